@@ -1,0 +1,52 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { lstatSync, mkdirSync, statSync } from 'node:fs';
+import { tmpdir, userInfo } from 'node:os';
+import { join } from 'node:path';
+import { InputError } from '../protocol/errors';
+
+/** Where an engine's code is, and where it is reached. */
+export interface EngineLocation {
+  script: string;
+  socket: string;
+  /** The engine's standard error. It holds no prompt text. */
+  log: string;
+}
+
+/** The engine that all of this user's windows share, as long as they run the same build. */
+export function sharedEngine(distFolder: string): EngineLocation {
+  const stamps = ['engine.js', 'native/shardscope.node'].map(
+    (file) => statSync(join(distFolder, file), { throwIfNoEntry: false })?.mtimeMs,
+  );
+  const build = createHash('sha256').update(JSON.stringify([distFolder, stamps]));
+  return locate(distFolder, build.digest('hex').slice(0, 12));
+}
+
+/** An engine that no other client finds. */
+export function privateEngine(distFolder: string): EngineLocation {
+  return locate(distFolder, randomBytes(6).toString('hex'));
+}
+
+function locate(distFolder: string, id: string): EngineLocation {
+  const folder = ownFolder();
+  return {
+    script: join(distFolder, 'engine.js'),
+    socket: process.platform === 'win32' ? `\\\\.\\pipe\\shardscope-${userInfo().username}-${id}` : join(folder, id),
+    log: join(folder, `${id}.log`),
+  };
+}
+
+/** A folder that only this user can enter, which is what keeps others from the socket. */
+function ownFolder(): string {
+  const uid = process.getuid?.();
+  const runtime = process.env.XDG_RUNTIME_DIR;
+  const isOurs = runtime && statSync(runtime, { throwIfNoEntry: false })?.uid === uid;
+  const folder = join(isOurs ? runtime : tmpdir(), `shardscope-${uid ?? 'engine'}`);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const stats = lstatSync(folder);
+  if (uid !== undefined && (!stats.isDirectory() || stats.uid !== uid || (stats.mode & 0o077) !== 0)) {
+    throw new InputError(
+      `${folder} is open to other users, so the engine's socket cannot go there. Remove it, or set XDG_RUNTIME_DIR to a folder of your own.`,
+    );
+  }
+  return folder;
+}

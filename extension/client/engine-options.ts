@@ -1,0 +1,93 @@
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import { parseBytes } from '../protocol/bytes';
+import { cacheTypes, maxDevices, modes, type EngineConfig } from '../protocol/engine-config';
+import { InputError } from '../protocol/errors';
+
+type OptionName = keyof EngineConfig;
+
+/** Engine options as people type them, in flags or in settings. Empty and null values count as unset. */
+export type EngineOptions = Partial<Record<OptionName, unknown>> & { model: string };
+
+interface Reader<Value> {
+  /** Completes "It must be …". */
+  expected: string;
+  read(text: string): Value | undefined;
+}
+
+const path: Reader<string> = {
+  expected: 'a path',
+  read: (text) => resolve(text.replace(/^~(?=$|[\\/])/, homedir())),
+};
+
+const size: Reader<number> = {
+  expected: 'a size such as 64MiB or 8 GB',
+  read: (text) => parseBytes(text) || undefined,
+};
+
+const onOrOff: Reader<boolean> = {
+  expected: 'on or off',
+  read: (text) => (/^(on|true)$/i.test(text) ? true : /^(off|false)$/i.test(text) ? false : undefined),
+};
+
+const integer = (least: number, most: number): Reader<number> => ({
+  expected: `a whole number from ${least} to ${most}`,
+  read: (text) => (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined),
+});
+
+const oneOf = <Value extends string>(values: readonly Value[]): Reader<Value> => ({
+  expected: `one of ${values.join(', ')}`,
+  read: (text) => values.find((value) => value === text.toLowerCase()),
+});
+
+const list = <Value>(expected: string, readItem: Reader<Value>['read']): Reader<Value[]> => ({
+  expected,
+  read(text) {
+    const items = text.split(',').map((item) => readItem(item.trim()));
+    return items.length <= maxDevices && items.every((item) => item !== undefined) ? items : undefined;
+  },
+});
+
+const cacheType: Reader<NonNullable<EngineConfig['cacheType']>> = {
+  expected: `${oneOf(cacheTypes).expected}, or two of them for K and V, such as q8_0,f16`,
+  read(text) {
+    const [k, v = k, ...rest] = list('', (item) => oneOf(cacheTypes).read(item)).read(text) ?? [];
+    return k && v && rest.length === 0 ? [k, v] : undefined;
+  },
+};
+
+const readers: { [Name in OptionName]-?: Reader<NonNullable<EngineConfig[Name]>> } = {
+  model: path,
+  devices: list(`up to ${maxDevices} device names with commas between, such as cpu,cpu`, (name) => name || undefined),
+  mode: oneOf(modes),
+  split: list('a share per device, such as 3,1 or 60%,40%', (share) =>
+    /^\d*\.?\d+\s*%?$/.test(share) ? parseFloat(share) : undefined,
+  ),
+  memory: list('a size per device, such as 8GiB,2GiB', (item) => size.read(item)),
+  maxBuffer: size,
+  gpuLayers: integer(0, 9999),
+  expertsOnHost: onOrOff,
+  lora: path,
+  threads: integer(1, 512),
+  context: integer(1, 2 ** 24),
+  cacheType,
+  flashAttention: onOrOff,
+  kvOnHost: onOrOff,
+};
+
+export const engineOptionNames = Object.keys(readers) as OptionName[];
+
+/** `label` gives an option the name that the user knows it by, such as `--max-buffer` or `shardscope.maxBuffer`. */
+export function parseEngineOptions(options: EngineOptions, label: (name: OptionName) => string): EngineConfig {
+  const entries = engineOptionNames.flatMap((name) => {
+    const given = options[name] as string | number | boolean | string[] | null | undefined;
+    const text = String(given ?? '').trim();
+    if (text === '') return [];
+    const value = readers[name].read(text);
+    if (value === undefined) {
+      throw new InputError(`${label(name)} is "${text}". It must be ${readers[name].expected}.`);
+    }
+    return [[name, value]];
+  });
+  return Object.fromEntries(entries) as EngineConfig;
+}

@@ -1,0 +1,109 @@
+import { z } from 'zod';
+import { engineConfigSchema, type Mode } from './engine-config';
+import type { Snapshot } from './snapshot';
+
+/**
+ * Each role has its own context, so neither evicts the other's cache, and completion runs first.
+ * A model stays loaded for as long as it is the latest that some client named for some role.
+ */
+const target = { config: engineConfigSchema, role: z.enum(['chat', 'completion']) };
+
+const chatMessageSchema = z.object({ role: z.enum(['system', 'user', 'assistant']), content: z.string() });
+
+const promptSchema = z.discriminatedUnion('kind', [
+  /** Rendered with the model's chat template. The oldest turns are left out if they do not fit. */
+  z.object({ kind: z.literal('chat'), messages: z.array(chatMessageSchema).min(1) }),
+  /** Text stays text, even if it spells a control token; those come only from `marker` parts. */
+  z.object({
+    kind: z.literal('parts'),
+    parts: z.array(
+      z.union([
+        z.object({ text: z.string() }),
+        z.object({ marker: z.enum(['prefix', 'suffix', 'middle', 'repository', 'fileSeparator']) }),
+      ]),
+    ),
+  }),
+]);
+
+export const requestSchemas = {
+  devices: z.object({}),
+  load: z.object(target),
+  generate: z.object({
+    ...target,
+    prompt: promptSchema,
+    /** By default, until the model stops or the context is full. */
+    maxTokens: z.int().positive().optional(),
+    /** 0 is greedy. */
+    temperature: z.number().nonnegative().optional(),
+    seed: z.int().nonnegative().optional(),
+    /** Ends the text before the first of these. */
+    stop: z.array(z.string().min(1)).optional(),
+  }),
+  /** Writes a float32 row per token to `out`. The last `step` tokens are decoded one at a time. */
+  logits: z.object({ ...target, tokens: z.array(z.int()).min(1), step: z.int().nonnegative(), out: z.string() }),
+  /** The snapshot of a step of `batch` tokens, from the model's header alone. */
+  plan: z.object({ config: engineConfigSchema, batch: z.int().positive() }),
+  /** The snapshot of the latest step that this role ran; that of `plan` if no sharded step has run. */
+  inspect: z.object(target),
+};
+
+export interface Results {
+  devices: DeviceInfo[];
+  load: ModelInfo;
+  generate: Generation;
+  logits: { rows: number; vocabulary: number };
+  plan: Snapshot;
+  inspect: Snapshot;
+}
+
+export type Method = keyof Results;
+export type Params<M extends Method> = z.infer<(typeof requestSchemas)[M]>;
+export type Role = Params<'load'>['role'];
+export type Prompt = z.infer<typeof promptSchema>;
+export type PromptPart = Extract<Prompt, { kind: 'parts' }>['parts'][number];
+export type Marker = Extract<PromptPart, { marker: string }>['marker'];
+export type ChatMessage = z.infer<typeof chatMessageSchema>;
+
+export type Progress =
+  | { kind: 'loading'; fraction: number }
+  | { kind: 'reading'; done: number; total: number }
+  | { kind: 'text'; text: string };
+
+export interface DeviceInfo {
+  /** What `--devices` takes. */
+  name: string;
+  description: string;
+  kind: 'cpu' | 'gpu' | 'integrated';
+  freeBytes: number;
+  totalBytes: number;
+}
+
+export interface ModelInfo {
+  name: string;
+  mode: Exclude<Mode, 'auto'>;
+  devices: string[];
+  context: number;
+  vocabulary: number;
+  /** The text of each fill-in token that the model has. */
+  markers: Partial<Record<Marker, string>>;
+}
+
+export interface Generation {
+  text: string;
+  /** `length`: it reached `maxTokens`. `context`: the context is full. */
+  finish: 'stop' | 'length' | 'context' | 'cancelled';
+  promptTokens: number;
+  /** How many of the prompt's tokens were still in the cache. */
+  reusedTokens: number;
+  generatedTokens: number;
+  /** How many of the oldest messages did not fit in the context. */
+  omittedMessages: number;
+  promptTokensPerSecond: number;
+  generatedTokensPerSecond: number;
+}
+
+/** On the wire, a request is `{ ticket, params }`, and its progress is the notification `{ ticket, progress }`. */
+export const progressMethod = 'progress';
+
+/** JSON-RPC error codes. After `fatal` the engine exits, as its devices can no longer be trusted. */
+export const errorCodes = { input: 1, failure: 2, fatal: 3 } as const;

@@ -1,0 +1,35 @@
+import { z } from 'zod';
+
+export const modes = ['auto', 'tensor', 'layer', 'single'] as const;
+export const cacheTypes = ['f32', 'f16', 'bf16', 'q8_0', 'q5_1', 'q5_0', 'q4_1', 'q4_0', 'iq4_nl'] as const;
+export const maxDevices = 16;
+
+/** A model and how to run it. What is left out, the engine chooses. */
+export const engineConfigSchema = z.object({
+  /** Absolute path of a GGUF file. */
+  model: z.string(),
+  /** One name per shard, such as `cpu` or `CUDA0`. */
+  devices: z.array(z.string()).min(1).max(maxDevices).optional(),
+  mode: z.enum(modes).optional(),
+  /** Shares per device, in any unit. */
+  split: z.array(z.number().nonnegative()).optional(),
+  /** Bytes that each device may use. */
+  memory: z.array(z.number().positive()).optional(),
+  /** Bytes of the largest single allocation. */
+  maxBuffer: z.number().positive().optional(),
+  gpuLayers: z.int().nonnegative().optional(),
+  expertsOnHost: z.boolean().optional(),
+  /** Absolute path of a LoRA adapter. */
+  lora: z.string().optional(),
+  /** CPU threads in all. */
+  threads: z.int().positive().optional(),
+  context: z.int().positive().optional(),
+  /** The types of the K and the V cache. */
+  cacheType: z.tuple([z.enum(cacheTypes), z.enum(cacheTypes)]).optional(),
+  flashAttention: z.boolean().optional(),
+  kvOnHost: z.boolean().optional(),
+});
+
+export type EngineConfig = z.infer<typeof engineConfigSchema>;
+export type CacheType = (typeof cacheTypes)[number];
+export type Mode = (typeof modes)[number];

@@ -1,0 +1,18 @@
+/** Something the user can put right. The message names the cause and the remedy, and is shown as it is. */
+export class InputError extends Error {
+  override readonly name = 'InputError';
+}
+
+/** The engine process ended while it was needed. The next request starts another. */
+export class EngineStoppedError extends Error {
+  override readonly name = 'EngineStoppedError';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a system error, such as `ENOENT`. */
+export function codeOf(error: unknown): unknown {
+  return error instanceof Error && 'code' in error ? error.code : undefined;
+}

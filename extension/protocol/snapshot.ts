@@ -1,0 +1,70 @@
+import { z } from 'zod';
+
+const count = z.int().nonnegative();
+const shape = z.array(count).describe('Extents, innermost first, as in ggml');
+
+const deviceSchema = z.object({ name: z.string(), weightBytes: count, cacheBytes: count, computeBytes: count });
+
+const bufferSchema = z.object({
+  id: count,
+  device: count.describe('Index into devices'),
+  usage: z.enum(['weights', 'cache', 'compute']),
+  size: count,
+});
+
+const shardSchema = z.object({
+  device: count,
+  shape,
+  buffer: count.nullable().describe('The concrete buffer that owns the bytes; null if the device holds none'),
+  offset: count,
+  bytes: count,
+  ranges: z
+    .array(z.tuple([count, count]))
+    .optional()
+    .describe('For a split node: the [begin, end) that the device holds along the axis, within one period'),
+});
+
+const nodeSchema = z.object({
+  id: count,
+  name: z.string(),
+  op: z.string().describe('NONE for weights, caches and inputs'),
+  type: z.string(),
+  shape,
+  sources: z.array(count),
+  viewOf: count.nullable().describe('The root tensor'),
+  split: z
+    .object({
+      kind: z.enum(['split', 'mirrored', 'partial', 'host']),
+      axis: count.optional().describe('Absent if the split follows the flat index and no single axis'),
+      period: count.optional().describe("The shards' ranges repeat after this many indices"),
+      rule: z.string().describe('The rule that gave this state'),
+    })
+    .describe('The state as computed'),
+  shards: z.array(shardSchema),
+});
+
+const collectiveSchema = z.object({
+  kind: z.string().describe('all-reduce or all-gather'),
+  node: count.describe('The node whose value is exchanged'),
+  bytes: count,
+  reason: z.string(),
+  fallback: z.boolean().describe('No rule fitted, so the value was gathered'),
+});
+
+/** One step of a model, and where each of its tensors lives. It holds no prompt text. */
+export const snapshotSchema = z.object({
+  version: z.literal(1),
+  model: z.string().describe("The model's name"),
+  source: z.enum(['live', 'planned']).describe('Whether the step ran, or comes from a dry run'),
+  tokens: count.describe('Tokens in the step'),
+  devices: z.array(deviceSchema),
+  buffers: z.array(bufferSchema),
+  nodes: z.array(nodeSchema).describe('Sources come before their users, and a node’s id is its index'),
+  collectives: z.array(collectiveSchema),
+});
+
+export type Snapshot = z.infer<typeof snapshotSchema>;
+export type SnapshotNode = z.infer<typeof nodeSchema>;
+export type SnapshotShard = z.infer<typeof shardSchema>;
+export type SnapshotBuffer = z.infer<typeof bufferSchema>;
+export type SnapshotCollective = z.infer<typeof collectiveSchema>;

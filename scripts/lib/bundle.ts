@@ -1,0 +1,30 @@
+import { existsSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { build, type BuildOptions } from 'esbuild';
+import { z } from 'zod';
+import { snapshotSchema } from '../../extension/protocol/snapshot';
+import { dist, root } from './paths';
+
+const common: BuildOptions = { absWorkingDir: root, bundle: true, logLevel: 'warning', outdir: dist };
+const node: BuildOptions = { ...common, platform: 'node', target: 'node20', external: ['vscode'] };
+const present = (entries: Record<string, string>): Record<string, string> =>
+  Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(join(root, path))));
+
+/** Writes the extension, the engine, the command line, the webviews and the snapshot's schema to `dist`. */
+export async function bundle(): Promise<void> {
+  await Promise.all([
+    build({ ...node, entryPoints: present({ extension: 'extension/main.ts', engine: 'extension/engine/main.ts' }) }),
+    build({ ...node, entryPoints: present({ cli: 'extension/cli/main.ts' }) }),
+    build({
+      ...common,
+      outdir: join(dist, 'webview'),
+      entryPoints: present({ chat: 'webview/chat/main.tsx', inspector: 'webview/inspector/main.tsx' }),
+      target: 'chrome130',
+      minify: true,
+      loader: { '.ttf': 'file' },
+    }),
+  ]);
+  const schema = z.toJSONSchema(snapshotSchema, { io: 'input', target: 'draft-7' });
+  await writeFile(join(dist, 'snapshot.schema.json'), JSON.stringify(schema, null, 2));
+}

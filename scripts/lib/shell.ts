@@ -1,0 +1,28 @@
+import { spawn, type SpawnOptions } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { root } from './paths';
+
+/** Runs a command in the checkout and throws if it fails. Its output goes to standard error unless `stdio` is given. */
+export async function run(command: string, args: string[], options: SpawnOptions = {}): Promise<void> {
+  const child = spawn(command, args, { cwd: root, stdio: ['ignore', 2, 2], ...options });
+  const [status, signal] = (await once(child, 'close')) as [number | null, string | null];
+  if (status !== 0)
+    throw new Error(`${command} ${args.slice(0, 3).join(' ')} ended with ${signal ?? `status ${status ?? ''}`}.`);
+}
+
+/** The first of these programs that is on the PATH. */
+export function findProgram(...names: string[]): string | undefined {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  const files = names.flatMap((name) => (process.platform === 'win32' ? [`${name}.exe`, `${name}.cmd`] : [name]));
+  return files.flatMap((file) => folders.map((folder) => join(folder, file))).find((path) => existsSync(path));
+}
+
+/** Runs a script's entry point, and reports a failure in one line. */
+export function main(entry: () => Promise<void>): void {
+  entry().catch((error: unknown) => {
+    console.error(error instanceof Error ? error.message : error);
+    process.exitCode = 1;
+  });
+}
