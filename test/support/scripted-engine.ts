@@ -1,0 +1,61 @@
+import type { Engine } from '../../extension/client/engine-client';
+import type { CallOptions } from '../../extension/client/engine-connection';
+import type { Generation, Method, ModelInfo, Params, Results } from '../../extension/protocol/engine-api';
+
+export type Script = { [M in Method]?: (params: Params<M>, options: CallOptions) => Results[M] | Promise<Results[M]> };
+
+/** An engine that answers as its script says, and remembers what it was asked. */
+export class ScriptedEngine implements Engine {
+  private readonly calls: { method: Method; params: unknown }[] = [];
+
+  constructor(public script: Script) {}
+
+  async call<M extends Method>(method: M, params: Params<M>, options: CallOptions = {}): Promise<Results[M]> {
+    this.calls.push({ method, params });
+    const answer = this.script[method];
+    if (!answer) throw new Error(`The script has no answer to ${method}.`);
+    return answer(params, options);
+  }
+
+  paramsOf<M extends Method>(method: M): Params<M>[] {
+    return this.calls.filter((call) => call.method === method).map((call) => call.params as Params<M>);
+  }
+}
+
+export function modelInfo(changes: Partial<ModelInfo> = {}): ModelInfo {
+  return {
+    name: 'Tiny',
+    mode: 'tensor',
+    devices: ['cpu', 'cpu'],
+    context: 4096,
+    vocabulary: 256,
+    markers: { prefix: '<PRE>', suffix: '<SUF>', middle: '<MID>' },
+    ...changes,
+  };
+}
+
+export function generation(text: string, changes: Partial<Generation> = {}): Generation {
+  return {
+    text,
+    finish: 'stop',
+    promptTokens: 10,
+    reusedTokens: 0,
+    generatedTokens: 5,
+    omittedMessages: 0,
+    promptTokensPerSecond: 100,
+    generatedTokensPerSecond: 20,
+    ...changes,
+  };
+}
+
+/** Writes `text`, then waits to be cancelled, as a long reply does. */
+export function writeUntilCancelled(text: string): Script['generate'] {
+  return (_, { signal, onProgress }) => {
+    onProgress?.({ kind: 'text', text });
+    return new Promise((resolve) => {
+      const cancel = (): void => resolve(generation(text, { finish: 'cancelled' }));
+      if (signal?.aborted) cancel();
+      signal?.addEventListener('abort', cancel);
+    });
+  };
+}

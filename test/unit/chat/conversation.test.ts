@@ -1,0 +1,64 @@
+import { describe, expect, it } from 'vitest';
+import { Conversation } from '../../../extension/chat/conversation';
+import { EngineStoppedError } from '../../../extension/protocol/errors';
+import { generation, ScriptedEngine, writeUntilCancelled } from '../../support/scripted-engine';
+
+const config = { model: '/tiny.gguf' };
+
+function lastPrompt(engine: ScriptedEngine): string[] {
+  const prompt = engine.paramsOf('generate').at(-1)?.prompt;
+  return prompt?.kind === 'chat' ? prompt.messages.map(({ role, content }) => `${role}: ${content}`) : [];
+}
+
+describe('Conversation', () => {
+  it('sends the earlier turns and the sampling options with each question', async () => {
+    const engine = new ScriptedEngine({ generate: () => generation('Hi.') });
+    const conversation = new Conversation(engine);
+    await conversation.send('Hello', { config });
+    await conversation.send('Again', { config, temperature: 0, seed: 7, maxTokens: 9 });
+
+    expect(lastPrompt(engine)).toEqual(['user: Hello', 'assistant: Hi.', 'user: Again']);
+    expect(engine.paramsOf('generate')[1]).toMatchObject({ role: 'chat', temperature: 0, seed: 7, maxTokens: 9 });
+  });
+
+  it('keeps the partial reply when the engine dies', async () => {
+    const error = new EngineStoppedError('The engine crashed.');
+    const engine = new ScriptedEngine({
+      generate(_, { onProgress }) {
+        onProgress?.({ kind: 'text', text: 'Once upon' });
+        throw error;
+      },
+    });
+    const conversation = new Conversation(engine);
+    await expect(conversation.send('A story', { config })).rejects.toBe(error);
+    expect(conversation.turns).toEqual([
+      { question: 'A story', reply: 'Once upon', ending: { kind: 'failed', error } },
+    ]);
+
+    engine.script.generate = () => generation('a time');
+    await conversation.send('Go on', { config });
+    expect(lastPrompt(engine)).toEqual(['user: A story', 'assistant: Once upon', 'user: Go on']);
+  });
+
+  it('keeps the partial reply when the user stops, and takes no question before that', async () => {
+    const conversation = new Conversation(new ScriptedEngine({ generate: writeUntilCancelled('Once') }));
+    const stop = new AbortController();
+    const reply = conversation.send('A story', { config, signal: stop.signal });
+    await expect(conversation.send('Another', { config })).rejects.toThrow('still being written');
+    stop.abort();
+
+    expect((await reply).finish).toBe('cancelled');
+    expect(conversation.turns.map((turn) => turn.reply)).toEqual(['Once']);
+  });
+
+  it('shows an unanswered question but leaves it out of the prompt', async () => {
+    const engine = new ScriptedEngine({});
+    const conversation = new Conversation(engine);
+    await expect(conversation.send('Lost', { config })).rejects.toThrow();
+    engine.script.generate = () => generation('Yes.');
+    await conversation.send('There?', { config });
+
+    expect(conversation.turns.map((turn) => turn.question)).toEqual(['Lost', 'There?']);
+    expect(lastPrompt(engine)).toEqual(['user: There?']);
+  });
+});
