@@ -1,0 +1,66 @@
+import { basename } from 'node:path';
+import { InputError } from '../protocol/errors';
+import { canFillIn } from './fill-in-tokens';
+import { readGgufFile, type GgufFile } from './gguf/file';
+import { readParts } from './split-model';
+
+export interface ModelHeader {
+  /** The file to load: of a split model the first part, whichever part was given. */
+  path: string;
+  name: string;
+  architecture: string;
+  /** Of all parts. */
+  bytes: number;
+  /** It has a chat template. */
+  canChat: boolean;
+  /** It has the tokens for filling in between a prefix and a suffix. */
+  canFillIn: boolean;
+}
+
+/** Judges a model by its header, so that a bad file gets a clear InputError before the engine is troubled. */
+export async function checkModelFile(path: string): Promise<ModelHeader> {
+  const parts = await readParts(await readGgufFile(path));
+  const [first] = parts;
+  const kind = kindOf(first);
+  if (kind !== 'model') throw new InputError(`${path} is ${notAModel[kind]}`);
+  if (parts.every((part) => part.tensorCount === 0)) {
+    throw new InputError(`${path} holds no weights, only a header. Choose the full model.`);
+  }
+  return {
+    path: first.path,
+    name: textOf(first, 'general.name') || basename(first.path).replace(/(-\d{5}-of-\d{5})?\.gguf$/i, ''),
+    architecture: textOf(first, 'general.architecture'),
+    bytes: parts.reduce((sum, part) => sum + part.bytes, 0),
+    canChat: textOf(first, 'tokenizer.chat_template') !== '',
+    canFillIn: canFillIn(first.metadata),
+  };
+}
+
+/** Throws an InputError unless the file is a whole LoRA adapter. Whether it suits the model is for the engine to say. */
+export async function checkAdapterFile(path: string): Promise<void> {
+  const file = await readGgufFile(path);
+  const kind = kindOf(file);
+  if (kind !== 'adapter' || textOf(file, 'adapter.type') !== 'lora') {
+    const what = kind === 'model' ? 'a model, not' : kind === 'projector' ? 'a vision projector, not' : 'not';
+    throw new InputError(`${path} is ${what} a LoRA adapter. Choose an adapter in the GGUF format.`);
+  }
+}
+
+const notAModel = {
+  projector: 'a vision projector, not a model. Choose the model that it belongs to, usually a larger file beside it.',
+  adapter: 'a LoRA adapter, not a model. Choose its base model, and give this file as --lora or shardscope.lora.',
+  other: 'a GGUF file that holds something other than a model. Choose a language model.',
+};
+
+function kindOf(file: GgufFile): 'model' | keyof typeof notAModel {
+  const type = textOf(file, 'general.type');
+  const architecture = textOf(file, 'general.architecture');
+  if (type === 'adapter') return 'adapter';
+  if (type === 'mmproj' || architecture === 'clip') return 'projector';
+  return architecture === '' || architecture === 'controlvector' ? 'other' : 'model';
+}
+
+function textOf({ metadata }: GgufFile, key: string): string {
+  const value = metadata.get(key);
+  return typeof value === 'string' ? value.trim() : '';
+}
