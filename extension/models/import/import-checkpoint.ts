@@ -1,0 +1,58 @@
+import { GGMLFileQuantizationType } from '@huggingface/gguf';
+import { randomUUID } from 'node:crypto';
+import { rename, rm } from 'node:fs/promises';
+import { field } from '../gguf/encoding';
+import { writeGguf } from '../gguf/writer';
+import { readConfig, shapeFields } from './config';
+import { convertWeight } from './convert-weight';
+import { ropeTensors } from './rope';
+import { indexTensors, isWeightsFile } from './safetensors';
+import { tokenizerFields } from './tokenizer';
+import { mapWeights } from './weight-map';
+
+export interface ImportOptions {
+  /** The model's name, as it is shown. */
+  name: string;
+  signal?: AbortSignal;
+  /** In bytes of the checkpoint's weights. */
+  onProgress?: (doneBytes: number, totalBytes: number) => void;
+}
+
+/**
+ * Converts a folder with a Llama, Qwen2 or Qwen3 checkpoint to an F16 GGUF file, which appears whole or not at all.
+ * What would not come out faithfully is refused with a CheckpointError.
+ */
+export async function importCheckpoint(folder: string, path: string, options: ImportOptions): Promise<void> {
+  const config = await readConfig(folder);
+  const weights = mapWeights(config, await indexTensors(folder));
+  const fields = {
+    'general.architecture': field.string(config.architecture),
+    'general.type': field.string('model'),
+    'general.name': field.string(options.name),
+    'general.file_type': field.uint32(GGMLFileQuantizationType.F16),
+    ...shapeFields(config),
+    ...(await tokenizerFields(folder, config)),
+  };
+
+  const totalBytes = weights.reduce((sum, { stored }) => sum + stored.bytes, 0);
+  let doneBytes = 0;
+  const advance = (bytes: number): void => {
+    doneBytes += bytes;
+    options.onProgress?.(doneBytes, totalBytes);
+  };
+  const tensors = [...ropeTensors(config.rope), ...weights.map((weight) => convertWeight(weight, advance))];
+
+  const unfinished = `${path}.${randomUUID()}.partial`;
+  try {
+    await writeGguf(unfinished, fields, tensors, options.signal);
+    await rename(unfinished, path);
+  } finally {
+    await rm(unfinished, { force: true });
+  }
+}
+
+/** Whether the importer reads a file of this name, and so whether it is worth downloading. */
+export function isCheckpointFile(name: string): boolean {
+  const settings = ['config.json', 'tokenizer.json', 'tokenizer_config.json', 'chat_template.jinja'];
+  return settings.includes(name) || isWeightsFile(name);
+}

@@ -1,0 +1,83 @@
+import { CheckpointError } from './checkpoint-json';
+import type { Config } from './config';
+import type { StoredTensor } from './safetensors';
+
+export interface Weight {
+  /** In GGUF. */
+  name: string;
+  stored: StoredTensor;
+  /** Set where the rows of each head have to be put in llama.cpp's order. */
+  rotaryHeadWidth?: number;
+}
+
+/** Pairs the checkpoint's tensors with those that its configuration calls for. One too few or too many is refused. */
+export function mapWeights(config: Config, tensors: ReadonlyMap<string, StoredTensor>): Weight[] {
+  const unclaimed = new Map(tensors);
+  const weights = expectedWeights(config).map(({ source, name, shape, isRotated }) => {
+    const stored = unclaimed.get(source);
+    if (!stored) throw new CheckpointError(`the tensor ${source} is missing`);
+    if (stored.shape.join() !== shape.join()) {
+      const shapes = `[${stored.shape.join(', ')}], and config.json calls for [${shape.join(', ')}]`;
+      throw new CheckpointError(`the tensor ${source} has the shape ${shapes}`);
+    }
+    unclaimed.delete(source);
+    return { name, stored, rotaryHeadWidth: isRotated ? config.headWidth : undefined };
+  });
+  const surplus = [...unclaimed.keys()].find((source) => !derivable.test(source));
+  if (surplus) throw new CheckpointError(`the tensor ${surplus} has no place in ${config.architecture}`);
+  return weights;
+}
+
+/** Some checkpoints also store a tied output head, or the rotary frequencies. */
+const derivable = /^lm_head\.weight$|\.rotary_emb\.inv_freq$/;
+
+interface Expected {
+  source: string;
+  name: string;
+  shape: number[];
+  isRotated: boolean;
+}
+
+function expectedWeights(config: Config): Expected[] {
+  const { width, vocabulary } = config;
+  const layers = Array.from({ length: config.layers }, (_, layer) =>
+    layerWeights(config).map(({ source, name, ...rest }) => ({
+      source: `model.layers.${layer}.${source}`,
+      name: `blk.${layer}.${name}`,
+      ...rest,
+    })),
+  );
+  return [
+    weight('model.embed_tokens', 'token_embd', [vocabulary, width]),
+    ...layers.flat(),
+    weight('model.norm', 'output_norm', [width]),
+    ...(config.hasTiedOutput ? [] : [weight('lm_head', 'output', [vocabulary, width])]),
+  ];
+}
+
+function layerWeights({ architecture, width, feedForward, heads, kvHeads, headWidth }: Config): Expected[] {
+  const projections = Object.entries({ q: heads, k: kvHeads, v: kvHeads }).flatMap(([role, count]) => {
+    const [source, name, rows] = [`self_attn.${role}_proj`, `attn_${role}`, count * headWidth];
+    const matrix = { ...weight(source, name, [rows, width]), isRotated: architecture === 'llama' && role !== 'v' };
+    return [
+      matrix,
+      ...(architecture === 'qwen2' ? [weight(source, name, [rows], 'bias')] : []),
+      ...(architecture === 'qwen3' && role !== 'v'
+        ? [weight(`self_attn.${role}_norm`, `${name}_norm`, [headWidth])]
+        : []),
+    ];
+  });
+  return [
+    weight('input_layernorm', 'attn_norm', [width]),
+    ...projections,
+    weight('self_attn.o_proj', 'attn_output', [width, heads * headWidth]),
+    weight('post_attention_layernorm', 'ffn_norm', [width]),
+    weight('mlp.gate_proj', 'ffn_gate', [feedForward, width]),
+    weight('mlp.up_proj', 'ffn_up', [feedForward, width]),
+    weight('mlp.down_proj', 'ffn_down', [width, feedForward]),
+  ];
+}
+
+function weight(source: string, name: string, shape: number[], suffix = 'weight'): Expected {
+  return { source: `${source}.${suffix}`, name: `${name}.${suffix}`, shape, isRotated: false };
+}
