@@ -8,7 +8,7 @@ import type { EngineLocation } from './engine-location';
 export interface Engine {
   /**
    * Rejects with an `InputError` for bad input, and with an `EngineStoppedError` if the process ends.
-   * A cancelled `generate` resolves with the text so far; other cancelled calls reject with the signal's reason.
+   * A cancelled call rejects with the signal's reason, but a `generate` that has begun resolves with the text so far.
    */
   call<M extends Method>(method: M, params: Params<M>, options?: CallOptions): Promise<Results[M]>;
 }

@@ -18,11 +18,11 @@ export interface EngineProcess {
 
 export async function attachOrStart(location: EngineLocation): Promise<EngineProcess> {
   const running = await tryConnect(location.socket);
-  if (running) return { socket: running, explainStop: () => explain(location, undefined) };
+  if (running) return { socket: running, explainStop: () => explain(location) };
 
   const child = start(location);
   const explainStop = async (): Promise<EngineStoppedError> =>
-    explain(location, await Promise.race([child.ending, delay(exitTimeoutMs, undefined, { ref: false })]));
+    explain(location, await Promise.race([child.ending, delay(exitTimeoutMs, '')]));
 
   for (const deadline = Date.now() + startTimeoutMs; Date.now() < deadline; await delay(15)) {
     // Read before connecting: a child that lost the race to another window's exits, and the socket then answers.
@@ -36,8 +36,8 @@ export async function attachOrStart(location: EngineLocation): Promise<EnginePro
 }
 
 interface Child {
-  /** How it ended, in words; undefined for a clean exit. */
-  ending: Promise<string | undefined>;
+  /** How it ended, in words; empty for a clean exit. */
+  ending: Promise<string>;
   hasEnded(): boolean;
   kill(): void;
 }
@@ -63,18 +63,18 @@ function start({ script, socket, log }: EngineLocation): Child {
   return { ending, hasEnded: () => ended, kill: () => child.kill('SIGKILL') };
 }
 
-function describeExit(status: number | null, signal: string | null): string | undefined {
+function describeExit(status: number | null, signal: string | null): string {
   if (signal === 'SIGKILL') return 'was killed (SIGKILL), by a user or because memory ran out';
   if (signal) return `${signal === 'SIGTERM' ? 'was stopped' : 'crashed'} (${signal})`;
-  return status ? `exited with status ${status}` : undefined;
+  return status ? `exited with status ${status}` : '';
 }
 
-async function explain({ log }: EngineLocation, ending: string | undefined): Promise<EngineStoppedError> {
+async function explain({ log }: EngineLocation, ending = ''): Promise<EngineStoppedError> {
   const lines = (await readFile(log, 'utf8').catch(() => '')).split('\n').slice(-20);
   // The first form is the engine's own last word; the second is how ggml reports an abort.
   const cause = lines.findLast((line) => /^fatal: |^\S+\.(c|cpp|cu|h):\d+: /.test(line));
   const detail = cause ? `: ${cause.replace(/^fatal: |^\S*\//, '').replace(/\.$/, '')}` : '';
-  return new EngineStoppedError(`The engine ${ending ?? 'stopped unexpectedly'}${detail}.`);
+  return new EngineStoppedError(`The engine ${ending || 'stopped unexpectedly'}${detail}.`);
 }
 
 async function tryConnect(path: string): Promise<Socket | undefined> {

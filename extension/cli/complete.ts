@@ -1,0 +1,36 @@
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import type { Engine } from '../client/engine-client';
+import { complete } from '../completion/complete';
+import { configFrom, withEngineFlags, type EngineFlags } from './engine-flags';
+import { integerFrom } from './numbers';
+import { print, printJson } from './output';
+import { note, showEngineProgress } from './progress';
+import { offsetAt, readSource } from './source-file';
+import { starterOnOffer } from './starter';
+
+interface Flags extends EngineFlags {
+  line: number;
+  column: number;
+  json?: boolean;
+}
+
+export function addComplete(program: Command, engine: Engine): void {
+  const command = program
+    .command('complete')
+    .description('suggest the code that belongs at a position in a file')
+    .argument('<file>')
+    .requiredOption('--line <l>', 'from 1', integerFrom(1))
+    .requiredOption('--column <c>', 'from 1, in UTF-16 units', integerFrom(1))
+    .option('--json', 'print the suggestion, why it is empty if so, and the prompt');
+
+  withEngineFlags(command).action(async (file: string, flags: Flags) => {
+    const text = await readSource(file);
+    const source = { path: resolve(file), text, offset: offsetAt(text, flags.line, flags.column) };
+    const config = await configFrom(flags, starterOnOffer);
+    const completion = await complete(engine, config, source, { onProgress: showEngineProgress });
+    if (flags.json) printJson(completion);
+    else if (completion.reason) note(completion.reason);
+    else print(`${completion.text}\n`);
+  });
+}

@@ -1,0 +1,34 @@
+import type { Command } from 'commander';
+import { parseEngineOptions, type EngineOptions } from '../client/engine-options';
+import { checkAdapterFile, checkModelFile } from '../models/model-file';
+import type { EngineConfig } from '../protocol/engine-config';
+
+export type EngineFlags = Partial<EngineOptions>;
+
+export function withEngineFlags(command: Command): Command {
+  return command
+    .optionsGroup('Engine options:')
+    .option('--model <path>', 'a GGUF file (default: the starter model)')
+    .option('--devices <list>', 'such as CUDA0,CUDA1, or cpu,cpu for two CPU shards (default: every GPU, else cpu)')
+    .option('--mode <mode>', 'auto, tensor, layer or single; auto is tensor for several devices')
+    .option('--split <shares>', 'shares per device, such as 3,1 (default: by free memory)')
+    .option('--memory <sizes>', 'budget per device, such as 8GiB,2GiB')
+    .option('--max-buffer <size>', 'largest single allocation, such as 64MiB')
+    .option('--gpu-layers <n>', 'layers on the devices; the rest stay on the host')
+    .option('--experts-on-host', 'keep the experts of a mixture on the host')
+    .option('--lora <path>', 'a LoRA adapter')
+    .option('--threads <n>', 'CPU threads in all (default: one per core)')
+    .option('--context <n>', "tokens of context (default: the model's, up to 8192)")
+    .option('--cache-type <type>', 'f16, q8_0, q4_0 and others; K,V for different types')
+    .option('--flash-attention <on|off>', 'default: on where the devices support it')
+    .option('--kv-on-host', 'keep the KV cache on the host');
+}
+
+/** `defaultModel` is asked only once the other flags have passed, since it may start a download. */
+export async function configFrom(flags: EngineFlags, defaultModel: () => Promise<string>): Promise<EngineConfig> {
+  const flagName = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  const config = parseEngineOptions({ ...flags, model: flags.model ?? '' }, flagName);
+  if (config.lora) await checkAdapterFile(config.lora);
+  const { path } = await checkModelFile(config.model || (await defaultModel()));
+  return { ...config, model: path };
+}

@@ -1,0 +1,49 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { version } from '../../package.json';
+import { EngineClient } from '../client/engine-client';
+import { privateEngine } from '../client/engine-location';
+import { codeOf, InputError, messageOf } from '../protocol/errors';
+import { addChat } from './chat';
+import { addComplete } from './complete';
+import { addDevices } from './devices';
+import { addGraph } from './graph';
+import { addLogits } from './logits';
+import { clearProgress } from './progress';
+
+const exitStatus = { done: 0, failure: 1, badInput: 2 };
+
+async function main(): Promise<void> {
+  const engine = new EngineClient(privateEngine(__dirname));
+  const program = new Command('shardscope')
+    .description('Run a GGUF model split across devices, and see how it is split.')
+    .version(version)
+    .exitOverride()
+    .configureOutput({ outputError: (message, write) => write(usageMessage(message)) });
+  for (const add of [addChat, addComplete, addGraph, addLogits, addDevices]) add(program, engine);
+  try {
+    await program.parseAsync();
+  } finally {
+    clearProgress();
+    engine.dispose();
+  }
+}
+
+function usageMessage(message: string): string {
+  const cause = message
+    .trim()
+    .replace(/^error: /, '')
+    .replace(/\.?\n/g, ' ')
+    .replace(/\.$/, '');
+  return `shardscope: ${cause}. See --help.\n`;
+}
+
+function statusFor(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? exitStatus.done : exitStatus.badInput;
+  console.error(`shardscope: ${messageOf(error)}`);
+  return error instanceof InputError ? exitStatus.badInput : exitStatus.failure;
+}
+
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? exitStatus.done : statusFor(error)));
+main().catch((error: unknown) => (process.exitCode = statusFor(error)));

@@ -1,0 +1,26 @@
+import { clearProgress } from './progress';
+
+/** Writes a result. On a terminal, control characters from a model or a file are shown, not obeyed. */
+export function print(text: string): void {
+  clearProgress();
+  process.stdout.write(process.stdout.isTTY ? text.replace(/[^\P{Cc}\t\n\r]/gu, '\uFFFD') : text);
+}
+
+export function printJson(value: unknown): void {
+  print(`${JSON.stringify(value)}\n`);
+}
+
+/** Left-aligned columns, a line per row. */
+export function formatTable(rows: string[][]): string {
+  const widths: number[] = [];
+  for (const row of rows) row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
+  const line = (row: string[]): string => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ');
+  return rows
+    .map(
+      (row) =>
+        `${line(row)
+          .replace(/\p{Cc}/gu, ' ')
+          .trimEnd()}\n`,
+    )
+    .join('');
+}

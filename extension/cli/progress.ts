@@ -1,0 +1,27 @@
+import type { Progress } from '../protocol/engine-api';
+
+let isShowing = false;
+
+/** Shows a passing status on the terminal's last line. Logs and pipes get none. */
+export function showProgress(text: string): void {
+  if (!process.stderr.isTTY) return;
+  process.stderr.write(`\r${text.slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
+  isShowing = true;
+}
+
+export function clearProgress(): void {
+  if (isShowing) process.stderr.write('\r\x1b[K');
+  isShowing = false;
+}
+
+export function showEngineProgress(progress: Progress): void {
+  if (progress.kind === 'loading') showProgress(`Loading the model: ${Math.round(100 * progress.fraction)}%`);
+  else if (progress.kind === 'reading') showProgress(`Reading: ${progress.done} of ${progress.total} tokens`);
+  else clearProgress();
+}
+
+/** A message for the user, apart from the results. */
+export function note(text: string): void {
+  clearProgress();
+  console.error(text);
+}

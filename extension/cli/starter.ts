@@ -1,0 +1,43 @@
+import { createInterface } from 'node:readline/promises';
+import { fetchStarterModel, findStarterModel } from '../models/starter';
+import { formatBytes } from '../protocol/bytes';
+import { InputError } from '../protocol/errors';
+import { note, showProgress } from './progress';
+
+/** The starter model, if it has been downloaded. */
+export async function installedStarter(): Promise<string> {
+  const starter = await findStarterModel();
+  if (!starter) throw new InputError('No model was given. Name a GGUF file with --model.');
+  return starter.path;
+}
+
+/** The starter model, downloaded at first use. Where someone is there to ask, it asks first. */
+export async function starterOnOffer(): Promise<string> {
+  const installed = await findStarterModel();
+  if (installed) return installed.path;
+  if (
+    process.stdin.isTTY &&
+    !(await confirm('No model was given. Download a small starter model from huggingface.co?'))
+  ) {
+    return installedStarter();
+  }
+
+  let announced = '';
+  const starter = await fetchStarterModel({
+    onProgress({ stage, repository, doneBytes, totalBytes }) {
+      const step = `${stage === 'downloading' ? 'Downloading' : 'Converting'} ${repository}`;
+      if (step !== announced) note(`${(announced = step)} (${formatBytes(totalBytes)})`);
+      showProgress(`${Math.floor((100 * doneBytes) / totalBytes)}%`);
+    },
+  });
+  for (const { repository, reason } of starter.passedOver) note(`Passed over ${repository}: ${reason}`);
+  note(`The starter model is ${starter.repository}, in ${starter.path}`);
+  return starter.path;
+}
+
+async function confirm(question: string): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question(`${question} [Y/n] `).catch(() => 'no');
+  terminal.close();
+  return /^(y(es)?)?$/i.test(answer.trim());
+}

@@ -1,0 +1,84 @@
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import type { ChatMessage, DeviceInfo, Marker, ModelInfo } from '../protocol/engine-api';
+import type { CacheType } from '../protocol/engine-config';
+import type { Snapshot } from '../protocol/snapshot';
+
+/** What `native/addon` exports. Its errors have the `code` `input`, `failure` or `fatal`. */
+export interface Addon {
+  loadBackends(folder: string): void;
+  /** Under ggml's names. */
+  devices(): DeviceInfo[];
+  cores(): number;
+  /** A dry run, which reads no weights and allocates nothing. */
+  plan(options: NativeOptions, batch: number): Promise<NativeSnapshot>;
+  Model: new () => NativeModel;
+  Context: new () => NativeContext;
+}
+
+export interface NativeOptions {
+  path: string;
+  mode: ModelInfo['mode'];
+  devices: { name: string; backendName: string; share: number; threads: number }[];
+  maxBuffer: number | undefined;
+  gpuLayers: number | undefined;
+  expertsOnHost: boolean;
+  lora: string | undefined;
+  threads: number;
+  context: number | undefined;
+  keyType: CacheType;
+  valueType: CacheType;
+  flashAttention: boolean | undefined;
+  kvOnHost: boolean;
+}
+
+export type NativeSnapshot = Pick<Snapshot, 'tokens' | 'devices' | 'buffers' | 'nodes' | 'collectives'>;
+
+/** Keep a reference to it while `load` is pending. */
+export interface NativeModel {
+  load(options: NativeOptions): Promise<void>;
+  /** Of the load, from 0 to 1. */
+  progress(): number;
+  describe(): ModelFacts;
+  /** Never gives a control token. */
+  tokenize(text: string): number[];
+  tokenizeChat(messages: ChatMessage[]): number[];
+  /** May be part of a character. */
+  piece(token: number, showControl: boolean): Buffer;
+  isEnd(token: number): boolean;
+  /** Stops a load. The memory is freed once the model's contexts are disposed of too. */
+  dispose(): void;
+}
+
+export interface ModelFacts {
+  context: number;
+  /** The most tokens that one step takes. */
+  batch: number;
+  vocabulary: number;
+  tokens: Partial<Record<Marker | 'start', number>>;
+}
+
+/** One sequence. Make one call at a time, and keep a reference to it while `open` is pending. */
+export interface NativeContext {
+  /** `outputs` is the most tokens that `logits` will be given. */
+  open(model: NativeModel, outputs: number): Promise<void>;
+  /** Appends tokens. */
+  read(tokens: number[]): Promise<void>;
+  startSampling(options: { temperature: number | undefined; seed: number | undefined }): void;
+  /** Appends tokens, and picks the one that follows. */
+  sample(tokens: number[]): Promise<number>;
+  /** Appends tokens, and gives a float32 row for each. */
+  logits(tokens: number[]): Promise<Buffer>;
+  /** Keeps the first `length` tokens, or none if the cache cannot be cut there. Returns how many it kept. */
+  truncate(length: number): number;
+  /** Of the latest step, if it was sharded. */
+  snapshot(): NativeSnapshot | undefined;
+  dispose(): void;
+}
+
+export function loadAddon(distFolder: string): Addon {
+  const folder = join(distFolder, 'native');
+  const addon = createRequire(__filename)(join(folder, 'shardscope.node')) as Addon;
+  addon.loadBackends(folder);
+  return addon;
+}

@@ -1,0 +1,81 @@
+import type { ModelInfo, Role } from '../protocol/engine-api';
+import type { EngineConfig } from '../protocol/engine-config';
+import type { Addon, ModelFacts, NativeContext, NativeModel, NativeOptions } from './addon';
+import { checkBudgets } from './memory-budget';
+import { nativeOptions } from './native-options';
+import { Sequence } from './sequence';
+import { modelName } from './snapshots';
+import type { Turns } from './turns';
+
+interface Loading {
+  model: Promise<LoadedModel>;
+  progress(): number;
+  /** Stops the load, or frees the model. */
+  dispose(): void;
+}
+
+/** A cancelled or urgent request waits for the step in progress, and on a CPU a full batch takes seconds. */
+const cpuPromptChunk = 64;
+
+/** A model on its devices, with a sequence for each role. */
+export class LoadedModel {
+  readonly facts: ModelFacts;
+  readonly info: ModelInfo;
+  private readonly sequences = new Map<Role, Sequence>();
+
+  static load(addon: Addon, config: EngineConfig, steps: Turns): Loading {
+    const native = new addon.Model();
+    let loaded: LoadedModel | undefined;
+    const load = async (): Promise<LoadedModel> => {
+      const options = nativeOptions(config, addon);
+      if (config.memory) checkBudgets((await addon.plan(options, 1)).devices, config.memory);
+      await native.load(options);
+      return (loaded = new LoadedModel(addon, native, options, steps));
+    };
+    return {
+      model: load(),
+      progress: () => native.progress(),
+      dispose() {
+        loaded?.sequences.forEach((sequence) => sequence.dispose());
+        native.dispose();
+      },
+    };
+  }
+
+  private constructor(
+    private readonly addon: Addon,
+    readonly native: NativeModel,
+    readonly options: NativeOptions,
+    readonly steps: Turns,
+  ) {
+    this.facts = native.describe();
+    const markers = Object.entries(this.facts.tokens).filter(([name]) => name !== 'start');
+    this.info = {
+      name: modelName(options.path),
+      mode: options.mode,
+      devices: options.devices.map(({ name }) => name),
+      context: this.facts.context,
+      vocabulary: this.facts.vocabulary,
+      markers: Object.fromEntries(markers.map(([name, token]) => [name, native.piece(token, true).toString()])),
+    };
+  }
+
+  sequence(role: Role): Sequence {
+    const usesCpu = this.options.devices.some(({ backendName }) => backendName === 'CPU');
+    const sequence =
+      this.sequences.get(role) ??
+      new Sequence({
+        open: () => this.openContext(1),
+        step: (task) => this.steps.take(task, { isUrgent: role === 'completion' }),
+        chunk: usesCpu ? cpuPromptChunk : this.facts.batch,
+      });
+    this.sequences.set(role, sequence);
+    return sequence;
+  }
+
+  async openContext(outputs: number): Promise<NativeContext> {
+    const context = new this.addon.Context();
+    await context.open(this.native, outputs);
+    return context;
+  }
+}

@@ -1,0 +1,51 @@
+import { open, type FileHandle } from 'node:fs/promises';
+import type { Params, Results } from '../protocol/engine-api';
+import { InputError, messageOf } from '../protocol/errors';
+import type { Job } from './job';
+import type { LoadedModel } from './loaded-model';
+
+/** Runs tokens through a fresh context, and writes the logits of each to a file. */
+export async function writeLogits(model: LoadedModel, request: Params<'logits'>, job: Job): Promise<Results['logits']> {
+  const { vocabulary, batch } = model.facts;
+  checkTokens(model, request);
+  const steps = cutIntoSteps(request.tokens, request.step, batch);
+  const context = await model.steps.take(() => model.openContext(Math.min(request.tokens.length, batch)));
+  let file: FileHandle | undefined;
+  try {
+    file = await open(request.out, 'w').catch((error: unknown) => {
+      throw new InputError(`${request.out} cannot be written (${messageOf(error)}). Choose another path.`);
+    });
+    for (const tokens of steps) {
+      job.signal.throwIfAborted();
+      await file.writeFile(await model.steps.take(() => context.logits(tokens)));
+    }
+  } finally {
+    context.dispose();
+    await file?.close();
+  }
+  return { rows: request.tokens.length, vocabulary };
+}
+
+function checkTokens({ facts }: LoadedModel, { tokens, step }: Params<'logits'>): void {
+  const unknown = tokens.find((token) => token < 0 || token >= facts.vocabulary);
+  if (unknown !== undefined) {
+    throw new InputError(`The model has no token ${unknown}. Use tokens from 0 to ${facts.vocabulary - 1}.`);
+  }
+  if (tokens.length > facts.context) {
+    throw new InputError(`${tokens.length} tokens do not fit in a context of ${facts.context}. Set a larger context.`);
+  }
+  if (step > tokens.length) {
+    throw new InputError(
+      `${step} single steps need as many tokens, but ${tokens.length} were given. Take fewer steps.`,
+    );
+  }
+}
+
+/** Batches, and then each of the last `singles` tokens alone. */
+function cutIntoSteps(tokens: number[], singles: number, batch: number): number[][] {
+  const batched = tokens.length - singles;
+  const steps: number[][] = [];
+  for (let start = 0; start < batched; start += batch)
+    steps.push(tokens.slice(start, Math.min(start + batch, batched)));
+  return [...steps, ...tokens.slice(batched).map((token) => [token])];
+}

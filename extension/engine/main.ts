@@ -1,0 +1,50 @@
+// The engine process: `node engine.js SOCKET LOG`. It serves every client that connects, and exits with the last.
+
+import { rmSync } from 'node:fs';
+import { messageOf } from '../protocol/errors';
+import { loadAddon } from './addon';
+import { listen } from './listen';
+import { ModelPool } from './model-pool';
+import { serve } from './session';
+
+const [socketPath = '', logPath = ''] = process.argv.slice(2);
+const firstClientTimeoutMs = 30_000;
+
+async function main(): Promise<void> {
+  const addon = loadAddon(__dirname);
+  const server = await listen(socketPath);
+  if (!server) return;
+
+  const exit = (): void => {
+    server.close();
+    // An orderly exit would wait for a load or a step that may take minutes, and nothing here needs saving.
+    process.kill(process.pid, 'SIGKILL');
+  };
+  const exitUnneeded = (): void => {
+    if (!process.env.SHARDSCOPE_VERBOSE) rmSync(logPath, { force: true });
+    exit();
+  };
+
+  const pool = new ModelPool(addon);
+  const unclaimed = setTimeout(exitUnneeded, firstClientTimeoutMs);
+  let clients = 0;
+  server.on('connection', (socket) => {
+    clearTimeout(unclaimed);
+    clients++;
+    socket.on('close', () => {
+      if (--clients === 0) exitUnneeded();
+    });
+    serve(socket, addon, pool, (cause) => {
+      report(cause);
+      exit();
+    });
+  });
+}
+
+/** Clients look for this form in the log, to say why the engine stopped. */
+function report(cause: unknown): void {
+  console.error(`fatal: ${messageOf(cause).split('\n')[0] ?? ''}`);
+}
+
+process.on('uncaughtExceptionMonitor', report);
+void main();

@@ -1,0 +1,93 @@
+import type { Params, Role } from '../protocol/engine-api';
+import type { EngineConfig } from '../protocol/engine-config';
+import type { Addon } from './addon';
+import { unlessAborted, type Job } from './job';
+import { LoadedModel } from './loaded-model';
+import { nativeOptions } from './native-options';
+import { Turns } from './turns';
+
+const progressIntervalMs = 100;
+
+/** One client's hold on the pool: for each role, the model that it last named. */
+export interface Claims {
+  /** Runs `work` on the model, loading it if need be. A cancelled job leaves the load running for the next. */
+  use<Result>(
+    target: Params<'load'>,
+    job: Job,
+    work: (model: LoadedModel) => Result | Promise<Result>,
+  ): Promise<Result>;
+  releaseAll(): void;
+}
+
+interface Entry {
+  key: string;
+  holders: number;
+  loading: ReturnType<typeof LoadedModel.load>;
+}
+
+/** Holds each distinct model and configuration once, for as long as a client claims it or a request uses it. */
+export class ModelPool {
+  private readonly entries = new Map<string, Entry>();
+  /** Steps take turns across all models, since they compete for the same devices. */
+  private readonly steps = new Turns();
+
+  constructor(private readonly addon: Addon) {}
+
+  openClaims(): Claims {
+    const claimed = new Map<Role, Entry>();
+    return {
+      use: async ({ config, role }, job, work) => {
+        const previous = claimed.get(role);
+        if (!previous || previous !== this.entries.get(keyOf(config))) {
+          // Check before unloading, so a bad choice leaves the model up; unload before loading, so both need not fit.
+          nativeOptions(config, this.addon);
+          if (previous) this.release(previous);
+          claimed.set(role, this.acquire(config));
+        }
+        const entry = this.acquire(config);
+        try {
+          return await work(await waitFor(entry, job));
+        } finally {
+          this.release(entry);
+        }
+      },
+      releaseAll: () => claimed.forEach((entry) => this.release(entry)),
+    };
+  }
+
+  private acquire(config: EngineConfig): Entry {
+    const key = keyOf(config);
+    const entry = this.entries.get(key) ?? this.load(key, config);
+    entry.holders++;
+    return entry;
+  }
+
+  private load(key: string, config: EngineConfig): Entry {
+    const entry = { key, holders: 0, loading: LoadedModel.load(this.addon, config, this.steps) };
+    this.entries.set(key, entry);
+    entry.loading.model.catch(() => this.forget(entry));
+    return entry;
+  }
+
+  private release(entry: Entry): void {
+    if (--entry.holders > 0) return;
+    this.forget(entry);
+    entry.loading.dispose();
+  }
+
+  private forget(entry: Entry): void {
+    if (this.entries.get(entry.key) === entry) this.entries.delete(entry.key);
+  }
+}
+
+/** Validation has put the keys in the schema's order. */
+const keyOf = (config: EngineConfig): string => JSON.stringify(config);
+
+async function waitFor({ loading }: Entry, job: Job): Promise<LoadedModel> {
+  const ticker = setInterval(() => job.report({ kind: 'loading', fraction: loading.progress() }), progressIntervalMs);
+  try {
+    return await unlessAborted(loading.model, job.signal);
+  } finally {
+    clearInterval(ticker);
+  }
+}

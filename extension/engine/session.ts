@@ -1,0 +1,65 @@
+import type { Socket } from 'node:net';
+import {
+  createMessageConnection,
+  ResponseError,
+  SocketMessageReader,
+  SocketMessageWriter,
+  type CancellationToken,
+} from 'vscode-jsonrpc/node';
+import { z } from 'zod';
+import { errorCodes, progressMethod, requestSchemas, type Method } from '../protocol/engine-api';
+import { codeOf, InputError, messageOf } from '../protocol/errors';
+import type { Addon } from './addon';
+import { createHandlers } from './handlers';
+import type { Job } from './job';
+import type { ModelPool } from './model-pool';
+
+/** Answers one client's requests until it hangs up, which cancels them and lets go of its models. */
+export function serve(socket: Socket, addon: Addon, pool: ModelPool, onFatal: (cause: unknown) => void): void {
+  const rpc = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
+  const claims = pool.openClaims();
+  const handlers = createHandlers(addon, claims);
+  const running = new Set<AbortController>();
+
+  async function answer(method: Method, body: unknown, token: CancellationToken): Promise<unknown> {
+    const controller = new AbortController();
+    running.add(controller);
+    token.onCancellationRequested(() => controller.abort());
+    if (token.isCancellationRequested) controller.abort();
+    try {
+      const request = z.object({ ticket: z.int(), params: requestSchemas[method] }).safeParse(body);
+      if (!request.success) throw new InputError(`The request is not valid: ${z.prettifyError(request.error)}`);
+      const { ticket, params } = request.data;
+      const job: Job = {
+        signal: controller.signal,
+        report(progress) {
+          if (!socket.destroyed) rpc.sendNotification(progressMethod, { ticket, progress }).catch(() => undefined);
+        },
+      };
+      return await handlers[method](params as never, job);
+    } catch (error) {
+      const code = errorCodeOf(error);
+      // The delay lets the answer reach the client.
+      if (code === errorCodes.fatal) setTimeout(onFatal, 100, error);
+      return new ResponseError(code, messageOf(error));
+    } finally {
+      running.delete(controller);
+    }
+  }
+
+  rpc.onRequest('pid', () => process.pid);
+  for (const method of Object.keys(requestSchemas) as Method[]) {
+    rpc.onRequest(method, (body: unknown, token: CancellationToken) => answer(method, body, token));
+  }
+  socket.on('close', () => {
+    running.forEach((controller) => controller.abort());
+    claims.releaseAll();
+    rpc.dispose();
+  });
+  rpc.listen();
+}
+
+function errorCodeOf(error: unknown): number {
+  if (error instanceof InputError || codeOf(error) === 'input') return errorCodes.input;
+  return codeOf(error) === 'fatal' ? errorCodes.fatal : errorCodes.failure;
+}

@@ -1,0 +1,40 @@
+/** Turns token bytes into text that is safe to show: whole characters only, and nothing of a stop string. */
+export class TextStream {
+  hasStopped = false;
+  private readonly decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+  private shown = '';
+  /** May turn out to be the start of a stop string. */
+  private held = '';
+
+  constructor(
+    private readonly stops: string[],
+    private readonly onText: (text: string) => void,
+  ) {}
+
+  write(bytes: Uint8Array): void {
+    const text = this.held + this.decoder.decode(bytes, { stream: true });
+    const found = this.stops.map((stop) => text.indexOf(stop)).filter((index) => index >= 0);
+    this.hasStopped = found.length > 0;
+    const safeLength = this.hasStopped ? Math.min(...found) : this.possibleStopStart(text);
+    this.held = this.hasStopped ? '' : text.slice(safeLength);
+    this.show(text.slice(0, safeLength));
+  }
+
+  /** All the text. A character that the last token left unfinished is dropped. */
+  end(): string {
+    this.show(this.held);
+    return this.shown;
+  }
+
+  private possibleStopStart(text: string): number {
+    let start = 0;
+    while (start < text.length && !this.stops.some((stop) => stop.startsWith(text.slice(start)))) start++;
+    return start;
+  }
+
+  private show(text: string): void {
+    if (text === '') return;
+    this.shown += text;
+    this.onText(text);
+  }
+}

@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.20)
+project(shardscope LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+# The generator expression keeps multi-configuration generators from adding a subfolder.
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_BINARY_DIR}/bin>)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${CMAKE_BINARY_DIR}/bin>)
+
+if(SHARDSCOPE_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  add_compile_options(-fsanitize=${SHARDSCOPE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${SHARDSCOPE_SANITIZE})
+endif()
+
+include(llama.cmake)
+find_package(Threads REQUIRED)
+
+if(NOT MSVC)
+  add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+endif()
+
+file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
+add_library(runtime STATIC ${runtime_sources})
+target_include_directories(runtime PUBLIC .)
+target_link_libraries(runtime PUBLIC dependency::llama)
+
+file(GLOB addon_sources CONFIGURE_DEPENDS addon/*.cpp)
+add_library(shardscope MODULE ${addon_sources} ${CMAKE_JS_SRC})
+target_include_directories(shardscope SYSTEM PRIVATE ${CMAKE_JS_INC})
+target_compile_definitions(shardscope PRIVATE NAPI_VERSION=8 NODE_ADDON_API_CPP_EXCEPTIONS_ALL NAPI_CPP_EXCEPTIONS)
+target_link_libraries(shardscope PRIVATE runtime ${CMAKE_JS_LIB})
+set_target_properties(shardscope PROPERTIES
+  PREFIX "" SUFFIX ".node" CXX_VISIBILITY_PRESET hidden
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
+if(MSVC AND CMAKE_JS_NODELIB_DEF)
+  execute_process(COMMAND ${CMAKE_AR} /def:${CMAKE_JS_NODELIB_DEF} /out:${CMAKE_JS_NODELIB_TARGET} ${CMAKE_STATIC_LINKER_FLAGS})
+endif()

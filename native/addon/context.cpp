@@ -1,0 +1,80 @@
+#include "addon/context.h"
+
+#include <stdexcept>
+
+#include "addon/async.h"
+#include "addon/model.h"
+#include "addon/values.h"
+
+namespace shardscope::addon {
+namespace {
+
+runtime::Tokens read_tokens(Napi::Value value) { return from_js_array(value, from_js<llama_token>); }
+
+}  // namespace
+
+Napi::Function Context::define(Napi::Env env) {
+  return DefineClass(env, "Context",
+                     {
+                         InstanceMethod<&Context::open>("open"),
+                         InstanceMethod<&Context::read>("read"),
+                         InstanceMethod<&Context::start_sampling>("startSampling"),
+                         InstanceMethod<&Context::sample>("sample"),
+                         InstanceMethod<&Context::logits>("logits"),
+                         InstanceMethod<&Context::truncate>("truncate"),
+                         InstanceMethod<&Context::dispose>("dispose"),
+                     });
+}
+
+Napi::Value Context::open(const Napi::CallbackInfo& call) {
+  const auto& model = Model::Unwrap(call[0].As<Napi::Object>())->loaded();
+  return run_async(call.Env(), [this, model, shape = runtime::ContextShape{from_js<uint32_t>(call[1])}]() -> Deliver {
+    return [this, context = std::make_shared<runtime::Context>(model, shape)](Napi::Env env) {
+      context_ = context;
+      return nothing(env);
+    };
+  });
+}
+
+Napi::Value Context::read(const Napi::CallbackInfo& call) {
+  return run_async(call.Env(), [context = opened(), tokens = read_tokens(call[0])]() -> Deliver {
+    context->decode(tokens, 0);
+    return nothing;
+  });
+}
+
+void Context::start_sampling(const Napi::CallbackInfo& call) {
+  sampler_ = std::make_shared<runtime::Sampler>(opened()->model(), optional_field<float>(call[0], "temperature"),
+                                                optional_field<uint32_t>(call[0], "seed"));
+}
+
+Napi::Value Context::sample(const Napi::CallbackInfo& call) {
+  if (!sampler_) throw std::logic_error("Sampling has not been started.");
+  return run_async(call.Env(), [context = opened(), sampler = sampler_, tokens = read_tokens(call[0])]() -> Deliver {
+    context->decode(tokens, 1);
+    return [token = sampler->sample(*context)](Napi::Env env) { return Napi::Number::New(env, token); };
+  });
+}
+
+Napi::Value Context::logits(const Napi::CallbackInfo& call) {
+  return run_async(call.Env(), [context = opened(), tokens = read_tokens(call[0])]() -> Deliver {
+    context->decode(tokens, tokens.size());
+    return [rows = context->logits()](Napi::Env env) { return Napi::Buffer<float>::Copy(env, rows.data(), rows.size()); };
+  });
+}
+
+Napi::Value Context::truncate(const Napi::CallbackInfo& call) {
+  return Napi::Number::New(call.Env(), double(opened()->truncate(from_js<size_t>(call[0]))));
+}
+
+void Context::dispose(const Napi::CallbackInfo& /*call*/) {
+  sampler_.reset();
+  context_.reset();
+}
+
+const std::shared_ptr<runtime::Context>& Context::opened() const {
+  if (!context_) throw std::logic_error("The context is not open.");
+  return context_;
+}
+
+}  // namespace shardscope::addon

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <napi.h>
+
+#include <memory>
+
+#include "runtime/context.h"
+#include "runtime/sampler.h"
+
+namespace shardscope::addon {
+
+/// `NativeContext` of extension/engine/addon.ts.
+class Context : public Napi::ObjectWrap<Context> {
+ public:
+  using ObjectWrap::ObjectWrap;
+
+  static Napi::Function define(Napi::Env env);
+
+ private:
+  Napi::Value open(const Napi::CallbackInfo& call);
+  Napi::Value read(const Napi::CallbackInfo& call);
+  void start_sampling(const Napi::CallbackInfo& call);
+  Napi::Value sample(const Napi::CallbackInfo& call);
+  Napi::Value logits(const Napi::CallbackInfo& call);
+  Napi::Value truncate(const Napi::CallbackInfo& call);
+  void dispose(const Napi::CallbackInfo& call);
+
+  const std::shared_ptr<runtime::Context>& opened() const;
+
+  std::shared_ptr<runtime::Context> context_;
+  std::shared_ptr<runtime::Sampler> sampler_;
+};
+
+}  // namespace shardscope::addon

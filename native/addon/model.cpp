@@ -1,0 +1,97 @@
+#include "addon/model.h"
+
+#include <stdexcept>
+
+#include "addon/async.h"
+#include "addon/options.h"
+#include "addon/values.h"
+
+namespace shardscope::addon {
+
+Napi::Function Model::define(Napi::Env env) {
+  return DefineClass(env, "Model",
+                     {
+                         InstanceMethod<&Model::load>("load"),
+                         InstanceMethod<&Model::progress>("progress"),
+                         InstanceMethod<&Model::describe>("describe"),
+                         InstanceMethod<&Model::tokenize>("tokenize"),
+                         InstanceMethod<&Model::tokenize_chat>("tokenizeChat"),
+                         InstanceMethod<&Model::piece>("piece"),
+                         InstanceMethod<&Model::is_end>("isEnd"),
+                         InstanceMethod<&Model::dispose>("dispose"),
+                     });
+}
+
+const std::shared_ptr<runtime::Model>& Model::loaded() const {
+  if (!model_) throw std::logic_error("The model is not loaded.");
+  return model_;
+}
+
+Napi::Value Model::load(const Napi::CallbackInfo& call) {
+  return run_async(call.Env(), [this, options = read_options(call[0]), control = control_]() -> Deliver {
+    return [this, model = std::make_shared<runtime::Model>(options, *control)](Napi::Env env) {
+      if (!control_->cancelled) model_ = model;
+      return nothing(env);
+    };
+  });
+}
+
+Napi::Value Model::progress(const Napi::CallbackInfo& call) {
+  return Napi::Number::New(call.Env(), control_->progress);
+}
+
+Napi::Value Model::describe(const Napi::CallbackInfo& call) {
+  const llama_vocab* vocab = loaded()->vocabulary().get();
+  Napi::Object tokens = Napi::Object::New(call.Env());
+  const auto add = [&](const char* name, llama_token token) {
+    if (token != LLAMA_TOKEN_NULL) tokens[name] = token;
+  };
+  add("start", llama_vocab_get_add_bos(vocab) ? llama_vocab_bos(vocab) : LLAMA_TOKEN_NULL);
+  add("prefix", llama_vocab_fim_pre(vocab));
+  add("suffix", llama_vocab_fim_suf(vocab));
+  add("middle", llama_vocab_fim_mid(vocab));
+  add("repository", llama_vocab_fim_rep(vocab));
+  add("fileSeparator", llama_vocab_fim_sep(vocab));
+
+  Napi::Object facts = Napi::Object::New(call.Env());
+  facts["context"] = runtime::context_size(model_->get(), model_->options());
+  facts["batch"] = runtime::kBatchSize;
+  facts["vocabulary"] = llama_vocab_n_tokens(vocab);
+  facts["tokens"] = tokens;
+  return facts;
+}
+
+Napi::Value Model::tokenize(const Napi::CallbackInfo& call) {
+  try {
+    return to_js_numbers(call.Env(), loaded()->vocabulary().tokenize(from_js<std::string>(call[0])));
+  } catch (...) {
+    throw current_error(call.Env());
+  }
+}
+
+Napi::Value Model::tokenize_chat(const Napi::CallbackInfo& call) {
+  const auto messages = from_js_array(call[0], [](Napi::Value message) {
+    return runtime::Message{field<std::string>(message, "role"), field<std::string>(message, "content")};
+  });
+  try {
+    return to_js_numbers(call.Env(), loaded()->vocabulary().tokenize_chat(messages));
+  } catch (...) {
+    throw current_error(call.Env());
+  }
+}
+
+Napi::Value Model::piece(const Napi::CallbackInfo& call) {
+  const std::string bytes = loaded()->vocabulary().piece(from_js<llama_token>(call[0]), from_js<bool>(call[1]));
+  return Napi::Buffer<char>::Copy(call.Env(), bytes.data(), bytes.size());
+}
+
+Napi::Value Model::is_end(const Napi::CallbackInfo& call) {
+  return Napi::Boolean::New(call.Env(), llama_vocab_is_eog(loaded()->vocabulary().get(), from_js<llama_token>(call[0])));
+}
+
+void Model::dispose(const Napi::CallbackInfo& /*call*/) {
+  control_->cancelled = true;
+  model_.reset();
+}
+
+}  // namespace shardscope::addon

@@ -1,0 +1,46 @@
+// The addon's exports. extension/engine/addon.ts documents them.
+
+#include <napi.h>
+
+#include "addon/context.h"
+#include "addon/model.h"
+#include "addon/values.h"
+#include "runtime/backends.h"
+
+namespace shardscope::addon {
+namespace {
+
+void load_backends(const Napi::CallbackInfo& call) { runtime::load_backends(from_js<std::string>(call[0])); }
+
+Napi::Value describe_device(Napi::Env env, ggml_backend_dev_t device) {
+  ggml_backend_dev_props props{};
+  ggml_backend_dev_get_props(device, &props);
+  Napi::Object object = Napi::Object::New(env);
+  object["name"] = props.name;
+  object["description"] = props.description;
+  object["kind"] = runtime::is_cpu(device) ? "cpu" : props.type == GGML_BACKEND_DEVICE_TYPE_IGPU ? "integrated" : "gpu";
+  object["freeBytes"] = double(props.memory_free);
+  object["totalBytes"] = double(props.memory_total);
+  return object;
+}
+
+Napi::Value devices(const Napi::CallbackInfo& call) {
+  return to_js_array(call.Env(), runtime::list_devices(), describe_device);
+}
+
+Napi::Value cores(const Napi::CallbackInfo& call) { return Napi::Number::New(call.Env(), runtime::count_cores()); }
+
+Napi::Object initialize(Napi::Env env, Napi::Object exports) {
+  exports["loadBackends"] = Napi::Function::New<load_backends>(env);
+  exports["devices"] = Napi::Function::New<devices>(env);
+  exports["cores"] = Napi::Function::New<cores>(env);
+  exports["Model"] = Model::define(env);
+  exports["Context"] = Context::define(env);
+  return exports;
+}
+
+}  // namespace
+
+NODE_API_MODULE(shardscope, initialize)
+
+}  // namespace shardscope::addon

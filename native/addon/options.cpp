@@ -1,0 +1,47 @@
+#include "addon/options.h"
+
+#include <stdexcept>
+
+#include "addon/values.h"
+
+namespace shardscope::addon {
+namespace {
+
+ggml_type type_named(const std::string& name) {
+  for (int type = 0; type < GGML_TYPE_COUNT; ++type) {
+    const char* known = ggml_type_name(ggml_type(type));
+    if (known && name == known) return ggml_type(type);
+  }
+  throw std::invalid_argument("ggml has no type " + name);
+}
+
+runtime::DeviceChoice read_device(Napi::Value value) {
+  const auto backend_name = field<std::string>(value, "backendName");
+  ggml_backend_dev_t device = ggml_backend_dev_by_name(backend_name.c_str());
+  if (!device) throw std::invalid_argument("ggml has no device " + backend_name);
+  return {field<std::string>(value, "name"), device, field<double>(value, "share"), field<int>(value, "threads")};
+}
+
+}  // namespace
+
+runtime::ModelOptions read_options(Napi::Value value) {
+  using runtime::Mode;
+  const auto mode = field<std::string>(value, "mode");
+  runtime::ModelOptions options;
+  options.path = field<std::string>(value, "path");
+  options.mode = mode == "tensor" ? Mode::tensor : mode == "layer" ? Mode::layer : Mode::single;
+  options.devices = from_js_array(value.As<Napi::Object>().Get("devices"), read_device);
+  options.max_buffer = optional_field<size_t>(value, "maxBuffer").value_or(options.max_buffer);
+  options.gpu_layers = optional_field<int>(value, "gpuLayers").value_or(options.gpu_layers);
+  options.experts_on_host = field<bool>(value, "expertsOnHost");
+  options.lora = optional_field<std::string>(value, "lora").value_or("");
+  options.threads = field<int>(value, "threads");
+  options.context = optional_field<uint32_t>(value, "context").value_or(options.context);
+  options.key_type = type_named(field<std::string>(value, "keyType"));
+  options.value_type = type_named(field<std::string>(value, "valueType"));
+  options.flash_attention = optional_field<bool>(value, "flashAttention");
+  options.kv_on_host = field<bool>(value, "kvOnHost");
+  return options;
+}
+
+}  // namespace shardscope::addon

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <napi.h>
+
+#include "runtime/options.h"
+
+namespace shardscope::addon {
+
+runtime::ModelOptions read_options(Napi::Value value);
+
+}  // namespace shardscope::addon

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <napi.h>
+
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace shardscope::addon {
+
+template <typename T>
+T from_js(Napi::Value value) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    return value.As<Napi::String>();
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return value.As<Napi::Boolean>();
+  } else {
+    return static_cast<T>(value.As<Napi::Number>().DoubleValue());
+  }
+}
+
+template <typename T>
+T field(Napi::Value object, const char* key) {
+  return from_js<T>(object.As<Napi::Object>().Get(key));
+}
+
+template <typename T>
+std::optional<T> optional_field(Napi::Value object, const char* key) {
+  const Napi::Value value = object.As<Napi::Object>().Get(key);
+  return value.IsUndefined() ? std::nullopt : std::optional<T>(from_js<T>(value));
+}
+
+template <typename Read>
+auto from_js_array(Napi::Value value, Read read) {
+  const auto array = value.As<Napi::Array>();
+  std::vector<decltype(read(value))> items;
+  items.reserve(array.Length());
+  for (uint32_t index = 0; index < array.Length(); ++index) items.push_back(read(array.Get(index)));
+  return items;
+}
+
+template <typename Items, typename Write>
+Napi::Array to_js_array(Napi::Env env, const Items& items, Write write) {
+  Napi::Array array = Napi::Array::New(env, items.size());
+  uint32_t index = 0;
+  for (const auto& item : items) array[index++] = write(env, item);
+  return array;
+}
+
+template <typename Numbers>
+Napi::Array to_js_numbers(Napi::Env env, const Numbers& numbers) {
+  return to_js_array(env, numbers, [](Napi::Env /*env*/, auto number) { return double(number); });
+}
+
+}  // namespace shardscope::addon

@@ -1,0 +1,45 @@
+#include "runtime/context.h"
+
+#include <stdexcept>
+
+#include "runtime/log.h"
+
+namespace shardscope::runtime {
+
+Context::Context(std::shared_ptr<Model> model, ContextShape shape)
+    : model_(std::move(model)),
+      context_(open_context(model_->weights(), context_params(model_->get(), model_->options(), shape))) {}
+
+void Context::decode(const Tokens& tokens, size_t outputs) {
+  Tokens input = tokens;
+  std::vector<int8_t> has_logits(tokens.size() - outputs, 0);
+  has_logits.resize(tokens.size(), 1);
+  llama_batch batch = llama_batch_get_one(input.data(), int32_t(input.size()));
+  batch.logits = has_logits.data();
+
+  const LoggedError error;
+  if (llama_decode(get(), batch) != 0) {
+    truncate(0);
+    throw std::runtime_error("The step failed: " + error.message() + ".");
+  }
+  outputs_ = outputs;
+}
+
+std::vector<float> Context::logits() const {
+  const size_t width = llama_vocab_n_tokens(model_->vocabulary().get());
+  const float* rows = llama_get_logits(get());
+  if (!rows) throw std::runtime_error("This model gives no logits.");
+  return {rows, rows + outputs_ * width};
+}
+
+size_t Context::truncate(size_t length) {
+  llama_memory_t memory = llama_get_memory(get());
+  // A recurrent state cannot be taken back to an earlier token.
+  if (length == 0 || !llama_memory_seq_rm(memory, 0, llama_pos(length), -1)) {
+    llama_memory_clear(memory, false);
+    return 0;
+  }
+  return length;
+}
+
+}  // namespace shardscope::runtime

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace shardscope::runtime {
+
+/// The model or the options cannot work. The message names the cause and the remedy.
+struct Refusal : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace shardscope::runtime

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "llama-cpp.h"
+#include "runtime/options.h"
+
+namespace shardscope::runtime {
+
+/// The most tokens that one step takes.
+constexpr uint32_t kBatchSize = 512;
+
+/// Lets another thread watch and stop a load.
+struct LoadControl {
+  std::atomic<float> progress{0};
+  std::atomic<bool> cancelled{false};
+};
+
+struct Weights {
+  llama_model_ptr model;
+  llama_adapter_lora* adapter = nullptr;  ///< Owned by the model.
+};
+
+struct ContextShape {
+  uint32_t outputs = 1;  ///< The most tokens of a step that can have logits. Compute memory grows with it.
+  uint32_t sequences = 1;
+};
+
+/// Loads the model on these ggml devices, or on the host if there are none.
+Weights load_weights(const ModelOptions& options, std::vector<ggml_backend_dev_t> devices, LoadControl& control);
+
+/// The same from the header alone: tensors get shapes and a device, but no memory.
+Weights load_header(const ModelOptions& options, std::vector<ggml_backend_dev_t> devices);
+
+/// Tokens per sequence.
+uint32_t context_size(const llama_model* model, const ModelOptions& options);
+
+llama_context_params context_params(const llama_model* model, const ModelOptions& options, ContextShape shape);
+
+llama_context_ptr open_context(const Weights& weights, const llama_context_params& params);
+
+}  // namespace shardscope::runtime

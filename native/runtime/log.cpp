@@ -1,0 +1,37 @@
+#include "runtime/log.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+#include "llama.h"
+
+namespace shardscope::runtime {
+namespace {
+
+thread_local std::string* first_error = nullptr;
+
+void log(ggml_log_level level, const char* text, void* /*user*/) {
+  static const bool verbose = std::getenv("SHARDSCOPE_VERBOSE") != nullptr;
+  const bool is_error = level == GGML_LOG_LEVEL_ERROR;
+  if (is_error && first_error && first_error->empty()) *first_error = text;
+  if (is_error || (verbose && level != GGML_LOG_LEVEL_DEBUG)) std::fputs(text, stderr);
+}
+
+}  // namespace
+
+void route_log() { llama_log_set(log, nullptr); }
+
+LoggedError::LoggedError() : outer_(std::exchange(first_error, &line_)) {}
+
+LoggedError::~LoggedError() { first_error = outer_; }
+
+std::string LoggedError::message() const {
+  std::string text = line_.substr(0, line_.find_last_not_of(".\n ") + 1);
+  // Lines start with the name of the function that logged them.
+  const size_t colon = text.find(": ");
+  if (colon != std::string::npos && text.find(' ') > colon) text.erase(0, colon + 2);
+  return text.empty() ? "llama.cpp gave no reason" : text;
+}
+
+}  // namespace shardscope::runtime

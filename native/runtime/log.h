@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+namespace shardscope::runtime {
+
+/// Sends llama.cpp's errors to standard error, and all it logs if SHARDSCOPE_VERBOSE is set.
+void route_log();
+
+/// llama.cpp returns null or a status, and gives the cause only in its log. This keeps the first error that is
+/// logged on this thread while it lives.
+class LoggedError {
+ public:
+  LoggedError();
+  LoggedError(const LoggedError&) = delete;
+  LoggedError& operator=(const LoggedError&) = delete;
+  ~LoggedError();
+
+  std::string message() const;
+
+ private:
+  std::string line_;
+  std::string* outer_;
+};
+
+}  // namespace shardscope::runtime

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ggml-backend.h"
+
+namespace shardscope::runtime {
+
+enum class Mode { single, layer, tensor };
+
+struct DeviceChoice {
+  std::string name;  ///< As shown to the user.
+  ggml_backend_dev_t device = nullptr;
+  double share = 1;
+  int threads = 1;  ///< For a CPU shard.
+};
+
+struct ModelOptions {
+  std::string path;
+  Mode mode = Mode::single;
+  std::vector<DeviceChoice> devices;
+  size_t max_buffer = SIZE_MAX;
+  int gpu_layers = -1;  ///< Negative for all.
+  bool experts_on_host = false;
+  std::string lora;
+  int threads = 1;  ///< For what stays on the host.
+
+  // These shape the graph, and so the plan: all of a model's contexts share them.
+  uint32_t context = 0;  ///< 0 for the model's own, up to a limit.
+  ggml_type key_type = GGML_TYPE_F16;
+  ggml_type value_type = GGML_TYPE_F16;
+  std::optional<bool> flash_attention;  ///< By default, if the devices support it.
+  bool kv_on_host = false;
+};
+
+}  // namespace shardscope::runtime

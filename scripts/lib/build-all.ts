@@ -1,0 +1,19 @@
+import { bundle } from './bundle';
+import { buildAddon, type NativeOptions } from './native';
+
+/** Builds all of `dist`. The options are read from the environment, so that every npm script builds the same thing. */
+export async function buildAll(): Promise<void> {
+  await Promise.all([buildAddon(nativeOptions()), bundle()]);
+}
+
+export function nativeOptions(): NativeOptions {
+  const { SHARDSCOPE_LLAMA: llama = 'prebuilt', SHARDSCOPE_CMAKE: defines = '' } = process.env;
+  if (!['prebuilt', 'cuda', 'source'].includes(llama)) {
+    throw new Error(`SHARDSCOPE_LLAMA is "${llama}". It must be prebuilt, cuda or source.`);
+  }
+  return {
+    fromSource: llama === 'source',
+    cuda: llama === 'cuda',
+    defines: defines.match(/\S+/g)?.map((define) => define.replace(/^-D/, '')),
+  };
+}
