@@ -143,12 +143,16 @@ const encodings = {
 
 /** Each block is a half-precision scale and 32 signed bytes. */
 function quantise(values: Float32Array): Buffer {
-  const blocks = Array.from({ length: values.length / 32 }, (_, index) => {
-    const block = values.subarray(32 * index, 32 * index + 32);
-    const scale = block.reduce((largest, value) => Math.max(largest, Math.abs(value)), 0) / 127;
-    return [toHalves(Float32Array.of(scale)), Int8Array.from(block, (value) => Math.round(value / scale))];
-  });
-  return Buffer.concat(blocks.flat().map(bytesOf));
+  const blockAt = (index: number) => values.subarray(32 * index, 32 * index + 32);
+  const scales = new Float32Array(values.length / 32).map(
+    (_, index) => blockAt(index).reduce((largest, value) => Math.max(largest, Math.abs(value)), 0) / 127,
+  );
+  const bytes = Buffer.alloc(34 * scales.length);
+  toHalves(scales).forEach((scale, index) => bytes.writeUInt16LE(scale, 34 * index));
+  scales.forEach((scale, index) =>
+    blockAt(index).forEach((value, at) => bytes.writeInt8(Math.round(value / scale), 34 * index + 2 + at)),
+  );
+  return bytes;
 }
 
 /** Uniform in [0, 1): a counter, stirred by the finaliser of MurmurHash3. */

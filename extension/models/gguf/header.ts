@@ -41,7 +41,7 @@ export function parseHeader(start: Buffer): GgufHeader {
   const entryCount = cursor.count();
 
   const metadata = new Map<string, MetadataValue>();
-  for (let entry = 0; entry < entryCount; entry++) metadata.set(readName(cursor), readValue(cursor, cursor.uint32()));
+  for (let entry = 0; entry < entryCount; entry++) metadata.set(readName(cursor), readValue(cursor));
 
   let dataBytes = 0;
   for (let tensor = 0; tensor < tensorCount; tensor++) dataBytes = Math.max(dataBytes, readTensorEnd(cursor));
@@ -71,28 +71,37 @@ function readTensorEnd(cursor: Cursor): number {
   return end;
 }
 
-function readValue(cursor: Cursor, type: GGUFValueType): MetadataValue {
+function readValue(cursor: Cursor): MetadataValue {
+  const type = readType(cursor);
   if (type === GGUFValueType.STRING) return cursor.string();
   if (type === GGUFValueType.ARRAY) return readArray(cursor);
-  const [size, read] = scalar(type);
+  const [size, read] = scalars[type];
   return read(cursor.take(size));
 }
 
 function readArray(cursor: Cursor): PackedArray {
-  const itemType: GGUFValueType = cursor.uint32();
+  const itemType = readType(cursor);
+  if (itemType === GGUFValueType.ARRAY) throw new DamagedHeaderError('an array holds arrays');
   const length = cursor.count();
   const start = cursor.offset;
   if (itemType === GGUFValueType.STRING) {
     for (let item = 0; item < length; item++) cursor.skip(cursor.count());
   } else {
-    cursor.skip(length * scalar(itemType)[0]);
+    cursor.skip(length * scalars[itemType][0]);
   }
   return new PackedArray(cursor.bytes.subarray(start, cursor.offset));
 }
 
+function readType(cursor: Cursor): GGUFValueType {
+  const isType = (code: number): code is GGUFValueType => code in GGUFValueType;
+  const code = cursor.uint32();
+  if (!isType(code)) throw new DamagedHeaderError(`a value has the unknown type ${code}`);
+  return code;
+}
+
 type Scalar = readonly [size: number, read: (bytes: Buffer) => number | boolean];
 
-const scalars: Partial<Record<GGUFValueType, Scalar>> = {
+const scalars: Record<Exclude<GGUFValueType, GGUFValueType.STRING | GGUFValueType.ARRAY>, Scalar> = {
   [GGUFValueType.BOOL]: [1, (bytes) => bytes.readUInt8() !== 0],
   [GGUFValueType.UINT8]: [1, (bytes) => bytes.readUInt8()],
   [GGUFValueType.INT8]: [1, (bytes) => bytes.readInt8()],
@@ -105,12 +114,6 @@ const scalars: Partial<Record<GGUFValueType, Scalar>> = {
   [GGUFValueType.INT64]: [8, (bytes) => Number(bytes.readBigInt64LE())],
   [GGUFValueType.FLOAT64]: [8, (bytes) => bytes.readDoubleLE()],
 };
-
-function scalar(type: GGUFValueType): Scalar {
-  const found = scalars[type];
-  if (!found) throw new DamagedHeaderError(`a value has the unknown type ${type}`);
-  return found;
-}
 
 /** Far above any real count or length. It keeps a damaged one from having a whole model read as its header. */
 const largestCount = 2 ** 26;

@@ -1,7 +1,7 @@
 import { GGMLQuantizationType as Type } from '@huggingface/gguf';
 
 /** The bytes that a tensor takes in a file, or undefined for a type that is newer than this table. */
-export function tensorBytes(type: Type, shape: readonly number[]): number | undefined {
+export function tensorBytes(type: number, shape: readonly number[]): number | undefined {
   const block = blocks[type];
   return block && (elementCount(shape) / block[0]) * block[1];
 }
@@ -17,7 +17,7 @@ export function alignUp(offset: number, alignment = defaultAlignment): number {
   return Math.ceil(offset / alignment) * alignment;
 }
 
-const blocks: Partial<Record<Type, readonly [elements: number, bytes: number]>> = {
+const blocks: Record<number, readonly [elements: number, bytes: number]> = {
   [Type.F64]: [1, 8],
   [Type.F32]: [1, 4],
   [Type.F16]: [1, 2],

@@ -1,0 +1,61 @@
+import { gguf, GGMLQuantizationType } from '@huggingface/gguf';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished } from 'vitest';
+import { field, type Fields } from '../../../extension/models/gguf/encoding';
+import { fromHalves } from '../../../extension/models/gguf/half';
+import { tensorBytes } from '../../../extension/models/gguf/tensor-size';
+import { writeGguf, type GgufTensor } from '../../../extension/models/gguf/writer';
+import { InputError } from '../../../extension/protocol/errors';
+
+/** An empty folder that goes with the test. */
+export function scratchFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), 'shardscope-test-'));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+export const zeros: GgufTensor = {
+  name: 'zeros',
+  type: GGMLQuantizationType.F32,
+  shape: [64, 64],
+  chunks: () => [Buffer.alloc(4 * 64 * 64)],
+};
+
+/** The least that passes for a model, with `fields` on top. */
+export async function writeBareModel(path: string, fields: Fields = {}, tensors = [zeros]): Promise<string> {
+  await writeGguf(path, { 'general.architecture': field.string('novel'), ...fields }, tensors);
+  return path;
+}
+
+export async function writeSplitModel(prefix: string): Promise<[string, string, string]> {
+  const part = (index: number) =>
+    writeBareModel(`${prefix}-0000${index + 1}-of-00003.gguf`, {
+      ...(index > 0 && { 'general.architecture': undefined }),
+      'split.no': field.uint32(index),
+      'split.count': field.uint32(3),
+    });
+  return Promise.all([part(0), part(1), part(2)]);
+}
+
+/** Reads a file back with a parser that is not ours. */
+export async function readBack(path: string) {
+  const { metadata, tensorInfos, tensorDataOffset } = await gguf(path, { allowLocalFile: true });
+  const file = readFileSync(path);
+  const tensors = tensorInfos.map(({ name, dtype: type, offset, shape: lengths }) => {
+    const shape = lengths.map(Number);
+    const start = Number(tensorDataOffset + offset);
+    const data = new Uint8Array(file.subarray(start, start + tensorBytes(type, shape)!)).buffer;
+    const isHalf = type === GGMLQuantizationType.F16;
+    const floats = () => [...(isHalf ? fromHalves(new Uint16Array(data)) : new Float32Array(data))];
+    return [name, { type, shape, data, floats }] as const;
+  });
+  return { metadata: metadata as Record<string, unknown>, tensors: Object.fromEntries(tensors) };
+}
+
+/** The message of the InputError that `attempt` must end in. */
+export async function refusal(attempt: Promise<unknown>): Promise<string> {
+  await expect(attempt).rejects.toBeInstanceOf(InputError);
+  return attempt.then(String, (error: InputError) => error.message);
+}
