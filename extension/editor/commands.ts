@@ -1,0 +1,39 @@
+import * as vscode from 'vscode';
+import { messageOf } from '../protocol/errors';
+
+/** As in package.json, after `shardscope.`. */
+export type CommandName =
+  | 'openChat'
+  | 'newChat'
+  | 'showComputeGraph'
+  | 'selectModel'
+  | 'selectDevices'
+  | 'downloadStarterModel'
+  | 'toggleCompletion'
+  | 'openSettings'
+  | 'showLog'
+  | 'showMenu';
+
+export const commandId = (name: CommandName): string => `shardscope.${name}`;
+
+export function runCommand(name: CommandName): Thenable<unknown> {
+  return vscode.commands.executeCommand(commandId(name));
+}
+
+/** A command that fails shows its error's message once, however it was invoked. */
+export function registerCommands(
+  log: { error(message: string): void },
+  handlers: Record<CommandName, () => unknown>,
+): vscode.Disposable {
+  const registrations = Object.entries(handlers).map(([name, handler]) =>
+    vscode.commands.registerCommand(commandId(name as CommandName), async () => {
+      try {
+        await handler();
+      } catch (error) {
+        log.error(`${name}: ${messageOf(error)}`);
+        void vscode.window.showErrorMessage(messageOf(error));
+      }
+    }),
+  );
+  return vscode.Disposable.from(...registrations);
+}

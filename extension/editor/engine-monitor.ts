@@ -1,0 +1,137 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Engine } from '../client/engine-client';
+import type { CallOptions } from '../client/engine-connection';
+import type { ModelInfo, Params, Role } from '../protocol/engine-api';
+import type { EngineConfig } from '../protocol/engine-config';
+import { EngineStoppedError, messageOf } from '../protocol/errors';
+import { Topic } from './topic';
+
+type Target = Params<'load'>;
+
+export type EngineState =
+  | { kind: 'idle' }
+  | { kind: 'loading'; fraction: number }
+  | { kind: 'generating' }
+  | { kind: 'failed' | 'stopped'; message: string };
+
+export interface Loaded {
+  /** What to name in requests: the configuration once its files have been checked. */
+  config: EngineConfig;
+  model: ModelInfo;
+}
+
+interface Load {
+  asked: EngineConfig;
+  result: Promise<Loaded>;
+  loaded?: Loaded;
+}
+
+/** Knows which models this window has loaded and what the engine is doing for it, so that every view can show that. */
+export class EngineMonitor {
+  readonly changed = new Topic();
+  readonly loaded = new Topic<[Role, ModelInfo]>();
+  /** A reply or a completion has ended without an error. */
+  readonly generated = new Topic();
+  readonly failed = new Topic<[message: string]>();
+
+  lastRole: Role = 'chat';
+  private readonly loads = new Map<Role, Load>();
+  private readonly running = new Set<EngineState>();
+  private resting: EngineState = { kind: 'idle' };
+  private lastStop: EngineStoppedError | undefined;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly checkFiles: (config: EngineConfig) => Promise<EngineConfig>,
+  ) {}
+
+  get state(): EngineState {
+    return [...this.running].at(-1) ?? this.resting;
+  }
+
+  findLoaded(target: Target): Loaded | undefined {
+    return this.findLoad(target)?.loaded;
+  }
+
+  /** Checks the files and loads the model, unless that is done or under way. */
+  load(target: Target, { signal, onProgress }: CallOptions = {}): Promise<Loaded> {
+    const known = this.findLoad(target);
+    if (known) return known.result;
+
+    const { role } = target;
+    const state: EngineState = { kind: 'loading', fraction: 0 };
+    const report: CallOptions['onProgress'] = (progress) => {
+      if (progress.kind === 'loading') state.fraction = progress.fraction;
+      onProgress?.(progress);
+      this.changed.emit();
+    };
+    const load: Load = {
+      asked: target.config,
+      result: this.track(role, state, signal, async () => {
+        const config = await this.checkFiles(target.config);
+        const model = await this.engine.call('load', { role, config }, { signal, onProgress: report });
+        this.loaded.emit(role, model);
+        return (load.loaded = { config, model });
+      }),
+    };
+    this.loads.set(role, load);
+    load.result.catch(() => {
+      if (this.loads.get(role) === load) this.loads.delete(role);
+    });
+    return load.result;
+  }
+
+  /** Shows `work` as this role's generation for as long as it takes. */
+  async generating<Result>(role: Role, signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
+    const result = await this.track(role, { kind: 'generating' }, signal, work);
+    this.generated.emit();
+    return result;
+  }
+
+  /** Every call that the engine's end breaks brings the same error, and it is reported once. */
+  noteStopped(error: EngineStoppedError): void {
+    if (error === this.lastStop) return;
+    this.lastStop = error;
+    this.loads.clear();
+    this.fail('stopped', error);
+  }
+
+  /** A failure under the old settings says nothing of the new ones. */
+  noteSettingsChanged(): void {
+    if (this.resting.kind === 'failed') this.resting = { kind: 'idle' };
+    this.changed.emit();
+  }
+
+  private findLoad({ role, config }: Target): Load | undefined {
+    const load = this.loads.get(role);
+    return isDeepStrictEqual(load?.asked, config) ? load : undefined;
+  }
+
+  private async track<Result>(
+    role: Role,
+    state: EngineState,
+    signal: AbortSignal | undefined,
+    work: () => Promise<Result>,
+  ): Promise<Result> {
+    this.lastRole = role;
+    this.running.add(state);
+    this.resting = { kind: 'idle' };
+    this.changed.emit();
+    try {
+      return await work();
+    } catch (error) {
+      if (error instanceof EngineStoppedError) this.noteStopped(error);
+      else if (!signal?.aborted) this.fail('failed', error);
+      throw error;
+    } finally {
+      this.running.delete(state);
+      this.changed.emit();
+    }
+  }
+
+  private fail(kind: 'failed' | 'stopped', error: unknown): void {
+    this.resting = { kind, message: messageOf(error) };
+    this.failed.emit(messageOf(error));
+    this.changed.emit();
+  }
+}

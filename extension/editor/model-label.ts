@@ -1,0 +1,26 @@
+import { basename } from 'node:path';
+import type { ModelInfo } from '../protocol/engine-api';
+import type { EngineConfig } from '../protocol/engine-config';
+
+export interface ModelLabel {
+  name: string;
+  devices: string;
+}
+
+/** What the engine reports once the model is loaded, and until then what the settings ask for. */
+export function labelOf(config: EngineConfig, model: ModelInfo | undefined): ModelLabel {
+  const devices = model?.devices ?? config.devices;
+  return {
+    name: model?.name ?? basename(config.model).replace(/\.gguf$/i, ''),
+    devices: devices ? describeDevices(devices) : 'automatic',
+  };
+}
+
+/** `CUDA0,cpu,cpu` is `CUDA0, 2 × cpu`. */
+export function describeDevices(names: string[]): string {
+  const counted = [...new Set(names)].map((name) => {
+    const count = names.filter((other) => other === name).length;
+    return count > 1 ? `${count} × ${name}` : name;
+  });
+  return counted.join(', ');
+}

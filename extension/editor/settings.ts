@@ -1,0 +1,56 @@
+import * as vscode from 'vscode';
+import type { Role } from '../protocol/engine-api';
+import { chooseModel, type ModelChoice } from './model-choice';
+
+const section = 'shardscope';
+
+/** Read afresh for every request, so that a change needs no reload. */
+export function readModelChoice(role: Role): ModelChoice {
+  const settings = vscode.workspace.getConfiguration(section);
+  // A default, such as `auto`, leaves the choice to the engine.
+  return chooseModel(role, (name) => {
+    const value = settings.get(name);
+    return value === settings.inspect(name)?.defaultValue ? undefined : value;
+  });
+}
+
+/** As typed; in settings.json that may also be an array. */
+export function readDevices(): string {
+  return String(vscode.workspace.getConfiguration(section).get<string | string[] | null>('devices') ?? '');
+}
+
+/** Undefined restores the default. */
+export async function writeSetting(name: 'model' | 'devices', value: string | undefined): Promise<void> {
+  await vscode.workspace.getConfiguration(section).update(name, value, vscode.ConfigurationTarget.Global);
+}
+
+export function isCompletionEnabled(document?: vscode.TextDocument): boolean {
+  return vscode.workspace.getConfiguration(section, document).get('completion.enabled', true);
+}
+
+/** Flips the value that is in force for the active file, in the place where that value is set. */
+export async function toggleCompletion(): Promise<void> {
+  const document = vscode.window.activeTextEditor?.document;
+  const settings = vscode.workspace.getConfiguration(section, document);
+  const values = settings.inspect<boolean>('completion.enabled');
+  const { Global, Workspace, WorkspaceFolder } = vscode.ConfigurationTarget;
+  const places = [
+    { value: values?.workspaceFolderLanguageValue, target: WorkspaceFolder, isForLanguage: true },
+    { value: values?.workspaceLanguageValue, target: Workspace, isForLanguage: true },
+    { value: values?.globalLanguageValue, target: Global, isForLanguage: true },
+    { value: values?.workspaceValue, target: Workspace, isForLanguage: false },
+    { value: values?.workspaceFolderValue, target: WorkspaceFolder, isForLanguage: false },
+  ];
+  const place = places.find(({ value }) => value !== undefined) ?? { target: Global, isForLanguage: false };
+  await settings.update('completion.enabled', !isCompletionEnabled(document), place.target, place.isForLanguage);
+}
+
+export function onSettingsChanged(listener: () => void): vscode.Disposable {
+  return vscode.workspace.onDidChangeConfiguration((event) => {
+    if (event.affectsConfiguration(section)) listener();
+  });
+}
+
+export async function openSettings(extensionId: string): Promise<void> {
+  await vscode.commands.executeCommand('workbench.action.openSettings', `@ext:${extensionId}`);
+}

@@ -1,0 +1,51 @@
+import type { ExtensionContext } from 'vscode';
+import { EngineClient } from './client/engine-client';
+import { sharedEngine } from './client/engine-location';
+import { ChatView } from './editor/chat/chat-view';
+import { checkFiles } from './editor/check-files';
+import { registerCommands } from './editor/commands';
+import { EngineMonitor } from './editor/engine-monitor';
+import { GraphPanel } from './editor/graph-panel';
+import { InlineCompletion } from './editor/inline-completion';
+import { Owner } from './editor/owner';
+import { pickDevices } from './editor/pickers/device-picker';
+import { pickModel } from './editor/pickers/model-picker';
+import { onSettingsChanged, openSettings, toggleCompletion } from './editor/settings';
+import { Log } from './editor/status/log';
+import { showMenu } from './editor/status/menu';
+import { StatusItem } from './editor/status/status-item';
+import { Suggester } from './editor/suggester';
+
+/** Wiring only. The engine's process starts with the first request. */
+export function activate(context: ExtensionContext): void {
+  const owner = new Owner();
+  context.subscriptions.push(owner);
+
+  const location = sharedEngine(context.asAbsolutePath('dist'));
+  const engine = owner.register(new EngineClient(location));
+  const monitor = new EngineMonitor(engine, checkFiles);
+  engine.on('stopped', (error) => monitor.noteStopped(error));
+  owner.register(onSettingsChanged(() => monitor.noteSettingsChanged()));
+
+  const suggester = new Suggester(engine, monitor);
+  owner.register(new InlineCompletion(suggester));
+  const chat = owner.register(new ChatView(context, engine, monitor));
+  const graph = owner.register(new GraphPanel(context.extensionUri, engine, monitor));
+  const statusItem = owner.register(new StatusItem(monitor, suggester));
+  const log = owner.register(new Log(engine, monitor, location.log));
+
+  owner.register(
+    registerCommands(log.channel, {
+      openChat: () => chat.reveal(),
+      newChat: () => chat.startNew(),
+      showComputeGraph: () => graph.reveal(),
+      selectModel: pickModel,
+      selectDevices: () => pickDevices(engine),
+      downloadStarterModel: () => chat.downloadStarter(),
+      toggleCompletion,
+      openSettings: () => openSettings(context.extension.id),
+      showLog: () => log.channel.show(),
+      showMenu: () => showMenu(statusItem.status),
+    }),
+  );
+}

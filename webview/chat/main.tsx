@@ -1,0 +1,5 @@
+import { mount } from '../common/mount';
+import { Chat } from './chat';
+import './chat.css';
+
+mount(<Chat />);
