@@ -55,6 +55,8 @@ Napi::Error current_error(Napi::Env env) {
     throw;
   } catch (const runtime::Refusal& error) {
     return with_code(env, error, "input");
+  } catch (const runtime::Fatal& error) {
+    return with_code(env, error, "fatal");
   } catch (const std::exception& error) {
     return with_code(env, error, "failure");
   }

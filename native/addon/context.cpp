@@ -4,12 +4,15 @@
 
 #include "addon/async.h"
 #include "addon/model.h"
+#include "addon/snapshot.h"
 #include "addon/values.h"
 
 namespace shardscope::addon {
 namespace {
 
-runtime::Tokens read_tokens(Napi::Value value) { return from_js_array(value, from_js<llama_token>); }
+runtime::Tokens read_tokens(Napi::Value value) {
+  return from_js_array(value, from_js<llama_token>);
+}
 
 }  // namespace
 
@@ -22,6 +25,7 @@ Napi::Function Context::define(Napi::Env env) {
                          InstanceMethod<&Context::sample>("sample"),
                          InstanceMethod<&Context::logits>("logits"),
                          InstanceMethod<&Context::truncate>("truncate"),
+                         InstanceMethod<&Context::snapshot>("snapshot"),
                          InstanceMethod<&Context::dispose>("dispose"),
                      });
 }
@@ -59,12 +63,18 @@ Napi::Value Context::sample(const Napi::CallbackInfo& call) {
 Napi::Value Context::logits(const Napi::CallbackInfo& call) {
   return run_async(call.Env(), [context = opened(), tokens = read_tokens(call[0])]() -> Deliver {
     context->decode(tokens, tokens.size());
-    return [rows = context->logits()](Napi::Env env) { return Napi::Buffer<float>::Copy(env, rows.data(), rows.size()); };
+    return
+        [rows = context->logits()](Napi::Env env) { return Napi::Buffer<float>::Copy(env, rows.data(), rows.size()); };
   });
 }
 
 Napi::Value Context::truncate(const Napi::CallbackInfo& call) {
   return Napi::Number::New(call.Env(), double(opened()->truncate(from_js<size_t>(call[0]))));
+}
+
+Napi::Value Context::snapshot(const Napi::CallbackInfo& call) {
+  const std::optional<shard::Snapshot> step = opened()->snapshot();
+  return step ? to_js(call.Env(), *step, context_->latest_tokens()) : call.Env().Undefined();
 }
 
 void Context::dispose(const Napi::CallbackInfo& /*call*/) {

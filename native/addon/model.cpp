@@ -55,7 +55,7 @@ Napi::Value Model::describe(const Napi::CallbackInfo& call) {
 
   Napi::Object facts = Napi::Object::New(call.Env());
   facts["context"] = runtime::context_size(model_->get(), model_->options());
-  facts["batch"] = runtime::kBatchSize;
+  facts["batch"] = model_->options().batch;
   facts["vocabulary"] = llama_vocab_n_tokens(vocab);
   facts["tokens"] = tokens;
   return facts;
@@ -86,7 +86,8 @@ Napi::Value Model::piece(const Napi::CallbackInfo& call) {
 }
 
 Napi::Value Model::is_end(const Napi::CallbackInfo& call) {
-  return Napi::Boolean::New(call.Env(), llama_vocab_is_eog(loaded()->vocabulary().get(), from_js<llama_token>(call[0])));
+  return Napi::Boolean::New(call.Env(),
+                            llama_vocab_is_eog(loaded()->vocabulary().get(), from_js<llama_token>(call[0])));
 }
 
 void Model::dispose(const Napi::CallbackInfo& /*call*/) {

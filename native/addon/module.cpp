@@ -2,15 +2,21 @@
 
 #include <napi.h>
 
+#include "addon/async.h"
 #include "addon/context.h"
 #include "addon/model.h"
+#include "addon/options.h"
+#include "addon/snapshot.h"
 #include "addon/values.h"
 #include "runtime/backends.h"
+#include "runtime/dry_run.h"
 
 namespace shardscope::addon {
 namespace {
 
-void load_backends(const Napi::CallbackInfo& call) { runtime::load_backends(from_js<std::string>(call[0])); }
+void load_backends(const Napi::CallbackInfo& call) {
+  runtime::load_backends(from_js<std::string>(call[0]));
+}
 
 Napi::Value describe_device(Napi::Env env, ggml_backend_dev_t device) {
   ggml_backend_dev_props props{};
@@ -28,12 +34,23 @@ Napi::Value devices(const Napi::CallbackInfo& call) {
   return to_js_array(call.Env(), runtime::list_devices(), describe_device);
 }
 
-Napi::Value cores(const Napi::CallbackInfo& call) { return Napi::Number::New(call.Env(), runtime::count_cores()); }
+Napi::Value cores(const Napi::CallbackInfo& call) {
+  return Napi::Number::New(call.Env(), runtime::count_cores());
+}
+
+Napi::Value plan(const Napi::CallbackInfo& call) {
+  return run_async(call.Env(), [options = read_options(call[0]), tokens = from_js<uint32_t>(call[1])]() -> Deliver {
+    return [snapshot = runtime::plan_snapshot(options, tokens), tokens](Napi::Env env) {
+      return to_js(env, snapshot, tokens);
+    };
+  });
+}
 
 Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   exports["loadBackends"] = Napi::Function::New<load_backends>(env);
   exports["devices"] = Napi::Function::New<devices>(env);
   exports["cores"] = Napi::Function::New<cores>(env);
+  exports["plan"] = Napi::Function::New<plan>(env);
   exports["Model"] = Model::define(env);
   exports["Context"] = Context::define(env);
   return exports;

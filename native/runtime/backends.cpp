@@ -22,6 +22,8 @@ std::vector<ggml_backend_dev_t> list_devices() {
   return devices;
 }
 
-int count_cores() { return common_cpu_get_num_math(); }
+int count_cores() {
+  return common_cpu_get_num_math();
+}
 
 }  // namespace shardscope::runtime

@@ -15,6 +15,8 @@ std::vector<ggml_backend_dev_t> list_devices();
 /// The cores worth a compute thread: neither hyperthreads nor efficiency cores.
 int count_cores();
 
-inline bool is_cpu(ggml_backend_dev_t device) { return ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_CPU; }
+inline bool is_cpu(ggml_backend_dev_t device) {
+  return ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_CPU;
+}
 
 }  // namespace shardscope::runtime

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "runtime/errors.h"
 #include "runtime/log.h"
 
 namespace shardscope::runtime {
@@ -18,7 +19,12 @@ void Context::decode(const Tokens& tokens, size_t outputs) {
   batch.logits = has_logits.data();
 
   const LoggedError error;
-  if (llama_decode(get(), batch) != 0) {
+  shard::Recording recording;
+  const bool has_failed = llama_decode(get(), batch) != 0;
+  latest_step_ = std::move(recording.programs);
+  latest_tokens_ = tokens.size();
+  if (recording.has_stalled) throw Fatal("The engine stopped because " + error.message() + ".");
+  if (has_failed) {
     truncate(0);
     throw std::runtime_error("The step failed: " + error.message() + ".");
   }

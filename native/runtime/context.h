@@ -15,7 +15,7 @@ class Context {
   llama_context* get() const { return context_.get(); }
   const Model& model() const { return *model_; }
 
-  /// Appends at most `kBatchSize` tokens. The last `outputs` of them get logits.
+  /// Appends at most a batch of tokens. The last `outputs` of them get logits.
   void decode(const Tokens& tokens, size_t outputs);
 
   /// The logits of the latest `decode`, a row per output.
@@ -24,9 +24,15 @@ class Context {
   /// Keeps the first `length` tokens if the cache can be cut there, and else none. Returns how many it kept.
   size_t truncate(size_t length);
 
+  /// The latest step, if it ran on shard devices.
+  std::optional<shard::Snapshot> snapshot() const { return model_->describe(latest_step_); }
+  size_t latest_tokens() const { return latest_tokens_; }
+
  private:
   std::shared_ptr<Model> model_;
   llama_context_ptr context_;
+  shard::Programs latest_step_;
+  size_t latest_tokens_ = 0;
   size_t outputs_ = 0;
 };
 

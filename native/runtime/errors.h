@@ -9,4 +9,9 @@ struct Refusal : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A device is in an unknown state, which only a new process can mend.
+struct Fatal : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 }  // namespace shardscope::runtime

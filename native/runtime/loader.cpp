@@ -15,8 +15,8 @@ constexpr uint32_t kDefaultContextLimit = 8192;
 Weights load(const ModelOptions& options, std::vector<ggml_backend_dev_t> devices, llama_model_params params) {
   std::vector<float> shares(llama_max_devices());
   for (size_t index = 0; index < devices.size(); ++index) shares[index] = float(options.devices[index].share);
-  const llama_model_tensor_buft_override experts_on_host[] = {
-      {LLM_FFN_EXPS_REGEX, ggml_backend_cpu_buffer_type()}, {nullptr, nullptr}};
+  const llama_model_tensor_buft_override experts_on_host[] = {{LLM_FFN_EXPS_REGEX, ggml_backend_cpu_buffer_type()},
+                                                              {nullptr, nullptr}};
 
   params.split_mode = LLAMA_SPLIT_MODE_LAYER;
   params.tensor_split = devices.size() > 1 ? shares.data() : nullptr;
@@ -28,8 +28,8 @@ Weights load(const ModelOptions& options, std::vector<ggml_backend_dev_t> device
   const LoggedError error;
   Weights weights{llama_model_ptr(llama_model_load_from_file(options.path.c_str(), params))};
   if (!weights.model) {
-    throw Refusal(options.path + " could not be loaded: " + error.message() +
-                  ". Choose another model, or download this one again.");
+    throw Refusal(options.path + " could not be loaded: " + error.message() + ". " +
+                  error.remedy("Choose another model, or download this one again."));
   }
   if (!options.lora.empty()) {
     weights.adapter = llama_adapter_lora_init(weights.model.get(), options.lora.c_str());
@@ -69,7 +69,7 @@ uint32_t context_size(const llama_model* model, const ModelOptions& options) {
 llama_context_params context_params(const llama_model* model, const ModelOptions& options, ContextShape shape) {
   llama_context_params params = llama_context_default_params();
   params.n_ctx = context_size(model, options) * shape.sequences;
-  params.n_batch = params.n_ubatch = kBatchSize;
+  params.n_batch = params.n_ubatch = options.batch;
   params.n_seq_max = shape.sequences;
   params.n_outputs_max = std::max(shape.outputs, shape.sequences);
   params.n_threads = params.n_threads_batch = options.threads;
@@ -87,7 +87,7 @@ llama_context_ptr open_context(const Weights& weights, const llama_context_param
   llama_context_ptr context(llama_init_from_model(weights.model.get(), params));
   if (!context) {
     throw Refusal("A context of " + std::to_string(params.n_ctx) + " tokens could not be made: " + error.message() +
-                  ". Try a smaller context or the default cache type.");
+                  ". " + error.remedy("Try a smaller context or the default cache type."));
   }
   if (weights.adapter) {
     llama_adapter_lora* adapter = weights.adapter;

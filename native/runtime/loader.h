@@ -8,9 +8,6 @@
 
 namespace shardscope::runtime {
 
-/// The most tokens that one step takes.
-constexpr uint32_t kBatchSize = 512;
-
 /// Lets another thread watch and stop a load.
 struct LoadControl {
   std::atomic<float> progress{0};

@@ -20,11 +20,15 @@ void log(ggml_log_level level, const char* text, void* /*user*/) {
 
 }  // namespace
 
-void route_log() { llama_log_set(log, nullptr); }
+void route_log() {
+  llama_log_set(log, nullptr);
+}
 
 LoggedError::LoggedError() : outer_(std::exchange(first_error, &line_)) {}
 
-LoggedError::~LoggedError() { first_error = outer_; }
+LoggedError::~LoggedError() {
+  first_error = outer_;
+}
 
 std::string LoggedError::message() const {
   std::string text = line_.substr(0, line_.find_last_not_of(".\n ") + 1);
@@ -32,6 +36,15 @@ std::string LoggedError::message() const {
   const size_t colon = text.find(": ");
   if (colon != std::string::npos && text.find(' ') > colon) text.erase(0, colon + 2);
   return text.empty() ? "llama.cpp gave no reason" : text;
+}
+
+std::string LoggedError::remedy(const char* otherwise) const {
+  const auto mentions = [&](const char* words) { return line_.find(words) != std::string::npos; };
+  if (mentions("max buffer size")) return "Raise the max buffer size, shorten the context, or add devices.";
+  if (mentions("no room") || mentions("alloc")) {
+    return "Shorten the context, keep layers on the host, add devices, or choose a smaller model.";
+  }
+  return otherwise;
 }
 
 }  // namespace shardscope::runtime

@@ -18,6 +18,9 @@ class LoggedError {
 
   std::string message() const;
 
+  /// What the user can do if memory was the cause, and else `otherwise`.
+  std::string remedy(const char* otherwise) const;
+
  private:
   std::string line_;
   std::string* outer_;

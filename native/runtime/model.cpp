@@ -1,8 +1,44 @@
 #include "runtime/model.h"
 
+#include <algorithm>
+
+#include "runtime/backends.h"
+#include "runtime/dry_run.h"
+#include "shard/device.h"
+
 namespace shardscope::runtime {
 
 Model::Model(ModelOptions options, LoadControl& control)
-    : options_(std::move(options)), weights_(load_weights(options_, {}, control)), vocabulary_(get()) {}
+    : options_(std::move(options)), weights_(load_weights(options_, open_devices(), control)), vocabulary_(get()) {}
+
+Model::~Model() = default;
+
+std::optional<shard::Snapshot> Model::describe(const shard::Programs& step) const {
+  if (step.empty()) return std::nullopt;
+  std::vector<const shard::Device*> devices;
+  devices.reserve(shard_devices_.size());
+  for (const auto& device : shard_devices_) devices.push_back(device.get());
+  return shard::describe(devices, step);
+}
+
+std::vector<ggml_backend_dev_t> Model::open_devices() {
+  std::vector<ggml_backend_dev_t> handles;
+  for (const DeviceChoice& choice : options_.devices) handles.push_back(choice.device);
+
+  // Where nothing is split, llama.cpp runs as it comes. It knows neither CPU shards nor a limit on buffers.
+  const bool has_cpu = std::any_of(handles.begin(), handles.end(), is_cpu);
+  if (options_.mode != Mode::tensor && options_.max_buffer == SIZE_MAX) {
+    if (!has_cpu) return handles;
+    if (handles.size() == 1) return {};
+  }
+
+  Placement placement = plan_placement(options_);
+  options_.batch = placement.batch;
+  handles.clear();
+  for (shard::Setup& setup : placement.setups) {
+    handles.push_back(shard_devices_.emplace_back(std::make_unique<shard::Device>(std::move(setup)))->get());
+  }
+  return handles;
+}
 
 }  // namespace shardscope::runtime

@@ -1,10 +1,13 @@
 #pragma once
 
-#include <string>
+#include <memory>
+#include <vector>
 
 #include "runtime/loader.h"
 #include "runtime/options.h"
 #include "runtime/vocabulary.h"
+#include "shard/recording.h"
+#include "shard/snapshot.h"
 
 namespace shardscope::runtime {
 
@@ -12,14 +15,21 @@ namespace shardscope::runtime {
 class Model {
  public:
   Model(ModelOptions options, LoadControl& control);
+  ~Model();
 
   const ModelOptions& options() const { return options_; }
   const Weights& weights() const { return weights_; }
   llama_model* get() const { return weights_.model.get(); }
   Vocabulary& vocabulary() { return vocabulary_; }
 
+  /// Nothing if the step did not run on shard devices.
+  std::optional<shard::Snapshot> describe(const shard::Programs& step) const;
+
  private:
+  std::vector<ggml_backend_dev_t> open_devices();
+
   ModelOptions options_;
+  std::vector<std::unique_ptr<shard::Device>> shard_devices_;
   Weights weights_;
   Vocabulary vocabulary_;
 };

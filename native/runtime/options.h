@@ -29,6 +29,7 @@ struct ModelOptions {
   int threads = 1;  ///< For what stays on the host.
 
   // These shape the graph, and so the plan: all of a model's contexts share them.
+  uint32_t batch = 512;  ///< The most tokens that one step takes.
   uint32_t context = 0;  ///< 0 for the model's own, up to a limit.
   ggml_type key_type = GGML_TYPE_F16;
   ggml_type value_type = GGML_TYPE_F16;

@@ -1,0 +1,93 @@
+#include "addon/snapshot.h"
+
+#include "addon/values.h"
+
+namespace shardscope::addon {
+namespace {
+
+using shard::Snapshot;
+
+Napi::Value id_or_null(Napi::Env env, std::optional<int> id) {
+  return id ? Napi::Number::New(env, *id) : env.Null();
+}
+
+Napi::Object write_device(Napi::Env env, const Snapshot::Member& device) {
+  Napi::Object object = Napi::Object::New(env);
+  object["name"] = device.name;
+  object["weightBytes"] = double(device.weight_bytes);
+  object["cacheBytes"] = double(device.cache_bytes);
+  object["computeBytes"] = double(device.compute_bytes);
+  return object;
+}
+
+Napi::Object write_buffer(Napi::Env env, const Snapshot::Buffer& buffer, int id) {
+  Napi::Object object = Napi::Object::New(env);
+  object["id"] = id;
+  object["device"] = buffer.device;
+  object["usage"] = buffer.usage;
+  object["size"] = double(buffer.size);
+  return object;
+}
+
+Napi::Object write_shard(Napi::Env env, const Snapshot::Shard& shard, bool is_split) {
+  Napi::Object object = Napi::Object::New(env);
+  object["device"] = shard.device;
+  object["shape"] = to_js_numbers(env, shard.shape);
+  object["buffer"] = id_or_null(env, shard.buffer);
+  object["offset"] = double(shard.offset);
+  object["bytes"] = double(shard.bytes);
+  if (is_split) object["ranges"] = to_js_array(env, shard.ranges, to_js_numbers<std::array<int64_t, 2>>);
+  return object;
+}
+
+Napi::Object write_node(Napi::Env env, const Snapshot::Node& node, int id) {
+  const bool is_split = node.kind == shard::State::Kind::split;
+  Napi::Object split = Napi::Object::New(env);
+  split["kind"] = shard::name_of(node.kind);
+  if (node.axis) split["axis"] = *node.axis;
+  if (is_split) split["period"] = double(node.period);
+  split["rule"] = node.rule;
+
+  Napi::Object object = Napi::Object::New(env);
+  object["id"] = id;
+  object["name"] = node.name;
+  object["op"] = node.op;
+  object["type"] = node.type;
+  object["shape"] = to_js_numbers(env, node.shape);
+  object["sources"] = to_js_numbers(env, node.sources);
+  object["viewOf"] = id_or_null(env, node.view_of);
+  object["split"] = split;
+  object["shards"] =
+      to_js_array(env, node.shards, [&](Napi::Env, const auto& shard) { return write_shard(env, shard, is_split); });
+  return object;
+}
+
+Napi::Object write_collective(Napi::Env env, const Snapshot::Collective& collective) {
+  Napi::Object object = Napi::Object::New(env);
+  object["kind"] = collective.kind;
+  object["node"] = collective.node;
+  object["bytes"] = double(collective.bytes);
+  object["reason"] = collective.reason;
+  object["fallback"] = collective.fallback;
+  return object;
+}
+
+template <typename Item, typename Write>
+Napi::Array with_ids(Napi::Env env, const std::vector<Item>& items, Write write) {
+  return to_js_array(env, items,
+                     [&](Napi::Env, const Item& item) { return write(env, item, int(&item - items.data())); });
+}
+
+}  // namespace
+
+Napi::Value to_js(Napi::Env env, const Snapshot& snapshot, size_t tokens) {
+  Napi::Object object = Napi::Object::New(env);
+  object["tokens"] = double(tokens);
+  object["devices"] = to_js_array(env, snapshot.devices, write_device);
+  object["buffers"] = with_ids(env, snapshot.buffers, write_buffer);
+  object["nodes"] = with_ids(env, snapshot.nodes, write_node);
+  object["collectives"] = to_js_array(env, snapshot.collectives, write_collective);
+  return object;
+}
+
+}  // namespace shardscope::addon

@@ -1,0 +1,126 @@
+#include "runtime/dry_run.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "llama-ext.h"
+#include "runtime/errors.h"
+#include "runtime/loader.h"
+#include "runtime/log.h"
+#include "shard/error.h"
+#include "shard/planner/place.h"
+#include "shard/rehearsal.h"
+
+namespace shardscope::runtime {
+namespace {
+
+std::vector<shard::Setup> setups_for(const ModelOptions& options) {
+  std::vector<shard::Setup> setups;
+  for (const DeviceChoice& choice : options.devices) {
+    if (setups.empty() || options.mode != Mode::tensor) {
+      setups.emplace_back().max_buffer = options.max_buffer;
+      if (options.mode != Mode::tensor) setups.back().name += std::to_string(setups.size() - 1);
+    }
+    setups.back().members.push_back({choice.name, choice.device, choice.threads});
+  }
+  return setups;
+}
+
+/// The model and a context on devices without memory, from which llama.cpp builds and schedules real graphs.
+class DryRun {
+ public:
+  explicit DryRun(const ModelOptions& options) : options_(options), placement_{setups_for(options), options.batch} {
+    std::vector<ggml_backend_dev_t> handles;
+    for (shard::Setup setup : placement_.setups) {
+      setup.is_dry = true;
+      setup.max_buffer = SIZE_MAX;
+      setup.on_scheduled = [this, device = int(devices_.size())](const ggml_cgraph& part) {
+        for (int index = 0; index < part.n_nodes; ++index) scheduled_.devices[part.nodes[index]] = device;
+      };
+      handles.push_back(devices_.emplace_back(std::make_unique<shard::Device>(std::move(setup)))->get());
+    }
+    weights_ = load_header(options, handles);
+    context_ = open_context(weights_, context_params(weights_.model.get(), options, {}));
+    placement_.batch = std::min(options.batch, llama_n_ubatch(context_.get()));
+    fit_batch();
+    if (options.mode == Mode::tensor) plan();
+  }
+
+  const Placement& placement() const { return placement_; }
+
+  /// The dry run is of no use afterwards.
+  shard::Snapshot rehearse(uint32_t tokens) {
+    if (tokens > placement_.batch) {
+      throw Refusal("A step of " + std::to_string(tokens) +
+                    " tokens does not fit the context or the max buffer size. " + "Raise those, or take at most " +
+                    std::to_string(placement_.batch) + " tokens.");
+    }
+    const LoggedError logged;
+    try {
+      shard::Rehearsal rehearsal(placement_.setups);
+      rehearsal.reserve(schedule(placement_.batch));
+      return rehearsal.run(schedule(tokens));
+    } catch (const shard::Error&) {
+      throw Refusal("The model does not fit these devices: " + logged.message() + ". " +
+                    logged.remedy("Choose other devices."));
+    }
+  }
+
+ private:
+  /// Valid until the next call.
+  const shard::ScheduledGraph& schedule(uint32_t tokens) {
+    const LoggedError logged;
+    scheduled_.devices.clear();
+    scheduled_.graph = llama_graph_reserve(context_.get(), tokens, 1, 1);
+    if (!scheduled_.graph)
+      throw Refusal("The model's graph could not be built: " + logged.message() + ". Try a smaller context.");
+    return scheduled_;
+  }
+
+  void plan() {
+    std::vector<shard::Graph> graphs;
+    graphs.push_back(schedule(placement_.batch).capture());
+    graphs.push_back(schedule(1).capture());
+    std::vector<double> shares;
+    for (const DeviceChoice& choice : options_.devices) shares.push_back(choice.share);
+    placement_.setups.front().plan = shard::place(std::move(graphs), shares);
+  }
+
+  /// Halves the batch until every activation fits in one buffer.
+  void fit_batch() {
+    for (; options_.max_buffer != SIZE_MAX; placement_.batch /= 2) {
+      const shard::Graph graph = schedule(placement_.batch).capture();
+      const auto too_large = std::find_if(graph.begin(), graph.end(), [&](const shard::Node& node) {
+        return node.residence.home == shard::Home::compute && !node.tensor.view_src &&
+               ggml_nbytes(&node.tensor) > options_.max_buffer;
+      });
+      if (too_large == graph.end()) return;
+      if (placement_.batch == 1) {
+        throw Refusal(std::string(too_large->tensor.name) + " needs " +
+                      std::to_string(ggml_nbytes(&too_large->tensor)) +
+                      " bytes in one buffer. Raise the max buffer size to at least that.");
+      }
+    }
+  }
+
+  const ModelOptions& options_;
+  Placement placement_;
+  shard::ScheduledGraph scheduled_;
+  std::vector<std::unique_ptr<shard::Device>> devices_;
+  Weights weights_;
+  llama_context_ptr context_;
+};
+
+}  // namespace
+
+Placement plan_placement(const ModelOptions& options) {
+  return DryRun(options).placement();
+}
+
+shard::Snapshot plan_snapshot(const ModelOptions& options, uint32_t tokens) {
+  ModelOptions widened = options;
+  widened.batch = std::max(options.batch, tokens);
+  return DryRun(widened).rehearse(tokens);
+}
+
+}  // namespace shardscope::runtime

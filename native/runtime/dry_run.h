@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/options.h"
+#include "shard/setup.h"
+#include "shard/snapshot.h"
+
+namespace shardscope::runtime {
+
+/// How a model is laid out on its devices.
+struct Placement {
+  /// Tensor mode has one shard device, with all members. The other modes have one per member.
+  std::vector<shard::Setup> setups;
+  uint32_t batch;  ///< The options' own, or less if a step of that size would pass the max buffer size.
+};
+
+/// These read only the model's header, and allocate nothing on any device.
+Placement plan_placement(const ModelOptions& options);
+shard::Snapshot plan_snapshot(const ModelOptions& options, uint32_t tokens);
+
+}  // namespace shardscope::runtime

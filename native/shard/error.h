@@ -1,0 +1,25 @@
+#pragma once
+
+#include <stdexcept>
+
+#include "ggml-impl.h"
+
+namespace shardscope::shard {
+
+/// The message names the node or tensor, and the device.
+struct Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// ggml is C: an exception must become a logged message and a return value before it gets there.
+template <typename Result, typename Work>
+Result or_logged(Result failure, Work work) noexcept {
+  try {
+    return work();
+  } catch (const std::exception& error) {
+    GGML_LOG_ERROR("shard: %s\n", error.what());
+    return failure;
+  }
+}
+
+}  // namespace shardscope::shard

@@ -1,0 +1,134 @@
+#include "shard/executor/crew.h"
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+
+#include "shard/pattern.h"
+
+namespace shardscope::shard {
+namespace {
+
+/// Waking a sleeping thread costs more than most waits in a step last.
+constexpr auto kSpinTime = std::chrono::milliseconds(2);
+
+/// Unwinds a device whose partner has failed.
+struct Abandoned {};
+
+}  // namespace
+
+struct Crew::Shared {
+  explicit Shared(int devices) : everyone(only(devices) - 1) {}
+
+  void work(int device, const std::string& name) {
+    const Meet meet_others = [&] { meet(device); };
+    for (uint64_t done = 0;; ++done) {
+      wait([&] { return jobs != done || is_closing; });
+      if (jobs == done) return;
+      try {
+        job(device, meet_others);
+      } catch (const Abandoned&) {
+      } catch (const std::exception& error) {
+        fail(name + ": " + error.what());
+      }
+      if ((finished |= only(device)) == everyone) {
+        const std::lock_guard lock(mutex);
+        job_done.notify_one();
+      }
+    }
+  }
+
+  void meet(int device) {
+    const uint64_t meeting = meetings;
+    if ((arrived |= only(device)) == everyone) {
+      arrived = 0;
+      ++meetings;
+      wake();
+    }
+    wait([&] { return meetings != meeting || has_failed; });
+    if (meetings == meeting) throw Abandoned{};
+  }
+
+  void fail(const std::string& message) {
+    const std::lock_guard lock(mutex);
+    if (!has_failed.exchange(true)) failure = message;
+    changed.notify_all();
+  }
+
+  /// Spins by yielding, so that shards which outnumber the cores hand them to each other.
+  template <typename Condition>
+  void wait(Condition is_met) {
+    const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
+    while (!is_met() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+    if (is_met()) return;
+    std::unique_lock lock(mutex);
+    ++sleepers;
+    changed.wait(lock, is_met);
+    --sleepers;
+  }
+
+  void wake() {
+    if (sleepers == 0) return;
+    const std::lock_guard lock(mutex);
+    changed.notify_all();
+  }
+
+  const Owner everyone;
+  Job job;
+  std::atomic<uint64_t> jobs{0};
+  std::atomic<uint64_t> meetings{0};
+  std::atomic<Owner> arrived{0};
+  std::atomic<Owner> finished{everyone};
+  std::atomic<bool> has_failed{false};
+  std::atomic<bool> is_closing{false};
+  std::atomic<int> sleepers{0};
+
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::condition_variable job_done;
+  std::string failure;
+};
+
+Crew::Crew(std::vector<std::string> names, std::chrono::milliseconds stall_timeout)
+    : names_(std::move(names)), stall_timeout_(stall_timeout), shared_(std::make_shared<Shared>(int(names_.size()))) {
+  for (int device = 0; device < int(names_.size()); ++device) {
+    threads_.emplace_back([shared = shared_, device, name = names_[device]] { shared->work(device, name); });
+  }
+}
+
+Crew::~Crew() {
+  shared_->is_closing = true;
+  shared_->wake();
+  for (int device = 0; device < int(threads_.size()); ++device) {
+    if (holds(shared_->finished, device)) {
+      threads_[device].join();
+    } else {
+      threads_[device].detach();
+    }
+  }
+}
+
+void Crew::run(Job job) {
+  Shared& shared = *shared_;
+  if (shared.finished != shared.everyone) throw Stall("an earlier step is still stalled");
+  shared.job = std::move(job);
+  shared.arrived = shared.finished = 0;
+  shared.has_failed = false;
+  ++shared.jobs;
+  shared.wake();
+
+  std::unique_lock lock(shared.mutex);
+  for (uint64_t meetings = shared.meetings;; meetings = shared.meetings) {
+    if (shared.job_done.wait_for(lock, stall_timeout_, [&] { return shared.finished == shared.everyone; })) break;
+    if (shared.meetings != meetings) continue;
+    int late = 0;
+    while (late + 1 < int(names_.size()) && holds(shared.arrived | shared.finished, late)) ++late;
+    shared.has_failed = true;
+    shared.changed.notify_all();
+    throw Stall(names_[late] + " stopped answering");
+  }
+  shared.job = nullptr;
+  if (shared.has_failed) throw Error(shared.failure);
+}
+
+}  // namespace shardscope::shard

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "shard/error.h"
+
+namespace shardscope::shard {
+
+/// A device stopped answering. Its thread may still hold any of our memory, so the process should end.
+struct Stall : Error {
+  using Error::Error;
+};
+
+/// A thread per device. They work through a job side by side, and sleep between jobs.
+class Crew {
+ public:
+  /// Returns once every device has called it. Throws if another device has failed.
+  using Meet = std::function<void()>;
+  using Job = std::function<void(int device, const Meet& meet)>;
+
+  Crew(std::vector<std::string> names, std::chrono::milliseconds stall_timeout);
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+  ~Crew();
+
+  /// Throws the first device's failure, or `Stall` if no meeting happens for too long. The job must own all that
+  /// it uses, since a stalled thread is left behind with it.
+  void run(Job job);
+
+ private:
+  struct Shared;
+
+  std::vector<std::string> names_;
+  std::chrono::milliseconds stall_timeout_;
+  std::shared_ptr<Shared> shared_;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace shardscope::shard

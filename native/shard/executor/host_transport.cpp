@@ -1,0 +1,99 @@
+#include "shard/executor/host_transport.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "shard/layout.h"
+#include "shard/memory/transfer.h"
+
+namespace shardscope::shard {
+namespace {
+
+/// Small enough to stay in the first-level cache while every device's summand is added.
+constexpr size_t kSumBlock = 1024;
+constexpr size_t kCacheLineFloats = 16;
+
+/// A shard's elements in their logical order, without the gaps that a view may have.
+void read_dense(const ggml_tensor& shard, std::vector<char>& dense) {
+  dense.resize(dense_bytes(shard));
+  if (dense.empty()) return;
+  if (ggml_is_contiguous(&shard)) return ggml_backend_tensor_get(&shard, dense.data(), 0, dense.size());
+
+  std::vector<char> span(ggml_backend_buffer_is_host(shard.buffer) ? 0 : ggml_nbytes(&shard));
+  if (!span.empty()) ggml_backend_tensor_get(&shard, span.data(), 0, span.size());
+  const char* from = span.empty() ? static_cast<const char*>(shard.data) : span.data();
+  const size_t row_size = ggml_row_size(shard.type, shard.ne[0]);
+  const size_t piece = ggml_is_contiguous_rows(&shard) ? row_size : ggml_type_size(shard.type);
+  char* to = dense.data();
+  for (int64_t row = 0; row < ggml_nrows(&shard); ++row) {
+    const char* start = from + row % shard.ne[1] * shard.nb[1] + row / shard.ne[1] % shard.ne[2] * shard.nb[2] +
+                        row / (shard.ne[1] * shard.ne[2]) * shard.nb[3];
+    for (size_t index = 0; index < row_size / piece; ++index, to += piece)
+      std::memcpy(to, start + index * shard.nb[0], piece);
+  }
+}
+
+template <typename Index>
+void rebase(std::vector<char>& packed, const Pattern& target, int device) {
+  for (size_t at = 0; at < packed.size(); at += sizeof(Index)) {
+    Index index = 0;
+    std::memcpy(&index, &packed[at], sizeof index);
+    if (index < 0 || !holds(target.run_at(index).owner, device)) {
+      throw Error("index " + std::to_string(index) + " of a transposed cache lies in another device's shard");
+    }
+    index = Index(target.held_before(device, index));
+    std::memcpy(&packed[at], &index, sizeof index);
+  }
+}
+
+}  // namespace
+
+void HostTransport::all_reduce(const AllReduce& step, int device, const Crew::Meet& meet) {
+  ggml_tensor* shard = step.shards[device];
+  const auto count = size_t(ggml_nelements(shard));
+  const bool is_staged = !ggml_backend_buffer_is_host(shard->buffer);
+  Lane& own = lanes_[device];
+  if (is_staged) {
+    own.staged.resize(count);
+    ggml_backend_tensor_get(shard, own.staged.data(), 0, count * sizeof(float));
+  }
+  own.summand = is_staged ? own.staged.data() : static_cast<float*>(shard->data);
+  meet();
+
+  const size_t part = GGML_PAD((count + lanes_.size() - 1) / lanes_.size(), kCacheLineFloats);
+  const size_t end = std::min(count, (device + 1) * part);
+  std::array<float, kSumBlock> sum;
+  for (size_t begin = device * part; begin < end; begin += kSumBlock) {
+    const size_t size = std::min(kSumBlock, end - begin);
+    std::fill_n(sum.begin(), size, 0.0F);
+    for (const Lane& lane : lanes_) {
+      for (size_t index = 0; index < size; ++index) sum[index] += lane.summand[begin + index];
+    }
+    for (const Lane& lane : lanes_) std::copy_n(sum.begin(), size, lane.summand + begin);
+  }
+  meet();
+  if (is_staged) ggml_backend_tensor_set(shard, own.staged.data(), 0, count * sizeof(float));
+}
+
+void HostTransport::convert(const Convert& step, const ggml_tensor& node, int device, const Crew::Meet& meet) {
+  const auto size = int64_t(dense_bytes(node));
+  const ByteRange have{in_bytes(step.have, node.type), 0, size};
+  const ByteRange need{in_bytes(step.need, node.type), 0, size};
+  std::vector<char>& packed = lanes_[device].packed;
+  std::vector<char>& whole = lanes_[step.gathers ? 0 : device].whole;
+
+  read_dense(*step.from[device], packed);
+  if (!step.gathers || device == 0) whole.resize(std::max(whole.size(), size_t(size)));
+  if (step.gathers) meet();
+  have.unpack(device, packed.data(), whole.data(), step.gathers);
+  if (step.gathers) meet();
+  packed.resize(need.local_size(device));
+  need.pack(device, whole.data(), packed.data());
+  if (step.gathers) meet();
+
+  if (step.rebase) (node.type == GGML_TYPE_I64 ? rebase<int64_t> : rebase<int32_t>)(packed, *step.rebase, device);
+  if (!packed.empty()) ggml_backend_tensor_set(step.to[device], packed.data(), 0, packed.size());
+}
+
+}  // namespace shardscope::shard

@@ -1,0 +1,246 @@
+#include "shard/lower.h"
+
+#include <cstring>
+#include <unordered_map>
+#include <utility>
+
+#include "shard/derive.h"
+#include "shard/error.h"
+#include "shard/layout.h"
+
+namespace shardscope::shard {
+namespace {
+
+class Lowering {
+ public:
+  Lowering(Program& program, const Setup& setup, Scratch& scratch)
+      : program_(program),
+        graph_(program.graph),
+        setup_(setup),
+        scratch_(scratch),
+        starts_(setup.devices()),
+        is_reduced_(graph_.size()) {}
+
+  void run() {
+    program_.shards.resize(graph_.size());
+    program_.members.resize(setup_.devices());
+    for (current_ = 0; current_ < graph_.size(); ++current_) {
+      if (graph_[current_].residence.home == Home::host) continue;
+      program_.shards[current_] = own_shards(current_);
+      if (graph_[current_].runs) {
+        lower_operation();
+      } else {
+        lower_view();
+      }
+    }
+    close_stretch();
+    for (MemberGraph& member : program_.members) member.finish();
+    collect_results();
+  }
+
+ private:
+  const Decision& decision(int index) const { return program_.decisions[index]; }
+  const Pattern& pattern(int index) const { return decision(index).state.pattern; }
+
+  template <typename Make>
+  Shards on_each_device(Make make) {
+    Shards shards(setup_.devices());
+    for (int device = 0; device < setup_.devices(); ++device)
+      shards[device] = &program_.tensors.emplace_back(make(device));
+    return shards;
+  }
+
+  Shards own_shards(int index) {
+    const Node& node = graph_[index];
+    if (decision(index).is_detached) return {};
+    if (node.root != index) return view_of(program_.shards[node.root], pattern(node.root), node.tensor);
+    return on_each_device(
+        [&](int device) { return Storage::of(node.tensor).shard_of(node.tensor, pattern(index), device); });
+  }
+
+  /// A view takes the concrete buffer of its root's shard, and that buffer initialises it.
+  Shards view_of(const Shards& roots, const Pattern& root_pattern, const ggml_tensor& view) {
+    const Shards shards = on_each_device([&](int device) {
+      const ShardLayout layout = view_layout(view, root_pattern, device);
+      ggml_tensor shard{};
+      shard.type = view.type;
+      shard.view_src = roots[device];
+      shard.view_offs = layout.offset;
+      layout.apply_to(shard);
+      std::memcpy(shard.name, view.name, sizeof shard.name);
+      return shard;
+    });
+    for (ggml_tensor* shard : shards) {
+      if (shard->view_src->buffer && ggml_backend_view_init(shard) != GGML_STATUS_SUCCESS) {
+        throw Error(std::string(ggml_backend_buffer_name(shard->view_src->buffer)) + " could not initialise " +
+                    view.name);
+      }
+    }
+    return shards;
+  }
+
+  /// Views compute nothing, but kernels look for them in the patterns that they fuse.
+  void lower_view() {
+    const Node& node = graph_[current_];
+    const Shards& shards = program_.shards[current_];
+    if (node.is_given || !ggml_op_is_empty(node.tensor.op) || shards.empty()) return;
+    const Shards& sources = program_.shards[node.sources[0]];
+    for (int device = 0; device < setup_.devices(); ++device) {
+      if (ggml_is_empty(shards[device])) continue;
+      shards[device]->src[0] = sources.empty() ? shards[device]->view_src : sources[device];
+      emit(device, *shards[device]);
+    }
+  }
+
+  void lower_operation() {
+    const Node& node = graph_[current_];
+    const Decision& chosen = decision(current_);
+    next_slot_ = 0;
+
+    const Shards whole_root = chosen.writes_back ? gathered(node.root) : Shards{};
+    const Shards results = chosen.writes_back ? view_of(whole_root, {}, node.tensor) : program_.shards[current_];
+    std::array<Shards, GGML_MAX_SRC> sources;
+    for (size_t slot = 0; slot < chosen.needs.size(); ++slot) {
+      const int source = node.sources[slot];
+      if (source == kNoNode) continue;
+      if (source == current_) {
+        sources[slot] = results;
+      } else if (chosen.writes_back && graph_[source].root == node.root) {
+        sources[slot] = view_of(whole_root, {}, graph_[source].tensor);
+      } else {
+        sources[slot] = operand(source, chosen.needs[slot], chosen.rebases_indices && slot == 1);
+      }
+    }
+
+    for (int device = 0; device < setup_.devices(); ++device) emit_operation(device, *results[device], sources);
+    if (chosen.writes_back) {
+      add(Convert{node.root, whole_root, {}, program_.shards[node.root], pattern(node.root), false});
+    }
+    if (chosen.state.is_partial() && !chosen.stays_partial) reduce(current_);
+  }
+
+  void emit_operation(int device, ggml_tensor& result, const std::array<Shards, GGML_MAX_SRC>& sources) {
+    if (ggml_is_empty(&result)) return;
+    for (int slot = 0; slot < GGML_MAX_SRC; ++slot)
+      result.src[slot] = sources[slot].empty() ? nullptr : sources[slot][device];
+    const bool has_no_terms = decision(current_).state.is_partial() && ggml_is_empty(result.src[0]);
+    emit(device, result);
+    if (has_no_terms) {
+      // Its summand is zero, and must be written as such: what the memory holds may be a NaN.
+      result.op = GGML_OP_FILL;
+      std::memset(result.op_params, 0, sizeof result.op_params);
+      std::fill(std::begin(result.src), std::end(result.src), nullptr);
+      result.src[0] = own_shards(current_)[device];
+    }
+    if (!ggml_backend_dev_supports_op(setup_.members[device].device, &result)) {
+      throw Error(setup_.members[device].name + " cannot run its part of " + describe_current());
+    }
+  }
+
+  void emit(int device, ggml_tensor& shard) {
+    const Node& node = graph_[current_];
+    shard.op = node.tensor.op;
+    std::memcpy(shard.op_params, node.tensor.op_params, sizeof shard.op_params);
+    shard.flags = GGML_TENSOR_FLAG_COMPUTE | (node.escapes ? GGML_TENSOR_FLAG_OUTPUT : 0);
+    program_.members[device].add(&shard, int(node.users.size()));
+    if (node.runs) stretch_end_ = current_ + 1;
+  }
+
+  /// A source in the state that the current node needs.
+  Shards operand(int source, const State& need, bool rebases) {
+    const Node& node = graph_[source];
+    if (node.residence.home == Home::host) throw Error(describe_current() + " reads memory that is not on its devices");
+    if (decision(source).settled().is_partial() && !need.is_partial()) reduce(node.root);
+
+    const Shards shards =
+        decision(source).is_detached ? view_of(gathered(node.root), {}, node.tensor) : program_.shards[source];
+    if (pattern(source) == need.pattern && !rebases) return shards;
+    return converted(source, shards, need.pattern, rebases ? std::optional(pattern(current_)) : std::nullopt);
+  }
+
+  Shards gathered(int root) { return converted(root, program_.shards[root], Pattern(), std::nullopt); }
+
+  Shards converted(int index, const Shards& from, const Pattern& need, std::optional<Pattern> rebase) {
+    ggml_tensor copy = graph_[index].tensor;
+    copy.op = GGML_OP_NONE;
+    copy.view_src = nullptr;
+    copy.view_offs = 0;
+    dense_layout(copy, Pattern(), 0).apply_to(copy);
+    const Scratch::Slot slot = scratch_.slot_for(next_slot_++, copy);
+    program_.scratch.insert(slot);
+
+    const Shards to = on_each_device([&](int device) { return Storage::of(copy).shard_of(copy, need, device); });
+    const bool gathers = !covers(pattern(index), need);
+    add(Convert{index, from, pattern(index), to, need, gathers, gathers ? "no rule divides " + describe_current() : "",
+                std::move(rebase)});
+    return to;
+  }
+
+  void reduce(int root) {
+    if (is_reduced_[root]) return;
+    is_reduced_[root] = true;
+    const Node& node = graph_[root];
+    const std::string user =
+        node.users.empty() ? "the host" : graph_[root == current_ ? node.users.front() : current_].tensor.name;
+    add(AllReduce{root, program_.shards[root], user + " needs the sum of the devices' summands"});
+  }
+
+  void add(Step exchange) {
+    close_stretch();
+    program_.steps.push_back(std::move(exchange));
+  }
+
+  void close_stretch() {
+    if (stretch_end_ == kNoNode) return;
+    Compute compute{{}, std::exchange(stretch_end_, kNoNode)};
+    for (int device = 0; device < setup_.devices(); ++device) {
+      const int end = program_.members[device].size();
+      compute.ranges.emplace_back(std::exchange(starts_[device], end), end);
+    }
+    program_.steps.emplace_back(std::move(compute));
+  }
+
+  void collect_results() {
+    std::unordered_map<const void*, int> last_at;
+    for (int index = 0; index < graph_.size(); ++index) {
+      if (graph_[index].runs && graph_[index].root == index) last_at[graph_[index].tensor.data] = index;
+    }
+    for (const auto& [address, index] : last_at) {
+      program_.results.emplace_back(index, is_reduced_[index] ? State{} : decision(index).state);
+    }
+  }
+
+  std::string describe_current() const {
+    const Node& node = graph_[current_];
+    std::string sources;
+    for_each_source(graph_, current_, [&](int /*slot*/, int source) {
+      const Decision& have = decision(source);
+      sources += (sources.empty() ? "" : ", ") + std::string(graph_[source].tensor.name) + ": " +
+                 (have.is_detached ? have.rule : name_of(have.settled().kind));
+    });
+    return std::string(node.tensor.name) + " = " + ggml_op_desc(&node.tensor) + "(" + sources + ")";
+  }
+
+  Program& program_;
+  const Graph& graph_;
+  const Setup& setup_;
+  Scratch& scratch_;
+
+  int current_ = 0;
+  size_t next_slot_ = 0;
+  std::vector<int> starts_;    ///< Of each device's open stretch.
+  int stretch_end_ = kNoNode;  ///< Past the open stretch's last operation, if it has one.
+  std::vector<bool> is_reduced_;
+};
+
+}  // namespace
+
+std::shared_ptr<Program> compile(Graph graph, const Setup& setup, Scratch& scratch) {
+  auto program = std::make_shared<Program>(std::move(graph));
+  program->memory = &scratch.memory();
+  program->decisions = derive(program->graph, setup.devices());
+  Lowering(*program, setup, scratch).run();
+  return program;
+}
+
+}  // namespace shardscope::shard

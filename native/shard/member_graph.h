@@ -1,0 +1,51 @@
+#pragma once
+
+#include <vector>
+
+#include "ggml-impl.h"
+
+namespace shardscope::shard {
+
+/// One device's nodes, with the use counts that ggml's kernels need before they fuse operations.
+class MemberGraph {
+ public:
+  int size() const { return int(nodes_.size()); }
+
+  void add(ggml_tensor* node, int uses) {
+    nodes_.push_back(node);
+    node_uses_.push_back(uses);
+  }
+
+  /// Call it after the last `add`.
+  void finish() {
+    keys_.resize(2 * nodes_.size() + 1);
+    used_.resize(ggml_bitset_size(keys_.size()));
+    uses_.resize(keys_.size());
+    ggml_hash_set set = hash_set();
+    for (size_t index = 0; index < nodes_.size(); ++index)
+      uses_[ggml_hash_insert(&set, nodes_[index])] = node_uses_[index];
+  }
+
+  ggml_cgraph view(int begin, int end) const {
+    ggml_cgraph graph{};
+    graph.n_nodes = end - begin;
+    // Backends take a mutable graph, but only read it.
+    graph.nodes = const_cast<ggml_tensor**>(nodes_.data()) + begin;
+    graph.use_counts = const_cast<int32_t*>(uses_.data());
+    graph.visited_hash_set = hash_set();
+    return graph;
+  }
+
+ private:
+  ggml_hash_set hash_set() const {
+    return {keys_.size(), const_cast<ggml_bitset_t*>(used_.data()), const_cast<ggml_tensor**>(keys_.data())};
+  }
+
+  std::vector<ggml_tensor*> nodes_;
+  std::vector<int32_t> node_uses_;
+  std::vector<ggml_tensor*> keys_;
+  std::vector<ggml_bitset_t> used_;
+  std::vector<int32_t> uses_;  ///< By slot of the hash set.
+};
+
+}  // namespace shardscope::shard

@@ -1,0 +1,146 @@
+#include "shard/memory/storage.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <utility>
+
+#include "shard/error.h"
+#include "shard/layout.h"
+
+namespace shardscope::shard {
+namespace {
+
+constexpr size_t kAddressAlignment = 1 << 16;
+
+ggml_backend_buffer_t dry_buffer(ggml_backend_buffer_type_t type, size_t size) {
+  ggml_backend_buffer_i interface {};
+  interface.get_base = [](ggml_backend_buffer_t) { return reinterpret_cast<void*>(kAddressAlignment); };
+  interface.set_tensor = [](ggml_backend_buffer_t, ggml_tensor*, const void*, size_t, size_t) {};
+  interface.clear = [](ggml_backend_buffer_t, uint8_t) {};
+  return ggml_backend_buffer_init(type, interface, nullptr, size);
+}
+
+std::string over_limit(const std::string& what, size_t size, const Setup& setup) {
+  return what + " needs " + std::to_string(size) + " bytes in one buffer, above the max buffer size of " +
+         std::to_string(setup.max_buffer);
+}
+
+}  // namespace
+
+void Storage::clear(uint8_t value) {
+  for (const Buffer& buffer : buffers_) ggml_backend_buffer_clear(buffer.concrete.get(), value);
+  forget_states();
+  was_cleared_ = true;
+}
+
+void Storage::pass_on_usage(ggml_backend_buffer_usage usage) const {
+  if (buffers_.empty() || buffers_.front().concrete->usage == usage) return;
+  for (const Buffer& buffer : buffers_) ggml_backend_buffer_set_usage(buffer.concrete.get(), usage);
+}
+
+void Storage::reserve_addresses(size_t size) {
+  // No process can map these, so a stray access faults at once.
+  static std::atomic<uintptr_t> next{uintptr_t{1} << 60};
+  base_ = reinterpret_cast<char*>(next.fetch_add(GGML_PAD(size + 1, kAddressAlignment)));
+}
+
+ggml_backend_buffer_t Storage::allocate(int device, size_t size) {
+  const Member& member = setup_.members[device];
+  ggml_backend_buffer_type_t type = ggml_backend_dev_buffer_type(member.device);
+  ggml_backend_buffer_t buffer = setup_.is_dry ? dry_buffer(type, size) : ggml_backend_buft_alloc_buffer(type, size);
+  if (!buffer) throw Error(member.name + " has no room for " + std::to_string((size >> 20) + 1) + " MiB more");
+  buffers_.push_back({device, ggml_backend_buffer_ptr(buffer)});
+  return buffer;
+}
+
+ggml_tensor Storage::unplaced_shard(const ggml_tensor& root, const Pattern& pattern, int device) {
+  ggml_tensor shard{};
+  shard.type = root.type;
+  std::memcpy(shard.name, root.name, sizeof shard.name);
+  root_layout(root, pattern, device).apply_to(shard);
+  return shard;
+}
+
+void Storage::place(ggml_tensor& shard, ggml_backend_buffer_t buffer, size_t offset) {
+  void* address = static_cast<char*>(ggml_backend_buffer_get_base(buffer)) + offset;
+  if (ggml_backend_tensor_alloc(buffer, &shard, address) != GGML_STATUS_SUCCESS) {
+    throw Error(std::string(ggml_backend_buffer_name(buffer)) + " could not initialise " + shard.name);
+  }
+}
+
+PlannedStorage::PlannedStorage(const Setup& setup, const std::vector<ggml_tensor*>& roots,
+                               const std::vector<size_t>& offsets, size_t size)
+    : Storage(setup) {
+  reserve_addresses(size);
+  std::vector<std::vector<ggml_tensor*>> shards(setup.devices());
+  for (size_t index = 0; index < roots.size(); ++index) {
+    Resident& resident = residents_[offsets[index]];
+    resident.pattern = setup.plan.pattern_of(*roots[index]);
+    resident.shards.resize(setup.devices());
+    for (int device = 0; device < setup.devices(); ++device) {
+      ggml_tensor& shard = resident.shards[device] = unplaced_shard(*roots[index], resident.pattern, device);
+      if (!ggml_is_empty(&shard) || resident.pattern.is_whole()) shards[device].push_back(&shard);
+    }
+  }
+  for (int device = 0; device < setup.devices(); ++device) pack(device, shards[device]);
+}
+
+void PlannedStorage::pack(int device, const std::vector<ggml_tensor*>& shards) {
+  const Member& member = setup_.members[device];
+  ggml_backend_buffer_type_t type = ggml_backend_dev_buffer_type(member.device);
+  const size_t alignment = ggml_backend_buft_get_alignment(type);
+  // A device's own limit is a preference, which a single large tensor may pass. The user's is not.
+  const size_t limit = std::min(setup_.max_buffer, ggml_backend_buft_get_max_size(type));
+
+  std::vector<std::pair<ggml_tensor*, size_t>> pending;
+  size_t used = 0;
+  const auto flush = [&] {
+    ggml_backend_buffer_t buffer = allocate(device, std::exchange(used, 0));
+    for (const auto& [shard, offset] : std::exchange(pending, {})) place(*shard, buffer, offset);
+  };
+  for (ggml_tensor* shard : shards) {
+    const size_t size = GGML_PAD(std::max<size_t>(1, ggml_backend_buft_get_alloc_size(type, shard)), alignment);
+    if (size > setup_.max_buffer) throw Error(over_limit(shard->name + (" on " + member.name), size, setup_));
+    if (used > 0 && used + size > limit) flush();
+    pending.emplace_back(shard, std::exchange(used, used + size));
+  }
+  if (used > 0) flush();
+}
+
+State PlannedStorage::state_of(const ggml_tensor& root) const {
+  return State::of(residents_.at(offset_of(root)).pattern);
+}
+
+ggml_tensor PlannedStorage::shard_of(const ggml_tensor& root, const Pattern& /*pattern*/, int device) const {
+  return residents_.at(offset_of(root)).shards[device];
+}
+
+ArenaStorage::ArenaStorage(const Setup& setup, size_t size) : Storage(setup) {
+  if (size > setup.max_buffer) throw Error(over_limit("compute memory", size, setup));
+  reserve_addresses(size);
+  for (int device = 0; device < setup.devices(); ++device) allocate(device, size);
+}
+
+State ArenaStorage::state_of(const ggml_tensor& root) const {
+  const auto value = values_.find(offset_of(root));
+  const bool is_this_tensor = value != values_.end() && value->second.type == root.type &&
+                              value->second.elements == ggml_nelements(&root) && ggml_is_contiguous(&root);
+  return is_this_tensor ? value->second.state : State{};
+}
+
+void ArenaStorage::set_state(const ggml_tensor& root, const State& state) {
+  if (state.kind == State::Kind::mirrored) {
+    values_.erase(offset_of(root));
+  } else {
+    values_[offset_of(root)] = {state, root.type, ggml_nelements(&root)};
+  }
+}
+
+ggml_tensor ArenaStorage::shard_of(const ggml_tensor& root, const Pattern& pattern, int device) const {
+  ggml_tensor shard = unplaced_shard(root, pattern, device);
+  place(shard, buffers()[device].concrete.get(), offset_of(root));
+  return shard;
+}
+
+}  // namespace shardscope::shard

@@ -1,0 +1,115 @@
+#include "shard/memory/transfer.h"
+
+#include <cstring>
+#include <vector>
+
+#include "shard/layout.h"
+#include "shard/memory/storage.h"
+
+namespace shardscope::shard {
+namespace {
+
+/// An access to a view is an access to a range of its root.
+class Access {
+ public:
+  Access(const ggml_tensor& tensor, size_t offset, size_t size)
+      : root_(tensor.view_src ? *tensor.view_src : tensor), storage_(Storage::of(root_)) {
+    storage_.pass_on_usage(root_.buffer->usage);
+    begin_ = int64_t(offset) + (static_cast<const char*>(tensor.data) - static_cast<const char*>(root_.data));
+    size_ = size;
+  }
+
+  /// Nothing of the old value survives such a write, so neither does its state.
+  void mirror_if_whole() {
+    if (size_ == ggml_nbytes(&root_)) storage_.set_state(root_, State{});
+  }
+
+  State state() const { return storage_.state_of(root_); }
+
+  /// Calls `visit(device, shard, range)` for each device that holds some of the range.
+  template <typename Visit>
+  void for_each_shard(Visit visit) const {
+    const Pattern pattern = state().pattern;
+    const ByteRange range{in_bytes(pattern, root_.type), begin_, begin_ + int64_t(size_)};
+    for (int device = 0; device < storage_.devices(); ++device) {
+      if (range.local_size(device) == 0) continue;
+      ggml_tensor shard = storage_.shard_of(root_, pattern, device);
+      visit(device, shard, range);
+    }
+  }
+
+ private:
+  const ggml_tensor& root_;
+  Storage& storage_;
+  int64_t begin_;
+  size_t size_;
+};
+
+/// The sum is taken on the host, in the order of a reduction, and leaves the summands as they are.
+void read_summands(const Access& access, void* data, size_t size) {
+  std::vector<float> sum(size / sizeof(float));
+  std::vector<float> summand(sum.size());
+  access.for_each_shard([&](int /*device*/, ggml_tensor& shard, const ByteRange& range) {
+    ggml_backend_tensor_get(&shard, summand.data(), range.begin, sum.size() * sizeof(float));
+    for (size_t index = 0; index < sum.size(); ++index) sum[index] += summand[index];
+  });
+  std::memcpy(data, sum.data(), sum.size() * sizeof(float));
+}
+
+}  // namespace
+
+void ByteRange::pack(int device, const char* whole, char* packed) const {
+  owners.for_each_run(begin, end, [&](int64_t from, int64_t to, Owner owner) {
+    if (!holds(owner, device)) return;
+    std::memcpy(packed, whole + (from - begin), to - from);
+    packed += to - from;
+  });
+}
+
+void ByteRange::unpack(int device, const char* packed, char* whole, bool only_if_first) const {
+  owners.for_each_run(begin, end, [&](int64_t from, int64_t to, Owner owner) {
+    if (!holds(owner, device)) return;
+    const bool is_first = (owner & (only(device) - 1)) == 0;
+    if (is_first || !only_if_first) std::memcpy(whole + (from - begin), packed, to - from);
+    packed += to - from;
+  });
+}
+
+void write_tensor(const ggml_tensor& tensor, const void* data, size_t offset, size_t size) {
+  Access access(tensor, offset, size);
+  access.mirror_if_whole();
+  std::vector<char> packed;
+  access.for_each_shard([&](int device, ggml_tensor& shard, const ByteRange& range) {
+    const size_t local_size = range.local_size(device);
+    if (local_size < size) {
+      packed.resize(local_size);
+      range.pack(device, static_cast<const char*>(data), packed.data());
+    }
+    ggml_backend_tensor_set(&shard, local_size < size ? packed.data() : data, range.local_begin(device), local_size);
+  });
+}
+
+void read_tensor(const ggml_tensor& tensor, void* data, size_t offset, size_t size) {
+  const Access access(tensor, offset, size);
+  if (access.state().is_partial()) return read_summands(access, data, size);
+  bool is_complete = false;
+  std::vector<char> packed;
+  access.for_each_shard([&](int device, ggml_tensor& shard, const ByteRange& range) {
+    if (is_complete) return;
+    const size_t local_size = range.local_size(device);
+    is_complete = local_size == size;
+    packed.resize(is_complete ? 0 : local_size);
+    ggml_backend_tensor_get(&shard, is_complete ? data : packed.data(), range.local_begin(device), local_size);
+    if (!is_complete) range.unpack(device, packed.data(), static_cast<char*>(data), true);
+  });
+}
+
+void fill_tensor(const ggml_tensor& tensor, uint8_t value, size_t offset, size_t size) {
+  Access access(tensor, offset, size);
+  access.mirror_if_whole();
+  access.for_each_shard([&](int device, ggml_tensor& shard, const ByteRange& range) {
+    ggml_backend_tensor_memset(&shard, value, range.local_begin(device), range.local_size(device));
+  });
+}
+
+}  // namespace shardscope::shard

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "ggml.h"
+#include "shard/pattern.h"
+
+// Moves bytes between the host's picture of a tensor and its shards.
+
+namespace shardscope::shard {
+
+/// A range of a tensor's bytes, and a pattern in bytes that says who holds them.
+struct ByteRange {
+  Pattern owners;
+  int64_t begin;
+  int64_t end;
+
+  /// Where the device's part of the range starts in its shard, and how long it is there.
+  size_t local_begin(int device) const { return size_t(owners.held_before(device, begin)); }
+  size_t local_size(int device) const { return size_t(owners.held_before(device, end)) - local_begin(device); }
+
+  /// Copies the device's part of the range out of `whole`, leaving no gaps.
+  void pack(int device, const char* whole, char* packed) const;
+
+  /// The reverse. With `only_if_first`, bytes that a lower device also holds are left to that device.
+  void unpack(int device, const char* packed, char* whole, bool only_if_first) const;
+};
+
+/// These take one of our tensors, or any view of one, as ggml's functions of the same purpose do.
+void write_tensor(const ggml_tensor& tensor, const void* data, size_t offset, size_t size);
+void read_tensor(const ggml_tensor& tensor, void* data, size_t offset, size_t size);
+void fill_tensor(const ggml_tensor& tensor, uint8_t value, size_t offset, size_t size);
+
+}  // namespace shardscope::shard

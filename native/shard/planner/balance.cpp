@@ -1,0 +1,165 @@
+#include "shard/planner/balance.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <unordered_map>
+
+#include "shard/layout.h"
+
+namespace shardscope::shard {
+namespace {
+
+/// The smallest thing that can be given to a device without regard to its neighbours: an atom, or a group's atoms.
+struct Unit {
+  std::vector<Owner> members;
+  std::vector<Owner> shared;
+  int64_t bytes = 0;
+};
+
+/// Units that can stand in for each other, such as one layer's heads, in their tensors' order.
+using Batch = std::vector<Unit>;
+
+std::map<Owner, int64_t> weigh_atoms(Labels& labels) {
+  std::map<Owner, int64_t> bytes;
+  for (const auto& [key, entry] : labels.tensors) {
+    const Pattern pattern = in_bytes(labels.atoms.find(entry.atoms.value_or(Pattern())), entry.tensor->type);
+    const int64_t repeats = int64_t(dense_bytes(*entry.tensor)) / pattern.period();
+    for (const Pattern::Run& run : pattern.runs()) {
+      if (run.owner != kEveryone) bytes[run.owner] += run.length * repeats;
+    }
+  }
+  return bytes;
+}
+
+/// In the order in which the graph meets them.
+std::vector<Batch> collect_batches(Labels& labels) {
+  Atoms grouped = labels.atoms;
+  std::unordered_map<Owner, bool> is_shared;
+  for (const Group& group : labels.groups) {
+    Owner first = labels.atoms.find(group.shared);
+    if (first != kEveryone) is_shared.try_emplace(first, true);
+    for (const Owner member : group.members) {
+      const Owner atom = labels.atoms.find(member);
+      if (atom == kEveryone) continue;
+      is_shared[atom] = false;
+      first = first == kEveryone ? atom : grouped.join(first, atom);
+    }
+  }
+
+  std::map<Owner, Unit> units;
+  for (const auto& [atom, bytes] : weigh_atoms(labels)) {
+    Unit& unit = units[grouped.find(atom)];
+    (is_shared[atom] ? unit.shared : unit.members).push_back(atom);
+    unit.bytes += bytes;
+  }
+
+  std::vector<Batch> batches;
+  std::map<std::pair<Owner, int64_t>, size_t> positions;
+  for (auto& [first, unit] : units) {
+    const auto [position, is_new] = positions.try_emplace({labels.atoms.origin(first), unit.bytes}, batches.size());
+    if (is_new) batches.emplace_back();
+    batches[position->second].push_back(std::move(unit));
+  }
+  return batches;
+}
+
+class Balancer {
+ public:
+  explicit Balancer(const std::vector<double>& shares) : shares_(shares) {
+    const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+    for (int device = 0; device < int(shares.size()); ++device) {
+      shares_[device] /= total;
+      if (shares[device] > 0) active_.push_back(device);
+    }
+  }
+
+  void assign(const Batch& batch) {
+    std::vector<double>& owed = owed_.try_emplace(batch.size(), shares_.size()).first->second;
+    const bool has_spare_devices = batch.size() < active_.size();
+    const bool can_divide_units = batch.front().members.size() > 1;
+    // Giving a lone atom to one device would only add traffic.
+    if (batch.size() == 1 && !can_divide_units && active_.size() > 1) return;
+
+    for (const int device : active_) owed[device] += shares_[device] * double(batch.size() * batch.front().bytes);
+    if (has_spare_devices && can_divide_units) {
+      const std::vector<std::vector<int>> teams = form_teams(batch.size(), owed);
+      for (size_t index = 0; index < batch.size(); ++index) divide(batch[index], teams[index], owed);
+    } else {
+      const std::vector<int> devices = deal(batch.size(), double(batch.front().bytes), active_, owed);
+      for (size_t index = 0; index < batch.size(); ++index) {
+        for (const Owner atom : batch[index].members) owners_[atom] = only(devices[index]);
+        for (const Owner atom : batch[index].shared) owners_[atom] = only(devices[index]);
+      }
+    }
+  }
+
+  Owner owner_of(Owner atom) const {
+    const auto owner = owners_.find(atom);
+    return owner == owners_.end() ? kEveryone : normalized(owner->second, int(shares_.size()));
+  }
+
+ private:
+  /// A device for each of `count` items, in runs. Each gets its share rounded down, and those owed most get the rest.
+  std::vector<int> deal(size_t count, double bytes, const std::vector<int>& devices, std::vector<double>& owed) const {
+    double total_share = 0;
+    for (const int device : devices) total_share += shares_[device];
+    std::vector<int> dealt;
+    const auto give = [&](int device, size_t items) {
+      dealt.insert(dealt.end(), items, device);
+      owed[device] -= double(items) * bytes;
+    };
+    constexpr double kRoundingSlack = 1e-9;
+    for (const int device : devices)
+      give(device, size_t(double(count) * shares_[device] / total_share + kRoundingSlack));
+    while (dealt.size() < count) {
+      give(*std::max_element(devices.begin(), devices.end(), [&](int a, int b) { return owed[a] < owed[b]; }), 1);
+    }
+    std::sort(dealt.begin(), dealt.end());
+    return dealt;
+  }
+
+  /// Each device joins one team. Those that are owed most end up in the smallest teams.
+  std::vector<std::vector<int>> form_teams(size_t count, const std::vector<double>& owed) const {
+    std::vector<int> devices = active_;
+    std::stable_sort(devices.begin(), devices.end(), [&](int a, int b) { return owed[a] > owed[b]; });
+    std::vector<std::vector<int>> teams(count);
+    std::vector<double> team_owed(count);
+    for (size_t rank = 0; rank < devices.size(); ++rank) {
+      const size_t team =
+          rank < count ? rank : std::min_element(team_owed.begin(), team_owed.end()) - team_owed.begin();
+      teams[team].push_back(devices[rank]);
+      team_owed[team] += std::max(0.0, owed[devices[rank]]);
+    }
+    return teams;
+  }
+
+  void divide(const Unit& unit, const std::vector<int>& team, std::vector<double>& owed) {
+    const size_t count = unit.members.size();
+    const std::vector<int> devices = deal(count, double(unit.bytes) / double(count), team, owed);
+    for (size_t index = 0; index < count; ++index) {
+      owners_[unit.members[index]] = only(devices[index]);
+      for (const Owner atom : unit.shared) owners_[atom] |= only(devices[index]);
+    }
+  }
+
+  std::vector<double> shares_;
+  std::vector<int> active_;
+  std::map<size_t, std::vector<double>> owed_;  ///< Bytes per device, by the size of the batches.
+  std::unordered_map<Owner, Owner> owners_;
+};
+
+}  // namespace
+
+Plan balance(Labels& labels, const std::vector<double>& shares) {
+  Balancer balancer(shares);
+  for (const Batch& batch : collect_batches(labels)) balancer.assign(batch);
+  Plan plan;
+  for (const auto& [key, entry] : labels.tensors) {
+    const auto owner_of = [&](Owner atom) { return balancer.owner_of(labels.atoms.find(atom)); };
+    plan.set(key, entry.atoms.value_or(Pattern()).relabelled(owner_of));
+  }
+  return plan;
+}
+
+}  // namespace shardscope::shard

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "shard/graph.h"
+#include "shard/planner/atoms.h"
+
+namespace shardscope::shard {
+
+/// A weight or a cache.
+struct Labelled {
+  const ggml_tensor* tensor;
+  bool is_written = false;
+  bool is_only_multiplied = true;  ///< Every use is as the matrix of a product.
+  std::optional<Pattern> atoms;    ///< Nothing while no use has an opinion.
+};
+
+/// Indices that a kernel broadcasts one shared index to, such as the query heads of a KV head. A device must hold
+/// whole groups, or a part of a single one.
+struct Group {
+  std::vector<Owner> members;
+  Owner shared;  ///< Goes to every device that holds a member.
+};
+
+/// Which elements of the weights and caches must be on the same device.
+struct Labels {
+  Atoms atoms;
+  std::map<std::string, Labelled> tensors;  ///< By the plan's key.
+  std::vector<Group> groups;
+};
+
+/// Runs the rules over the graphs with atoms in place of devices. A matrix whose input is mirrored gets new atoms
+/// along its output. They flow on, are joined wherever a rule needs two tensors to agree, and label the other
+/// weights and caches that they meet, until a product sums over them. So heads, groups, fused projections and
+/// quantisation blocks come out of the graph, and no architecture is named.
+Labels label(const std::vector<Graph>& graphs);
+
+/// How many indices of a dimension get one atom. Few atoms keep planning quick and cuts aligned for the kernels.
+inline int64_t atom_length(int64_t extent) {
+  return extent >= 1024 && extent % 128 == 0 ? 16 : extent % 8 == 0 && extent >= 128 ? 8 : 1;
+}
+
+}  // namespace shardscope::shard

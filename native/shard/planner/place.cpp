@@ -1,0 +1,79 @@
+#include "shard/planner/place.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "shard/derive.h"
+#include "shard/layout.h"
+#include "shard/planner/balance.h"
+#include "shard/planner/labels.h"
+
+namespace shardscope::shard {
+namespace {
+
+/// The part of the weights that may stay mirrored before memory is worth further reductions.
+constexpr double kMirroredAllowance = 0.1;
+
+/// Some matrices have an output that is needed whole: single heads, ALiBi, a norm across all heads. The largest are
+/// split along their input instead, which costs a reduction each and leaves the nodes around them as they are.
+void split_leftovers(Labels& labels) {
+  double total = 0;
+  double mirrored = 0;
+  std::vector<Labelled*> matrices;
+  for (auto& [key, entry] : labels.tensors) {
+    if (entry.is_written) continue;
+    const auto bytes = double(dense_bytes(*entry.tensor));
+    total += bytes;
+    if (!labels.atoms.find(entry.atoms.value_or(Pattern())).is_whole()) continue;
+    mirrored += bytes;
+    if (entry.is_only_multiplied) matrices.push_back(&entry);
+  }
+  std::stable_sort(matrices.begin(), matrices.end(), [](const Labelled* a, const Labelled* b) {
+    return dense_bytes(*a->tensor) > dense_bytes(*b->tensor);
+  });
+
+  for (Labelled* matrix : matrices) {
+    const ggml_tensor& tensor = *matrix->tensor;
+    const int64_t length = std::lcm(atom_length(tensor.ne[0]), ggml_blck_size(tensor.type));
+    if (mirrored <= kMirroredAllowance * total) break;
+    if (tensor.ne[0] < 2 * length) continue;
+    matrix->atoms = labels.atoms.create(tensor.ne[0] / length, length);
+    mirrored -= double(dense_bytes(tensor));
+  }
+}
+
+/// Mirrors what the plan would gather at every step. Returns whether there was any.
+bool mirror_gathered(Graph& graph, Plan& plan, int devices) {
+  graph.relocate([&](const Node& root) {
+    const Home home = root.residence.home;
+    return Residence{home, home == Home::planned ? plan.pattern_of(root.tensor) : Pattern()};
+  });
+  const std::vector<Decision> decisions = derive(graph, devices);
+  bool has_changed = false;
+  for (int index = 0; index < graph.size(); ++index) {
+    if (!graph[index].runs) continue;
+    for_each_source(graph, index, [&](int slot, int source) {
+      if (graph[source].residence.home != Home::planned) return;
+      if (!must_gather(decisions[source], decisions[index].needs[slot])) return;
+      plan.set(Plan::key_of(graph[graph[source].root].tensor), Pattern());
+      has_changed = true;
+    });
+  }
+  return has_changed;
+}
+
+}  // namespace
+
+Plan place(std::vector<Graph> graphs, const std::vector<double>& shares) {
+  if (shares.size() == 1) return {};
+  Labels labels = label(graphs);
+  split_leftovers(labels);
+  Plan plan = balance(labels, shares);
+  for (bool has_changed = true; has_changed;) {
+    has_changed = false;
+    for (Graph& graph : graphs) has_changed |= mirror_gathered(graph, plan, int(shares.size()));
+  }
+  return plan;
+}
+
+}  // namespace shardscope::shard

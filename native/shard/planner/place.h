@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "shard/graph.h"
+#include "shard/plan.h"
+
+namespace shardscope::shard {
+
+/// Plans from the graphs of a dry run, one per kind of step. There is a share per device, in any unit.
+Plan place(std::vector<Graph> graphs, const std::vector<double>& shares);
+
+}  // namespace shardscope::shard

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "shard/decide.h"
+#include "shard/graph.h"
+#include "shard/member_graph.h"
+#include "shard/memory/scratch.h"
+
+namespace shardscope::shard {
+
+/// A tensor on each device.
+using Shards = std::vector<ggml_tensor*>;
+
+/// Each device runs the next stretch of its own graph.
+struct Compute {
+  std::vector<std::pair<int, int>> ranges;
+  int end_node;  ///< The nodes before this one have then been computed.
+};
+
+/// Summands become their sum, in place.
+struct AllReduce {
+  int node;
+  Shards shards;
+  std::string reason;
+};
+
+/// A copy of a node's value in another state.
+struct Convert {
+  int node;
+  Shards from;
+  Pattern have;
+  Shards to;
+  Pattern need;
+  bool gathers;  ///< Otherwise each device only slices what it has.
+  std::string reason;
+
+  /// The values are flat indices into a tensor with this pattern, and become indices into the device's shard.
+  std::optional<Pattern> rebase;
+};
+
+using Step = std::variant<Compute, AllReduce, Convert>;
+
+/// One graph, compiled: all that the executor runs, the tests check and the inspector shows. It refers to nothing of
+/// llama.cpp's, and does not change.
+struct Program {
+  explicit Program(Graph captured) : graph(std::move(captured)) {}
+
+  Graph graph;
+  std::vector<Decision> decisions;  ///< By node.
+  std::vector<Shards> shards;       ///< By node; none for a host node or a detached view.
+  std::vector<Step> steps;
+  std::vector<MemberGraph> members;
+
+  /// The last root at each compute address, whose state a later graph or the host may need.
+  std::vector<std::pair<int, State>> results;
+
+  const Memory* memory = nullptr;  ///< Tells which device the program is for.
+  std::deque<ggml_tensor> tensors;
+  std::set<Scratch::Slot> scratch;
+};
+
+/// A line per node that runs and per exchange, such as `ffn_out = MUL_MAT: partial (row-parallel)`.
+std::string to_text(const Program& program);
+
+/// Such as `split 64:0 64:1`.
+std::string to_text(const State& state);
+
+}  // namespace shardscope::shard

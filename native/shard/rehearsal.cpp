@@ -1,0 +1,167 @@
+#include "shard/rehearsal.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "shard/error.h"
+#include "shard/program.h"
+
+namespace shardscope::shard {
+namespace {
+
+constexpr int kHost = -1;
+
+int device_of(const ScheduledGraph& scheduled, const ggml_tensor* node) {
+  const auto found = scheduled.devices.find(node);
+  return found == scheduled.devices.end() ? kHost : found->second;
+}
+
+/// Some of a graph's nodes, with the use counts of the whole.
+ggml_cgraph subgraph(const ggml_cgraph& graph, std::vector<ggml_tensor*>& nodes) {
+  ggml_cgraph part = graph;
+  part.nodes = nodes.data();
+  part.n_nodes = int(nodes.size());
+  part.uid = 0;
+  return part;
+}
+
+/// The roots that no node computes, each with the device of the first operation that uses it. The scheduler's
+/// copies of inputs are among them, though not among the graph's leaves.
+std::vector<std::pair<ggml_tensor*, int>> find_leaves(const ScheduledGraph& scheduled) {
+  std::vector<std::pair<ggml_tensor*, int>> leaves;
+  std::unordered_set<const ggml_tensor*> seen;
+  for (const bool views : {false, true}) {
+    for (int index = 0; index < scheduled.graph->n_nodes; ++index) {
+      const ggml_tensor* node = scheduled.graph->nodes[index];
+      if (ggml_op_is_empty(node->op) != views) continue;
+      for (ggml_tensor* source : node->src) {
+        ggml_tensor* root = source && source->view_src ? source->view_src : source;
+        if (!root || root->op != GGML_OP_NONE || !seen.insert(root).second) continue;
+        // A root that is only viewed reaches our devices as a copy, if at all.
+        leaves.emplace_back(root, views ? kHost : device_of(scheduled, node));
+      }
+    }
+  }
+  return leaves;
+}
+
+/// The graph as ggml's allocator takes it. Buffer 0 is the host's.
+struct Allocation {
+  explicit Allocation(const ScheduledGraph& scheduled) : graph(*scheduled.graph) {
+    for (int index = 0; index < graph.n_nodes; ++index)
+      node_buffers.push_back(device_of(scheduled, graph.nodes[index]) + 1);
+    for (const auto& [leaf, device] : find_leaves(scheduled)) {
+      leaves.push_back(leaf);
+      leaf_buffers.push_back(device + 1);
+    }
+    graph.leafs = leaves.data();
+    graph.n_leafs = int(leaves.size());
+  }
+
+  void reserve(ggml_gallocr_t allocator) {
+    if (!ggml_gallocr_reserve_n(allocator, &graph, node_buffers.data(), leaf_buffers.data())) {
+      throw Error("compute memory could not be laid out");
+    }
+  }
+
+  ggml_cgraph graph;
+  std::vector<ggml_tensor*> leaves;
+  std::vector<int> node_buffers;
+  std::vector<int> leaf_buffers;
+};
+
+}  // namespace
+
+Graph ScheduledGraph::capture() const {
+  std::vector<ggml_tensor*> nodes;
+  std::copy_if(graph->nodes, graph->nodes + graph->n_nodes, std::back_inserter(nodes),
+               [&](const ggml_tensor* node) { return devices.count(node) != 0; });
+  // Before allocation only weights and caches have a buffer. The host's appear only in views that nothing here reads.
+  return {subgraph(*graph, nodes), [](const Node& root) {
+            return Residence{root.tensor.buffer ? Home::planned : Home::compute, {}};
+          }};
+}
+
+Rehearsal::Rehearsal(std::vector<Setup> setups) {
+  std::vector<ggml_backend_buffer_type_t> types{ggml_backend_cpu_buffer_type()};
+  for (Setup& setup : setups) {
+    setup.is_dry = true;
+    types.push_back(
+        ggml_backend_dev_buffer_type(devices_.emplace_back(std::make_unique<Device>(std::move(setup)))->get()));
+  }
+  allocator_.reset(ggml_gallocr_new_n(types.data(), int(types.size())));
+}
+
+void Rehearsal::reserve(const ScheduledGraph& scheduled) {
+  Allocation(scheduled).reserve(allocator_.get());
+}
+
+Snapshot Rehearsal::run(const ScheduledGraph& scheduled) {
+  allocate_planned(scheduled);
+  Allocation allocation(scheduled);
+  allocation.reserve(allocator_.get());
+  ggml_gallocr_alloc_graph(allocator_.get(), &allocation.graph);
+
+  std::vector<ggml_backend_ptr> backends;
+  std::vector<const Device*> described;
+  for (const auto& device : devices_) {
+    backends.emplace_back(ggml_backend_dev_init(device->get(), nullptr));
+    described.push_back(device.get());
+  }
+
+  Recording recording;
+  const ggml_cgraph& graph = *scheduled.graph;
+  for (int index = 0; index < graph.n_nodes;) {
+    const int device = device_of(scheduled, graph.nodes[index]);
+    std::vector<ggml_tensor*> nodes;
+    for (; index < graph.n_nodes && device_of(scheduled, graph.nodes[index]) == device; ++index) {
+      // The host's stretches also hold views of our tensors, which are described where they are used.
+      if (device != kHost || !ggml_op_is_empty(graph.nodes[index]->op)) nodes.push_back(graph.nodes[index]);
+    }
+    ggml_cgraph part = subgraph(graph, nodes);
+    if (device == kHost) {
+      const auto on_host = [](const Node& /*root*/) { return Residence{Home::host, {}}; };
+      recording.programs.push_back(std::make_shared<Program>(Graph(part, on_host)));
+    } else if (ggml_backend_graph_compute(backends[device].get(), &part) != GGML_STATUS_SUCCESS) {
+      throw Error("the graph could not be lowered");
+    }
+  }
+  return describe(described, recording.programs);
+}
+
+void Rehearsal::allocate_planned(const ScheduledGraph& scheduled) {
+  struct Batch {
+    ggml_backend_buffer_t original;
+    int device;
+    bool is_cache;
+    std::vector<ggml_tensor*> tensors;
+  };
+  std::vector<Batch> batches;
+  for (const auto& [leaf, device] : find_leaves(scheduled)) {
+    if (!leaf->buffer) continue;
+    if (device == kHost) {
+      leaf->data = leaf;  // Never read, but ggml makes no view of a tensor without an address.
+      continue;
+    }
+    const auto holds_leaf = [buffer = leaf->buffer](const Batch& batch) { return batch.original == buffer; };
+    auto batch = std::find_if(batches.begin(), batches.end(), holds_leaf);
+    // Adapters have no usage either, but even a dry run loads them.
+    const bool is_cache = leaf->buffer->usage == GGML_BACKEND_BUFFER_USAGE_ANY && !leaf->data;
+    if (batch == batches.end()) batch = batches.insert(batch, {leaf->buffer, device, is_cache});
+    batch->tensors.push_back(leaf);
+    leaf->buffer = nullptr;
+    leaf->data = nullptr;
+  }
+
+  for (Batch& batch : batches) {
+    ggml_backend_buffer_type_t type = ggml_backend_dev_buffer_type(devices_[batch.device]->get());
+    ggml_backend_buffer_t buffer =
+        ggml_backend_buft_alloc_buffer_n(type, batch.tensors.data(), int(batch.tensors.size()));
+    if (!buffer) throw Error("the weights and caches could not be laid out");
+    buffers_.emplace_back(buffer);
+    ggml_backend_buffer_set_usage(buffer, batch.original->usage);
+    if (batch.is_cache) ggml_backend_buffer_clear(buffer, 0);
+  }
+}
+
+}  // namespace shardscope::shard

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "ggml-cpp.h"
+#include "shard/device.h"
+#include "shard/graph.h"
+#include "shard/snapshot.h"
+
+namespace shardscope::shard {
+
+/// A dry run's graph: divided among the backends by the scheduler, but not allocated.
+struct ScheduledGraph {
+  ggml_cgraph* graph = nullptr;
+  std::unordered_map<const ggml_tensor*, int> devices;  ///< Which of our devices has a node. The host has the rest.
+
+  /// All that our devices compute, as the planner takes it.
+  Graph capture() const;
+};
+
+/// Takes a dry run's graph through the real allocation and lowering, on devices without memory, to show what a real
+/// step would do. It changes the graph's weights and caches for good.
+class Rehearsal {
+ public:
+  /// The setups are in the order in which scheduled graphs number them.
+  explicit Rehearsal(std::vector<Setup> setups);
+
+  /// Sizes compute memory for this graph, as llama.cpp does for its largest.
+  void reserve(const ScheduledGraph& scheduled);
+
+  Snapshot run(const ScheduledGraph& scheduled);
+
+ private:
+  void allocate_planned(const ScheduledGraph& scheduled);
+
+  std::vector<std::unique_ptr<Device>> devices_;
+  std::vector<ggml_backend_buffer_ptr> buffers_;
+  ggml_gallocr_ptr allocator_;
+};
+
+}  // namespace shardscope::shard

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "ggml-backend.h"
+#include "shard/plan.h"
+
+namespace shardscope::shard {
+
+/// A real device that holds one shard. Several members may name the CPU: each gets its own memory and threads.
+struct Member {
+  std::string name;
+  ggml_backend_dev_t device = nullptr;
+  int threads = 1;
+};
+
+struct Setup {
+  std::vector<Member> members;
+  Plan plan;
+  size_t max_buffer = SIZE_MAX;  ///< No single allocation is larger.
+  bool is_dry = false;           ///< Lay everything out, but allocate and run nothing.
+  std::string name = "Shard";
+
+  /// Longer than compiling a GPU's shaders or running half a layer of a large prompt on a CPU.
+  std::chrono::milliseconds stall_timeout = std::chrono::minutes(5);
+
+  /// Told of each part of a graph that the scheduler gives to the device.
+  std::function<void(const ggml_cgraph&)> on_scheduled;
+
+  int devices() const { return int(members.size()); }
+};
+
+}  // namespace shardscope::shard
