@@ -21,9 +21,9 @@ export function useFollowEnd<Scroller extends HTMLElement>(
     position.top = scrollTop;
   };
 
+  // Also just before the content changes: a scroll event comes a frame late, and new text can come sooner.
+  notePosition();
   useLayoutEffect(() => {
-    // A scroll event comes a frame late, and new text can come sooner.
-    notePosition();
     if (!ref.current || (!position.isFollowing && position.restartKey === restartKey)) return;
     position.restartKey = restartKey;
     ref.current.scrollTop = ref.current.scrollHeight;

@@ -30,7 +30,7 @@ export class ChatPresenter extends Owner {
     this.register(session.changed.listen(() => this.publish()));
     this.register(session.message.listen((message) => editor.post(message)));
     this.register(download.changed.listen(() => this.publish()));
-    this.register(download.finished.listen((text) => this.announce(text)));
+    this.register(download.fetched.listen((text) => this.announce(text)));
     this.register({ dispose: () => download.cancel() });
   }
 
@@ -49,7 +49,7 @@ export class ChatPresenter extends Owner {
         this.session.retry();
         break;
       case 'download':
-        void this.download.start();
+        void this.downloadStarter();
         break;
       case 'cancelDownload':
         this.download.cancel();
@@ -72,6 +72,12 @@ export class ChatPresenter extends Owner {
     this.session.proceed();
   }
 
+  async downloadStarter(): Promise<void> {
+    await this.download.start();
+    // The setting may have named this file all along, while it was missing.
+    this.session.proceed();
+  }
+
   async startNew(): Promise<void> {
     this.announcement = null;
     this.download.forgetFailure();
@@ -80,7 +86,6 @@ export class ChatPresenter extends Owner {
 
   private announce(text: string): void {
     this.announcement = { text, afterTurns: this.session.state.turns.length };
-    this.session.proceed();
   }
 
   private publish(): void {

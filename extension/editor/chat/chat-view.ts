@@ -75,7 +75,6 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
 
   /** The panel shows the progress, and afterwards which model was taken. */
   async downloadStarter(): Promise<void> {
-    this.presenter.receive({ kind: 'download' });
-    await this.reveal();
+    await Promise.all([this.reveal(), this.presenter.downloadStarter()]);
   }
 }

@@ -12,7 +12,7 @@ interface Ports {
 /** Fetches the starter model and makes it the selected one. */
 export class StarterDownload {
   readonly changed = new Topic();
-  readonly finished = new Topic<[announcement: string]>();
+  readonly fetched = new Topic<[announcement: string]>();
   state: Extract<ChatSetup, { kind: 'downloading' | 'downloadFailed' }> | undefined;
   private running: AbortController | undefined;
 
@@ -25,9 +25,9 @@ export class StarterDownload {
     try {
       const onProgress = (progress: StarterProgress): void => this.show(describeProgress(progress));
       const starter = await this.ports.fetchStarterModel({ signal, onProgress });
+      this.fetched.emit(describeStarter(starter));
       await this.ports.selectModel(starter.path);
       this.show(undefined);
-      this.finished.emit(describeStarter(starter));
     } catch (error) {
       this.show(signal.aborted ? undefined : { kind: 'downloadFailed', text: messageOf(error) });
     } finally {

@@ -18,6 +18,6 @@ export async function showMenu(status: Status): Promise<void> {
     { label: '$(gear) Open Settings', command: 'openSettings' },
     { label: '$(output) Show Log', command: 'showLog' },
   ];
-  const picked = await vscode.window.showQuickPick(items, { title: 'Shardscope', placeHolder: status.details[0] });
+  const picked = await vscode.window.showQuickPick(items, { title: status.details[0], placeHolder: 'Shardscope' });
   if (picked?.command) await runCommand(picked.command);
 }
