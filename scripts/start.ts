@@ -1,0 +1,85 @@
+import { spawnSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { constants } from 'node:os';
+import { join } from 'node:path';
+import { buildAll } from './lib/build-all';
+import { startCodeServer } from './lib/code-server';
+import { downloadDesktopEditor, hasDisplay } from './lib/desktop-editor';
+import { build, dist, root } from './lib/paths';
+import { findProgram, main, run } from './lib/shell';
+import { UnavailableError } from './lib/system-packages';
+import { writeVsix } from './lib/vsix';
+
+/** Where the user typed `npm start`, which npm then left for the checkout. */
+const workingFolder = process.env.INIT_CWD ?? process.cwd();
+/** The browser keeps the editor's state by address, so a steady port keeps it from one start to the next. */
+const usualPort = 7427;
+
+main(async () => {
+  await buildAll();
+  const args = process.argv.slice(2);
+  if (args.length > 0) {
+    runCommandLine(args);
+    return;
+  }
+  for (const open of [openDesktopEditor, serveEditor]) {
+    try {
+      await open();
+      return;
+    } catch (error) {
+      if (!(error instanceof UnavailableError)) throw error;
+      console.error(error.message);
+    }
+  }
+  console.error('No editor can be had here, so this is the terminal chat.');
+  runCommandLine(['chat']);
+});
+
+function runCommandLine(args: string[]): void {
+  // Ctrl+C is for the command line, where it stops a reply.
+  process.on('SIGINT', () => undefined);
+  const options = { cwd: workingFolder, stdio: 'inherit' } as const;
+  const { status, signal } = spawnSync(process.execPath, [join(dist, 'cli.js'), ...args], options);
+  process.exitCode = signal ? 128 + constants.signals[signal] : (status ?? 1);
+}
+
+async function openDesktopEditor(): Promise<void> {
+  const args = ['--new-window', `--extensionDevelopmentPath=${root}`];
+  const installed = hasDisplay() && findProgram('code');
+  if (!installed) {
+    await run(await downloadDesktopEditor(), [...args, `--user-data-dir=${join(build, 'desktop-profile')}`]);
+  } else if (process.platform === 'win32') {
+    // There `code` is a batch file.
+    await run(process.env.ComSpec ?? 'cmd.exe', ['/c', 'code', ...args]);
+  } else {
+    await run(installed, args);
+  }
+}
+
+async function serveEditor(): Promise<void> {
+  const password = randomBytes(12).toString('hex');
+  const server = await startCodeServer({
+    profile: join(build, 'code-server-profile'),
+    vsix: await writeVsix(build),
+    password,
+    port: (await isFree(usualPort)) ? usualPort : undefined,
+  });
+  console.log(`\nVS Code with Shardscope: ${server.url}/?folder=${encodeURIComponent(workingFolder)}`);
+  console.log(`Password: ${password}`);
+  console.error('\nOpen the Shardscope icon in the activity bar. Ctrl+C here ends it.');
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => void server.stop());
+  await server.ended;
+}
+
+async function isFree(port: number): Promise<boolean> {
+  const probe = createServer().listen(port, '127.0.0.1');
+  try {
+    await once(probe, 'listening');
+  } catch {
+    return false;
+  }
+  await once(probe.close(), 'close');
+  return true;
+}
