@@ -1,0 +1,147 @@
+import assert from 'node:assert/strict';
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { eventually } from '../eventually';
+import type { EditorWindow } from './editor-window';
+
+describe('the installed extension, on two CPU shards', () => {
+  let window: EditorWindow;
+  before(function () {
+    window = this.window as EditorWindow;
+  });
+  afterEach(async function () {
+    if (this.currentTest?.state === 'failed') await window.screenshot('failure');
+  });
+
+  it('offers the starter model at first use', async () => {
+    await window.statusItem.getByText('no model').waitFor();
+    await window.clickActivity('Shardscope');
+    await window.chat.getByText('Download Starter Model').waitFor();
+    await window.screenshot('first-use');
+  });
+
+  it('offers two CPU shards among the devices', async () => {
+    await window.chooseFromMenu('Select Devices');
+    await window.pickerRow('2 CPU shards').waitFor();
+    await window.screenshot('device-picker');
+    await window.pickerRow('2 CPU shards').click();
+  });
+
+  it('takes the starter model, and streams a sensible answer to the question that waited for it', async () => {
+    await window.send('What is the capital of France?');
+    const drafts = await window.chat.locator('body').evaluateHandle((body) => {
+      const seen = new Set<unknown>();
+      const observer = new MutationObserver(() => seen.add(body.querySelector('.markdown p')?.textContent));
+      observer.observe(body, { subtree: true, childList: true });
+      return seen;
+    });
+    await window.chat.getByText('Download Starter Model').click();
+
+    await window.readReplyUntil(/Paris.*[.!]/);
+    assert.ok((await drafts.evaluate((seen) => seen.size)) > 2, 'The reply arrived in one piece.');
+    await window.chat.getByText('tokens/s').waitFor();
+    await window.chat.getByText('The starter model is').waitFor();
+    await window.chat.getByRole('button', { name: 'CPU0, CPU1' }).waitFor();
+    await window.statusItem.getByText('CPU0, CPU1').waitFor();
+  });
+
+  it('keeps the transcript and the draft while the panel is hidden', async () => {
+    const input = window.chat.getByRole('textbox');
+    await input.fill('Half a thought');
+    await window.clickActivity('Explorer');
+    await window.clickActivity('Shardscope');
+    assert.equal(await input.inputValue(), 'Half a thought');
+    assert.match(await window.chat.locator('.reply').innerText(), /Paris/);
+  });
+
+  it('shows ghost text while typing, which Tab accepts', async () => {
+    const { page } = window;
+    const path = await window.openFile('geometry.py', 'def rectangle_area(width, height):\n    return ');
+    // VS Code sets up inline suggestions a while after its first editor opens, and misses keys until then.
+    await eventually(async () => {
+      await page.keyboard.press('Backspace');
+      await page.keyboard.press('Space');
+      await page.locator('.ghost-text-decoration', { hasText: 'height' }).waitFor({ timeout: 4000 });
+    });
+    await window.screenshot('ghost-text');
+    await page.keyboard.press('Tab');
+    await page.keyboard.press('ControlOrMeta+S');
+    await eventually(async () => assert.match(await readFile(path, 'utf8'), /return width ?\* ?height/));
+  });
+
+  it('says why a file of secrets gets no suggestion', async () => {
+    await window.openFile('.env', 'TOKEN=hunter');
+    await window.page.keyboard.type('2');
+    await window.statusItem.locator('.codicon-info').waitFor();
+    await window.statusItem.click();
+    await window.page.locator('.quick-input-title', { hasText: /No suggestion: .*secrets/ }).waitFor();
+    await window.screenshot('status-menu');
+    await window.pickerRow('Select Model').click();
+    await window.pickerRow('.gguf').locator('.codicon-check').waitFor();
+    await window.screenshot('model-picker');
+    await window.page.keyboard.press('Escape');
+    await window.page.getByRole('tab', { name: 'geometry.py' }).click();
+  });
+
+  it('shows the graph of the step that ran', async () => {
+    await window.chooseFromMenu('Show Compute Graph');
+    await window.graph.getByText('all-reduce').first().waitFor();
+    await window.screenshot('graph');
+  });
+
+  it('survives the engine being killed in mid-reply, and restarts it for the next request', async () => {
+    const pid = await window.enginePid();
+    await window.send('Write a long story about a dragon who learns to program.');
+    const reply = window.chat.locator('.reply').nth(1);
+    await reply.getByText(/\w+ \w+ \w+/).waitFor();
+    process.kill(pid, 'SIGKILL');
+
+    assert.match(await reply.getByRole('alert').innerText(), /engine was killed.*next request restarts it/);
+    assert.match(await reply.locator('.markdown').innerText(), /\w+ \w+ \w+/);
+    await window.statusItem.getByText('engine stopped').waitFor();
+    await window.screenshot('engine-killed');
+
+    await window.page.getByRole('button', { name: 'New Chat' }).click();
+    await window.chat.locator('.welcome').waitFor();
+    await window.send('Write a Python function that adds two numbers.');
+    await window.readReplyUntil(/return|\+|\bsum\b/);
+    await eventually(async () => assert.notEqual(await window.enginePid(), pid));
+  });
+
+  it('follows the theme', async () => {
+    await window.screenshot('chat-dark');
+    await window.page.emulateMedia({ colorScheme: 'light' });
+    await window.chat.locator('body.vscode-light').waitFor();
+    await window.screenshot('chat-light');
+  });
+
+  it('gives one message each for a missing file, a file that is not GGUF and an unknown device', async () => {
+    const notes = join(window.sandbox.folder, 'notes.gguf');
+    await writeFile(notes, 'These are only notes, and no model.');
+    const expectOnly = async (message: RegExp): Promise<void> => {
+      await window.chat.getByRole('alert').filter({ hasText: message }).waitFor();
+      assert.equal(await window.chat.getByRole('alert').count(), 1);
+      assert.equal(await window.page.locator('.notification-toast', { hasText: message }).count(), 0);
+    };
+
+    const working = await window.readSettings();
+    await window.writeSettings({ ...working, 'shardscope.model': join(window.sandbox.folder, 'gone.gguf') });
+    await window.chat.getByRole('button', { name: 'gone' }).waitFor();
+    await window.send('Say hello.');
+    await expectOnly(/gone\.gguf/);
+    await window.writeSettings({ ...working, 'shardscope.model': notes });
+    await expectOnly(/notes\.gguf is not a GGUF/);
+    await window.writeSettings({ ...working, 'shardscope.devices': 'CUDA9' });
+    await expectOnly(/no device "CUDA9"/);
+    await window.screenshot('unknown-device');
+
+    await window.writeSettings(working);
+    await window.readReplyUntil(/\w/);
+  });
+
+  it('has logged no prompt text', async () => {
+    const log = await window.readLog();
+    assert.match(log, /Loaded .* for chat on CPU0, CPU1: tensor/);
+    assert.doesNotMatch(log, /France|dragon|rectangle|hunter/);
+  });
+});

@@ -1,0 +1,51 @@
+import { describe, expect, it } from 'vitest';
+import { engineOptionNames } from '../../../extension/client/engine-options';
+import { chooseModel } from '../../../extension/editor/model-choice';
+import type { Role } from '../../../extension/protocol/engine-api';
+import manifest from '../../../package.json';
+
+const choose = (role: Role, settings: Record<string, unknown>) => chooseModel(role, (name) => settings[name]);
+
+describe('the manifest', () => {
+  const declared = Object.assign({}, ...manifest.contributes.configuration.map((group) => group.properties));
+
+  it('has a setting for every engine option', () => {
+    expect(engineOptionNames.filter((name) => !(`shardscope.${name}` in declared))).toEqual([]);
+  });
+
+  it.each(['model', 'lora', 'devices', 'completion.model', 'completion.devices'])(
+    'does not let a workspace set %s',
+    (name) => expect(declared[`shardscope.${name}`].scope).toBe('machine'),
+  );
+});
+
+describe('chooseModel', () => {
+  const shared = { model: '/a.gguf', lora: '/l.gguf', devices: 'cpu, cpu', split: '3,1', context: 512 };
+
+  it('finds no model in a blank setting', () => {
+    expect(choose('chat', { model: ' ', 'completion.model': '/b.gguf' })).toEqual({ kind: 'none' });
+  });
+
+  it('gives both roles the same configuration, so that they share one model', () => {
+    const config = { model: '/a.gguf', lora: '/l.gguf', devices: ['cpu', 'cpu'], split: [3, 1], context: 512 };
+    expect(choose('chat', shared)).toEqual({ kind: 'chosen', config });
+    expect(choose('completion', shared)).toEqual({ kind: 'chosen', config });
+  });
+
+  it("gives completion its own model and devices, without the other's adapter and shares", () => {
+    expect(choose('completion', { ...shared, 'completion.model': '/b.gguf', 'completion.devices': 'CUDA1' })).toEqual({
+      kind: 'chosen',
+      config: { model: '/b.gguf', devices: ['CUDA1'], context: 512 },
+    });
+  });
+
+  it.each([
+    ['maxBuffer', 'lots'],
+    ['completion.devices', 'cpu,,cpu'],
+  ])('names the setting %s when it is wrong', (name, value) => {
+    expect(choose('completion', { ...shared, [name]: value })).toEqual({
+      kind: 'invalid',
+      message: expect.stringContaining(`shardscope.${name} is "${value}". It must be`),
+    });
+  });
+});

@@ -1,0 +1,31 @@
+import { describe, expect, it } from 'vitest';
+import { statusOf, type StatusFacts } from '../../../extension/editor/status/status';
+import { modelInfo } from '../../support/scripted-engine';
+
+const completion = { isEnabled: true, reason: null, model: modelInfo() };
+const ready: StatusFacts = {
+  choice: { kind: 'chosen', config: { model: '/models/tiny.gguf' } },
+  model: modelInfo(),
+  engine: { kind: 'idle' },
+  completion,
+};
+
+describe('statusOf', () => {
+  it.each<[Partial<StatusFacts>, string, string]>([
+    [{}, 'Tiny · 2 × cpu', 'ready on 2 × cpu'],
+    [{ choice: { kind: 'none' } }, 'no model', 'Select a model'],
+    [{ choice: { kind: 'invalid', message: 'Bad split.' } }, 'invalid setting', 'Bad split.'],
+    [{ model: undefined }, 'Shardscope', 'tiny loads at the first request'],
+    [{ engine: { kind: 'loading', fraction: 0.427 } }, 'loading 42%', 'Loading'],
+    [{ engine: { kind: 'generating' } }, 'Tiny', 'generating'],
+    [{ engine: { kind: 'failed', message: 'No such device.' } }, 'error', 'No such device.'],
+    [{ engine: { kind: 'stopped', message: 'It crashed.' } }, 'engine stopped', 'It crashed. The next request'],
+    [{ completion: { ...completion, reason: 'Secrets.' } }, 'Tiny', 'No suggestion: Secrets.'],
+    [{ completion: { ...completion, isEnabled: false } }, 'Tiny', 'completion is off'],
+    [{ completion: { ...completion, model: modelInfo({ markers: {} }) } }, 'Tiny', 'no fill-in tokens'],
+  ])('case %# reads as expected', (facts, text, detail) => {
+    const status = statusOf({ ...ready, ...facts });
+    expect(status.text).toContain(text);
+    expect(status.details.join(' ')).toContain(detail);
+  });
+});
