@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { buildAll } from './lib/build-all';
 import { startCodeServer } from './lib/code-server';
 import { downloadDesktopEditor, hasDisplay } from './lib/desktop-editor';
+import { ensureProfile } from './lib/editor-profile';
 import { build, dist, root } from './lib/paths';
 import { findProgram, main, run } from './lib/shell';
 import { UnavailableError } from './lib/system-packages';
@@ -49,7 +50,8 @@ async function openDesktopEditor(): Promise<void> {
   const args = ['--new-window', `--extensionDevelopmentPath=${root}`];
   const installed = hasDisplay() && findProgram('code');
   if (!installed) {
-    await run(await downloadDesktopEditor(), [...args, `--user-data-dir=${join(build, 'desktop-profile')}`]);
+    const executable = await downloadDesktopEditor();
+    await run(executable, [...args, `--user-data-dir=${await ensureProfile(join(build, 'desktop-profile'))}`]);
   } else if (process.platform === 'win32') {
     // There `code` is a batch file.
     await run(process.env.ComSpec ?? 'cmd.exe', ['/c', 'code', ...args]);
@@ -61,7 +63,7 @@ async function openDesktopEditor(): Promise<void> {
 async function serveEditor(): Promise<void> {
   const password = randomBytes(12).toString('hex');
   const server = await startCodeServer({
-    profile: join(build, 'code-server-profile'),
+    profile: await ensureProfile(join(build, 'code-server-profile')),
     vsix: await writeVsix(build),
     password,
     port: (await isFree(usualPort)) ? usualPort : undefined,

@@ -1,7 +1,7 @@
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../extension/protocol/errors';
 import { cache } from './paths';
@@ -9,6 +9,13 @@ import { findProgram, run } from './shell';
 import { UnavailableError } from './system-packages';
 
 const version = '4.114.0';
+const quietFlags = [
+  '--disable-telemetry',
+  '--disable-update-check',
+  '--disable-getting-started-override',
+  '--disable-proxy',
+  '--ignore-last-opened',
+];
 
 export interface CodeServerOptions {
   /** A folder for its settings, state and extensions. The user's own are never touched. */
@@ -19,6 +26,7 @@ export interface CodeServerOptions {
   password?: string;
   /** By default, any free one. */
   port?: number;
+  flags?: string[];
   env?: NodeJS.ProcessEnv;
 }
 
@@ -29,51 +37,38 @@ export interface CodeServer {
 }
 
 /** Serves VS Code to a browser, on loopback only. */
-export async function startCodeServer({
-  profile,
-  vsix,
-  password,
-  port = 0,
-  env,
-}: CodeServerOptions): Promise<CodeServer> {
+export async function startCodeServer(options: CodeServerOptions): Promise<CodeServer> {
+  const { profile, vsix, password, port = 0, flags = [] } = options;
   const [program, ...script] = await findOrInstall();
-  await mkdir(profile, { recursive: true });
   const config = join(profile, 'config.yaml');
   await writeFile(config, password ? `auth: password\npassword: "${password}"\n` : 'auth: none\n', { mode: 0o600 });
 
-  const args = [
-    ...script,
-    '--config',
-    config,
-    '--user-data-dir',
-    profile,
-    '--extensions-dir',
-    join(profile, 'extensions'),
-  ];
-  const options = { env: { ...withoutEditorVariables(process.env), EXTENSIONS_GALLERY: '{}', ...env } };
-  if (vsix) await run(program, [...args, '--install-extension', vsix, '--force'], options);
+  const extensions = join(profile, 'extensions');
+  const args = [...script, `--config=${config}`, `--user-data-dir=${profile}`, `--extensions-dir=${extensions}`];
+  const env = { ...withoutEditorVariables(process.env), EXTENSIONS_GALLERY: '{}', ...options.env };
+  if (vsix) await run(program, [...args, '--install-extension', vsix, '--force'], { env });
 
-  const switches = ['telemetry', 'update-check', 'workspace-trust', 'getting-started-override', 'proxy'];
-  args.push('--bind-addr', `127.0.0.1:${port}`, '--ignore-last-opened', ...switches.map((name) => `--disable-${name}`));
-  const child = spawn(program, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(program, [...args, `--bind-addr=127.0.0.1:${port}`, ...quietFlags, ...flags], { env });
   const ended = once(child, 'exit');
+  const stop = async (): Promise<void> => {
+    child.kill();
+    await ended;
+  };
+  return { url: await addressOf(child), ended, stop };
+}
 
-  const url = await new Promise<string>((resolve, reject) => {
+function addressOf(server: ChildProcessWithoutNullStreams): Promise<string> {
+  return new Promise((resolve, reject) => {
     let output = '';
     const read = (chunk: Buffer): void => {
       output = (output + chunk.toString()).slice(-2000);
       const address = /listening on (http:\/\/127\.0\.0\.1:\d+)\//.exec(output)?.[1];
       if (address) resolve(address);
     };
-    child.stdout.on('data', read);
-    child.stderr.on('data', read);
-    ended.then(() => reject(new Error(`code-server ended before it listened:\n${output}`)), reject);
+    server.stdout.on('data', read);
+    server.stderr.on('data', read);
+    server.on('exit', () => reject(new Error(`code-server ended before it listened:\n${output}`)));
   });
-  const stop = async (): Promise<void> => {
-    child.kill();
-    await ended;
-  };
-  return { url, ended, stop };
 }
 
 /** The command that runs code-server: the one in the cache, else the one on the PATH, else one installed now. */
@@ -93,16 +88,8 @@ async function findOrInstall(): Promise<[string, ...string[]]> {
   console.error(`Installing code-server ${version}`);
   await rm(prefix, { recursive: true, force: true });
   try {
-    await run(conda, [
-      'create',
-      '--yes',
-      '--quiet',
-      '--prefix',
-      prefix,
-      '--channel',
-      'conda-forge',
-      `code-server=${version}`,
-    ]);
+    const request = ['--channel', 'conda-forge', `code-server=${version}`];
+    await run(conda, ['create', '--yes', '--quiet', '--prefix', prefix, ...request]);
   } catch (error) {
     throw new UnavailableError(`code-server could not be installed: ${messageOf(error)} ${remedy}`);
   }

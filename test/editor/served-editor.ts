@@ -9,7 +9,7 @@ export async function withServedEditor(
   vsix: string | undefined,
   use: (page: Page, url: URL) => Promise<void>,
 ): Promise<void> {
-  const server = await startCodeServer({ profile, vsix, env });
+  const server = await startCodeServer({ profile, vsix, env, flags: ['--disable-workspace-trust'] });
   try {
     const browser = await launchChromium();
     try {

@@ -43,6 +43,6 @@ function Welcome(): VNode {
 
 function Activity({ activity }: { activity: ChatActivity }): VNode | null {
   if (activity.kind === 'writing') return null;
-  const label = activity.kind === 'loading' ? 'Loading the model' : 'Reading the conversation';
+  const label = activity.kind === 'loading' ? 'Loading the model…' : 'Reading the conversation…';
   return <Progress label={label} fraction={activity.fraction} />;
 }

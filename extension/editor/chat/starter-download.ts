@@ -21,7 +21,7 @@ export class StarterDownload {
   async start(): Promise<void> {
     if (this.running) return;
     const { signal } = (this.running = new AbortController());
-    this.show({ kind: 'downloading', text: 'Looking for the starter model', fraction: 0 });
+    this.show({ kind: 'downloading', text: 'Looking for the starter model…', fraction: 0 });
     try {
       const onProgress = (progress: StarterProgress): void => this.show(describeProgress(progress));
       const starter = await this.ports.fetchStarterModel({ signal, onProgress });

@@ -139,6 +139,12 @@ describe('the installed extension, on two CPU shards', () => {
     await window.readReplyUntil(/\w/);
   });
 
+  it('opens its settings where those of the machine show', async () => {
+    await window.chooseFromMenu('Open Settings');
+    await window.page.locator('.settings-editor [data-key="shardscope.model"]').waitFor();
+    await window.screenshot('settings');
+  });
+
   it('has logged no prompt text', async () => {
     const log = await window.readLog();
     assert.match(log, /Loaded .* for chat on CPU0, CPU1: tensor/);
