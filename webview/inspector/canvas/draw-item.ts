@@ -1,0 +1,91 @@
+import { formatBytes } from '../../../extension/protocol/bytes';
+import type { SnapshotNode } from '../../../extension/protocol/snapshot';
+import type { Card, CollectiveItem, Item, Port } from '../scene/diagram';
+import { cardBodyHeight, type Box } from '../scene/metrics';
+import type { Scene } from '../scene/scene';
+import { formatBuffer, formatName, formatShape, formatState } from '../step/format';
+import { slicesOf } from '../step/slices';
+import type { Step, Target } from '../step/step';
+import { drawBar } from './draw-bar';
+import { addGlyph, addGroup, addRectangle, addText, makeSelectable, type Group } from './shapes';
+import { shorten, widthOf, wrap } from './text';
+
+const inset = 8;
+/** Where text starts after a glyph. */
+const indent = inset + 15;
+const barHeight = 13;
+
+export function drawItem(parent: Group, item: Item & Box, scene: Scene): void {
+  const group = addGroup(parent, 'item', item.x, item.y);
+  if (item.kind === 'card') drawCard(group, item, scene);
+  else if (item.kind === 'collective') drawCollective(group, item);
+  else drawPort(group, item, scene.step);
+}
+
+function drawCard(parent: Group, { key, node, chips, width }: Card & Box, scene: Scene): void {
+  const { step, metrics } = scene;
+  chips.forEach((chip, index) => drawChip(addGroup(parent, 'chip', 0, index * metrics.chipHeight), chip, scene));
+
+  const { kind } = node.split;
+  const card = addGroup(parent, `card ${kind}`, 0, chips.length * metrics.chipHeight);
+  card.classed('view', step.roleOf(node) === 'view');
+  makeSelectable(card, key, describe(node, step));
+  addRectangle(card, 'outline', { width, height: cardBodyHeight });
+
+  const right = width - inset;
+  const op = node.op === 'NONE' ? '' : shorten(node.op, width / 2, 'small');
+  addText(card, 'name', shorten(formatName(node), right - 2 * inset - widthOf(op, 'small'), 'name'), inset, 12);
+  addText(card, 'small end', op, right, 12);
+
+  const state = formatState(node);
+  const shape = shorten(formatShape(node.shape), right - indent - inset - widthOf(state, 'small'), 'small');
+  addGlyph(card, kind, inset, 27);
+  addText(card, 'small state', state, indent, 27);
+  addText(card, 'small end', shape, right, 27);
+  drawBar(card, kind, slicesOf(node), { x: inset, y: 36, width: right - inset, height: barHeight });
+}
+
+function drawChip(chip: Group, { key, node }: Target, { step, metrics }: Scene): void {
+  const { cardWidth, chipHeight, hasTallChips } = metrics;
+  const right = cardWidth - inset - 3;
+  const left = hasTallChips ? inset + 3 : right - Math.max(36, 22 * step.snapshot.devices.length);
+  const name = formatName(node).replace(/^blk\.\d+\./, '');
+
+  makeSelectable(chip, key, describe(node, step));
+  addRectangle(chip, 'outline', { x: 6, width: cardWidth - 12, height: chipHeight });
+  addGlyph(chip, node.split.kind, inset + 3, 10.5);
+  addText(chip, 'small label', shorten(name, (hasTallChips ? right : left) - indent - 6, 'small'), indent + 3, 10.5);
+  const bar = { x: left, y: chipHeight - barHeight - 4, width: right - left, height: barHeight };
+  drawBar(chip, node.split.kind, slicesOf(node), bar);
+}
+
+function drawCollective(parent: Group, { key, node, collective, width, height }: CollectiveItem & Box): void {
+  const { kind, bytes, reason, fallback } = collective;
+  const title = fallback ? `${kind} fallback` : kind;
+  const group = addGroup(parent, 'collective').classed('fallback', fallback);
+  makeSelectable(group, key, `${title} of ${formatName(node)}, ${formatBytes(bytes)}\n${reason}`);
+
+  const tip = 12;
+  const outline = `M0 ${height / 2}L${tip} 0H${width - tip}L${width} ${height / 2}L${width - tip} ${height}H${tip}z`;
+  group.append('path').attr('class', 'outline').attr('d', outline);
+  const [left, right] = [tip + 6, width - tip - 6];
+  addGlyph(group, fallback ? 'fallback' : 'collective', left, 13);
+  addText(group, 'name', shorten(title, right - left - 70, 'name'), left + 16, 13);
+  addText(group, 'small label end', formatBytes(bytes), right, 13);
+  wrap(reason, right - left).forEach((line, index) => addText(group, 'small', line, left, 28 + 12 * index));
+}
+
+function drawPort(parent: Group, { key, node, collective, width, height }: Port & Box, step: Step): void {
+  const port = addGroup(parent, 'port');
+  makeSelectable(port, key, `From ${describe(node, step)}`);
+  addRectangle(port, 'outline', { width, height }).attr('rx', height / 2);
+  addGlyph(port, collective ? 'collective' : node.split.kind, inset + 2, height / 2);
+  addText(port, 'small label', shorten(formatName(node), width - indent - inset, 'small'), indent + 2, height / 2);
+}
+
+function describe(node: SnapshotNode, step: Step): string {
+  const owners = node.shards.flatMap(({ device, shape, buffer }) =>
+    buffer === null ? [] : [`${step.deviceName(device)}: ${formatShape(shape)} in ${formatBuffer(buffer)}`],
+  );
+  return [`${formatName(node)}, ${node.op}, ${formatState(node)}`, ...owners].join('\n');
+}

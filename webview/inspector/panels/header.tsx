@@ -1,0 +1,72 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { formatBytes } from '../../../extension/protocol/bytes';
+import type { Snapshot } from '../../../extension/protocol/snapshot';
+import { formatCount } from '../step/format';
+import { formatFallbacks, formatTraffic } from '../step/summary';
+import './header.css';
+import { Glyph, Swatch } from './symbols';
+
+const sourceHints = { live: 'The latest step that ran', planned: "A dry run from the model's header" };
+const usages = [
+  ['weights', 'weightBytes'],
+  ['cache', 'cacheBytes'],
+  ['compute', 'computeBytes'],
+] as const;
+
+/** What the step is and what each device holds. The children are the controls. */
+export function Header({ snapshot, children }: { snapshot: Snapshot; children: ComponentChildren }): VNode {
+  const { model, source, tokens, nodes, collectives } = snapshot;
+  const fallbacks = formatFallbacks(collectives);
+  return (
+    <header class="header">
+      <div class="overview">
+        <div class="facts">
+          <h1>{model}</h1>
+          <span class={`source ${source}`} title={sourceHints[source]}>
+            {source}
+          </span>
+          <span class="muted">
+            {formatCount(tokens, 'token')} · {formatCount(nodes.length, 'node')} · {formatTraffic(collectives)}
+          </span>
+          {fallbacks && (
+            <strong class="fallback">
+              <Glyph kind="fallback" /> {fallbacks}
+            </strong>
+          )}
+        </div>
+        <div class="controls">{children}</div>
+      </div>
+      <Memory devices={snapshot.devices} />
+    </header>
+  );
+}
+
+/** A column for each device, so that the header is as low with sixteen as with two. */
+function Memory({ devices }: Pick<Snapshot, 'devices'>): VNode {
+  return (
+    <div class="memory">
+      <table aria-label="Memory by device">
+        <thead>
+          <tr>
+            <td />
+            {devices.map(({ name }, device) => (
+              <th key={device} scope="col">
+                <Swatch device={device} /> {name}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {usages.map(([usage, field]) => (
+            <tr key={usage}>
+              <th scope="row">{usage}</th>
+              {devices.map((device, index) => (
+                <td key={index}>{formatBytes(device[field])}</td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}

@@ -1,0 +1,35 @@
+import { select } from 'd3';
+import type { VNode } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { drawBar } from '../canvas/draw-bar';
+import { deviceColour, glyphs, type GlyphKind } from '../canvas/shapes';
+import type { StateKind } from '../step/format';
+
+// The canvas's symbols, for use in text. Words beside them carry the meaning.
+
+export function Glyph({ kind }: { kind: GlyphKind }): VNode {
+  return (
+    <svg class="symbol" viewBox="-1 -1 12 12" width="12" height="12" aria-hidden="true">
+      <path class={`glyph ${kind}`} d={glyphs[kind]} />
+    </svg>
+  );
+}
+
+export function Swatch({ device }: { device: number }): VNode {
+  return <span class="swatch" style={{ background: deviceColour(device) }} />;
+}
+
+/** The bar of a tensor in this state on two devices. */
+export function SampleBar({ kind }: { kind: StateKind }): VNode {
+  const size = { width: 72, height: 13 };
+  const group = useRef<SVGGElement>(null);
+  useLayoutEffect(() => {
+    const slices = kind === 'host' ? [] : [0, 1].map((device) => ({ device, buffer: device, share: 0.5 }));
+    if (group.current) drawBar(select(group.current), kind, slices, { x: 0, y: 0, ...size });
+  }, []);
+  return (
+    <svg class="symbol" {...size} aria-hidden="true">
+      <g ref={group} />
+    </svg>
+  );
+}

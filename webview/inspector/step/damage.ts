@@ -1,0 +1,17 @@
+import type { Snapshot } from '../../../extension/protocol/snapshot';
+
+/** The first reference that leads nowhere, which the schema cannot see. The rest of the inspector trusts them. */
+export function findDamage({ nodes, devices, buffers, collectives }: Snapshot): string | undefined {
+  const bufferIds = new Set(buffers.map(({ id }) => id));
+  for (const [index, { id, sources, viewOf, shards }] of nodes.entries()) {
+    if (id !== index) return `node ${index} has the id ${id}`;
+    const late = [...sources, viewOf ?? -1].find((source) => source >= id);
+    if (late !== undefined) return `node ${id} uses node ${late}, which does not come before it`;
+    for (const { device, buffer } of shards) {
+      if (device >= devices.length) return `node ${id} is on device ${device}, which is not listed`;
+      if (buffer !== null && !bufferIds.has(buffer)) return `node ${id} is in buffer ${buffer}, which is not listed`;
+    }
+  }
+  const stray = collectives.find(({ node }) => node >= nodes.length);
+  return stray && `a collective exchanges node ${stray.node}, which is not listed`;
+}

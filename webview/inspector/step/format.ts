@@ -1,0 +1,28 @@
+import type { SnapshotNode } from '../../../extension/protocol/snapshot';
+
+export type StateKind = SnapshotNode['split']['kind'];
+
+export const stateKinds: readonly StateKind[] = ['split', 'mirrored', 'partial', 'host'];
+
+/** Innermost first, without the trailing ones. */
+export function formatShape(shape: number[]): string {
+  return shape.slice(0, Math.max(1, shape.findLastIndex((extent) => extent !== 1) + 1)).join('×');
+}
+
+export function formatState({ split: { kind, axis }, shards }: SnapshotNode): string {
+  if (kind === 'split') return axis === undefined ? 'split, flat' : `split, axis ${axis}`;
+  return kind === 'mirrored' && shards.length === 1 ? 'mirrored, 1 copy' : kind;
+}
+
+export function formatRanges(ranges: [number, number][]): string {
+  return ranges.map(([begin, end]) => `[${begin}, ${end})`).join(' ');
+}
+
+export const formatBuffer = (id: number): string => `b${id}`;
+
+/** ggml gives a view of an unnamed tensor the name ` (view)`. */
+export const formatName = ({ name, id }: SnapshotNode): string => (/^\S/.test(name) ? name : `#${id}${name}`);
+
+export function formatCount(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count.toLocaleString('en-US')} ${count === 1 ? noun : plural}`;
+}

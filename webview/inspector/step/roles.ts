@@ -1,0 +1,58 @@
+import type { Snapshot, SnapshotNode } from '../../../extension/protocol/snapshot';
+import { at } from './at';
+
+/** What a node is to a reader, which decides how it is drawn. */
+export type Role =
+  /** A card. The copy of a result to another device is one too. */
+  | 'operation'
+  /** Moves no data, and folds away. */
+  | 'view'
+  /** A weight or a cache: a chip on its users. */
+  | 'stored'
+  /** Values given to the step, such as embeddings: a port above its users. */
+  | 'input'
+  /** A mask, positions or indices. Every layer reads them, so they are not drawn. */
+  | 'auxiliary'
+  /** In the graph, but not computed in this step. Not drawn. */
+  | 'idle';
+
+const viewOperations = new Set(['VIEW', 'RESHAPE', 'PERMUTE', 'TRANSPOSE', 'NONE']);
+
+/** A host tensor has no buffer in the snapshot, so only its name tells what it is. */
+const storedName = /^blk\.\d+\.|^cache_|\.(weight|bias|scale)$/;
+
+export function assignRoles({ nodes, buffers }: Snapshot, users: SnapshotNode[][]): Role[] {
+  const lasting = new Set<number | null>(buffers.filter(({ usage }) => usage !== 'compute').map(({ id }) => id));
+  const skipped = findSkipped(nodes, users);
+  const roles: Role[] = [];
+
+  const roleOf = (node: SnapshotNode): Role => {
+    if (skipped.has(node.id) || node.shape.includes(0)) return 'idle';
+    const source = node.sources[0];
+    if (source === undefined) {
+      if (node.op !== 'NONE') return 'operation';
+      if (storedName.test(node.name) || node.shards.some(({ buffer }) => lasting.has(buffer))) return 'stored';
+      return /^i\d+$/.test(node.type) || node.name.includes('mask') ? 'auxiliary' : 'input';
+    }
+    if (!viewOperations.has(node.op)) return 'operation';
+    const origin = at(roles, source);
+    if (origin === 'auxiliary') return origin;
+    if (node.viewOf !== null) return 'view';
+    return origin === 'stored' || origin === 'input' ? origin : 'operation';
+  };
+  for (const node of nodes) roles.push(roleOf(node));
+  return roles;
+}
+
+/** The branch that llama.cpp builds but does not select: nodes marked so, their views, and what only they use. */
+function findSkipped(nodes: SnapshotNode[], users: SnapshotNode[][]): Set<number> {
+  const skipped = new Set<number>();
+  for (const { id, split, viewOf } of nodes) {
+    if (split.rule === 'not computed' || (viewOf !== null && skipped.has(viewOf))) skipped.add(id);
+  }
+  for (const { id } of nodes.toReversed()) {
+    const own = at(users, id);
+    if (own.length > 0 && own.every((user) => skipped.has(user.id))) skipped.add(id);
+  }
+  return skipped;
+}

@@ -1,0 +1,21 @@
+import { formatBuffer } from './format';
+import type { Step, Target } from './step';
+
+/** What fits every word of the query: exact names first, then in execution order. Undefined without a word. */
+export function search(step: Step, query: string): Target[] | undefined {
+  const text = query.trim().toLowerCase();
+  if (!text) return undefined;
+  const words = text.split(/\s+/);
+  const isExact = ({ node }: Target): number => Number(node.name.toLowerCase() === text);
+  return step.targets
+    .filter((target) => words.every((word) => fits(target, word)))
+    .sort((a, b) => isExact(b) - isExact(a));
+}
+
+function fits({ node, collective }: Target, word: string): boolean {
+  if (collective) return `collective ${collective.kind}${collective.fallback ? ' fallback' : ''}`.includes(word);
+  if (/^#\d+$/.test(word)) return word === `#${node.id}`;
+  if (/^b\d+$/.test(word)) return node.shards.some(({ buffer }) => buffer !== null && formatBuffer(buffer) === word);
+  const { name, op, type, split } = node;
+  return split.kind === word || type.toLowerCase() === word || `${name} ${op}`.toLowerCase().includes(word);
+}

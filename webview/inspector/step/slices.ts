@@ -1,0 +1,18 @@
+import { sum } from 'd3';
+import type { SnapshotNode } from '../../../extension/protocol/snapshot';
+
+/** A device's part of a bar. */
+export interface Slice {
+  device: number;
+  buffer: number | null;
+  /** The shares of a bar add up to 1. */
+  share: number;
+}
+
+/** Counts elements, since the bytes of a strided view include its gaps. A device that holds nothing has no slice. */
+export function slicesOf({ shards }: SnapshotNode): Slice[] {
+  const elements = (shape: number[]): number => shape.reduce((product, extent) => product * extent, 1);
+  const held = shards.filter(({ bytes, shape }) => bytes > 0 && elements(shape) > 0);
+  const total = sum(held, ({ shape }) => elements(shape));
+  return held.map(({ device, buffer, shape }) => ({ device, buffer, share: elements(shape) / total }));
+}
