@@ -5,7 +5,7 @@ import { createServer } from 'node:net';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { buildAll } from './lib/build-all';
-import { startCodeServer } from './lib/code-server';
+import { ensureCodeServer, startCodeServer } from './lib/code-server';
 import { downloadDesktopEditor, hasDisplay } from './lib/desktop-editor';
 import { ensureProfile } from './lib/editor-profile';
 import { build, dist, root } from './lib/paths';
@@ -61,6 +61,8 @@ async function openDesktopEditor(): Promise<void> {
 }
 
 async function serveEditor(): Promise<void> {
+  // Before the extension is packed for it.
+  await ensureCodeServer();
   const password = randomBytes(12).toString('hex');
   const server = await startCodeServer({
     profile: await ensureProfile(join(build, 'code-server-profile')),

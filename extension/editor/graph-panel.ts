@@ -34,6 +34,7 @@ export class GraphPanel {
       // Laying out a graph is slow, and the user's place in it is worth keeping.
       retainContextWhenHidden: true,
     });
+    panel.iconPath = vscode.Uri.joinPath(this.extensionUri, 'media', 'icon.png');
     const feed = new GraphFeed({
       engine: this.engine,
       monitor: this.monitor,

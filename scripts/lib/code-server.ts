@@ -39,7 +39,7 @@ export interface CodeServer {
 /** Serves VS Code to a browser, on loopback only. */
 export async function startCodeServer(options: CodeServerOptions): Promise<CodeServer> {
   const { profile, vsix, password, port = 0, flags = [] } = options;
-  const [program, ...script] = await findOrInstall();
+  const [program, ...script] = await ensureCodeServer();
   const config = join(profile, 'config.yaml');
   await writeFile(config, password ? `auth: password\npassword: "${password}"\n` : 'auth: none\n', { mode: 0o600 });
 
@@ -72,7 +72,7 @@ function addressOf(server: ChildProcessWithoutNullStreams): Promise<string> {
 }
 
 /** The command that runs code-server: the one in the cache, else the one on the PATH, else one installed now. */
-async function findOrInstall(): Promise<[string, ...string[]]> {
+export async function ensureCodeServer(): Promise<[string, ...string[]]> {
   const prefix = join(cache, `code-server-${version}`);
   const installed = join(prefix, 'installed');
   // bin/code-server would take whichever Node is on the PATH, and it needs its own.

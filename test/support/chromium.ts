@@ -25,5 +25,5 @@ export async function saveScreenshot(page: Page, name: string): Promise<void> {
   const folder = process.env.SHARDSCOPE_SCREENSHOTS;
   if (!folder) return;
   await mkdir(folder, { recursive: true });
-  await page.screenshot({ path: join(folder, `${name}.png`) });
+  await page.screenshot({ path: join(folder, `${name}.png`), animations: 'disabled' });
 }

@@ -69,6 +69,15 @@ describe('the installed extension, on two CPU shards', () => {
     await eventually(async () => assert.match(await readFile(path, 'utf8'), /return width ?\* ?height/));
   });
 
+  it('extends the selected item while the suggestion list is open', async () => {
+    const { page } = window;
+    await window.openFile('shapes.py', 'def rectangle_area(width, height):\n    return wi');
+    await page.keyboard.press('Control+Space');
+    await page.locator('.suggest-widget .monaco-list-row.focused', { hasText: 'width' }).waitFor();
+    await page.locator('.ghost-text-decoration-preview', { hasText: 'height' }).waitFor();
+    await page.keyboard.press('Escape');
+  });
+
   it('says why a file of secrets gets no suggestion', async () => {
     await window.openFile('.env', 'TOKEN=hunter');
     await window.page.keyboard.type('2');
@@ -85,7 +94,11 @@ describe('the installed extension, on two CPU shards', () => {
 
   it('shows the graph of the step that ran', async () => {
     await window.chooseFromMenu('Show Compute Graph');
-    await window.graph.getByText('all-reduce').first().waitFor();
+    await window.graph.getByText('live', { exact: true }).waitFor();
+    await window.graph
+      .getByText(/[1-9]\d* all-reduces/)
+      .first()
+      .waitFor();
     await window.screenshot('graph');
   });
 
