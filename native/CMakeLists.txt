@@ -20,6 +20,8 @@ if(SHARDSCOPE_SANITIZE)
   add_link_options(-fsanitize=${SHARDSCOPE_SANITIZE})
 endif()
 
+set(origin $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
+
 include(llama.cmake)
 find_package(Threads REQUIRED)
 
@@ -36,6 +38,14 @@ file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
 add_library(runtime STATIC ${runtime_sources})
 target_link_libraries(runtime PUBLIC shard dependency::llama)
 
+# ggml's registry is left to the program that loads the plug-in, since its library's name differs from build to build.
+if(NOT WIN32)
+  add_library(plugin MODULE plugin/plugin.cpp plugin/random_pattern.cpp)
+  target_link_libraries(plugin PRIVATE shard)
+  target_link_options(plugin PRIVATE $<$<PLATFORM_ID:Darwin>:-undefined dynamic_lookup>)
+  set_target_properties(plugin PROPERTIES OUTPUT_NAME ggml-shard BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH ${origin})
+endif()
+
 file(GLOB addon_sources CONFIGURE_DEPENDS addon/*.cpp)
 add_library(shardscope MODULE ${addon_sources} ${CMAKE_JS_SRC})
 target_include_directories(shardscope SYSTEM PRIVATE ${CMAKE_JS_INC})
@@ -43,7 +53,12 @@ target_compile_definitions(shardscope PRIVATE NAPI_VERSION=8 NODE_ADDON_API_CPP_
 target_link_libraries(shardscope PRIVATE runtime ${CMAKE_JS_LIB})
 set_target_properties(shardscope PROPERTIES
   PREFIX "" SUFFIX ".node" CXX_VISIBILITY_PRESET hidden
-  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH ${origin})
 if(MSVC AND CMAKE_JS_NODELIB_DEF)
   execute_process(COMMAND ${CMAKE_AR} /def:${CMAKE_JS_NODELIB_DEF} /out:${CMAKE_JS_NODELIB_TARGET} ${CMAKE_STATIC_LINKER_FLAGS})
+endif()
+
+# A published package has no tests.
+if(EXISTS ${PROJECT_SOURCE_DIR}/../test/native)
+  add_subdirectory(../test/native test EXCLUDE_FROM_ALL)
 endif()

@@ -9,7 +9,9 @@ import { addComplete } from './complete';
 import { addDevices } from './devices';
 import { addGraph } from './graph';
 import { addLogits } from './logits';
+import { addPlan } from './plan';
 import { clearProgress } from './progress';
+import { addVerify } from './verify';
 
 const exitStatus = { done: 0, failure: 1, badInput: 2 };
 
@@ -20,7 +22,7 @@ async function main(): Promise<void> {
     .version(version)
     .exitOverride()
     .configureOutput({ outputError: (message, write) => write(usageMessage(message)) });
-  for (const add of [addChat, addComplete, addGraph, addLogits, addDevices]) add(program, engine);
+  for (const add of [addChat, addComplete, addGraph, addPlan, addLogits, addVerify, addDevices]) add(program, engine);
   try {
     await program.parseAsync();
   } finally {

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import type { ChatMessage, DeviceInfo, Marker, ModelInfo } from '../protocol/engine-api';
+import type { ChatMessage, DeviceInfo, Marker, ModelInfo, Verdict } from '../protocol/engine-api';
 import type { CacheType } from '../protocol/engine-config';
 import type { Snapshot } from '../protocol/snapshot';
 
@@ -12,6 +12,8 @@ export interface Addon {
   cores(): number;
   /** A dry run, which reads no weights and allocates nothing. */
   plan(options: NativeOptions, batch: number): Promise<NativeSnapshot>;
+  planText(options: NativeOptions): Promise<string>;
+  verify(options: NativeOptions): Promise<NativeVerdict>;
   Model: new () => NativeModel;
   Context: new () => NativeContext;
 }
@@ -25,6 +27,7 @@ export interface NativeOptions {
   expertsOnHost: boolean;
   lora: string | undefined;
   threads: number;
+  stallTimeoutMs: number | undefined;
   context: number | undefined;
   keyType: CacheType;
   valueType: CacheType;
@@ -33,6 +36,12 @@ export interface NativeOptions {
 }
 
 export type NativeSnapshot = Pick<Snapshot, 'tokens' | 'devices' | 'buffers' | 'nodes' | 'collectives'>;
+
+export interface NativeVerdict {
+  error: number;
+  tolerance: number;
+  firstDifference?: Verdict['firstDifference'];
+}
 
 /** Keep a reference to it while `load` is pending. */
 export interface NativeModel {

@@ -17,6 +17,11 @@ export function createHandlers(addon: Addon, claims: Claims): Handlers {
     generate: (request, job) => claims.use(request, job, (model) => generate(model, request, job)),
     logits: (request, job) => claims.use(request, job, (model) => writeLogits(model, request, job)),
     plan: ({ config, batch }) => plannedSnapshot(addon, nativeOptions(config, addon), batch),
+    planText: ({ config }) => addon.planText(nativeOptions(config, addon)),
+    async verify({ config }) {
+      const { error, tolerance, firstDifference = null } = await addon.verify(nativeOptions(config, addon));
+      return { ok: error <= tolerance && !firstDifference, error, tolerance, firstDifference };
+    },
     inspect: (target, job) =>
       claims.use(
         target,

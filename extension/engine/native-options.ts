@@ -33,6 +33,7 @@ export function nativeOptions(config: EngineConfig, machine: Pick<Addon, 'device
     expertsOnHost: config.expertsOnHost ?? false,
     lora: config.lora,
     threads,
+    stallTimeoutMs: Number(process.env.SHARDSCOPE_STALL_TIMEOUT_MS) || undefined,
     context: config.context,
     keyType,
     valueType,

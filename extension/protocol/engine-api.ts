@@ -45,6 +45,10 @@ export const requestSchemas = {
   plan: z.object({ config: engineConfigSchema, batch: z.int().positive() }),
   /** The snapshot of the latest step that this role ran; that of `plan` if no sharded step has run. */
   inspect: z.object(target),
+  /** The layout of each weight and cache, as the ggml plug-in reads it. */
+  planText: z.object({ config: engineConfigSchema }),
+  /** Compares the model on its devices with the unsharded model on the CPU. */
+  verify: z.object({ config: engineConfigSchema }),
 };
 
 export interface Results {
@@ -54,6 +58,8 @@ export interface Results {
   logits: { rows: number; vocabulary: number };
   plan: Snapshot;
   inspect: Snapshot;
+  planText: string;
+  verify: Verdict;
 }
 
 export type Method = keyof Results;
@@ -100,6 +106,15 @@ export interface Generation {
   omittedMessages: number;
   promptTokensPerSecond: number;
   generatedTokensPerSecond: number;
+}
+
+export interface Verdict {
+  ok: boolean;
+  /** The logits' normalised squared error; null if they hold a NaN or an infinity. */
+  error: number | null;
+  tolerance: number;
+  /** A weight that is not as in the file, or else the first node whose error is above the tolerance. */
+  firstDifference: { node: string; op: string; device: string; error: number | null } | null;
 }
 
 /** On the wire, a request is `{ ticket, params }`, and its progress is the notification `{ ticket, progress }`. */

@@ -10,6 +10,7 @@
 #include "addon/values.h"
 #include "runtime/backends.h"
 #include "runtime/dry_run.h"
+#include "runtime/verify.h"
 
 namespace shardscope::addon {
 namespace {
@@ -46,11 +47,40 @@ Napi::Value plan(const Napi::CallbackInfo& call) {
   });
 }
 
+Napi::Value plan_text(const Napi::CallbackInfo& call) {
+  return run_async(call.Env(), [options = read_options(call[0])]() -> Deliver {
+    return [text = runtime::plan_placement(options).plan.to_text(int(options.devices.size()))](Napi::Env env) {
+      return Napi::String::New(env, text);
+    };
+  });
+}
+
+Napi::Value verify(const Napi::CallbackInfo& call) {
+  return run_async(call.Env(), [options = read_options(call[0])]() -> Deliver {
+    return [verdict = runtime::verify(options)](Napi::Env env) {
+      Napi::Object object = Napi::Object::New(env);
+      object["error"] = verdict.error;
+      object["tolerance"] = verdict.tolerance;
+      if (const auto& first = verdict.first_difference) {
+        Napi::Object difference = Napi::Object::New(env);
+        difference["node"] = first->node;
+        difference["op"] = first->op;
+        difference["device"] = first->device;
+        difference["error"] = first->error;
+        object["firstDifference"] = difference;
+      }
+      return object;
+    };
+  });
+}
+
 Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   exports["loadBackends"] = Napi::Function::New<load_backends>(env);
   exports["devices"] = Napi::Function::New<devices>(env);
   exports["cores"] = Napi::Function::New<cores>(env);
   exports["plan"] = Napi::Function::New<plan>(env);
+  exports["planText"] = Napi::Function::New<plan_text>(env);
+  exports["verify"] = Napi::Function::New<verify>(env);
   exports["Model"] = Model::define(env);
   exports["Context"] = Context::define(env);
   return exports;

@@ -36,6 +36,7 @@ runtime::ModelOptions read_options(Napi::Value value) {
   options.experts_on_host = field<bool>(value, "expertsOnHost");
   options.lora = optional_field<std::string>(value, "lora").value_or("");
   options.threads = field<int>(value, "threads");
+  options.stall_timeout_ms = optional_field<int>(value, "stallTimeoutMs");
   options.context = optional_field<uint32_t>(value, "context").value_or(options.context);
   options.key_type = type_named(field<std::string>(value, "keyType"));
   options.value_type = type_named(field<std::string>(value, "valueType"));

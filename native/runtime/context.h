@@ -24,6 +24,8 @@ class Context {
   /// Keeps the first `length` tokens if the cache can be cut there, and else none. Returns how many it kept.
   size_t truncate(size_t length);
 
+  const shard::Programs& latest_step() const { return latest_step_; }
+
   /// The latest step, if it ran on shard devices.
   std::optional<shard::Snapshot> snapshot() const { return model_->describe(latest_step_); }
   size_t latest_tokens() const { return latest_tokens_; }

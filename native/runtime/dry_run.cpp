@@ -18,8 +18,10 @@ std::vector<shard::Setup> setups_for(const ModelOptions& options) {
   std::vector<shard::Setup> setups;
   for (const DeviceChoice& choice : options.devices) {
     if (setups.empty() || options.mode != Mode::tensor) {
-      setups.emplace_back().max_buffer = options.max_buffer;
-      if (options.mode != Mode::tensor) setups.back().name += std::to_string(setups.size() - 1);
+      shard::Setup& setup = setups.emplace_back();
+      setup.max_buffer = options.max_buffer;
+      if (options.stall_timeout_ms) setup.stall_timeout = std::chrono::milliseconds(*options.stall_timeout_ms);
+      if (options.mode != Mode::tensor) setup.name += std::to_string(setups.size() - 1);
     }
     setups.back().members.push_back({choice.name, choice.device, choice.threads});
   }
@@ -29,7 +31,7 @@ std::vector<shard::Setup> setups_for(const ModelOptions& options) {
 /// The model and a context on devices without memory, from which llama.cpp builds and schedules real graphs.
 class DryRun {
  public:
-  explicit DryRun(const ModelOptions& options) : options_(options), placement_{setups_for(options), options.batch} {
+  explicit DryRun(const ModelOptions& options) : options_(options), placement_{setups_for(options), {}, options.batch} {
     std::vector<ggml_backend_dev_t> handles;
     for (shard::Setup setup : placement_.setups) {
       setup.is_dry = true;
@@ -83,7 +85,10 @@ class DryRun {
     graphs.push_back(schedule(1).capture());
     std::vector<double> shares;
     for (const DeviceChoice& choice : options_.devices) shares.push_back(choice.share);
-    placement_.setups.front().plan = shard::place(std::move(graphs), shares);
+    placement_.plan = shard::place(std::move(graphs), shares);
+    placement_.setups.front().pattern_of = [plan = placement_.plan](const ggml_tensor& tensor) {
+      return plan.pattern_of(tensor);
+    };
   }
 
   /// Halves the batch until every activation fits in one buffer.

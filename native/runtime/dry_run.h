@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "runtime/options.h"
+#include "shard/plan.h"
 #include "shard/setup.h"
 #include "shard/snapshot.h"
 
@@ -12,7 +13,8 @@ namespace shardscope::runtime {
 struct Placement {
   /// Tensor mode has one shard device, with all members. The other modes have one per member.
   std::vector<shard::Setup> setups;
-  uint32_t batch;  ///< The options' own, or less if a step of that size would pass the max buffer size.
+  shard::Plan plan;  ///< The one that the setup follows, in tensor mode.
+  uint32_t batch;    ///< The options' own, or less if a step of that size would pass the max buffer size.
 };
 
 /// These read only the model's header, and allocate nothing on any device.

@@ -20,6 +20,7 @@ Weights load(const ModelOptions& options, std::vector<ggml_backend_dev_t> device
 
   params.split_mode = LLAMA_SPLIT_MODE_LAYER;
   params.tensor_split = devices.size() > 1 ? shares.data() : nullptr;
+  params.use_extra_bufts = options.repack;
   params.n_gpu_layers = options.gpu_layers;
   params.tensor_buft_overrides = options.experts_on_host ? experts_on_host : nullptr;
   devices.push_back(nullptr);
@@ -73,6 +74,8 @@ llama_context_params context_params(const llama_model* model, const ModelOptions
   params.n_seq_max = shape.sequences;
   params.n_outputs_max = std::max(shape.outputs, shape.sequences);
   params.n_threads = params.n_threads_batch = options.threads;
+  params.cb_eval = shape.observer;
+  params.cb_eval_user_data = shape.observer_data;
   params.type_k = options.key_type;
   params.type_v = options.value_type;
   params.offload_kqv = !options.kv_on_host;

@@ -22,6 +22,10 @@ struct Weights {
 struct ContextShape {
   uint32_t outputs = 1;  ///< The most tokens of a step that can have logits. Compute memory grows with it.
   uint32_t sequences = 1;
+
+  /// Called around every node, as llama.cpp's `cb_eval`.
+  ggml_backend_sched_eval_callback observer = nullptr;
+  void* observer_data = nullptr;
 };
 
 /// Loads the model on these ggml devices, or on the host if there are none.

@@ -25,8 +25,10 @@ struct ModelOptions {
   size_t max_buffer = SIZE_MAX;
   int gpu_layers = -1;  ///< Negative for all.
   bool experts_on_host = false;
+  bool repack = true;  ///< Rearrange weights for the CPU's kernels. They cannot be read back then.
   std::string lora;
   int threads = 1;  ///< For what stays on the host.
+  std::optional<int> stall_timeout_ms;
 
   // These shape the graph, and so the plan: all of a model's contexts share them.
   uint32_t batch = 512;  ///< The most tokens that one step takes.

@@ -71,6 +71,9 @@ class Chooser {
   /// Bytes, worst first: of weights and caches gathered, of other costly moves, of cheap local slices.
   using Cost = std::tuple<size_t, size_t, size_t>;
 
+  /// A gather crosses between devices and makes them wait for each other; a slice does neither.
+  static constexpr size_t kGatherWeight = 8;
+
   bool is_destination(int source) const { return graph_[source].root == node_.root; }
 
   Decision mirrored() const {
@@ -114,6 +117,8 @@ class Chooser {
     decision.state = factor.is_summed() ? State::partial() : State::of(factor.expand_result(node_.tensor, split));
 
     bool is_legal = fits_blocks(decision.state.pattern, node_.tensor.type);
+    if (node_.root != index_)
+      is_legal &= view_pattern(node_.tensor, decision_of_(node_.root).state.pattern, devices_).has_value();
     if (factor.is_summed()) is_legal &= is_disjoint(split) && node_.tensor.type == GGML_TYPE_F32;
     for_each_source(graph_, index_, [&](int slot, int source) {
       const std::optional<Pattern> need = factor.expand(factor.sources[slot], split, devices_);
@@ -135,7 +140,8 @@ class Chooser {
       if (!gathers && have.state.pattern == decision.needs[slot].pattern) return;
       const bool is_planned = graph_[source].residence.home == Home::planned;
       auto& [worst, costly, cheap] = cost;
-      (gathers && is_planned ? worst : gathers || is_planned ? costly : cheap) += dense_bytes(graph_[source].tensor);
+      const size_t bytes = dense_bytes(graph_[source].tensor) * (gathers ? kGatherWeight : 1);
+      (gathers && is_planned ? worst : gathers || is_planned ? costly : cheap) += bytes;
     });
     return cost;
   }

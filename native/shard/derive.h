@@ -7,11 +7,12 @@
 namespace shardscope::shard {
 
 /// Every node's decision. Sources come first in a graph, so this is one loop, whatever the graph's depth.
-inline std::vector<Decision> derive(const Graph& graph, int devices) {
+template <typename Decide = decltype(decide)>
+std::vector<Decision> derive(const Graph& graph, int devices, const Decide& decide_node = decide) {
   std::vector<Decision> decisions;
   decisions.reserve(graph.size());
   const DecisionOf earlier = [&](int index) -> const Decision& { return decisions.at(index); };
-  for (int index = 0; index < graph.size(); ++index) decisions.push_back(decide(graph, index, earlier, devices));
+  for (int index = 0; index < graph.size(); ++index) decisions.push_back(decide_node(graph, index, earlier, devices));
   return decisions;
 }
 

@@ -18,6 +18,7 @@ class Device {
 
   ggml_backend_dev_t get() { return &handle_; }
   const Setup& setup() const { return setup_; }
+  Memory& memory() { return memory_; }
   const Memory& memory() const { return memory_; }
 
  private:

@@ -38,20 +38,23 @@ std::string Plan::key_of(const ggml_tensor& tensor) {
 }
 
 Pattern Plan::pattern_of(const ggml_tensor& tensor) const {
-  const auto entry = patterns_.find(key_of(tensor));
-  if (entry == patterns_.end() || ggml_is_empty(&tensor)) return {};
+  const std::string key = key_of(tensor);
+  auto entry = patterns_.find(key);
+  if (entry == patterns_.end()) {
+    // A split within each row holds for any number of rows, so for a cache of any context length.
+    const std::string row = key.substr(0, key.find('x', key.rfind(' '))) + "x";
+    entry = patterns_.lower_bound(row);
+    const bool has_same_row = entry != patterns_.end() && entry->first.compare(0, row.size(), row) == 0;
+    if (!has_same_row || tensor.ne[0] % entry->second.period() != 0) return {};
+  }
   if (ggml_nelements(&tensor) % entry->second.period() != 0 || !fits_blocks(entry->second, tensor.type)) {
-    throw Error("the plan's runs do not divide " + entry->first + " into whole blocks");
+    throw Error("the plan's runs do not divide " + key + " into whole blocks");
   }
   return entry->second;
 }
 
 void Plan::set(const std::string& key, const Pattern& pattern) {
-  if (pattern.is_whole()) {
-    patterns_.erase(key);
-  } else {
-    patterns_[key] = pattern;
-  }
+  patterns_[key] = pattern;
 }
 
 std::string Plan::to_text(int devices) const {

@@ -18,7 +18,7 @@ class Plan {
   Pattern pattern_of(const ggml_tensor& tensor) const;
   void set(const std::string& key, const Pattern& pattern);
 
-  /// A header, and then a line per split tensor: its key, a tab, and runs such as `4096:0 4096:1,2`.
+  /// A header, and then a line per tensor: its key, a tab, and runs such as `4096:0 4096:1,2`.
   std::string to_text(int devices) const;
 
   /// Throws `Error` unless the text is a plan for this many devices.

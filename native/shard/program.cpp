@@ -1,5 +1,7 @@
 #include "shard/program.h"
 
+#include "shard/plan.h"
+
 namespace shardscope::shard {
 
 std::string to_text(const Program& program) {

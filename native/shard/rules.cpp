@@ -95,10 +95,10 @@ Factors all_factors_of(const ggml_tensor& node) {
     case GGML_OP_UNARY: case GGML_OP_LEAKY_RELU: case GGML_OP_FILL: case GGML_OP_REPEAT:
       return rule("elementwise", "abcd,abcd->abcd");
     case GGML_OP_NORM: case GGML_OP_RMS_NORM: case GGML_OP_L2_NORM: case GGML_OP_SUM_ROWS: case GGML_OP_MEAN:
-    case GGML_OP_CUMSUM: case GGML_OP_ARGSORT: case GGML_OP_TOP_K:
+    case GGML_OP_CUMSUM: case GGML_OP_ARGSORT: case GGML_OP_TOP_K: case GGML_OP_POOL_1D:
       return rule("by row", ".bcd->.bcd");
     case GGML_OP_TRI: case GGML_OP_DIAG: case GGML_OP_DIAG_MASK_INF: case GGML_OP_DIAG_MASK_ZERO:
-    case GGML_OP_SOLVE_TRI:
+    case GGML_OP_SOLVE_TRI: case GGML_OP_POOL_2D:
       return rule("by matrix", "..cd,..cd->..cd");
     case GGML_OP_DUP: case GGML_OP_CONT: case GGML_OP_CPY:
       return copy(node);
@@ -106,11 +106,12 @@ Factors all_factors_of(const ggml_tensor& node) {
     case GGML_OP_MUL_MAT:    return matrix_product(node);
     case GGML_OP_MUL_MAT_ID: return expert_product(node);
     case GGML_OP_ADD_ID:     return rule("expert bias", "a,a,->a");
+    case GGML_OP_ARGMAX:     return rule("by row", ".b->b");
     case GGML_OP_GLU:        return gate(node);
     case GGML_OP_GET_ROWS:   return rule("read rows", "a.cd,.cd->a.cd");
     case GGML_OP_SET_ROWS:   return write_rows(node);
 
-    case GGML_OP_ROPE:
+    case GGML_OP_ROPE: case GGML_OP_ROPE_BACK:
       return rule("rope by head", ".h.d,,->.h.d");
     case GGML_OP_SOFT_MAX:
       if (has_alibi(node)) return {};
@@ -121,6 +122,12 @@ Factors all_factors_of(const ggml_tensor& node) {
     case GGML_OP_SSM_CONV:        return rule("convolution by channel", ".c,.c->c");
     case GGML_OP_SSM_SCAN:        return recurrence(node, "..h,.h,h,.h,.H,.H,->", *node.src[1], *node.src[0]);
     case GGML_OP_GATED_DELTA_NET: return recurrence(node, ".h,.h,.h,.h,.h,..h->", *node.src[2], *node.src[5]);
+
+    case GGML_OP_LIGHTNING_INDEXER: return rule("by token", "..t,,.t,.t->.t");
+    case GGML_OP_TOP_K_MASK:        return rule("by token", ".t,.t,.t,,.t->.t");
+    case GGML_OP_DSV4_HC_COMB:      return rule("by token", ".t,,->..t");
+    case GGML_OP_DSV4_HC_POST:      return rule("mix streams", "a,a,,->a");
+    case GGML_OP_DSV4_HC_PRE:       return rule("mix streams", node.op_params[1] != 0 ? "a,a->a" : "a,->a");
 
     case GGML_OP_CONCAT:
       return other_dimensions(node, "join", [](const ggml_tensor& t, int dim) { return t.op_params[0] == dim; });
@@ -158,7 +165,6 @@ bool is_linear(const ggml_tensor& node, unsigned partial_sources) {
       return partial_sources == kFirst || partial_sources == kSecond;
     case GGML_OP_SCALE:
       return ggml_get_op_params_f32(&node, 1) == 0;
-    case GGML_OP_DIV:
     case GGML_OP_GET_ROWS:
     case GGML_OP_CONT:
     case GGML_OP_SUM_ROWS:

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ggml-backend.h"
-#include "shard/plan.h"
+#include "shard/pattern.h"
 
 namespace shardscope::shard {
 
@@ -19,7 +19,9 @@ struct Member {
 
 struct Setup {
   std::vector<Member> members;
-  Plan plan;
+  /// The layout of each weight and cache, as a plan gives it.
+  std::function<Pattern(const ggml_tensor&)> pattern_of = [](const ggml_tensor&) { return Pattern(); };
+
   size_t max_buffer = SIZE_MAX;  ///< No single allocation is larger.
   bool is_dry = false;           ///< Lay everything out, but allocate and run nothing.
   std::string name = "Shard";

@@ -21,11 +21,13 @@ export interface NativeOptions {
 
 const isLibrary = (file: string): boolean => /^(lib.*\.(so|dylib)(\.\d+)?|.*\.dll)$/.test(file);
 
-/** Builds the addon, and gathers it with the libraries it loads in `dist/native`. */
+/** Builds the addon and the ggml plug-in, and gathers them with their libraries in `dist/native`. */
 export async function buildAddon(options: NativeOptions): Promise<void> {
-  const folder = await buildNative(options, ['shardscope']);
+  const hasPlugin = process.platform !== 'win32';
+  const folder = await buildNative(options, ['shardscope', ...(hasPlugin ? ['plugin'] : [])]);
   const libraries = await libraryFiles(options, folder);
-  await mirror([join(folder, 'bin/shardscope.node'), ...libraries], join(dist, 'native'));
+  const ours = ['shardscope.node', ...(hasPlugin ? ['libggml-shard.so'] : [])].map((file) => join(folder, 'bin', file));
+  await mirror([...ours, ...libraries], join(dist, 'native'));
 }
 
 /** Builds CMake targets, and returns the build folder. Programs are in its `bin`. */

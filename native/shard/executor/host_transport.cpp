@@ -14,26 +14,6 @@ namespace {
 constexpr size_t kSumBlock = 1024;
 constexpr size_t kCacheLineFloats = 16;
 
-/// A shard's elements in their logical order, without the gaps that a view may have.
-void read_dense(const ggml_tensor& shard, std::vector<char>& dense) {
-  dense.resize(dense_bytes(shard));
-  if (dense.empty()) return;
-  if (ggml_is_contiguous(&shard)) return ggml_backend_tensor_get(&shard, dense.data(), 0, dense.size());
-
-  std::vector<char> span(ggml_backend_buffer_is_host(shard.buffer) ? 0 : ggml_nbytes(&shard));
-  if (!span.empty()) ggml_backend_tensor_get(&shard, span.data(), 0, span.size());
-  const char* from = span.empty() ? static_cast<const char*>(shard.data) : span.data();
-  const size_t row_size = ggml_row_size(shard.type, shard.ne[0]);
-  const size_t piece = ggml_is_contiguous_rows(&shard) ? row_size : ggml_type_size(shard.type);
-  char* to = dense.data();
-  for (int64_t row = 0; row < ggml_nrows(&shard); ++row) {
-    const char* start = from + row % shard.ne[1] * shard.nb[1] + row / shard.ne[1] % shard.ne[2] * shard.nb[2] +
-                        row / (shard.ne[1] * shard.ne[2]) * shard.nb[3];
-    for (size_t index = 0; index < row_size / piece; ++index, to += piece)
-      std::memcpy(to, start + index * shard.nb[0], piece);
-  }
-}
-
 template <typename Index>
 void rebase(std::vector<char>& packed, const Pattern& target, int device) {
   for (size_t at = 0; at < packed.size(); at += sizeof(Index)) {

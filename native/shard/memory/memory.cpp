@@ -45,14 +45,13 @@ Memory::Memory(const Setup& setup, ggml_backend_dev_t device)
   };
   type_.iface.alloc_buffer_n = [](Type type, ggml_tensor** tensors, int count) {
     return or_logged<ggml_backend_buffer_t>(nullptr, [&] {
-      return of(type).allocate_planned({tensors, tensors + count});
+      return of(type).allocate_tensors({tensors, tensors + count});
     });
   };
 }
 
 Residence Memory::locate(const ggml_tensor& root) const {
-  // An empty buffer is ggml's own, and has no storage.
-  if (!root.buffer || root.buffer->buft != &type_ || !root.buffer->context) return {Home::host, {}};
+  if (!root.buffer || root.buffer->buft != &type_ || !made(*root.buffer)) return {Home::host, {}};
   const Storage& storage = Storage::of(root);
   storage.pass_on_usage(root.buffer->usage);
   return {storage.home(), storage.state_of(root).pattern};
@@ -67,27 +66,40 @@ void Memory::for_each_buffer(const std::function<void(const Storage&, ggml_backe
   for (ggml_backend_buffer_t buffer : buffers_) visit(storage_of(buffer), buffer->usage);
 }
 
-ggml_backend_buffer_t Memory::allocate_planned(const std::vector<ggml_tensor*>& tensors) {
-  std::vector<ggml_tensor*> roots;
-  std::copy_if(tensors.begin(), tensors.end(), std::back_inserter(roots),
-               [](const ggml_tensor* tensor) { return !tensor->data && !tensor->view_src; });
+ggml_backend_buffer_t Memory::allocate_tensors(const std::vector<ggml_tensor*>& tensors) {
+  std::vector<ggml_tensor*> leaves;
+  std::vector<ggml_tensor*> results;
+  for (ggml_tensor* tensor : tensors) {
+    if (!tensor->data && !tensor->view_src) (tensor->op == GGML_OP_NONE ? leaves : results).push_back(tensor);
+  }
+  // A program that allocates a whole graph at once, as ggml's tests do, has results too. Their state is not the plan's
+  // to choose.
+  ggml_backend_buffer_ptr planned(allocate_roots(leaves, Home::planned));
+  ggml_backend_buffer_ptr computed(allocate_roots(results, Home::compute));
+  for (ggml_tensor* tensor : tensors) {
+    if (tensor->view_src && !tensor->buffer) ggml_backend_view_init(tensor);
+  }
+  if (!planned || !computed) return planned ? planned.release() : computed.release();
+  ggml_backend_buffer_t both[] = {planned.release(), computed.release()};
+  return ggml_backend_multi_buffer_alloc_buffer(both, std::size(both));
+}
+
+ggml_backend_buffer_t Memory::allocate_roots(std::vector<ggml_tensor*> roots, Home home) {
   if (roots.empty()) return nullptr;
   // By name, so that a dry run, which meets them in another order, comes to the same offsets.
   std::stable_sort(roots.begin(), roots.end(),
                    [](const ggml_tensor* a, const ggml_tensor* b) { return std::strcmp(a->name, b->name) < 0; });
-
   std::vector<size_t> offsets;
   size_t size = 0;
   for (const ggml_tensor* root : roots) {
     offsets.push_back(size);
     size += GGML_PAD(std::max<size_t>(1, allocation_size(setup_, root)), alignment_);
   }
-  ggml_backend_buffer_t buffer = wrap(std::make_unique<PlannedStorage>(setup_, roots, offsets, size), size);
+  ggml_backend_buffer_t buffer = home == Home::compute
+                                     ? allocate_arena(size)
+                                     : wrap(std::make_unique<PlannedStorage>(setup_, roots, offsets, size), size);
   for (size_t index = 0; index < roots.size(); ++index) {
     ggml_backend_tensor_alloc(buffer, roots[index], storage_of(buffer).base() + offsets[index]);
-  }
-  for (ggml_tensor* tensor : tensors) {
-    if (tensor->view_src && !tensor->buffer) ggml_backend_view_init(tensor);
   }
   return buffer;
 }
@@ -95,7 +107,7 @@ ggml_backend_buffer_t Memory::allocate_planned(const std::vector<ggml_tensor*>& 
 ggml_backend_buffer_t Memory::wrap(std::unique_ptr<Storage> storage, size_t size) {
   using Buffer = ggml_backend_buffer_t;
   ggml_backend_buffer_i interface {};
-  interface.free_buffer = [](Buffer buffer) { of(buffer->buft).free(buffer); };
+  interface.free_buffer = free;
   interface.get_base = [](Buffer buffer) -> void* { return storage_of(buffer).base(); };
   interface.clear = [](Buffer buffer, uint8_t value) { storage_of(buffer).clear(value); };
   interface.reset = [](Buffer buffer) { storage_of(buffer).forget_states(); };
@@ -113,8 +125,9 @@ ggml_backend_buffer_t Memory::wrap(std::unique_ptr<Storage> storage, size_t size
 }
 
 void Memory::free(ggml_backend_buffer_t buffer) {
-  const std::lock_guard lock(mutex_);
-  buffers_.remove(buffer);
+  Memory& memory = of(buffer->buft);
+  const std::lock_guard lock(memory.mutex_);
+  memory.buffers_.remove(buffer);
   delete &storage_of(buffer);
 }
 

@@ -19,6 +19,9 @@ class Memory {
 
   ggml_backend_buffer_type_t type() { return &type_; }
 
+  /// Whether a buffer comes from any shard device.
+  static bool made(const ggml_backend_buffer& buffer) { return buffer.iface.free_buffer == free; }
+
   /// Where a root is, and how the value there is spread.
   Residence locate(const ggml_tensor& root) const;
 
@@ -31,9 +34,10 @@ class Memory {
  private:
   static Memory& of(ggml_backend_buffer_type_t type) { return *static_cast<Memory*>(type->context); }
 
-  ggml_backend_buffer_t allocate_planned(const std::vector<ggml_tensor*>& tensors);
+  ggml_backend_buffer_t allocate_tensors(const std::vector<ggml_tensor*>& tensors);
+  ggml_backend_buffer_t allocate_roots(std::vector<ggml_tensor*> roots, Home home);
   ggml_backend_buffer_t wrap(std::unique_ptr<Storage> storage, size_t size);
-  void free(ggml_backend_buffer_t buffer);
+  static void free(ggml_backend_buffer_t buffer);
 
   const Setup& setup_;
   ggml_backend_buffer_type type_;

@@ -76,7 +76,8 @@ PlannedStorage::PlannedStorage(const Setup& setup, const std::vector<ggml_tensor
   std::vector<std::vector<ggml_tensor*>> shards(setup.devices());
   for (size_t index = 0; index < roots.size(); ++index) {
     Resident& resident = residents_[offsets[index]];
-    resident.pattern = setup.plan.pattern_of(*roots[index]);
+    const bool can_split = ggml_is_contiguous(roots[index]) && !ggml_is_empty(roots[index]);
+    if (can_split) resident.pattern = setup.pattern_of(*roots[index]);
     resident.shards.resize(setup.devices());
     for (int device = 0; device < setup.devices(); ++device) {
       ggml_tensor& shard = resident.shards[device] = unplaced_shard(*roots[index], resident.pattern, device);

@@ -38,6 +38,7 @@ class Storage {
   virtual ggml_tensor shard_of(const ggml_tensor& root, const Pattern& pattern, int device) const = 0;
 
   int devices() const { return setup_.devices(); }
+  const Member& member(int device) const { return setup_.members[device]; }
   char* base() const { return base_; }
   const std::vector<Buffer>& buffers() const { return buffers_; }
 

@@ -75,6 +75,25 @@ void ByteRange::unpack(int device, const char* packed, char* whole, bool only_if
   });
 }
 
+void read_dense(const ggml_tensor& tensor, std::vector<char>& dense) {
+  dense.resize(dense_bytes(tensor));
+  if (dense.empty()) return;
+  if (ggml_is_contiguous(&tensor)) return ggml_backend_tensor_get(&tensor, dense.data(), 0, dense.size());
+
+  std::vector<char> span(ggml_backend_buffer_is_host(tensor.buffer) ? 0 : ggml_nbytes(&tensor));
+  if (!span.empty()) ggml_backend_tensor_get(&tensor, span.data(), 0, span.size());
+  const char* from = span.empty() ? static_cast<const char*>(tensor.data) : span.data();
+  const size_t row_size = ggml_row_size(tensor.type, tensor.ne[0]);
+  const size_t piece = ggml_is_contiguous_rows(&tensor) ? row_size : ggml_type_size(tensor.type);
+  char* to = dense.data();
+  for (int64_t row = 0; row < ggml_nrows(&tensor); ++row) {
+    const char* start = from + row % tensor.ne[1] * tensor.nb[1] + row / tensor.ne[1] % tensor.ne[2] * tensor.nb[2] +
+                        row / (tensor.ne[1] * tensor.ne[2]) * tensor.nb[3];
+    for (size_t index = 0; index < row_size / piece; ++index, to += piece)
+      std::memcpy(to, start + index * tensor.nb[0], piece);
+  }
+}
+
 void write_tensor(const ggml_tensor& tensor, const void* data, size_t offset, size_t size) {
   Access access(tensor, offset, size);
   access.mirror_if_whole();

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "ggml.h"
 #include "shard/pattern.h"
@@ -26,6 +27,9 @@ struct ByteRange {
   /// The reverse. With `only_if_first`, bytes that a lower device also holds are left to that device.
   void unpack(int device, const char* packed, char* whole, bool only_if_first) const;
 };
+
+/// The elements of a tensor in any buffer, in their logical order and without the gaps that a view may have.
+void read_dense(const ggml_tensor& tensor, std::vector<char>& dense);
 
 /// These take one of our tensors, or any view of one, as ggml's functions of the same purpose do.
 void write_tensor(const ggml_tensor& tensor, const void* data, size_t offset, size_t size);

@@ -32,6 +32,20 @@ std::map<Owner, int64_t> weigh_atoms(Labels& labels) {
   return bytes;
 }
 
+/// Layers that read the same KV head must divide its group alike.
+void align_groups(Labels& labels) {
+  std::unordered_map<Owner, const Group*> first_groups;
+  for (const Group& group : labels.groups) {
+    const Owner shared = labels.atoms.find(group.shared);
+    if (shared == kEveryone) continue;
+    const std::vector<Owner>& first = first_groups.try_emplace(shared, &group).first->second->members;
+    const size_t most = std::max(first.size(), group.members.size());
+    for (size_t index = 0; index < most; ++index) {
+      labels.atoms.join(first[index * first.size() / most], group.members[index * group.members.size() / most]);
+    }
+  }
+}
+
 /// In the order in which the graph meets them.
 std::vector<Batch> collect_batches(Labels& labels) {
   Atoms grouped = labels.atoms;
@@ -62,6 +76,11 @@ std::vector<Batch> collect_batches(Labels& labels) {
     batches[position->second].push_back(std::move(unit));
   }
   return batches;
+}
+
+std::vector<int> by_debt(std::vector<int> devices, const std::vector<double>& owed) {
+  std::stable_sort(devices.begin(), devices.end(), [&](int a, int b) { return owed[a] > owed[b]; });
+  return devices;
 }
 
 class Balancer {
@@ -100,7 +119,7 @@ class Balancer {
   }
 
  private:
-  /// A device for each of `count` items, in runs. Each gets its share rounded down, and those owed most get the rest.
+  /// A device for each of `count` items, in runs. Each gets its share rounded down, and those owed most get one more.
   std::vector<int> deal(size_t count, double bytes, const std::vector<int>& devices, std::vector<double>& owed) const {
     double total_share = 0;
     for (const int device : devices) total_share += shares_[device];
@@ -112,17 +131,14 @@ class Balancer {
     constexpr double kRoundingSlack = 1e-9;
     for (const int device : devices)
       give(device, size_t(double(count) * shares_[device] / total_share + kRoundingSlack));
-    while (dealt.size() < count) {
-      give(*std::max_element(devices.begin(), devices.end(), [&](int a, int b) { return owed[a] < owed[b]; }), 1);
-    }
+    for (const int device : by_debt(devices, owed)) give(device, dealt.size() < count ? 1 : 0);
     std::sort(dealt.begin(), dealt.end());
     return dealt;
   }
 
   /// Each device joins one team. Those that are owed most end up in the smallest teams.
   std::vector<std::vector<int>> form_teams(size_t count, const std::vector<double>& owed) const {
-    std::vector<int> devices = active_;
-    std::stable_sort(devices.begin(), devices.end(), [&](int a, int b) { return owed[a] > owed[b]; });
+    const std::vector<int> devices = by_debt(active_, owed);
     std::vector<std::vector<int>> teams(count);
     std::vector<double> team_owed(count);
     for (size_t rank = 0; rank < devices.size(); ++rank) {
@@ -152,6 +168,7 @@ class Balancer {
 }  // namespace
 
 Plan balance(Labels& labels, const std::vector<double>& shares) {
+  align_groups(labels);
   Balancer balancer(shares);
   for (const Batch& batch : collect_batches(labels)) balancer.assign(batch);
   Plan plan;

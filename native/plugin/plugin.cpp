@@ -1,0 +1,83 @@
+// The shard backend as a ggml plug-in, for llama.cpp's own programs. docs/sharding.md lists its variables.
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <memory>
+#include <sstream>
+#include <thread>
+
+#include "plugin/random_pattern.h"
+#include "shard/device.h"
+#include "shard/error.h"
+#include "shard/plan.h"
+
+namespace shardscope::shard {
+namespace {
+
+std::optional<unsigned> number_from(const char* variable) {
+  const char* text = std::getenv(variable);
+  if (!text) return std::nullopt;
+  char* end = nullptr;
+  const auto number = unsigned(std::strtoul(text, &end, 10));
+  if (end == text || *end != '\0') throw Error(std::string(variable) + " must be a whole number, not \"" + text + "\"");
+  return number;
+}
+
+std::vector<Member> members_from_environment() {
+  const char* list = std::getenv("SHARDSCOPE_DEVICES");
+  if (!list) throw Error("set SHARDSCOPE_DEVICES to a list such as cpu,cpu or CUDA0,CUDA1");
+  std::vector<Member> members;
+  std::vector<size_t> cpu_shards;
+  std::istringstream names(list);
+  for (std::string name; std::getline(names >> std::ws, name, ',');) {
+    ggml_backend_dev_t device = ggml_backend_dev_by_name(name.c_str());
+    if (!device) throw Error("SHARDSCOPE_DEVICES names \"" + name + "\", which ggml does not have");
+    members.push_back({ggml_backend_dev_name(device), device});
+    if (ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_CPU) cpu_shards.push_back(members.size() - 1);
+  }
+  const size_t threads = number_from("SHARDSCOPE_THREADS").value_or(std::thread::hardware_concurrency());
+  for (size_t shard = 0; shard < cpu_shards.size(); ++shard) {
+    members[cpu_shards[shard]].name += std::to_string(shard);
+    members[cpu_shards[shard]].threads = int(std::max<size_t>(1, threads / cpu_shards.size()));
+  }
+  return members;
+}
+
+Setup setup_from_environment() {
+  Setup setup;
+  setup.members = members_from_environment();
+  const int devices = setup.devices();
+  if (const auto seed = number_from("SHARDSCOPE_RANDOM_PLAN")) {
+    setup.pattern_of = [devices, random = std::make_shared<std::mt19937>(*seed)](const ggml_tensor& tensor) {
+      return random_pattern(tensor, devices, *random);
+    };
+    return setup;
+  }
+
+  const char* path = std::getenv("SHARDSCOPE_PLAN");
+  std::ostringstream text;
+  if (!path || !(text << std::ifstream(path).rdbuf())) {
+    throw Error("set SHARDSCOPE_PLAN to a file that `shardscope plan` wrote, or SHARDSCOPE_RANDOM_PLAN to a seed");
+  }
+  setup.pattern_of = [plan = Plan::from_text(text.str(), devices)](const ggml_tensor& tensor) {
+    return plan.pattern_of(tensor);
+  };
+  return setup;
+}
+
+ggml_backend_reg_t open_registry() {
+  static ggml_backend_reg registry{GGML_BACKEND_API_VERSION};
+  static Device device(setup_from_environment(), &registry);
+  registry.iface.get_name = [](ggml_backend_reg_t) { return "Shard"; };
+  registry.iface.get_device_count = [](ggml_backend_reg_t) { return size_t{1}; };
+  registry.iface.get_device = [](ggml_backend_reg_t, size_t) { return device.get(); };
+  return &registry;
+}
+
+}  // namespace
+}  // namespace shardscope::shard
+
+extern "C" ggml_backend_reg_t ggml_backend_init() {
+  return shardscope::shard::or_logged<ggml_backend_reg_t>(nullptr, shardscope::shard::open_registry);
+}

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "runtime/options.h"
+
+namespace shardscope::runtime {
+
+struct Difference {
+  std::string node;
+  std::string op;  ///< NONE for a weight.
+  std::string device;
+  double error;
+};
+
+struct Verdict {
+  double error;  ///< The logits' normalised squared error, for a batch or for single steps, whichever is worse.
+  double tolerance;
+
+  /// A weight that is not as in the file or, if the error is above the tolerance, the node where it starts.
+  std::optional<Difference> first_difference;
+};
+
+/// Runs a few tokens on the chosen devices, and on llama.cpp's own CPU backend.
+Verdict verify(const ModelOptions& options);
+
+}  // namespace shardscope::runtime

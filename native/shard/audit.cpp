@@ -1,0 +1,110 @@
+#include "shard/audit.h"
+
+#include <cmath>
+#include <limits>
+
+#include "ggml-cpp.h"
+#include "shard/layout.h"
+#include "shard/memory/transfer.h"
+
+namespace shardscope::shard {
+namespace {
+
+std::vector<float> to_floats(ggml_type type, const std::vector<char>& bytes) {
+  std::vector<float> values(bytes.size() / ggml_type_size(type) * ggml_blck_size(type));
+  const auto widen = [&](const auto* from) { std::copy_n(from, values.size(), values.begin()); };
+  if (type == GGML_TYPE_F32) {
+    widen(reinterpret_cast<const float*>(bytes.data()));
+  } else if (type == GGML_TYPE_I32) {
+    widen(reinterpret_cast<const int32_t*>(bytes.data()));
+  } else if (type == GGML_TYPE_I64) {
+    widen(reinterpret_cast<const int64_t*>(bytes.data()));
+  } else if (const auto convert = ggml_get_type_traits(type)->to_float) {
+    convert(bytes.data(), values.data(), int64_t(values.size()));
+  }
+  return values;
+}
+
+template <typename Value>
+std::vector<Value> part_of(const std::vector<Value>& whole, const Pattern& pattern, int device) {
+  std::vector<Value> part;
+  pattern.for_each_run(0, int64_t(whole.size()), [&](int64_t begin, int64_t end, Owner owner) {
+    if (holds(owner, device)) part.insert(part.end(), whole.begin() + begin, whole.begin() + end);
+  });
+  return part;
+}
+
+double summand_error(ggml_tensor* shard, const Member& member, ggml_backend_t cpu) {
+  constexpr size_t kNodes = size_t{4} * GGML_MAX_SRC;
+  const ggml_context_ptr context(ggml_init({ggml_graph_overhead_custom(kNodes, false), nullptr, true}));
+  ggml_cgraph* graph = ggml_new_graph_custom(context.get(), kNodes, false);
+  ggml_graph_add_node(graph, shard);
+  const ggml_backend_ptr backend(ggml_backend_dev_init(member.device, nullptr));
+  double error = 0;
+  const auto compare = [](int /*index*/, ggml_tensor* actual, ggml_tensor* expected, void* result) {
+    *static_cast<double*>(result) = normalized_error(read_floats(*actual), read_floats(*expected));
+    return true;
+  };
+  ggml_backend_compare_graph_backend(backend.get(), cpu, graph, compare, &error, nullptr, 0);
+  return error;
+}
+
+}  // namespace
+
+double normalized_error(const std::vector<float>& actual, const std::vector<float>& expected) {
+  constexpr double kInfinite = std::numeric_limits<double>::infinity();
+  double error = 0;
+  double size = 0;
+  for (size_t index = 0; index < expected.size(); ++index) {
+    const double got = actual.at(index);
+    const double wanted = expected[index];
+    if (std::isfinite(got) && std::isfinite(wanted)) {
+      error += (got - wanted) * (got - wanted);
+      size += wanted * wanted;
+    } else if (got != wanted && !(std::isnan(got) && std::isnan(wanted))) {
+      return kInfinite;
+    }
+  }
+  return error == 0 ? 0 : error / size;
+}
+
+std::vector<float> read_floats(const ggml_tensor& tensor) {
+  std::vector<char> bytes;
+  read_dense(tensor, bytes);
+  return to_floats(tensor.type, bytes);
+}
+
+bool is_sharded(const ggml_tensor& tensor) {
+  return tensor.buffer && Memory::made(*tensor.buffer);
+}
+
+std::optional<Deviation> audit_bytes(const ggml_tensor& root, const std::vector<char>& expected) {
+  const Storage& storage = Storage::of(root);
+  const Pattern pattern = storage.state_of(root).pattern;
+  std::vector<char> actual;
+  for (int device = 0; device < storage.devices(); ++device) {
+    read_dense(storage.shard_of(root, pattern, device), actual);
+    const std::vector<char> part = part_of(expected, in_bytes(pattern, root.type), device);
+    if (actual == part) continue;
+    return Deviation{storage.member(device).name,
+                     normalized_error(to_floats(root.type, actual), to_floats(root.type, part))};
+  }
+  return std::nullopt;
+}
+
+Deviation audit_result(const Program& program, const std::vector<float>& expected, ggml_backend_t cpu) {
+  const int index = program.graph.size() - 1;
+  const Storage& storage = Storage::of(program.graph[program.graph[index].root].tensor);
+  const State& state = program.decisions[index].state;
+  Deviation worst{"", -1};
+  for (int device = 0; device < int(program.shards[index].size()); ++device) {
+    ggml_tensor* shard = program.shards[index][device];
+    const double error = state.is_partial()
+                             ? summand_error(shard, storage.member(device), cpu)
+                             : normalized_error(read_floats(*shard), part_of(expected, state.pattern, device));
+    if (error > worst.error) worst = {storage.member(device).name, error};
+  }
+  return worst;
+}
+
+}  // namespace shardscope::shard

@@ -1,0 +1,24 @@
+# Programs of llama.cpp's own, compiled from its source: the writer of the zoo, and two that load our plug-in.
+function(add_stock_program name)
+  list(TRANSFORM ARGN PREPEND ${LLAMA_SOURCE}/)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE dependency::llama Threads::Threads)
+  # They spend their time in the libraries, and take minutes to optimise.
+  target_compile_options(${name} PRIVATE -w -O0)
+endfunction()
+
+# The prebuilt library's loader is patched in a way that this program cannot use.
+add_stock_program(write-zoo tests/test-llama-archs.cpp src/llama-model-loader.cpp)
+add_stock_program(test-backend-ops tests/test-backend-ops.cpp)
+add_stock_program(llama-bench tools/llama-bench/llama-bench.cpp tools/llama-bench/main.cpp)
+
+find_package(GTest)
+if(GTest_FOUND)
+  file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(native-tests ${test_sources} ${PROJECT_SOURCE_DIR}/plugin/random_pattern.cpp)
+  target_include_directories(native-tests PRIVATE .)
+  target_compile_definitions(native-tests PRIVATE BACKEND_FOLDER="${LLAMA_BACKEND_FOLDER}")
+  target_compile_options(native-tests PRIVATE -O0)
+  target_precompile_headers(native-tests PRIVATE <gtest/gtest.h> <random>)
+  target_link_libraries(native-tests PRIVATE runtime GTest::gtest)
+endif()

@@ -1,0 +1,9 @@
+#include <gtest/gtest.h>
+
+#include "runtime/backends.h"
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  shardscope::runtime::load_backends(BACKEND_FOLDER);
+  return RUN_ALL_TESTS();
+}

@@ -1,0 +1,88 @@
+#include <gtest/gtest.h>
+#include <malloc.h>
+
+#include "support/zoo.h"
+
+namespace shardscope::test {
+namespace {
+
+using runtime::Context;
+
+std::vector<float> step(Context& context, int seed, int position) {
+  constexpr int kLength = 100;
+  if (position % kLength == 0) context.truncate(0);
+  context.decode(tokens(seed + position, 1), 1);
+  return context.logits();
+}
+
+TEST(Contexts, OnOneModelDoNotDisturbEachOther) {
+  constexpr int kSteps = 500;
+  TestDevices members(2);
+  const auto model = load(sharded(stock("qwen35-dense"), members));
+  std::array<Values, 2> solo;
+  for (const int which : {0, 1}) {
+    Context context(model, {});
+    for (int position = 0; position <= kSteps; ++position) solo[which].push_back(step(context, 17 * which, position));
+  }
+
+  auto first = std::make_unique<Context>(model, runtime::ContextShape{});
+  Context second(model, {});
+  for (int position = 0; position < kSteps; ++position) {
+    ASSERT_TRUE(step(*first, 0, position) == solo[0][position]) << position;
+    ASSERT_TRUE(step(second, 17, position) == solo[1][position]) << position;
+  }
+  first.reset();
+  EXPECT_TRUE(step(second, 17, kSteps) == solo[1][kSteps]);
+}
+
+TEST(Contexts, RunWhatADeviceDeclinesOnTheHost) {
+  for (const ggml_op declined : {GGML_OP_GLU, GGML_OP_ROPE, GGML_OP_MUL_MAT_ID, GGML_OP_FLASH_ATTN_EXT}) {
+    TestDevices members(3);
+    members[1].declines = [=](const ggml_tensor& node) { return node.op == declined; };
+    runtime::ModelOptions options = stock("qwen3moe-moe");
+    options.flash_attention = true;
+    Context split(load(sharded(options, members)), {8});
+    Context whole(load(options), {8});
+    for (const int count : {8, 1}) {
+      for (Context* context : {&split, &whole}) context->decode(tokens(count, count), count);
+      EXPECT_LT(worst_error({split.logits()}, {whole.logits()}), 1e-4) << ggml_op_name(declined);
+    }
+    EXPECT_GT(split.latest_step().size(), 1U) << "the host computes between two programs";
+  }
+}
+
+TEST(Contexts, KeepACacheThatIsLargerThanAnyBuffer) {
+  TestDevices members(2);
+  runtime::ModelOptions options = stock("llama-dense");
+  options.context = 2048;
+  Context whole(load(options), {8});
+  options.max_buffer = size_t{512} * 1024;
+  Context split(load(sharded(options, members)), {8});
+  for (Context* context : {&split, &whole}) context->decode(tokens(0, 8), 8);
+  EXPECT_LT(worst_error({split.logits()}, {whole.logits()}), 1e-4);
+  EXPECT_GT(split.snapshot().value().devices[0].cache_bytes, options.max_buffer);
+  for (const TestDevice& member : members) EXPECT_LE(member.largest_allocation, options.max_buffer);
+}
+
+TEST(Soak, MemoryIsFlatOver5000StepsOfChangingSize) {
+  TestDevices members(2);
+  runtime::ModelOptions options = stock("llama-dense");
+  options.flash_attention = false;  // So that scratch memory takes part.
+  Context context(load(sharded(options, members)), {32});
+  std::mt19937 random(1);
+  const auto heap_after = [&](int steps) {
+    for (int index = 0; index < steps; ++index) {
+      // Mostly short steps, to be quick, but more shapes in all than the program cache keeps.
+      const auto count = int(1 + random() % (index % 4 == 0 ? 32 : 3));
+      if (index % 8 == 0) context.truncate(0);
+      context.decode(tokens(index, count), random() % (count + 1));
+    }
+    const struct mallinfo2 heap = mallinfo2();
+    return double(heap.uordblks + heap.hblkhd);
+  };
+  const double warm = heap_after(2000);
+  EXPECT_NEAR(heap_after(3000) / warm, 1, 0.02);
+}
+
+}  // namespace
+}  // namespace shardscope::test

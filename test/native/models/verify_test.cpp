@@ -1,0 +1,59 @@
+#include "runtime/verify.h"
+
+#include <gtest/gtest.h>
+
+#include <cstring>
+
+#include "support/zoo.h"
+
+namespace shardscope::test {
+namespace {
+
+void negate(ggml_tensor& tensor) {
+  ASSERT_EQ(tensor.type, GGML_TYPE_F32);
+  auto* values = static_cast<float*>(tensor.data);
+  for (int64_t index = 0; index < ggml_nelements(&tensor); ++index) values[index] = -values[index];
+}
+
+TEST(Verify, PassesASoundSplit) {
+  TestDevices members(3);
+  const runtime::Verdict verdict = runtime::verify(sharded(stock("qwen35moe-moe"), members));
+  EXPECT_LT(verdict.error, verdict.tolerance);
+  EXPECT_EQ(verdict.tolerance, 1e-4);
+  EXPECT_FALSE(verdict.first_difference);
+}
+
+TEST(Verify, FindsOneWrongShardOfAnAttentionExpertOrStateSpaceWeight) {
+  for (const auto& [model, weight] : {std::pair{"llama-dense", "blk.1.attn_q.weight"},
+                                      {"qwen3moe-moe", "blk.0.ffn_down_exps.weight"},
+                                      {"mamba-dense", "blk.0.ssm_conv1d.weight"}}) {
+    SCOPED_TRACE(weight);
+    TestDevices members(2);
+    members[1].after_write = [name = std::string(weight)](ggml_tensor& shard) {
+      if (shard.name == name) negate(shard);
+    };
+    const runtime::Verdict verdict = runtime::verify(sharded(stock(model), members));
+    EXPECT_GT(verdict.error, 1e-4);
+    ASSERT_TRUE(verdict.first_difference);
+    EXPECT_EQ(verdict.first_difference->node, weight);
+    EXPECT_EQ(verdict.first_difference->device, "T1");
+  }
+}
+
+TEST(Verify, FindsADeviceThatComputesASplitMirroredOrPartialNodeWrongly) {
+  for (const std::string faulty : {"ffn_swiglu-0", "ffn_norm-1", "ffn_down-0"}) {
+    SCOPED_TRACE(faulty);
+    TestDevices members(3);
+    members[2].after_compute = [&](ggml_tensor& node) {
+      if (node.name == faulty) negate(node);
+      return GGML_STATUS_SUCCESS;
+    };
+    const runtime::Verdict verdict = runtime::verify(sharded(stock("llama-dense"), members));
+    ASSERT_TRUE(verdict.first_difference);
+    EXPECT_EQ(verdict.first_difference->node, faulty);
+    EXPECT_EQ(verdict.first_difference->device, "T2");
+  }
+}
+
+}  // namespace
+}  // namespace shardscope::test

@@ -1,0 +1,107 @@
+#include <gtest/gtest.h>
+
+#include <numeric>
+#include <set>
+
+#include "runtime/log.h"
+#include "shard/audit.h"
+#include "shard/snapshot.h"
+#include "support/layers.h"
+#include "support/random_graph.h"
+#include "support/test_device.h"
+
+namespace shardscope::test {
+namespace {
+
+ggml_tensor* four_layers(Sketch& s) {
+  ggml_tensor* x = input(s);
+  for (int layer = 0; layer < 4; ++layer) {
+    x = s.keep(residual(s, attention(s, x, {4, 2, true, std::to_string(layer)}), x));
+    s.keep(ggml_transpose(s, ggml_repeat_4d(s, x, kWidth, 30 * kTokens, 1, 1)));
+  }
+  return x;
+}
+
+shard::Setup limited(TestDevices& members, size_t max_buffer) {
+  shard::Setup setup = members.setup();
+  setup.max_buffer = max_buffer;
+  setup.pattern_of = [plan = Sketch(four_layers, 1).plan({1, 1})](const ggml_tensor& tensor) {
+    return plan.pattern_of(tensor);
+  };
+  return setup;
+}
+
+// The test devices fail any graph with a tensor that is not in a concrete buffer of theirs.
+TEST(Memory, ResolvesViewsAcrossSeveralBuffersPerDevice) {
+  constexpr size_t kLimit = size_t{160} * 1024;
+  TestDevices members(2);
+  shard::Device device(limited(members, kLimit));
+  Sketch sketch(four_layers, 1);
+  EXPECT_LT(worst_error(sketch.run(device.get()), Sketch(four_layers, 1).run(cpu())), 1e-4);
+  for (const TestDevice& member : members) EXPECT_LE(member.largest_allocation, kLimit);
+
+  const shard::Snapshot snapshot = shard::describe({&device}, sketch.programs());
+  std::map<std::string, std::set<int>> viewed_buffers;
+  for (const shard::Snapshot::Node& node : snapshot.nodes) {
+    if (!node.view_of) continue;
+    const shard::Snapshot::Shard& shard = node.shards.at(0);
+    EXPECT_EQ(shard.buffer, snapshot.nodes[*node.view_of].shards.at(0).buffer) << node.name;
+    viewed_buffers[snapshot.buffers[shard.buffer.value()].usage].insert(*shard.buffer);
+  }
+  EXPECT_GT(viewed_buffers["weights"].size(), 1U);
+  EXPECT_GT(viewed_buffers["compute"].size(), 1U);
+}
+
+TEST(Memory, RefusesAShardAboveTheLimitByName) {
+  TestDevices members(2);
+  shard::Device device(limited(members, 100000));
+  const runtime::LoggedError error;
+  EXPECT_THROW(Sketch(four_layers, 1).allocate(device.get()), std::runtime_error);
+  EXPECT_EQ(error.message(), "0qkv on T0 needs 131072 bytes in one buffer, above the max buffer size of 100000");
+}
+
+TEST(Memory, NamesTheDeviceThatIsFull) {
+  TestDevices members(2);
+  members[1].room = 1000;
+  shard::Device device(limited(members, SIZE_MAX));
+  const runtime::LoggedError error;
+  EXPECT_THROW(Sketch(four_layers, 1).allocate(device.get()), std::runtime_error);
+  EXPECT_EQ(error.message(), "T1 has no room for 1 MiB more");
+}
+
+// Saving a sequence reads and writes ranges smaller than a row, through views that are made after loading.
+TEST(Memory, ReadsAndWritesAnyRangeThroughALateViewOfAView) {
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    std::mt19937 random(seed);
+    TestDevices members(2 + seed % 3);
+    shard::Device device(with_random_plan(members.setup(), seed));
+    const ggml_context_ptr context(ggml_init({8 * ggml_tensor_overhead(), nullptr, true}));
+    ggml_tensor* root = ggml_new_tensor_3d(context.get(), seed % 2 == 0 ? GGML_TYPE_F16 : GGML_TYPE_Q8_0, 96, 4, 3);
+    const ggml_backend_buffer_ptr buffer(
+        ggml_backend_alloc_ctx_tensors_from_buft(context.get(), device.memory().type()));
+    ggml_tensor* planes = ggml_view_2d(context.get(), root, 96, 8, root->nb[1], root->nb[2]);
+    ggml_tensor* rows = ggml_view_2d(context.get(), planes, 96, 5, root->nb[1], root->nb[1]);
+    ggml_backend_view_init(rows);
+
+    std::vector<char> expected(ggml_nbytes(root));
+    ggml_backend_buffer_clear(buffer.get(), 0);
+    for (int write = 0; write < 6; ++write) {
+      const size_t offset = random() % ggml_nbytes(rows);
+      std::vector<char> bytes(random() % (ggml_nbytes(rows) - offset), char(write));
+      if (write % 2 == 0) {
+        std::generate(bytes.begin(), bytes.end(), [&] { return char(random()); });
+        ggml_backend_tensor_set(rows, bytes.data(), offset, bytes.size());
+      } else {
+        ggml_backend_tensor_memset(rows, write, offset, bytes.size());
+      }
+      std::copy(bytes.begin(), bytes.end(), &expected[rows->view_offs + offset]);
+      std::vector<char> read(bytes.size());
+      ggml_backend_tensor_get(rows, read.data(), offset, read.size());
+      ASSERT_TRUE(read == bytes) << "seed " << seed;
+    }
+    ASSERT_FALSE(shard::audit_bytes(*root, expected)) << "seed " << seed;
+  }
+}
+
+}  // namespace
+}  // namespace shardscope::test

@@ -1,0 +1,111 @@
+#include "support/test_device.h"
+
+#include <gtest/gtest.h>
+
+#include <cstring>
+
+#include "ggml-impl.h"
+
+namespace shardscope::test {
+namespace {
+
+ggml_backend_dev_t cpu() {
+  return ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU);
+}
+
+template <typename Handle>
+TestDevice& owner(Handle handle) {
+  return *static_cast<TestDevice*>(handle->context);
+}
+
+}  // namespace
+
+TestDevice::TestDevice() {
+  using Type = ggml_backend_buffer_type_t;
+  type_ = {{}, &device_, this};
+  type_.iface.get_name = [](Type) { return "Test"; };
+  type_.iface.get_alignment = [](Type) { return size_t{64}; };
+  type_.iface.alloc_buffer = [](Type type, size_t size) { return owner(type).allocate(size); };
+
+  using Device = ggml_backend_dev_t;
+  device_.context = this;
+  device_.iface.get_name = [](Device) { return "Test"; };
+  device_.iface.get_type = [](Device) { return GGML_BACKEND_DEVICE_TYPE_GPU; };
+  device_.iface.get_memory = [](Device, size_t* free, size_t* total) { ggml_backend_dev_memory(cpu(), free, total); };
+  device_.iface.get_buffer_type = [](Device device) { return &owner(device).type_; };
+  device_.iface.init_backend = [](Device device, const char*) { return owner(device).start_backend(); };
+  device_.iface.supports_op = [](Device device, const ggml_tensor* node) {
+    return !owner(device).declines(*node) && ggml_backend_dev_supports_op(cpu(), node);
+  };
+}
+
+ggml_backend_buffer_t TestDevice::allocate(size_t size) {
+  if (size > room) return nullptr;
+  largest_allocation = std::max(largest_allocation, size);
+  ggml_backend_buffer_t buffer = ggml_backend_buft_alloc_buffer(ggml_backend_cpu_buffer_type(), size);
+  ggml_backend_buffer_clear(buffer, 0xFF);
+  buffer->buft = &type_;
+  buffer->iface.init_tensor = [](ggml_backend_buffer_t self, ggml_tensor* tensor) {
+    tensor->extra = self;
+    return GGML_STATUS_SUCCESS;
+  };
+  buffer->iface.set_tensor = [](ggml_backend_buffer_t self, ggml_tensor* tensor, const void* data, size_t at,
+                                size_t bytes) {
+    std::memcpy(static_cast<char*>(tensor->data) + at, data, bytes);
+    owner(self->buft).after_write(*tensor);
+  };
+  return buffer;
+}
+
+ggml_backend_t TestDevice::start_backend() {
+  ggml_backend_t inner = ggml_backend_dev_init(cpu(), nullptr);
+  void* set_threads =
+      ggml_backend_reg_get_proc_address(ggml_backend_dev_backend_reg(cpu()), "ggml_backend_set_n_threads");
+  reinterpret_cast<ggml_backend_set_n_threads_t>(set_threads)(inner, 1);
+
+  ggml_backend_i interface {};
+  interface.get_name = [](ggml_backend_t) { return "Test"; };
+  interface.free = [](ggml_backend_t backend) {
+    ggml_backend_free(static_cast<ggml_backend_t>(backend->context));
+    delete backend;
+  };
+  interface.graph_compute = [](ggml_backend_t backend, ggml_cgraph* graph) {
+    ggml_status status = GGML_STATUS_SUCCESS;
+    for (int index = 0; index < graph->n_nodes && status == GGML_STATUS_SUCCESS; ++index) {
+      status = owner(backend->device)
+                   .compute(static_cast<ggml_backend_t>(backend->context), {0, 1, 0, graph->nodes + index});
+    }
+    return status;
+  };
+  static ggml_guid guid = {'t', 'e', 's', 't'};
+  return new ggml_backend{&guid, interface, &device_, inner};
+}
+
+ggml_status TestDevice::compute(ggml_backend_t inner, ggml_cgraph graph) const {
+  ggml_tensor& node = *graph.nodes[0];
+  bool is_owned = owns(node);
+  for (const ggml_tensor* source : node.src) is_owned &= !source || owns(*source);
+  EXPECT_TRUE(is_owned) << node.name << " or a source of it is not in a buffer of this device";
+  if (!is_owned) return GGML_STATUS_FAILED;
+  if (ggml_op_is_empty(node.op)) return GGML_STATUS_SUCCESS;
+  const ggml_status status = ggml_backend_graph_compute(inner, &graph);
+  return status == GGML_STATUS_SUCCESS ? after_compute(node) : status;
+}
+
+bool TestDevice::owns(const ggml_tensor& tensor) const {
+  ggml_backend_buffer_t buffer = tensor.buffer;
+  if (ggml_is_empty(&tensor)) return true;
+  if (!buffer || buffer->buft != &type_ || ggml_backend_buffer_is_multi_buffer(buffer)) return false;
+  if (tensor.extra != buffer || (tensor.view_src && tensor.view_src->buffer != buffer)) return false;
+  const auto* base = static_cast<const char*>(ggml_backend_buffer_get_base(buffer));
+  const auto* data = static_cast<const char*>(tensor.data);
+  return data >= base && data + ggml_nbytes(&tensor) <= base + buffer->size;
+}
+
+shard::Setup TestDevices::setup() {
+  shard::Setup setup;
+  for (TestDevice& device : *this) setup.members.push_back({"T" + std::to_string(setup.devices()), device.get()});
+  return setup;
+}
+
+}  // namespace shardscope::test

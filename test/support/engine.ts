@@ -1,0 +1,69 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { EngineClient } from '../../extension/client/engine-client';
+import { privateEngine } from '../../extension/client/engine-location';
+import type { EngineConfig } from '../../extension/protocol/engine-config';
+import type { Snapshot } from '../../extension/protocol/snapshot';
+import { dist } from '../../scripts/lib/paths';
+
+export const cpus = (count: number) => Array<string>(count).fill('cpu');
+
+/** A private engine of the finished build, with a folder for a test's files. */
+export class TestEngine extends EngineClient {
+  readonly folder = mkdtempSync(join(tmpdir(), 'shardscope-test-'));
+
+  constructor() {
+    super(privateEngine(dist));
+  }
+
+  /** A row per token. The last `step` tokens are decoded one at a time. */
+  async logits(config: EngineConfig, tokens: number[], step: number): Promise<Float32Array[]> {
+    const out = join(this.folder, 'logits.bin');
+    const { vocabulary } = await this.call('logits', { config, role: 'chat', tokens, step, out });
+    const values = new Float32Array(new Uint8Array(await readFile(out)).buffer);
+    await rm(out);
+    return tokens.map((_, row) => values.subarray(row * vocabulary, (row + 1) * vocabulary));
+  }
+
+  plan(config: EngineConfig, batch = 1): Promise<Snapshot> {
+    return this.call('plan', { config, batch });
+  }
+
+  close() {
+    this.dispose();
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
+
+/** The squared error, divided by the squared size of the reference. NaN if either holds one. */
+export function normalisedSquaredError(actual: Float32Array[], expected: Float32Array[]): number {
+  let error = 0;
+  let size = 0;
+  expected.forEach((row, index) =>
+    row.forEach((value, column) => {
+      if (value === -Infinity && actual[index][column] === -Infinity) return;
+      error += (actual[index][column] - value) ** 2;
+      size += value ** 2;
+    }),
+  );
+  return error / size;
+}
+
+/** The worse of the errors of the batch and of the single steps, so that neither hides in the other. */
+export function worstError(actual: Float32Array[], expected: Float32Array[], step: number): number {
+  const cut = expected.length - step;
+  return Math.max(
+    normalisedSquaredError(actual.slice(0, cut), expected.slice(0, cut)),
+    normalisedSquaredError(actual.slice(cut), expected.slice(cut)),
+  );
+}
+
+/** Varied tokens below 128, which every test model has. */
+export const someTokens = (count: number) => Array.from({ length: count }, (_, index) => 3 + ((index * 37 + 11) % 120));
+
+/** The fullest device's weights, as a part of what a single device would hold. */
+export function largestShare(split: Snapshot, whole: Snapshot): number {
+  return Math.max(...split.devices.map((device) => device.weightBytes)) / whole.devices[0].weightBytes;
+}
