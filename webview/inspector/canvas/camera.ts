@@ -6,7 +6,9 @@ const margin = 14;
 const zoomStep = 1.25;
 const minScale = 0.02;
 /** Below this, a card's text cannot be read. */
-const minReadableScale = 0.6;
+const minReadableScale = 0.5;
+/** A wide layer is shown at this scale and overflows, as it would be a strain to read if it fitted. */
+const minComfortableScale = 0.8;
 
 /** Which part of the scene is in view. The wheel scrolls, because the graph is tall, and zooms with Ctrl. */
 export class Camera {
@@ -44,10 +46,9 @@ export class Camera {
     const previous = this.scene;
     this.scene = scene;
     this.measure();
-    if (!previous) return this.showStart();
     const top = this.transform.invertY(0);
     const tops = new Map(scene.frames.map(({ key, y }) => [key, y]));
-    const anchor = previous.frames.find(({ key, y, height }) => y + height > top && tops.has(key));
+    const anchor = previous?.frames.find(({ key, y, height }) => y + height > top && tops.has(key));
     if (anchor) this.moveTo(this.transform.translate(0, anchor.y - (tops.get(anchor.key) ?? 0)));
     else this.showStart();
   }
@@ -55,7 +56,7 @@ export class Camera {
   /** Moves only if the box is out of view or too small to read. */
   reveal({ x, y, width, height }: Box): void {
     this.measure();
-    if (this.transform.k < minReadableScale) return this.centre(x + width / 2, y + height / 2, this.readingScale());
+    if (this.transform.k < minReadableScale) this.centre(x + width / 2, y + height / 2, this.readingScale());
     const [left, top] = this.transform.apply([x, y]);
     const [right, bottom] = this.transform.apply([x + width, y + height]);
     const offCentre = (from: number, to: number, extent: number): number =>
@@ -65,13 +66,13 @@ export class Camera {
 
   fit(): void {
     if (!this.scene) return;
-    const { width, height } = this.scene.bounds;
+    const { x, width, height } = this.scene.bounds;
     const scale = Math.min((this.size.width - 2 * margin) / width, (this.size.height - 2 * margin) / height);
-    this.centre(0, height / 2, clamp(scale, minScale, 1));
+    this.centre(x + width / 2, height / 2, clamp(scale, minScale, 1));
   }
 
   zoomToRead(): void {
-    this.centre(0, this.transform.invertY(this.size.height / 2), this.readingScale());
+    this.centre(this.readingMiddle(), this.transform.invertY(this.size.height / 2), this.readingScale());
   }
 
   zoomIn(): void {
@@ -92,11 +93,18 @@ export class Camera {
   }
 
   private showStart(): void {
-    this.moveTo(zoomIdentity.translate(this.size.width / 2, margin).scale(this.readingScale()));
+    const scale = this.readingScale();
+    this.centre(this.readingMiddle(), (this.size.height / 2 - margin) / scale, scale);
+  }
+
+  /** That of the scene if all its width fits, else that of the headings. */
+  private readingMiddle(): number {
+    const { x = 0, width = 0 } = this.scene?.bounds ?? {};
+    return width * minComfortableScale <= this.size.width ? x + width / 2 : 0;
   }
 
   private readingScale(): number {
-    return clamp((this.size.width - 2 * margin) / (this.scene?.bounds.width ?? 1), minReadableScale, 1);
+    return clamp((this.size.width - 2 * margin) / (this.scene?.bounds.width ?? 1), minComfortableScale, 1);
   }
 
   private centre(x: number, y: number, scale: number): void {
@@ -119,13 +127,10 @@ export class Camera {
   }
 
   private keepSceneInView({ x, y, k }: ZoomTransform): ZoomTransform {
-    const { width = 0, height = 0 } = this.scene?.bounds ?? {};
+    const bounds = this.scene?.bounds ?? { x: 0, width: 0, height: 0 };
     const overlap = 60;
-    const reach = (width * k) / 2 - overlap;
-    const [left, top] = [
-      clamp(x, -reach, this.size.width + reach),
-      clamp(y, overlap - height * k, this.size.height - overlap),
-    ];
+    const left = clamp(x, overlap - (bounds.x + bounds.width) * k, this.size.width - overlap - bounds.x * k);
+    const top = clamp(y, overlap - bounds.height * k, this.size.height - overlap);
     return zoomIdentity.translate(left, top).scale(k);
   }
 }

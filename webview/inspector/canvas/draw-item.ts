@@ -3,7 +3,7 @@ import type { SnapshotNode } from '../../../extension/protocol/snapshot';
 import type { Card, CollectiveItem, Item, Port } from '../scene/diagram';
 import { cardBodyHeight, type Box } from '../scene/metrics';
 import type { Scene } from '../scene/scene';
-import { formatBuffer, formatName, formatShape, formatState } from '../step/format';
+import { formatBuffer, formatName, formatOperation, formatShape, formatState } from '../step/format';
 import { slicesOf } from '../step/slices';
 import type { Step, Target } from '../step/step';
 import { drawBar } from './draw-bar';
@@ -33,7 +33,7 @@ function drawCard(parent: Group, { key, node, chips, width }: Card & Box, scene:
   addRectangle(card, 'outline', { width, height: cardBodyHeight });
 
   const right = width - inset;
-  const op = node.op === 'NONE' ? '' : shorten(node.op, width / 2, 'small');
+  const op = shorten(formatOperation(node), width / 2, 'small');
   addText(card, 'name', shorten(formatName(node), right - 2 * inset - widthOf(op, 'small'), 'name'), inset, 12);
   addText(card, 'small end', op, right, 12);
 
@@ -48,7 +48,7 @@ function drawCard(parent: Group, { key, node, chips, width }: Card & Box, scene:
 function drawChip(chip: Group, { key, node }: Target, { step, metrics }: Scene): void {
   const { cardWidth, chipHeight, hasTallChips } = metrics;
   const right = cardWidth - inset - 3;
-  const left = hasTallChips ? inset + 3 : right - Math.max(36, 22 * step.snapshot.devices.length);
+  const left = hasTallChips ? inset + 3 : right - 56;
   const name = formatName(node).replace(/^blk\.\d+\./, '');
 
   makeSelectable(chip, key, describe(node, step));
@@ -87,5 +87,5 @@ function describe(node: SnapshotNode, step: Step): string {
   const owners = node.shards.flatMap(({ device, shape, buffer }) =>
     buffer === null ? [] : [`${step.deviceName(device)}: ${formatShape(shape)} in ${formatBuffer(buffer)}`],
   );
-  return [`${formatName(node)}, ${node.op}, ${formatState(node)}`, ...owners].join('\n');
+  return [`${formatName(node)}, ${formatOperation(node)}, ${formatState(node)}`, ...owners].join('\n');
 }

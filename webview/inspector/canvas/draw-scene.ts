@@ -1,5 +1,5 @@
 import type { Point } from '@dagrejs/dagre';
-import { curveBasis, line, local, select } from 'd3';
+import { curveBumpY, line, local, select } from 'd3';
 import { formatBytes } from '../../../extension/protocol/bytes';
 import { headingSize } from '../scene/metrics';
 import { frameGap, type Body, type Frame, type Scene } from '../scene/scene';
@@ -15,7 +15,7 @@ const drawn = local<object>();
 const curve = line<Point>(
   ({ x }) => x,
   ({ y }) => y,
-).curve(curveBasis);
+).curve(curveBumpY);
 
 export function drawScene(world: SVGGElement, scene: Scene): void {
   select(world)
@@ -41,7 +41,7 @@ function drawFrame(group: Group, frame: Frame, scene: Scene): void {
   if (body) drawBody(addGroup(group, 'body').attr('role', 'group'), body, scene);
 }
 
-function drawHeading(heading: Group, { key, summary, body, width }: Frame): void {
+function drawHeading(heading: Group, { key, summary, body, ...frame }: Frame): void {
   const { states, collectives, stored, storedBytes } = summary;
   const counts = states.map(({ kind, count }) => ({ kind, text: `${count} ${kind}` }));
   const [traffic, fallbacks] = [formatTraffic(collectives), formatFallbacks(collectives)];
@@ -50,7 +50,11 @@ function drawHeading(heading: Group, { key, summary, body, width }: Frame): void
   heading.attr('aria-expanded', body !== undefined).classed('fallback', fallbacks !== '');
 
   // The text keeps its place when the frame widens, so that it stays under the pointer.
-  addRectangle(heading, 'outline', { x: (headingSize.width - width) / 2, width, height: headingSize.height });
+  addRectangle(heading, 'outline', {
+    x: frame.x + headingSize.width / 2,
+    width: frame.width,
+    height: headingSize.height,
+  });
   const [left, right, upper, lower] = [30, headingSize.width - 12, 15, 34];
   const chevron = body ? 'M10 13l5 5l5-5' : 'M13 10l5 5l-5 5';
   heading.append('path').attr('class', 'glyph').attr('d', chevron);
@@ -70,8 +74,8 @@ function drawHeading(heading: Group, { key, summary, body, width }: Frame): void
     x += widthOf(text, 'small') + 27;
   }
   if (storedBytes > 0) {
-    addText(heading, 'small end', formatBytes(storedBytes), right - 78, lower);
-    drawBar(heading, 'split', stored, { x: right - 72, y: lower - 4, width: 72, height: 8 });
+    addText(heading, 'small end', `holds ${formatBytes(storedBytes)}`, right - 66, lower);
+    drawBar(heading, 'split', stored, { x: right - 60, y: lower - 4, width: 60, height: 8 });
   }
 }
 

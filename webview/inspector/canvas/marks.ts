@@ -17,13 +17,13 @@ export function markSelection(world: SVGGElement, key: string | undefined): void
     .classed('selected', ({ from, to }) => from === key || to === key);
 }
 
-/** Dims all that a search does not find, and counts what it finds in each section, folded or not. */
+/** Rings what a search finds, and counts it in each section, folded or not. */
 export function markMatches(world: SVGGElement, { step }: Scene, matches: Target[] | undefined): void {
-  const keys = matches && new Set(matches.map(({ key }) => key));
+  const keys = new Set(matches?.map(({ key }) => key));
   select(world)
     .selectAll<SVGGElement, unknown>('.body [data-key]')
-    .classed('dimmed', function () {
-      return keys?.has(this.dataset.key ?? '') === false;
+    .classed('found', function () {
+      return keys.has(this.dataset.key ?? '');
     });
 
   const counts = rollup(

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import { formatBytes } from '../../../extension/protocol/bytes';
 import type { SnapshotCollective, SnapshotNode } from '../../../extension/protocol/snapshot';
 import { IconButton } from '../../common/toolkit';
-import { formatName, formatShape, formatState } from '../step/format';
+import { formatName, formatOperation, formatShape, formatState } from '../step/format';
 import type { Role } from '../step/roles';
 import type { Step } from '../step/step';
 import { Shards } from './shards';
@@ -57,7 +57,8 @@ export function Details({ step, node, showsViews, onChoose, onClose }: Props): V
       {note && <p class="muted">{note}</p>}
       <dl class="pairs">
         <Pair term="Operation">
-          <code>{node.op}</code> <span class="muted">· {`${step.sectionOf(node).key} · #${node.id}`}</span>
+          <code>{formatOperation(node)}</code>{' '}
+          <span class="muted">· {`${step.sectionOf(node).key} · #${node.id}`}</span>
         </Pair>
         <Pair term="Shape">
           <code>{`${formatShape(node.shape)} ${node.type}`}</code>

@@ -5,10 +5,10 @@ import './side-panel.css';
 import { Glyph, SampleBar } from './symbols';
 
 const meanings: Record<StateKind, string> = {
-  split: 'Each device holds a part.',
-  mirrored: 'Each device holds all of it.',
-  partial: 'Each device holds a summand.',
-  host: 'In host memory, on no device.',
+  split: 'A part on each device',
+  mirrored: 'A copy on each device',
+  partial: 'A summand on each',
+  host: 'In host memory',
 };
 
 /** Fills the side panel while nothing is selected. In a narrow column it appears only when wanted. */

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { formatCount, formatName } from '../step/format';
+import { formatCount, formatName, formatOperation } from '../step/format';
 import type { Step, Target } from '../step/step';
 import './search.css';
 import { Glyph } from './symbols';
@@ -56,7 +56,7 @@ export function Search({ step, query, matches, onQuery, onChoose }: Props): VNod
         aria-controls="matches"
         aria-expanded={isOpen}
         aria-activedescendant={isOpen && count > 0 ? `match-${active}` : undefined}
-        placeholder="Search name, op, state or buffer"
+        placeholder="Name, op, state or buffer"
         spellcheck={false}
         value={query}
         onInput={(event) => change(event.currentTarget.value)}
@@ -97,7 +97,7 @@ function Match({ step, match: { node, collective } }: { step: Step; match: Targe
       <Glyph kind={collective ? (collective.fallback ? 'fallback' : 'collective') : node.split.kind} />
       <code>{formatName(node)}</code>
       <span class="muted">
-        {collective?.kind ?? node.op} · {step.sectionOf(node).key}
+        {collective?.kind ?? formatOperation(node)} · {step.sectionOf(node).key}
       </span>
     </>
   );

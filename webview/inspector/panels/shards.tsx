@@ -49,7 +49,7 @@ function Shard({ step, shard, period }: { step: Step; shard: SnapshotShard; peri
             </span>
           </span>
           <span title={`${bytes} bytes at 0x${offset.toString(16)}`}>
-            {formatBytes(bytes)} <span class="muted">at</span> {offset.toLocaleString('en-US')}
+            {formatBytes(bytes)} <span class="muted">at offset</span> {offset.toLocaleString('en-US')}
           </span>
         </div>
       )}

@@ -1,4 +1,4 @@
-import type { SnapshotCollective, SnapshotNode } from '../../../extension/protocol/snapshot';
+import type { SnapshotNode } from '../../../extension/protocol/snapshot';
 import type { Section } from '../step/sections';
 import type { Exchange, Step, Target } from '../step/step';
 
@@ -57,7 +57,7 @@ export function diagramOf(step: Step, section: Section, showsViews: boolean): Di
     const sources = [...new Set(step.sourcesOf(node).map((source) => step.behindViews(source, showsViews)))];
     const feeds = sources
       .filter((source) => step.hasCard(source, showsViews) || step.roleOf(source) === 'input')
-      .map((source) => step.exchangesOf(source).find(({ collective }) => serves(collective, node)) ?? target(source))
+      .map((source) => exchangeFor(node, step.exchangesOf(source)) ?? target(source))
       .map((feed) => add({ ...feed, kind: 'port', isInput: !step.hasCard(feed.node, showsViews) }));
     const stored = sources.filter(isChip);
 
@@ -73,7 +73,10 @@ export function diagramOf(step: Step, section: Section, showsViews: boolean): Di
   return { items, links: [...links.values()] };
 }
 
-/** An all-reduce replaces the summands for every user. A gathered copy serves only users that cannot stay split. */
-function serves({ kind }: SnapshotCollective, user: SnapshotNode): boolean {
-  return kind === 'all-reduce' || user.split.kind === 'mirrored' || user.split.kind === 'host';
+/** An all-reduce replaces the summands for every user. A gathered copy is for the one user that its reason names. */
+function exchangeFor(user: SnapshotNode, exchanges: Exchange[]): Exchange | undefined {
+  return (
+    exchanges.find(({ collective }) => collective.reason.includes(`${user.name} = ${user.op}(`)) ??
+    exchanges.find(({ collective }) => collective.kind === 'all-reduce' || user.split.rule === 'gathered')
+  );
 }

@@ -25,7 +25,7 @@ export class Metrics {
 
   constructor(devices: number) {
     this.cardWidth = Math.max(224, devices * widthPerDevice + 16);
-    this.hasTallChips = devices > 3;
+    this.hasTallChips = devices > 2;
     this.chipHeight = this.hasTallChips ? 35 : 21;
   }
 

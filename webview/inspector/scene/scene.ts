@@ -1,14 +1,14 @@
 import type { Point } from '@dagrejs/dagre';
-import { max } from 'd3';
+import { extent } from 'd3';
 import { at } from '../step/at';
 import type { Section } from '../step/sections';
 import type { Step } from '../step/step';
 import { summarise, type Summary } from '../step/summary';
 import { diagramOf, type Item } from './diagram';
 import { layOut } from './layout';
-import { headingSize, Metrics, type Box, type Size } from './metrics';
+import { headingSize, Metrics, type Box } from './metrics';
 
-/** The sections, stacked from y = 0 down and centred on x = 0. */
+/** The sections, stacked from y = 0 down, with their headings centred on x = 0. */
 export interface Scene {
   step: Step;
   metrics: Metrics;
@@ -25,8 +25,8 @@ export interface Frame extends Box {
   body?: Body;
 }
 
-/** Its coordinates count from the middle of its frame's top edge. */
-export interface Body extends Size {
+/** Its coordinates count from the middle of its heading's top edge. */
+export interface Body extends Box {
   items: (Item & Box)[];
   links: { from: string; to: string; isThroughCache: boolean; route: Point[] }[];
 }
@@ -38,6 +38,7 @@ export interface Stop extends Box {
 
 export const frameGap = 14;
 const padding = 18;
+const heading: Box = { x: -headingSize.width / 2, y: 0, ...headingSize };
 
 /** Makes the scenes of one step. Each section is laid out once, when it is first opened. */
 export class Stage {
@@ -58,13 +59,13 @@ export class Stage {
     let y = 0;
     const frames = step.sections.map((section, index): Frame => {
       const body = open.has(section.key) ? this.bodyOf(section) : undefined;
-      const { width, height } = body ?? headingSize;
-      const frame = { key: section.key, summary: at(this.summaries, index), body, x: -width / 2, y, width, height };
+      const { x, width, height } = body ?? heading;
+      const frame = { key: section.key, summary: at(this.summaries, index), body, x, y, width, height };
       y += height + frameGap;
       return frame;
     });
-    const width = max(frames, (frame) => frame.width) ?? 0;
-    const bounds = { x: -width / 2, y: 0, width, height: y - frameGap };
+    const [left = 0, right = 0] = extent(frames.flatMap(({ x, width }) => [x, x + width]));
+    const bounds = { x: left, y: 0, width: right - left, height: y - frameGap };
     return { step, metrics, frames, stops: listStops(frames), bounds };
   }
 
@@ -76,15 +77,19 @@ export class Stage {
 
   private layOutBody(section: Section): Body {
     const { items, links } = diagramOf(this.step, section, this.showsViews);
-    const { width, height, boxes, routes } = layOut({
+    const { boxes, routes, ...bounds } = layOut({
       sizes: items.map((item) => this.metrics.sizeOf(item)),
       edges: links.map(({ from, to }) => [from, to]),
     });
-    const top = headingSize.height + padding;
-    const shift = ({ x, y }: Point): Point => ({ x: x - width / 2, y: y + top });
+    const origin = { x: headingMiddle(bounds, boxes[0] ?? bounds), y: -headingSize.height - padding };
+    const shift = ({ x, y }: Point): Point => ({ x: x - origin.x, y: y - origin.y });
+    const left = Math.min(heading.x, shift(bounds).x - padding);
+    const right = Math.max(-heading.x, shift(bounds).x + bounds.width + padding);
     return {
-      width: Math.max(headingSize.width, width) + 2 * padding,
-      height: top + height + padding,
+      x: left,
+      y: 0,
+      width: right - left,
+      height: shift(bounds).y + bounds.height + padding,
       items: items.map((item, index) => ({ ...item, ...at(boxes, index), ...shift(at(boxes, index)) })),
       links: links.map(({ from, to, isThroughCache }, index) => ({
         from: at(items, from).key,
@@ -96,11 +101,18 @@ export class Stage {
   }
 }
 
+/** Above the middle of the layout, but never far from the first item: a wide layer must not open on empty space. */
+function headingMiddle(bounds: Box, first: Box): number {
+  const firstMiddle = first.x + first.width / 2;
+  const reach = (headingSize.width - first.width) / 2;
+  return Math.max(firstMiddle - reach, Math.min(firstMiddle + reach, bounds.x + bounds.width / 2));
+}
+
 /** A cache is a chip on several cards, and only the first is a stop. A port is one only if its node is an input. */
 function listStops(frames: Frame[]): Stop[] {
   const stops = new Map<string, Stop>();
   for (const frame of frames) {
-    stops.set(frame.key, { key: frame.key, frame, ...headingSize, x: -headingSize.width / 2, y: frame.y });
+    stops.set(frame.key, { key: frame.key, frame, ...heading, y: frame.y });
     for (const item of frame.body?.items ?? []) {
       const { x, y, width, height } = item;
       for (const { key } of [...(item.kind === 'card' ? item.chips : []), item]) {

@@ -14,6 +14,13 @@ export function formatState({ split: { kind, axis }, shards }: SnapshotNode): st
   return kind === 'mirrored' && shards.length === 1 ? 'mirrored, 1 copy' : kind;
 }
 
+/** ggml's `NONE` says little: such a node is given to the step, or is a copy or a view of one from elsewhere. */
+export function formatOperation({ op, sources, viewOf }: SnapshotNode): string {
+  if (op !== 'NONE') return op;
+  if (viewOf !== null) return 'view';
+  return sources.length > 0 ? 'copy' : 'leaf';
+}
+
 export function formatRanges(ranges: [number, number][]): string {
   return ranges.map(([begin, end]) => `[${begin}, ${end})`).join(' ');
 }

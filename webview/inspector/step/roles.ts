@@ -3,7 +3,7 @@ import { at } from './at';
 
 /** What a node is to a reader, which decides how it is drawn. */
 export type Role =
-  /** A card. The copy of a result to another device is one too. */
+  /** A card. The copy of a value to another device is one too. */
   | 'operation'
   /** Moves no data, and folds away. */
   | 'view'
@@ -38,7 +38,7 @@ export function assignRoles({ nodes, buffers }: Snapshot, users: SnapshotNode[][
     const origin = at(roles, source);
     if (origin === 'auxiliary') return origin;
     if (node.viewOf !== null) return 'view';
-    return origin === 'stored' || origin === 'input' ? origin : 'operation';
+    return origin === 'stored' ? origin : 'operation';
   };
   for (const node of nodes) roles.push(roleOf(node));
   return roles;

@@ -1,4 +1,4 @@
-import { formatBuffer } from './format';
+import { formatBuffer, formatOperation } from './format';
 import type { Step, Target } from './step';
 
 /** What fits every word of the query: exact names first, then in execution order. Undefined without a word. */
@@ -16,6 +16,10 @@ function fits({ node, collective }: Target, word: string): boolean {
   if (collective) return `collective ${collective.kind}${collective.fallback ? ' fallback' : ''}`.includes(word);
   if (/^#\d+$/.test(word)) return word === `#${node.id}`;
   if (/^b\d+$/.test(word)) return node.shards.some(({ buffer }) => buffer !== null && formatBuffer(buffer) === word);
-  const { name, op, type, split } = node;
-  return split.kind === word || type.toLowerCase() === word || `${name} ${op}`.toLowerCase().includes(word);
+  const { name, type, split } = node;
+  return (
+    split.kind === word ||
+    type.toLowerCase() === word ||
+    `${name} ${formatOperation(node)}`.toLowerCase().includes(word)
+  );
 }

@@ -1,4 +1,4 @@
-import { groups, range } from 'd3';
+import { groups, max, range } from 'd3';
 import type { SnapshotNode } from '../../../extension/protocol/snapshot';
 import { at } from './at';
 import type { Role } from './roles';
@@ -40,14 +40,16 @@ export function divideIntoSections(nodes: SnapshotNode[], roles: Role[], users: 
   });
 }
 
-/** Names count for more than weights and caches, which some models share between layers. */
+/** By its name; else by its weights, its caches and its named neighbours. */
 function layersOfOperations(operations: SnapshotNode[], nodes: SnapshotNode[]): Map<number, number> {
   const named = operations.map(({ name }) => numberIn(name, /\w-(\d+)$/));
   const [namedBefore, namedAfter] = nearestKnown(named);
   const known = operations.map(({ sources, viewOf }, index) => {
-    if (namedBefore[index] === namedAfter[index] && namedBefore[index] !== undefined) return namedBefore[index];
-    const stored = [...sources, ...(viewOf === null ? [] : [viewOf])].map((id) => at(nodes, id).name);
-    return stored.map((name) => numberIn(name, /^(?:blk\.|cache_\w+_l)(\d+)\b/)).find((layer) => layer !== undefined);
+    const surrounding = namedBefore[index] === namedAfter[index] ? namedBefore[index] : undefined;
+    const used = [...sources, ...(viewOf === null ? [] : [viewOf])];
+    const stored = used.map((id) => numberIn(at(nodes, id).name, /^(?:blk\.|cache_\w+_l)(\d+)\b/));
+    // A layer may share an earlier one's weights or cache, and a later one's cache may be read ahead of time.
+    return named[index] ?? max([surrounding, ...stored], (layer) => layer);
   });
 
   // ggml lists a node just before its user, so one between two layers belongs to the later.

@@ -86,12 +86,21 @@ export class Step {
     return role === 'operation' || (role === 'view' && showsViews) || this.exchangesOf(node).length > 0;
   }
 
-  /** The node itself if it is drawn. Else the source of a folded view, or the first user of a mask or an index. */
+  /**
+   * The node itself if it is drawn. Else the source of a folded view, the first user of a mask or an index, or the
+   * device's copy of a host weight.
+   */
   standIn(node: SnapshotNode, showsViews: boolean): SnapshotNode | undefined {
     let current: SnapshotNode | undefined = this.behindViews(node, showsViews);
-    const isAuxiliary = this.roleOf(current) === 'auxiliary';
-    while (current && isAuxiliary && !this.hasCard(current, showsViews)) current = this.usersOf(current)[0];
-    return current && this.roleOf(current) !== 'idle' ? current : undefined;
+    while (current && !this.hasCard(current, showsViews)) {
+      const role: Role = this.roleOf(current);
+      if (role === 'idle') return undefined;
+      const users: SnapshotNode[] = this.usersOf(current).filter((user) => this.roleOf(user) !== 'idle');
+      const isOnlyCopied = users.every((user) => this.roleOf(user) === role);
+      if (role !== 'auxiliary' && role !== 'view' && !isOnlyCopied) return current;
+      current = users[0];
+    }
+    return current;
   }
 
   /** The nearest node, from this one back, that is no folded view. */

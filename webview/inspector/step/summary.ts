@@ -35,12 +35,12 @@ export function summarise(step: Step, { nodes }: Section): Summary {
   };
 }
 
-/** Such as `2 all-reduces · 4.5 KiB`. */
+/** Such as `2 all-reduces (4.5 KiB)`. */
 export function formatTraffic(collectives: SnapshotCollective[]): string {
   const [first] = collectives;
   if (!first) return 'no collectives';
   const noun = collectives.every(({ kind }) => kind === first.kind) ? first.kind : 'collective';
-  return `${formatCount(collectives.length, noun)} · ${formatBytes(sum(collectives, ({ bytes }) => bytes))}`;
+  return `${formatCount(collectives.length, noun)} (${formatBytes(sum(collectives, ({ bytes }) => bytes))})`;
 }
 
 /** Such as `1 fallback`, and empty if there is none. */
