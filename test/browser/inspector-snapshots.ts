@@ -1,0 +1,40 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { snapshotSchema, type Snapshot } from '../../extension/protocol/snapshot';
+import { dist } from '../../scripts/lib/paths';
+import { cpus, TestEngine } from '../support/engine';
+import { writeRandomModel } from '../support/random-model';
+
+/** Of one random model. `planned` and `live` are on two devices, in shares of 3 to 1. */
+export type Snapshots = Record<'planned' | 'live' | 'oneDevice' | 'eightDevices', Snapshot>;
+
+export async function takeSnapshots(): Promise<Snapshots> {
+  const engine = new TestEngine();
+  try {
+    const model = join(engine.folder, 'random.gguf');
+    await writeRandomModel(model, { layers: 12 });
+    const config = { model, devices: cpus(2), split: [3, 1] };
+    await engine.call('generate', {
+      config,
+      role: 'chat',
+      prompt: { kind: 'parts', parts: [{ text: 'a' }] },
+      maxTokens: 3,
+      temperature: 0,
+    });
+    return {
+      live: await engine.call('inspect', { config, role: 'chat' }),
+      planned: await graph(model, 2, '--split', '3,1'),
+      oneDevice: await graph(model, 1),
+      eightDevices: await graph(model, 8),
+    };
+  } finally {
+    engine.close();
+  }
+}
+
+async function graph(model: string, devices: number, ...options: string[]): Promise<Snapshot> {
+  const command = [join(dist, 'cli.js'), 'graph', '--json', '--model', model, '--devices', cpus(devices).join()];
+  const { stdout } = await promisify(execFile)(process.execPath, [...command, ...options], { maxBuffer: 2 ** 26 });
+  return snapshotSchema.parse(JSON.parse(stdout));
+}

@@ -1,0 +1,109 @@
+import { pairs } from 'd3';
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { shorten, wrap } from '../../../webview/inspector/canvas/text';
+import { diagramOf } from '../../../webview/inspector/scene/diagram';
+import { layOut, type Problem } from '../../../webview/inspector/scene/layout';
+import type { Box } from '../../../webview/inspector/scene/metrics';
+import { Stage } from '../../../webview/inspector/scene/scene';
+import type { Step } from '../../../webview/inspector/step/step';
+import { attentionModel, Sketch } from './sketch';
+
+/** The links of a section as text: chips in brackets, ports in parentheses, and `~>` through a cache. */
+function print(step: Step, section: number, showsViews = false): string[] {
+  const { items, links } = diagramOf(step, step.sections[section], showsViews);
+  const names = items.map((item) => {
+    if (item.kind === 'collective') return `${item.collective.kind} ${item.node.name}`;
+    if (item.kind === 'port') return `(${item.node.name})`;
+    return item.node.name + item.chips.map(({ node }) => ` [${node.name}]`).join('');
+  });
+  return links.map(({ from, to, isThroughCache }) => `${names[from]} ${isThroughCache ? '~>' : '->'} ${names[to]}`);
+}
+
+describe('a diagram', () => {
+  const step = attentionModel(2).step();
+
+  it('has chips, ports and collectives, and neither views nor masks', () => {
+    expect(print(step, 1)).toEqual([
+      '(l_out-0) -> Kcur-1 [blk.1.attn_k.weight]',
+      'Kcur-1 [blk.1.attn_k.weight] -> cache_k_l1 (view) [cache_k_l1]',
+      '(l_out-0) -> node_1 [cache_k_l1]',
+      'cache_k_l1 (view) [cache_k_l1] ~> node_1 [cache_k_l1]',
+      'node_1 [cache_k_l1] -> attn_out-1',
+      'attn_out-1 -> all-reduce attn_out-1',
+      'all-reduce attn_out-1 -> l_out-1',
+      '(l_out-0) -> l_out-1',
+    ]);
+  });
+
+  it('has views on request', () => {
+    expect(print(step, 1, true)).toContain('Kcur-1 [blk.1.attn_k.weight] -> Kcur-1 (view)');
+  });
+
+  it('keeps a view that is gathered, and leads the gathered copy only to the user that needs it', () => {
+    const sketch = new Sketch();
+    const view = sketch.view(sketch.op('q', 'MUL_MAT'));
+    sketch.op('scaled', 'SCALE', [view]);
+    sketch.op('sorted', 'ARGSORT', [view]);
+    sketch.exchange(view, { kind: 'all-gather', fallback: true, reason: 'no rule divides sorted = ARGSORT(q: split)' });
+    expect(print(sketch.step(), 0)).toEqual([
+      'q -> q (view)',
+      'q (view) -> all-gather q (view)',
+      'q (view) -> scaled',
+      'all-gather q (view) -> sorted',
+    ]);
+  });
+});
+
+describe('a layout', () => {
+  const size = fc.record({ width: fc.constantFrom(176, 224), height: fc.constantFrom(22, 55, 76, 97) });
+  const problems = fc.array(size, { minLength: 2, maxLength: 12 }).chain((sizes) => {
+    const all = sizes.flatMap((_, to) => sizes.slice(0, to).map((__, from): [number, number] => [from, to]));
+    return fc.subarray(all, { maxLength: Math.min(all.length, 16) }).map((edges): Problem => ({ sizes, edges }));
+  });
+  const overlap = (a: Box, b: Box): boolean =>
+    a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+
+  it('has no box over another, and no link under a box or outside the bounds', () => {
+    fc.assert(
+      fc.property(problems, (problem) => {
+        const { boxes, routes, x, width } = layOut(problem);
+        const stretches = routes
+          .flatMap((route) => pairs(route))
+          .map(([a, b]) => ({ x: Math.min(a.x, b.x), y: a.y, width: Math.abs(a.x - b.x), height: b.y - a.y }));
+        for (const box of boxes) expect([...boxes, ...stretches].filter((other) => overlap(box, other))).toEqual([box]);
+        expect(routes.flat().filter((point) => point.x < x || point.x > x + width + 1e-6)).toEqual([]);
+      }),
+      { numRuns: 50 },
+    );
+  });
+
+  it('is solved once for layers of the same structure', () => {
+    const problem = (): Problem => ({ sizes: Array(2).fill({ width: 10, height: 10 }), edges: [[0, 1]] });
+    expect(layOut(problem())).toBe(layOut(problem()));
+  });
+});
+
+describe('a scene', () => {
+  const stage = new Stage(attentionModel(80).step(), false);
+
+  it('lays out the open sections only, and moves the later ones down', () => {
+    const { frames } = stage.arrange(new Set(['Layer 40']));
+    expect(frames.filter(({ body }) => body).map(({ key }) => key)).toEqual(['Layer 40']);
+    for (const [above, below] of pairs(frames)) expect(below.y).toBeGreaterThan(above.y + above.height);
+  });
+
+  it('stops at each chip, card and collective once, in execution order', () => {
+    const { stops, step } = stage.arrange(new Set(['Layer 1']));
+    const names = stops.map(({ key }) => step.find(key)?.collective?.kind ?? step.find(key)?.node.name ?? key);
+    expect(names.slice(0, 11).join(', ')).toBe(
+      'Layer 0, Layer 1, blk.1.attn_k.weight, Kcur-1, cache_k_l1, cache_k_l1 (view), node_1, attn_out-1, all-reduce, l_out-1, Layer 2',
+    );
+  });
+});
+
+it('fits text by cutting out its middle, or by wrapping it', () => {
+  expect(shorten('ffn_moe_weights_sum_clamped-12', 100, 'small')).toBe('ffn_moe_we…ed-12');
+  expect(shorten('norm-0', 100, 'small')).toBe('norm-0');
+  expect(wrap('l_out-0 needs the sum', 100)).toEqual(['l_out-0 needs', 'the sum']);
+});

@@ -1,0 +1,154 @@
+import { describe, expect, it } from 'vitest';
+import type { Snapshot } from '../../../extension/protocol/snapshot';
+import { findDamage } from '../../../webview/inspector/step/damage';
+import { search } from '../../../webview/inspector/step/search';
+import { maxSectionNodes } from '../../../webview/inspector/step/sections';
+import { slicesOf } from '../../../webview/inspector/step/slices';
+import { formatFallbacks, formatTraffic, summarise } from '../../../webview/inspector/step/summary';
+import { attentionModel, named, shardsIn, Sketch } from './sketch';
+
+const step = attentionModel(2).step();
+const sectionsOf = (sketch: Sketch): string[] => {
+  const indexed = sketch.step();
+  return sketch.snapshot.nodes.map((node) => indexed.sectionOf(node).key);
+};
+
+describe('sections', () => {
+  it('hold each node once, and weights, caches and inputs with their first user', () => {
+    expect(step.sections.map(({ key }) => key)).toEqual(['Layer 0', 'Layer 1', 'Output']);
+    expect(step.sections.flatMap(({ nodes }) => nodes)).toEqual(step.snapshot.nodes);
+    const homes = ['embd', 'cache_k_l1', 'node_1', 'output.weight'].map(
+      (name) => step.sectionOf(named(step, name)).key,
+    );
+    expect(homes).toEqual(['Layer 0', 'Layer 1', 'Layer 1', 'Output']);
+  });
+
+  it('place an unnamed node by its neighbours, and between two layers in the later', () => {
+    const sketch = new Sketch();
+    for (const name of ['embd', 'norm-0', 'node_2', 'l_out-0', 'node_4', 'l_out-1', 'norm']) sketch.op(name, 'ADD');
+    expect(sectionsOf(sketch)).toEqual(['Input', 'Layer 0', 'Layer 0', 'Layer 0', 'Layer 1', 'Layer 1', 'Output']);
+  });
+
+  it("keep a reader of an earlier layer's cache, and move an early reader of a later one's", () => {
+    const sketch = new Sketch();
+    const [earlier, later] = [sketch.stored('cache_k_l0'), sketch.stored('cache_r_l2')];
+    sketch.op('norm-1', 'RMS_NORM');
+    sketch.op('node_1', 'FLASH_ATTN_EXT', [earlier]);
+    sketch.op('node_2', 'GET_ROWS', [later]);
+    sketch.op('l_out-1', 'ADD');
+    expect(sectionsOf(sketch).slice(3, 5)).toEqual(['Layer 1', 'Layer 2']);
+  });
+
+  it('cut a long graph without layers into parts that are quick to lay out', () => {
+    const sketch = new Sketch();
+    for (let index = 0; index <= 2 * maxSectionNodes; index++) sketch.op(`node_${index}`, 'ADD');
+    const { sections } = sketch.step();
+    expect(sections.map(({ key }) => key)).toEqual(['Graph', 'Graph, part 2', 'Graph, part 3']);
+    expect(sections.flatMap(({ nodes }) => nodes)).toEqual(sketch.snapshot.nodes);
+  });
+
+  it('summarise their states, traffic and memory', () => {
+    const sketch = attentionModel(2);
+    sketch.exchange(named(step, 'Kcur-1'), { kind: 'all-gather', bytes: 2016, fallback: true });
+    const gathering = sketch.step();
+    const [first, second, output] = gathering.sections.map((section) => summarise(gathering, section));
+    expect(second.states).toEqual([
+      { kind: 'mirrored', count: 4 },
+      { kind: 'partial', count: 1 },
+    ]);
+    expect([second.storedBytes, ...second.stored.map(({ share }) => share)]).toEqual([64, 0.75, 0.25]);
+    expect(
+      [first, second, output].map(({ collectives }) => [formatTraffic(collectives), formatFallbacks(collectives)]),
+    ).toEqual([
+      ['1 all-reduce (32 B)', ''],
+      ['2 collectives (2 KiB)', '1 fallback'],
+      ['no collectives', ''],
+    ]);
+  });
+});
+
+describe('a node that is not drawn', () => {
+  it.each([
+    ['Kcur-0 (view)', 'Kcur-0'],
+    ['attn_inp_kq_mask', 'node_0'],
+  ])('%s is stood in for by %s', (name, standIn) => {
+    expect(step.standIn(named(step, name), false)?.name).toBe(standIn);
+  });
+
+  it('is idle with all that only it uses, if the step does not compute it', () => {
+    const sketch = new Sketch();
+    const table = sketch.host('token_embd.weight');
+    const rows = sketch.op('node_1', 'GET_ROWS', [table]);
+    const unselected = sketch.op('node_2', 'DUP', [], { split: { kind: 'mirrored', rule: 'not computed' } });
+    sketch.op(' (view)', 'SET_ROWS', [rows, unselected], { viewOf: unselected.id });
+    sketch.op('embd', 'GET_ROWS', [table]);
+    const indexed = sketch.step();
+    expect(sketch.snapshot.nodes.map((node) => indexed.roleOf(node))).toEqual([
+      'stored',
+      'idle',
+      'idle',
+      'idle',
+      'operation',
+    ]);
+    expect(indexed.standIn(rows, true)).toBeUndefined();
+  });
+});
+
+it('gives namesakes different keys, which outlast a change of ids', () => {
+  const withHostWork = new Sketch();
+  withHostWork.op('node_0', 'GET_ROWS');
+  const shifted = attentionModel(2, withHostWork).step();
+  expect(new Set(step.targets.map(({ key }) => key)).size).toBe(step.targets.length);
+  for (const { key, node } of step.targets) expect(shifted.find(key)?.node.id).toBe(node.id + 1);
+});
+
+it('sizes slices by their elements, and leaves out a device that holds nothing', () => {
+  const [strided, dense, empty] = shardsIn(0, [2, 6, 0]);
+  const node = new Sketch().op('q', 'VIEW', [], { shards: [{ ...strided, bytes: 4096 }, dense, empty] });
+  expect(slicesOf(node)).toEqual([
+    { device: 0, buffer: 0, share: 0.25 },
+    { device: 1, buffer: 1, share: 0.75 },
+  ]);
+});
+
+describe('search', () => {
+  it.each([
+    ['KCUR-1', ['Kcur-1', 'Kcur-1 (view)']],
+    ['flash', ['node_0', 'node_1']],
+    ['partial -1', ['attn_out-1']],
+    ['b3 weight', ['blk.0.attn_k.weight', 'blk.1.attn_k.weight', 'output.weight']],
+    ['all-reduce', ['attn_out-0', 'attn_out-1']],
+    ['f16 host', ['attn_inp_kq_mask']],
+    ['#1', ['Shard#embd#0']],
+    ['fallback', []],
+    ['[.*', []],
+    ['  ', undefined],
+  ])('for "%s"', (query, names) => {
+    expect(search(step, query)?.map(({ node }) => node.name)).toEqual(names);
+  });
+
+  it('puts the exact name first', () => {
+    const sketch = new Sketch();
+    for (const name of ['attn_norm-1', 'norm-10', 'norm-1']) sketch.op(name, 'MUL');
+    expect(search(sketch.step(), 'norm-1')?.map(({ node }) => node.id)).toEqual([2, 0, 1]);
+  });
+});
+
+describe('damage', () => {
+  it('is not found in a sound snapshot', () => {
+    expect(findDamage(step.snapshot)).toBeUndefined();
+  });
+
+  it.each<[string, (snapshot: Snapshot) => unknown]>([
+    ['node 1 has the id 7', ({ nodes }) => (nodes[1].id = 7)],
+    ['node 1 uses node 1', ({ nodes }) => nodes[1].sources.push(1)],
+    ['node 1 uses node 99', ({ nodes }) => (nodes[1].viewOf = 99)],
+    ['node 1 is on device 1', ({ devices }) => devices.pop()],
+    ['node 1 is in buffer 0', ({ buffers }) => buffers.shift()],
+    ['exchanges node 99', ({ collectives }) => (collectives[0].node = 99)],
+  ])('is named: %s', (message, spoil) => {
+    const { snapshot } = attentionModel(1);
+    spoil(snapshot);
+    expect(findDamage(snapshot)).toContain(message);
+  });
+});
