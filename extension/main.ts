@@ -2,7 +2,6 @@ import type { ExtensionContext } from 'vscode';
 import { EngineClient } from './client/engine-client';
 import { sharedEngine } from './client/engine-location';
 import { ChatView } from './editor/chat/chat-view';
-import { checkFiles } from './editor/check-files';
 import { registerCommands } from './editor/commands';
 import { EngineMonitor } from './editor/engine-monitor';
 import { GraphPanel } from './editor/graph-panel';
@@ -15,6 +14,7 @@ import { Log } from './editor/status/log';
 import { showMenu } from './editor/status/menu';
 import { StatusItem } from './editor/status/status-item';
 import { Suggester } from './editor/suggester';
+import { checkFiles } from './models/check-files';
 
 /** Wiring only. The engine's process starts with the first request. */
 export function activate(context: ExtensionContext): void {

@@ -1,10 +1,16 @@
 import { defineConfig } from 'vitest/config';
 
-const suite = (name, options = {}) => ({ test: { name, include: [`${name}/**/*.test.ts`], ...options } });
-const slow = { testTimeout: 180_000, hookTimeout: 600_000, fileParallelism: false };
+const suite = (name, options) => ({ test: { name, include: [`${name}/**/*.test.ts`], ...options } });
+const slow = { testTimeout: 300_000, hookTimeout: 600_000, fileParallelism: false };
 
 export default defineConfig({
   root: import.meta.dirname,
   cacheDir: '../build/vitest',
-  test: { projects: [suite('unit', { testTimeout: 30_000 }), suite('engine', slow), suite('browser', slow)] },
+  test: {
+    projects: [
+      suite('unit', { testTimeout: 30_000 }),
+      suite('engine', { ...slow, fileParallelism: true }),
+      ...['model', 'vulkan', 'zoo', 'plugin', 'browser'].map((name) => suite(name, slow)),
+    ],
+  },
 });

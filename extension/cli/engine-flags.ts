@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { parseEngineOptions, type EngineOptions } from '../client/engine-options';
-import { checkAdapterFile, checkModelFile } from '../models/model-file';
+import { checkFiles } from '../models/check-files';
 import type { EngineConfig } from '../protocol/engine-config';
 
 export type EngineFlags = Partial<EngineOptions>;
@@ -28,7 +28,5 @@ export function withEngineFlags(command: Command): Command {
 export async function configFrom(flags: EngineFlags, defaultModel: () => Promise<string>): Promise<EngineConfig> {
   const flagName = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
   const config = parseEngineOptions({ ...flags, model: flags.model ?? '' }, flagName);
-  if (config.lora) await checkAdapterFile(config.lora);
-  const { path } = await checkModelFile(config.model || (await defaultModel()));
-  return { ...config, model: path };
+  return checkFiles({ ...config, model: config.model || (await defaultModel()) });
 }

@@ -1,5 +1,5 @@
 import { formatBytes } from '../protocol/bytes';
-import type { Snapshot, SnapshotNode, SnapshotShard } from '../protocol/snapshot';
+import { formatShape, type Snapshot, type SnapshotNode, type SnapshotShard } from '../protocol/snapshot';
 import { formatTable } from './output';
 
 /** The snapshot as three tables: devices, nodes and collectives. */
@@ -13,7 +13,7 @@ export function formatSnapshot({ devices, nodes, collectives }: Snapshot): strin
     node.name,
     node.op,
     node.type,
-    formatShape(node.shape),
+    formatShape(node.shape, 'x'),
     formatSplit(node.split),
     node.split.rule,
     ...devices.map((_, device) => formatShard(node.shards.find((shard) => shard.device === device))),
@@ -34,14 +34,10 @@ export function formatSnapshot({ devices, nodes, collectives }: Snapshot): strin
     .join('\n');
 }
 
-function formatShape(shape: number[]): string {
-  return shape.slice(0, Math.max(1, shape.findLastIndex((extent) => extent !== 1) + 1)).join('x');
-}
-
 function formatSplit({ kind, axis }: SnapshotNode['split']): string {
   return axis === undefined ? kind : `${kind}:${axis}`;
 }
 
 function formatShard(shard: SnapshotShard | undefined): string {
-  return shard?.bytes ? `${formatShape(shard.shape)} in b${shard.buffer ?? ''}+${shard.offset}` : '-';
+  return shard?.bytes ? `${formatShape(shard.shape, 'x')} in b${shard.buffer ?? ''}+${shard.offset}` : '-';
 }

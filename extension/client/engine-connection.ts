@@ -35,19 +35,25 @@ export class EngineConnection {
   pid = 0;
   private readonly rpc: MessageConnection;
   private readonly progressListeners = new Map<number, CallOptions['onProgress']>();
+  private listener: Listener | undefined;
   private nextTicket = 0;
   private ending: Promise<EngineStoppedError> | undefined;
 
-  static async open(location: EngineLocation, listener: Listener): Promise<EngineConnection> {
-    const connection = new EngineConnection(await attachOrStart(location), listener);
-    connection.pid = await connection.send<number>('pid', {});
+  static async open(location: EngineLocation, listener: Listener, mayRetry = true): Promise<EngineConnection> {
+    const engine = await attachOrStart(location);
+    const connection = new EngineConnection(engine);
+    try {
+      connection.pid = await connection.send<number>('pid', {});
+    } catch (error) {
+      // An engine whose last client has just left may still accept a connection on its way out.
+      if (engine.wasRunning && mayRetry) return EngineConnection.open(location, listener, false);
+      throw error;
+    }
+    connection.listener = listener;
     return connection;
   }
 
-  private constructor(
-    private readonly engine: EngineProcess,
-    private readonly listener: Listener,
-  ) {
+  private constructor(private readonly engine: EngineProcess) {
     this.rpc = createMessageConnection(new SocketMessageReader(engine.socket), new SocketMessageWriter(engine.socket));
     this.rpc.onNotification(progressMethod, ({ ticket, progress }: { ticket: number; progress: Progress }) =>
       this.progressListeners.get(ticket)?.(progress),
@@ -57,12 +63,12 @@ export class EngineConnection {
   }
 
   async call<M extends Method>(method: M, params: Params<M>, { signal, onProgress }: CallOptions): Promise<Results[M]> {
+    signal?.throwIfAborted();
     const ticket = this.nextTicket++;
     const cancellation = new CancellationTokenSource();
     const cancel = (): void => cancellation.cancel();
     this.progressListeners.set(ticket, onProgress);
     signal?.addEventListener('abort', cancel);
-    if (signal?.aborted) cancel();
     try {
       return await this.send(method, { ticket, params }, cancellation);
     } catch (error) {
@@ -100,8 +106,8 @@ export class EngineConnection {
     if (!this.ending) {
       this.ending = Promise.resolve(explain());
       this.hangUp();
-      this.listener.onLost();
-      void this.ending.then((error) => this.listener.onStopped(error));
+      this.listener?.onLost();
+      void this.ending.then((error) => this.listener?.onStopped(error));
     }
     return this.ending;
   }

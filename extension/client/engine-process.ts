@@ -13,12 +13,14 @@ const exitTimeoutMs = 1000;
 /** A socket to an engine process, and what can be learnt about that process once it has ended. */
 export interface EngineProcess {
   socket: Socket;
+  /** Another client started it. */
+  wasRunning: boolean;
   explainStop(): Promise<EngineStoppedError>;
 }
 
 export async function attachOrStart(location: EngineLocation): Promise<EngineProcess> {
   const running = await tryConnect(location.socket);
-  if (running) return { socket: running, explainStop: () => explain(location) };
+  if (running) return { socket: running, wasRunning: true, explainStop: () => explain(location) };
 
   const child = start(location);
   const explainStop = async (): Promise<EngineStoppedError> =>
@@ -28,7 +30,7 @@ export async function attachOrStart(location: EngineLocation): Promise<EnginePro
     // Read before connecting: a child that lost the race to another window's exits, and the socket then answers.
     const hadEnded = child.hasEnded();
     const socket = await tryConnect(location.socket);
-    if (socket) return { socket, explainStop };
+    if (socket) return { socket, wasRunning: false, explainStop };
     if (hadEnded) throw await explainStop();
   }
   child.kill();

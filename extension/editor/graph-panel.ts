@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Engine } from '../client/engine-client';
 import { fromInspectorSchema } from '../protocol/inspector-view';
-import { checkFiles } from './check-files';
+import { checkFiles } from '../models/check-files';
 import type { EngineMonitor } from './engine-monitor';
 import { GraphFeed } from './graph-feed';
 import { Owner } from './owner';

@@ -14,6 +14,11 @@ export function readModelChoice(role: Role): ModelChoice {
   });
 }
 
+export function readTemperature(): number | undefined {
+  const value = vscode.workspace.getConfiguration(section).get('chat.temperature');
+  return typeof value === 'number' ? Math.max(0, value) : undefined;
+}
+
 /** As typed; in settings.json that may also be an array. */
 export function readDevices(): string {
   return String(vscode.workspace.getConfiguration(section).get<string | string[] | null>('devices') ?? '');

@@ -1,4 +1,4 @@
-import type { DeviceInfo } from '../protocol/engine-api';
+import { backendOf, type DeviceInfo } from '../protocol/engine-api';
 import { InputError } from '../protocol/errors';
 import type { Addon } from './addon';
 
@@ -11,7 +11,9 @@ export function listDevices(addon: Pick<Addon, 'devices'>): DeviceInfo[] {
 export function chooseDevices(names: string[] | undefined, present: DeviceInfo[]): DeviceInfo[] {
   if (!names) return defaultDevices(present);
   return names.map((name) => {
-    const device = present.find((candidate) => candidate.name.toLowerCase() === name.toLowerCase());
+    // CPU shards are shown as CPU0, CPU1 and so on, and may be named so too.
+    const wanted = name.toLowerCase().replace(/^cpu\d+$/, 'cpu');
+    const device = present.find((candidate) => candidate.name.toLowerCase() === wanted);
     if (device) return device;
     throw new InputError(
       `There is no device "${name}" on this machine. Choose from: ${present.map((other) => other.name).join(', ')}. ` +
@@ -22,9 +24,9 @@ export function chooseDevices(names: string[] | undefined, present: DeviceInfo[]
 
 function defaultDevices(present: DeviceInfo[]): DeviceInfo[] {
   const ofKind = (kind: DeviceInfo['kind']): DeviceInfo[] => present.filter((device) => device.kind === kind);
-  const backendOf = (device: DeviceInfo | undefined): string | undefined => device?.name.replace(/\d+$/, '');
   const cards = ofKind('gpu');
   // CUDA and Vulkan list the same cards, and ggml lists the faster backend first.
-  if (cards.length > 0) return cards.filter((card) => backendOf(card) === backendOf(cards[0]));
+  const [first] = cards;
+  if (first) return cards.filter((card) => backendOf(card) === backendOf(first));
   return [...ofKind('integrated'), ...ofKind('cpu')].slice(0, 1);
 }

@@ -32,11 +32,13 @@ async function main(): Promise<void> {
     clearTimeout(unclaimed);
     clients++;
     socket.on('close', () => {
-      if (--clients === 0) exitUnneeded();
+      if (--clients === 0 && server.listening) exitUnneeded();
     });
     serve(socket, addon, pool, (cause) => {
       report(cause);
-      exit();
+      // No new client may find this engine, but the failed request's answer must still reach its own.
+      server.close();
+      setTimeout(exit, 100);
     });
   });
 }

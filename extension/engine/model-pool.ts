@@ -41,7 +41,12 @@ export class ModelPool {
         if (!previous || previous !== this.entries.get(keyOf(config))) {
           // Check before unloading, so a bad choice leaves the model up; unload before loading, so both need not fit.
           nativeOptions(config, this.addon);
-          if (previous) this.release(previous);
+          // A change of settings outdates the other role's claim too. If not, its next request renews it.
+          for (const [claimant, entry] of claimed) {
+            if (entry !== previous) continue;
+            claimed.delete(claimant);
+            this.release(entry);
+          }
           claimed.set(role, this.acquire(config));
         }
         const entry = this.acquire(config);

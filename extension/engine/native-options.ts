@@ -6,14 +6,19 @@ import type { Addon, NativeOptions } from './addon';
 import { chooseDevices, listDevices } from './devices';
 
 /** Fills in what a configuration leaves open, and refuses one that cannot work on this machine. */
-export function nativeOptions(config: EngineConfig, machine: Pick<Addon, 'devices' | 'cores'>): NativeOptions {
+export function nativeOptions(
+  config: EngineConfig,
+  machine: Pick<Addon, 'devices' | 'cores'>,
+  processors = availableParallelism(),
+): NativeOptions {
   const chosen = chooseDevices(config.devices, listDevices(machine));
   const devices = config.mode === 'single' && !config.devices ? chosen.slice(0, 1) : chosen;
   const mode = modeFor(config, devices);
   const [keyType, valueType] = config.cacheType ?? ['f16', 'f16'];
   refuseConflicts(config, mode, devices.length);
 
-  const threads = config.threads ?? Math.min(machine.cores(), availableParallelism());
+  // ggml's threads spin while they wait for each other, so more of them than processors is many times slower.
+  const threads = Math.min(config.threads ?? machine.cores(), processors);
   const shares = config.split ?? config.memory ?? sharesByFreeMemory(devices);
   const cpuShards = devices.filter((device) => device.kind === 'cpu').length;
   let cpuIndex = 0;

@@ -39,8 +39,7 @@ export function serve(socket: Socket, addon: Addon, pool: ModelPool, onFatal: (c
       return await handlers[method](params as never, job);
     } catch (error) {
       const code = errorCodeOf(error);
-      // The delay lets the answer reach the client.
-      if (code === errorCodes.fatal) setTimeout(onFatal, 100, error);
+      if (code === errorCodes.fatal) onFatal(error);
       return new ResponseError(code, messageOf(error));
     } finally {
       running.delete(controller);

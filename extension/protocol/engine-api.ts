@@ -84,6 +84,9 @@ export interface DeviceInfo {
   totalBytes: number;
 }
 
+/** `CUDA` for `CUDA1`. Two backends may list the same card. */
+export const backendOf = ({ name }: DeviceInfo): string => name.replace(/\d+$/, '');
+
 export interface ModelInfo {
   name: string;
   mode: Exclude<Mode, 'auto'>;

@@ -46,6 +46,7 @@ const nodeSchema = z.object({
 const collectiveSchema = z.object({
   kind: z.string().describe('all-reduce or all-gather'),
   node: count.describe('The node whose value is exchanged'),
+  user: count.optional().describe('The first node that needs the result; absent if a later graph does'),
   bytes: count,
   reason: z.string(),
   fallback: z.boolean().describe('No rule fitted, so the value was gathered'),
@@ -62,6 +63,11 @@ export const snapshotSchema = z.object({
   nodes: z.array(nodeSchema).describe('Sources come before their users, and a node’s id is its index'),
   collectives: z.array(collectiveSchema),
 });
+
+/** Without the extents of 1 at the end. */
+export function formatShape(shape: number[], times = '×'): string {
+  return shape.slice(0, Math.max(1, shape.findLastIndex((extent) => extent !== 1) + 1)).join(times);
+}
 
 export type Snapshot = z.infer<typeof snapshotSchema>;
 export type SnapshotNode = z.infer<typeof nodeSchema>;

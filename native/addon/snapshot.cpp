@@ -66,6 +66,7 @@ Napi::Object write_collective(Napi::Env env, const Snapshot::Collective& collect
   Napi::Object object = Napi::Object::New(env);
   object["kind"] = collective.kind;
   object["node"] = collective.node;
+  if (collective.user) object["user"] = *collective.user;
   object["bytes"] = double(collective.bytes);
   object["reason"] = collective.reason;
   object["fallback"] = collective.fallback;

@@ -11,6 +11,11 @@ Context::Context(std::shared_ptr<Model> model, ContextShape shape)
     : model_(std::move(model)),
       context_(open_context(model_->weights(), context_params(model_->get(), model_->options(), shape))) {}
 
+llama_context* Context::get() const {
+  if (!context_) throw Fatal("The engine stopped because a device has stalled.");
+  return context_.get();
+}
+
 void Context::decode(const Tokens& tokens, size_t outputs) {
   Tokens input = tokens;
   std::vector<int8_t> has_logits(tokens.size() - outputs, 0);
@@ -23,7 +28,11 @@ void Context::decode(const Tokens& tokens, size_t outputs) {
   const bool has_failed = llama_decode(get(), batch) != 0;
   latest_step_ = std::move(recording.programs);
   latest_tokens_ = tokens.size();
-  if (recording.has_stalled) throw Fatal("The engine stopped because " + error.message() + ".");
+  if (recording.has_stalled) {
+    // The stalled thread may wake at any time, so what it works on must never be freed.
+    new std::pair(model_, std::move(context_));
+    throw Fatal("The engine stopped because " + error.message() + ".");
+  }
   if (has_failed) {
     truncate(0);
     throw std::runtime_error("The step failed: " + error.message() + ".");

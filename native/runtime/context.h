@@ -12,7 +12,7 @@ class Context {
  public:
   Context(std::shared_ptr<Model> model, ContextShape shape);
 
-  llama_context* get() const { return context_.get(); }
+  llama_context* get() const;
   const Model& model() const { return *model_; }
 
   /// Appends at most a batch of tokens. The last `outputs` of them get logits.

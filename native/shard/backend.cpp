@@ -26,6 +26,10 @@ struct Backend {
       if (recording) recording->has_stalled = true;
       throw;
     }
+    for (const auto& [index, state] : program->results) {
+      const ggml_tensor& root = program->graph[index].tensor;
+      Storage::of(root).set_state(root, state);
+    }
     return GGML_STATUS_SUCCESS;
   }
 

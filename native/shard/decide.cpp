@@ -161,9 +161,8 @@ Decision decide_view(const Node& node, const Decision& root, int devices) {
   return decision;
 }
 
-const char* rule_for_idle_root(const Node& node) {
-  if (node.residence.home == Home::planned) return "plan";
-  if (node.is_given) return "input";
+const char* why_idle(const Node& node) {
+  if (node.is_given) return node.residence.home == Home::planned ? "plan" : "input";
   return ggml_is_empty(&node.tensor) ? "empty" : "not computed";
 }
 
@@ -174,8 +173,10 @@ Decision decide(const Graph& graph, int index, const DecisionOf& decision_of, in
   if (node.residence.home == Home::host) return {{State::Kind::host, {}}, "host"};
   const bool is_root = node.root == index;
   if (!node.runs) {
-    return is_root ? Decision{State::of(node.residence.pattern), rule_for_idle_root(node)}
-                   : decide_view(node, decision_of(node.root), devices);
+    Decision idle =
+        is_root ? Decision{State::of(node.residence.pattern)} : decide_view(node, decision_of(node.root), devices);
+    if (is_root || !(node.is_given || ggml_op_is_empty(node.tensor.op))) idle.rule = why_idle(node);
+    return idle;
   }
 
   Decision decision = Chooser(graph, index, decision_of, devices).choose();

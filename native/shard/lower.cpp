@@ -11,6 +11,12 @@
 namespace shardscope::shard {
 namespace {
 
+/// ggml names a view of an unnamed tensor " (view)".
+std::string label(const ggml_tensor& tensor) {
+  return tensor.name[0] == ' ' || tensor.name[0] == '\0' ? std::string("an unnamed ") + ggml_op_desc(&tensor)
+                                                         : tensor.name;
+}
+
 class Lowering {
  public:
   Lowering(Program& program, const Setup& setup, Scratch& scratch)
@@ -114,7 +120,7 @@ class Lowering {
 
     for (int device = 0; device < setup_.devices(); ++device) emit_operation(device, *results[device], sources);
     if (chosen.writes_back) {
-      add(Convert{node.root, whole_root, {}, program_.shards[node.root], pattern(node.root), false});
+      add(Convert{node.root, current_, whole_root, {}, program_.shards[node.root], pattern(node.root), false});
     }
     if (chosen.state.is_partial() && !chosen.stays_partial) reduce(current_);
   }
@@ -152,9 +158,11 @@ class Lowering {
     if (node.residence.home == Home::host) throw Error(describe_current() + " reads memory that is not on its devices");
     if (decision(source).settled().is_partial() && !need.is_partial()) reduce(node.root);
 
-    const Shards shards =
-        decision(source).is_detached ? view_of(gathered(node.root), {}, node.tensor) : program_.shards[source];
-    if (pattern(source) == need.pattern && !rebases) return shards;
+    // A dense copy will not do for every operation: some read the order of the strides as a format.
+    const bool keeps_strides = need.pattern.is_whole() && !pattern(source).is_whole() && ggml_is_permuted(&node.tensor);
+    const bool gathers_root = keeps_strides || decision(source).is_detached;
+    Shards shards = gathers_root ? view_of(gathered(node.root), {}, node.tensor) : program_.shards[source];
+    if ((keeps_strides || pattern(source) == need.pattern) && !rebases) return shards;
     return converted(source, shards, need.pattern, rebases ? std::optional(pattern(current_)) : std::nullopt);
   }
 
@@ -171,18 +179,18 @@ class Lowering {
 
     const Shards to = on_each_device([&](int device) { return Storage::of(copy).shard_of(copy, need, device); });
     const bool gathers = !covers(pattern(index), need);
-    add(Convert{index, from, pattern(index), to, need, gathers, gathers ? "no rule divides " + describe_current() : "",
-                std::move(rebase)});
+    add(Convert{index, current_, from, pattern(index), to, need, gathers,
+                gathers ? "no rule divides " + describe_current() : "", std::move(rebase)});
     return to;
   }
 
   void reduce(int root) {
     if (is_reduced_[root]) return;
     is_reduced_[root] = true;
-    const Node& node = graph_[root];
-    const std::string user =
-        node.users.empty() ? "the host" : graph_[root == current_ ? node.users.front() : current_].tensor.name;
-    add(AllReduce{root, program_.shards[root], user + " needs the sum of the devices' summands"});
+    const std::vector<int>& users = graph_[root].users;
+    const int user = root != current_ ? current_ : users.empty() ? kNoNode : users.front();
+    const std::string name = user == kNoNode ? "what follows the graph" : label(graph_[user].tensor);
+    add(AllReduce{root, user, program_.shards[root], name + " needs the sum of the devices' summands"});
   }
 
   void add(Step exchange) {
@@ -215,10 +223,10 @@ class Lowering {
     std::string sources;
     for_each_source(graph_, current_, [&](int /*slot*/, int source) {
       const Decision& have = decision(source);
-      sources += (sources.empty() ? "" : ", ") + std::string(graph_[source].tensor.name) + ": " +
+      sources += (sources.empty() ? "" : ", ") + label(graph_[source].tensor) + ": " +
                  (have.is_detached ? have.rule : name_of(have.settled().kind));
     });
-    return std::string(node.tensor.name) + " = " + ggml_op_desc(&node.tensor) + "(" + sources + ")";
+    return label(node.tensor) + " = " + ggml_op_desc(&node.tensor) + "(" + sources + ")";
   }
 
   Program& program_;

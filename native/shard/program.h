@@ -27,6 +27,7 @@ struct Compute {
 /// Summands become their sum, in place.
 struct AllReduce {
   int node;
+  int user;  ///< The first node that needs the sum, if there is one in this graph.
   Shards shards;
   std::string reason;
 };
@@ -34,6 +35,7 @@ struct AllReduce {
 /// A copy of a node's value in another state.
 struct Convert {
   int node;
+  int user;
   Shards from;
   Pattern have;
   Shards to;

@@ -111,12 +111,21 @@ Snapshot Rehearsal::run(const ScheduledGraph& scheduled) {
 
   Recording recording;
   const ggml_cgraph& graph = *scheduled.graph;
+  // The host's stretches may hold views of our tensors, which only their own device can describe.
+  const auto owner_of = [&](int index) {
+    const ggml_backend_buffer* buffer = graph.nodes[index]->buffer;
+    const auto has_it = [&](const auto& device) { return buffer && buffer->buft == device->memory().type(); };
+    const auto owner = std::find_if(devices_.begin(), devices_.end(), has_it);
+    return owner == devices_.end() ? kHost : int(owner - devices_.begin());
+  };
   for (int index = 0; index < graph.n_nodes;) {
-    const int device = device_of(scheduled, graph.nodes[index]);
+    const int scheduled_device = device_of(scheduled, graph.nodes[index]);
+    const auto belongs_to = [&](int node) { return scheduled_device == kHost ? owner_of(node) : scheduled_device; };
+    const int device = belongs_to(index);
     std::vector<ggml_tensor*> nodes;
-    for (; index < graph.n_nodes && device_of(scheduled, graph.nodes[index]) == device; ++index) {
-      // The host's stretches also hold views of our tensors, which are described where they are used.
-      if (device != kHost || !ggml_op_is_empty(graph.nodes[index]->op)) nodes.push_back(graph.nodes[index]);
+    while (index < graph.n_nodes && device_of(scheduled, graph.nodes[index]) == scheduled_device &&
+           belongs_to(index) == device) {
+      nodes.push_back(graph.nodes[index++]);
     }
     ggml_cgraph part = subgraph(graph, nodes);
     if (device == kHost) {

@@ -52,7 +52,8 @@ class Describer {
     for (const Step& step : program.steps) {
       const auto add = [&](const char* kind, const auto& exchange, bool fallback) {
         const size_t bytes = dense_bytes(program.graph[exchange.node].tensor);
-        snapshot_.collectives.push_back({kind, ids[exchange.node], bytes, exchange.reason, fallback});
+        const auto user = exchange.user == kNoNode ? std::nullopt : std::optional(ids[exchange.user]);
+        snapshot_.collectives.push_back({kind, ids[exchange.node], user, bytes, exchange.reason, fallback});
       };
       if (const auto* reduce = std::get_if<AllReduce>(&step)) add("all-reduce", *reduce, false);
       if (const auto* convert = std::get_if<Convert>(&step); convert && convert->gathers)

@@ -53,6 +53,7 @@ struct Snapshot {
   struct Collective {
     std::string kind;
     int node;
+    std::optional<int> user;
     size_t bytes;
     std::string reason;
     bool fallback;

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { build, type BuildOptions } from 'esbuild';
@@ -8,18 +7,18 @@ import { dist, root } from './paths';
 
 const common: BuildOptions = { absWorkingDir: root, bundle: true, logLevel: 'warning', outdir: dist };
 const node: BuildOptions = { ...common, platform: 'node', target: 'node20', external: ['vscode'] };
-const present = (entries: Record<string, string>): Record<string, string> =>
-  Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(join(root, path))));
 
 /** Writes the extension, the engine, the command line, the webviews and the snapshot's schema to `dist`. */
 export async function bundle(): Promise<void> {
   await Promise.all([
-    build({ ...node, entryPoints: present({ extension: 'extension/main.ts', engine: 'extension/engine/main.ts' }) }),
-    build({ ...node, entryPoints: present({ cli: 'extension/cli/main.ts' }) }),
+    build({
+      ...node,
+      entryPoints: { extension: 'extension/main.ts', engine: 'extension/engine/main.ts', cli: 'extension/cli/main.ts' },
+    }),
     build({
       ...common,
       outdir: join(dist, 'webview'),
-      entryPoints: present({ chat: 'webview/chat/main.tsx', inspector: 'webview/inspector/main.tsx' }),
+      entryPoints: { chat: 'webview/chat/main.tsx', inspector: 'webview/inspector/main.tsx' },
       target: 'chrome130',
       minify: true,
       loader: { '.ttf': 'file' },

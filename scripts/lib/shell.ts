@@ -1,7 +1,7 @@
 import { spawn, type SpawnOptions } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { basename, delimiter, join } from 'node:path';
 import { root } from './paths';
 
 /** Runs a command in the checkout and throws if it fails. Its output goes to standard error unless `stdio` is given. */
@@ -9,7 +9,9 @@ export async function run(command: string, args: string[], options: SpawnOptions
   const child = spawn(command, args, { cwd: root, stdio: ['ignore', 2, 2], ...options });
   const [status, signal] = (await once(child, 'close')) as [number | null, string | null];
   if (status !== 0)
-    throw new Error(`${command} ${args.slice(0, 3).join(' ')} ended with ${signal ?? `status ${status ?? ''}`}.`);
+    throw new Error(
+      `${basename(command === process.execPath ? (args[0] ?? '') : command)} ended with ${signal ?? `status ${status ?? ''}`}.`,
+    );
 }
 
 /** The first of these programs that is on the PATH. */

@@ -1,10 +1,4 @@
-import { messageOf } from '../../extension/protocol/errors';
-import { UnavailableError } from '../../scripts/lib/system-packages';
+import { exitWith } from '../support/unavailable';
 import { runEditorSuite } from './run';
 
-const unavailableStatus = 77;
-
-runEditorSuite().catch((error: unknown) => {
-  console.error(messageOf(error));
-  process.exitCode = error instanceof UnavailableError ? unavailableStatus : 1;
-});
+runEditorSuite().catch(exitWith);

@@ -12,8 +12,12 @@ export interface Sandbox {
   env: Record<string, string>;
 }
 
-/** Word suggestions would take the Tab that accepts ghost text. */
-const settings = { 'editor.quickSuggestions': { other: 'off' }, 'git.enabled': false };
+/** Word suggestions would take the Tab that accepts ghost text, and sampling would vary the answers. */
+const settings = {
+  'editor.quickSuggestions': { other: 'off' },
+  'git.enabled': false,
+  'shardscope.chat.temperature': 0,
+};
 
 export async function withSandbox(use: (sandbox: Sandbox) => Promise<void>): Promise<void> {
   const folder = await mkdtemp(join(tmpdir(), 'shardscope-'));

@@ -67,3 +67,11 @@ export const someTokens = (count: number) => Array.from({ length: count }, (_, i
 export function largestShare(split: Snapshot, whole: Snapshot): number {
   return Math.max(...split.devices.map((device) => device.weightBytes)) / whole.devices[0].weightBytes;
 }
+
+/** The worst error of a configuration against the same one on llama.cpp's own CPU backend. */
+export async function errorAgainstStock(engine: TestEngine, config: EngineConfig, tokens = someTokens(24)) {
+  const step = 4;
+  const stock = { ...config, devices: ['cpu'], mode: 'single' as const, split: undefined, maxBuffer: undefined };
+  const expected = await engine.logits(stock, tokens, step);
+  return worstError(await engine.logits(config, tokens, step), expected, step);
+}

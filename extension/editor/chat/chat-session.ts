@@ -25,6 +25,7 @@ export class ChatSession {
     private readonly engine: Engine,
     private readonly monitor: EngineMonitor,
     private readonly readModelChoice: () => ModelChoice,
+    private readonly readTemperature: () => number | undefined,
   ) {
     this.conversation = new Conversation(engine);
   }
@@ -87,7 +88,7 @@ export class ChatSession {
 
     this.waiting = null;
     const reply = this.monitor.generating('chat', signal, () =>
-      this.conversation.send(question, { config: loaded.config, ...options }),
+      this.conversation.send(question, { config: loaded.config, temperature: this.readTemperature(), ...options }),
     );
     this.show({ kind: 'reading', fraction: 0 });
     // The turn itself records a failure.

@@ -6,7 +6,7 @@ import { runCommand } from '../commands';
 import type { EngineMonitor } from '../engine-monitor';
 import type { ModelChoice } from '../model-choice';
 import { Owner } from '../owner';
-import { onSettingsChanged, readModelChoice, writeSetting } from '../settings';
+import { onSettingsChanged, readModelChoice, readTemperature, writeSetting } from '../settings';
 import { showBundle } from '../webview-bundle';
 import { ChatPresenter } from './chat-presenter';
 import { ChatSession } from './chat-session';
@@ -27,7 +27,7 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
   ) {
     super();
     const readChoice = (): ModelChoice => readModelChoice('chat');
-    const session = new ChatSession(engine, monitor, readChoice);
+    const session = new ChatSession(engine, monitor, readChoice, readTemperature);
     const download = new StarterDownload({ fetchStarterModel, selectModel: (path) => writeSetting('model', path) });
     this.presenter = this.register(
       new ChatPresenter(session, download, monitor, {

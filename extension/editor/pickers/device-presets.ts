@@ -1,5 +1,5 @@
 import { formatBytes } from '../../protocol/bytes';
-import type { DeviceInfo } from '../../protocol/engine-api';
+import { backendOf, type DeviceInfo } from '../../protocol/engine-api';
 
 export interface DevicePreset {
   label: string;
@@ -35,7 +35,6 @@ export function describeDevice({ description, freeBytes, totalBytes }: DeviceInf
 
 /** Those with several cards. Two backends can list the same card, so a preset never mixes them. */
 function backendsOf(cards: DeviceInfo[]): [string, DeviceInfo[]][] {
-  const backendOf = ({ name }: DeviceInfo): string => name.replace(/\d+$/, '');
   return [...new Set(cards.map(backendOf))]
     .map((backend): [string, DeviceInfo[]] => [backend, cards.filter((card) => backendOf(card) === backend)])
     .filter(([, ofBackend]) => ofBackend.length > 1);

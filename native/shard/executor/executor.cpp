@@ -52,10 +52,6 @@ Executor::Executor(const Setup& setup)
 void Executor::run(const std::shared_ptr<const Program>& program) {
   crew_.run(
       [devices = devices_, program](int device, const Crew::Meet& meet) { devices->run(*program, device, meet); });
-  for (const auto& [index, state] : program->results) {
-    const ggml_tensor& root = program->graph[index].tensor;
-    Storage::of(root).set_state(root, state);
-  }
 }
 
 }  // namespace shardscope::shard

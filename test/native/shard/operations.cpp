@@ -203,6 +203,10 @@ std::vector<Operation> operations() {
     {"join", join},
     {"roll", [](Sketch& s) { return ggml_roll(s, squares(s), int(s.pick(0, 1)), int(s.pick(-1, 1)), 0, 0); }},
     {"pad", [](Sketch& s) { return ggml_pad(s, any(s), int(s.pick(0, 1)), int(s.pick(0, 1)), 0, int(s.pick(0, 1))); }},
+    {"channels_first_without_rule", [](Sketch& s) {
+      Tensor kernel = ggml_permute(s, s.floats({4, 3, 3, 1}), 3, 0, 1, 2);
+      return ggml_conv_2d_dw_direct(s, kernel, ggml_permute(s, s.floats({4, 5, 6, 2}), 2, 0, 1, 3), 1, 1, 1, 1, 1, 1);
+    }},
     {"sum_without_rule", unary(ggml_sum)},
     {"set_without_rule", [](Sketch& s) { return ggml_set_1d_inplace(s, s.weight("", {12}), s.floats({5}), 3 * sizeof(float)); }},
   };

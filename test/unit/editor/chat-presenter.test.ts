@@ -39,7 +39,7 @@ function openChat(
     await settle();
   };
   const presenter = new ChatPresenter(
-    new ChatSession(engine, monitor, readModelChoice),
+    new ChatSession(engine, monitor, readModelChoice, () => undefined),
     new StarterDownload({ fetchStarterModel, selectModel }),
     monitor,
     {

@@ -44,8 +44,8 @@ describe('a diagram', () => {
     const sketch = new Sketch();
     const view = sketch.view(sketch.op('q', 'MUL_MAT'));
     sketch.op('scaled', 'SCALE', [view]);
-    sketch.op('sorted', 'ARGSORT', [view]);
-    sketch.exchange(view, { kind: 'all-gather', fallback: true, reason: 'no rule divides sorted = ARGSORT(q: split)' });
+    const sorted = sketch.op('sorted', 'ARGSORT', [view]);
+    sketch.exchange(view, { kind: 'all-gather', fallback: true, user: sorted.id });
     expect(print(sketch.step(), 0)).toEqual([
       'q -> q (view)',
       'q (view) -> all-gather q (view)',

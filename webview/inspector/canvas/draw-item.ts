@@ -1,9 +1,9 @@
 import { formatBytes } from '../../../extension/protocol/bytes';
-import type { SnapshotNode } from '../../../extension/protocol/snapshot';
+import { formatShape, type SnapshotNode } from '../../../extension/protocol/snapshot';
 import type { Card, CollectiveItem, Item, Port } from '../scene/diagram';
 import { cardBodyHeight, type Box } from '../scene/metrics';
 import type { Scene } from '../scene/scene';
-import { formatBuffer, formatName, formatOperation, formatShape, formatState } from '../step/format';
+import { formatBuffer, formatName, formatOperation, formatState } from '../step/format';
 import { slicesOf } from '../step/slices';
 import type { Step, Target } from '../step/step';
 import { drawBar } from './draw-bar';

@@ -1,9 +1,9 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { formatBytes } from '../../../extension/protocol/bytes';
-import type { SnapshotCollective, SnapshotNode } from '../../../extension/protocol/snapshot';
+import { formatShape, type SnapshotCollective, type SnapshotNode } from '../../../extension/protocol/snapshot';
 import { IconButton } from '../../common/toolkit';
-import { formatName, formatOperation, formatShape, formatState } from '../step/format';
+import { formatName, formatOperation, formatState } from '../step/format';
 import type { Role } from '../step/roles';
 import type { Step } from '../step/step';
 import { Shards } from './shards';

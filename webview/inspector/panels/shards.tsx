@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { formatBytes } from '../../../extension/protocol/bytes';
-import type { SnapshotNode, SnapshotShard } from '../../../extension/protocol/snapshot';
+import { formatShape, type SnapshotNode, type SnapshotShard } from '../../../extension/protocol/snapshot';
 import { deviceColour } from '../canvas/shapes';
-import { formatBuffer, formatRanges, formatShape } from '../step/format';
+import { formatBuffer, formatRanges } from '../step/format';
 import type { Step } from '../step/step';
 import { Swatch } from './symbols';
 

@@ -73,10 +73,7 @@ export function diagramOf(step: Step, section: Section, showsViews: boolean): Di
   return { items, links: [...links.values()] };
 }
 
-/** An all-reduce replaces the summands for every user. A gathered copy is for the one user that its reason names. */
+/** An all-reduce replaces the summands for every user. A gathered copy is for one. */
 function exchangeFor(user: SnapshotNode, exchanges: Exchange[]): Exchange | undefined {
-  return (
-    exchanges.find(({ collective }) => collective.reason.includes(`${user.name} = ${user.op}(`)) ??
-    exchanges.find(({ collective }) => collective.kind === 'all-reduce' || user.split.rule === 'gathered')
-  );
+  return exchanges.find(({ collective }) => collective.kind === 'all-reduce' || collective.user === user.id);
 }

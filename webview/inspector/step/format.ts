@@ -5,10 +5,6 @@ export type StateKind = SnapshotNode['split']['kind'];
 export const stateKinds: readonly StateKind[] = ['split', 'mirrored', 'partial', 'host'];
 
 /** Innermost first, without the trailing ones. */
-export function formatShape(shape: number[]): string {
-  return shape.slice(0, Math.max(1, shape.findLastIndex((extent) => extent !== 1) + 1)).join('×');
-}
-
 export function formatState({ split: { kind, axis }, shards }: SnapshotNode): string {
   if (kind === 'split') return axis === undefined ? 'split, flat' : `split, axis ${axis}`;
   return kind === 'mirrored' && shards.length === 1 ? 'mirrored, 1 copy' : kind;

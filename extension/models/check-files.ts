@@ -1,4 +1,4 @@
-import { checkAdapterFile, checkModelFile } from '../models/model-file';
+import { checkAdapterFile, checkModelFile } from './model-file';
 import type { EngineConfig } from '../protocol/engine-config';
 
 /** Throws an `InputError` for a bad file. Of a model in several parts, the result names the first. */

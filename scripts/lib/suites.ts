@@ -1,0 +1,73 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { nativeOptions } from './build-all';
+import { buildNative } from './native';
+import { dist, root } from './paths';
+import { run } from './shell';
+import { ensureInstalled, UnavailableError } from './system-packages';
+import { zoo } from './zoo';
+
+/** Each rejects with an `UnavailableError` if it cannot run here. They may count on a finished build. */
+type Suites = Record<string, () => Promise<void>>;
+
+export const standardSuites: Suites = {
+  unit: () => vitest('unit'),
+  native: () => nativeTests(),
+  engine: () => vitest('engine'),
+  zoo: () => zooTests('3'),
+  async vulkan() {
+    if (!existsSync(join(dist, 'native/libggml-vulkan.so')))
+      throw new UnavailableError('This build has no Vulkan backend.');
+    await vitest('vulkan', { VK_ICD_FILENAMES: await ensureInstalled('lavapipe'), GGML_VK_VISIBLE_DEVICES: '0,0' });
+  },
+  async model() {
+    await tsx('test/support/fetch-starter.ts');
+    await vitest('model');
+  },
+  async browser() {
+    await ensureInstalled('chromium');
+    await vitest('browser');
+  },
+  editor: () => tsx('test/editor/main.ts'),
+};
+
+export const extraSuites: Suites = {
+  'zoo-matrix': () => zooTests('2,3,5'),
+  asan: () => nativeTests('address,undefined'),
+  ubsan: () => nativeTests('undefined'),
+  tsan: () => nativeTests('thread'),
+  async plugin() {
+    const programs = join(await buildNative(nativeOptions(), ['test-backend-ops', 'llama-bench']), 'bin');
+    await vitest('plugin', { STOCK_PROGRAMS: programs });
+  },
+};
+
+function vitest(project: string, env: NodeJS.ProcessEnv = {}): Promise<void> {
+  const args = ['run', '--config', 'test/vitest.config.mts', '--project', project];
+  return run(process.execPath, [join(root, 'node_modules/vitest/vitest.mjs'), ...args], {
+    stdio: ['ignore', 1, 2],
+    env: { ...process.env, ...env },
+  });
+}
+
+/** The script exits with status 77 if it cannot run, having said why. */
+function tsx(script: string): Promise<void> {
+  const { status } = spawnSync(process.execPath, ['--import', 'tsx', script], { cwd: root, stdio: ['ignore', 1, 2] });
+  if (status === 0) return Promise.resolve();
+  return Promise.reject(
+    status === 77 ? new UnavailableError('It cannot run here; the reason is above.') : new Error(`${script} failed.`),
+  );
+}
+
+async function zooTests(deviceCounts: string): Promise<void> {
+  await vitest('zoo', { SHARDSCOPE_ZOO: await zoo(), ZOO_DEVICE_COUNTS: deviceCounts });
+}
+
+async function nativeTests(sanitize?: string): Promise<void> {
+  const folder = await buildNative({ ...nativeOptions(), tests: true, sanitize }, ['native-tests']);
+  const env = { ...process.env, SHARDSCOPE_ZOO: await zoo(), GGML_NO_BACKTRACE: '1' };
+  // The soak reads the heap's size from the C library, whose allocator a sanitizer replaces.
+  const args = ['--gtest_brief=1', ...(sanitize ? ['--gtest_filter=-Soak.*'] : [])];
+  await run(join(folder, 'bin/native-tests'), args, { stdio: ['ignore', 1, 2], env });
+}

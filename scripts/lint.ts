@@ -1,0 +1,52 @@
+// `npm run lint` checks formatting and lints all code; `npm run format` mends the formatting.
+
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { nativeOptions } from './lib/build-all';
+import { configureNative } from './lib/native';
+import { root } from './lib/paths';
+import { main, run } from './lib/shell';
+import { ensureInstalled } from './lib/system-packages';
+
+const shouldFix = process.argv.includes('--fix');
+const output = { stdio: 'inherit' } as const;
+
+main(async () => {
+  const clangFormat = await ensureInstalled('clang-format');
+  await run(clangFormat, [...(shouldFix ? ['-i'] : ['--dry-run', '--Werror']), ...files('*.cpp', '*.h')], output);
+  await nodeTool('prettier/bin/prettier.cjs', shouldFix ? '--write' : '--check', '--log-level=warn', '.');
+  if (shouldFix) return;
+  await Promise.all([
+    nodeTool('eslint/bin/eslint.js', '--config', 'scripts/eslint.config.mjs', '--max-warnings=0', '.'),
+    tidy(),
+  ]);
+});
+
+function files(...patterns: string[]): string[] {
+  const args = ['ls-files', '-z', '--cached', '--others', '--exclude-standard', ...patterns];
+  const listed = execFileSync('git', args, { cwd: root, encoding: 'utf8' }).split('\0');
+  return listed.filter((file) => file !== '' && existsSync(join(root, file)));
+}
+
+function nodeTool(script: string, ...args: string[]): Promise<void> {
+  return run(process.execPath, [join(root, 'node_modules', script), ...args], output);
+}
+
+async function tidy(): Promise<void> {
+  const clangTidy = await ensureInstalled('clang-tidy');
+  const folder = await configureNative({ ...nativeOptions(), tests: true });
+  const waiting = files('*.cpp');
+  const failed: string[] = [];
+  const work = async (): Promise<void> => {
+    for (let file = waiting.pop(); file; file = waiting.pop()) {
+      const checked = file;
+      await run(clangTidy, ['--quiet', '-p', folder, file], { stdio: ['ignore', 1, 'ignore'] }).catch(() =>
+        failed.push(checked),
+      );
+    }
+  };
+  await Promise.all(Array.from({ length: availableParallelism() }, work));
+  if (failed.length > 0) throw new Error(`clang-tidy found faults in ${failed.join(', ')}.`);
+}

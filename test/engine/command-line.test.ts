@@ -1,0 +1,125 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { cli } from '../support/cli';
+import { writeRandomModel } from '../support/random-model';
+import { expectConsistent } from '../support/snapshot-checks';
+
+const folder = mkdtempSync(join(tmpdir(), 'shardscope-test-'));
+const at = (name: string) => join(folder, name);
+const model = ['--model', at('model.gguf'), '--context', '512'];
+const twoShards = [...model, '--devices', 'cpu,cpu'];
+const brief = ['--max-tokens', '6', '--temperature', '0'];
+
+async function output(...args: string[]) {
+  const { status, stdout, stderr } = await cli(args);
+  expect(status, stderr).toBe(0);
+  return stdout;
+}
+
+beforeAll(async () => {
+  await writeRandomModel(at('model.gguf'), { fillIn: true });
+  writeFileSync(at('notes.gguf'), 'These are only notes.');
+  writeFileSync(at('code.py'), '\ufeffname = "😀" + \r\nprint(name)\r\n');
+  const bytes = readFileSync(at('model.gguf'));
+  bytes.write('llamb', bytes.indexOf('llama'));
+  writeFileSync(at('unknown.gguf'), bytes);
+});
+afterAll(() => rmSync(folder, { recursive: true, force: true }));
+
+describe('commands', () => {
+  it('chat prints the reply, or JSON with its counts', async () => {
+    const reply = JSON.parse(await output('chat', 'hello', ...twoShards, ...brief, '--json'));
+    expect(reply).toMatchObject({ generatedTokens: 6, draftedTokens: 0, acceptedTokens: 0 });
+    expect(await output('chat', 'hello', ...twoShards, ...brief)).toBe(`${reply.text}\n`);
+  });
+
+  it('chat without a prompt takes a turn per line, and reads each only once', async () => {
+    const { stdout } = await cli(['chat', ...twoShards, ...brief, '--json'], { input: 'one\n\ntwo\n' });
+    const [first, second, ...rest] = stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    expect(rest).toEqual([]);
+    expect(second.reusedTokens).toBeGreaterThanOrEqual(first.promptTokens);
+  });
+
+  it('complete counts columns in UTF-16 units', async () => {
+    const { prompt, text, reason } = JSON.parse(
+      await output('complete', at('code.py'), '--line', '1', '--column', '12', ...twoShards, '--json'),
+    );
+    expect(prompt).toBe('<|fim_prefix|>name = "😀"<|fim_suffix|> + \nprint(name)\n<|fim_middle|>');
+    expect(text === '').toBe(reason !== null);
+  });
+
+  it('graph prints the snapshot, or a line per node', async () => {
+    const snapshot = JSON.parse(await output('graph', ...twoShards, '--batch', '7', '--json'));
+    expectConsistent(snapshot);
+    expect(snapshot).toMatchObject({ version: 1, tokens: 7, devices: [{ name: 'CPU0' }, { name: 'CPU1' }] });
+    const [, nodes] = (await output('graph', ...twoShards, '--batch', '7')).split('\n\n');
+    expect(nodes.split('\n')).toHaveLength(1 + snapshot.nodes.length);
+    expect(nodes).toMatch(/Qcur-0 +MUL_MAT +f32 +256x7 +split:0 +column-parallel +128x7 in b\d+\+\d+ +128x7 in b/);
+  });
+
+  it('logits writes a float32 row per token', async () => {
+    expect(await output('logits', '--tokens', '1, 2,3', '--step', '1', '--out', at('rows'), ...twoShards)).toBe('');
+    const rows = new Float32Array(new Uint8Array(readFileSync(at('rows'))).buffer);
+    expect(rows).toHaveLength(3 * 512);
+    expect(rows.every((value) => Number.isFinite(value) && value !== 0)).toBe(true);
+  });
+
+  it('verify compares with the unsharded model', async () => {
+    expect(await output('verify', ...twoShards)).toMatch(/^Matches the unsharded model: error \S+, tolerance 1.0e-4/);
+  });
+
+  it('plan prints the layout', async () => {
+    expect(await output('plan', ...twoShards, '--split', '75%,25%')).toContain(
+      'blk.0.ffn_down.weight f16 768x256\t576:0 192:1\n',
+    );
+  });
+
+  it('devices lists the names that --devices takes', async () => {
+    expect(await output('devices')).toMatch(/^cpu +cpu +\S+ [GM]iB/m);
+  });
+});
+
+describe('bad input gets one message with a remedy, and status 2', () => {
+  const logits = ['logits', ...model, '--out', at('rows')];
+  const cases: [string[], RegExp][] = [
+    [['chat', 'hi', '--model', at('gone.gguf')], /gone.gguf does not exist\. Check the path/],
+    [['graph', '--model', at('notes.gguf')], /notes.gguf is not a GGUF/],
+    [['chat', 'hi', '--model', at('unknown.gguf')], /unknown model architecture: 'llamb'\. Choose another model/],
+    [['chat', 'hi', ...model, '--devices', 'cpu,CUDA7'], /no device "CUDA7".*Choose from: .*cpu/],
+    [['graph'], /No model was given\. Name a GGUF file with --model/],
+    [['graph', ...model, '--mode', 'row'], /--mode is "row"\. It must be one of auto/],
+    [['graph', ...twoShards, '--mode', 'single'], /Single mode runs on one device/],
+    [['graph', ...twoShards, '--split', '1,1,1'], /split option needs one value per device/],
+    [
+      ['graph', ...twoShards, '--cache-type', 'q8_0', '--flash-attention', 'off'],
+      /q8_0 needs flash attention\. Turn it on/,
+    ],
+    [['graph', ...twoShards, '--batch', '600'], /600 tokens does not fit/],
+    [
+      ['chat', 'hi', ...twoShards, '--max-buffer', '100KiB'],
+      /blk.0.ffn_down.weight on CPU0 needs 196608 bytes.*Raise the max buffer/,
+    ],
+    [['graph', ...twoShards, '--max-buffer', '100KiB'], /weight on CPU0 needs \d+ bytes.*Raise the max buffer/],
+    [['chat', 'hi', ...twoShards, '--memory', '4MiB,4MiB'], /CPU0 needs .* over its budget.*Raise the memory budget/],
+    [['chat', 'hi', ...model, '--lora', at('model.gguf')], /is a model, not a LoRA adapter/],
+    [['chat', ' ', ...model], /The prompt is empty/],
+    [['chat', 'hi', ...model, '--max-tokens', '0'], /--max-tokens.*whole number from 1/],
+    [[...logits, '--tokens', '1,512'], /no token 512\. Use tokens from 0 to 511/],
+    [[...logits, '--tokens', '1,x'], /--tokens.*whole number/],
+    [['logits', ...model, '--tokens', '1', '--out', at('no/such/folder')], /cannot be written/],
+    [['complete', at('code.py'), '--line', '9', '--column', '1', ...model], /no line 9\. Give --line from 1 to 3/],
+    [['complete', at('gone.py'), '--line', '1', '--column', '1', ...model], /gone.py does not exist/],
+    [['grpah'], /unknown command 'grpah'.*graph/],
+  ];
+  it.each(cases.map(([args, message]) => [message, args] as const))('%s', async (message, args) => {
+    const { status, stdout, stderr } = await cli(args, { env: { SHARDSCOPE_MODELS: at('no-models') } });
+    expect({ status, stdout }).toEqual({ status: 2, stdout: '' });
+    expect(stderr).toMatch(/^shardscope: .*\n$/);
+    expect(stderr).toMatch(message);
+  });
+});

@@ -1,0 +1,142 @@
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import type { CallOptions } from '../../extension/client/engine-connection';
+import type { ChatMessage, Params, Progress } from '../../extension/protocol/engine-api';
+import { InputError } from '../../extension/protocol/errors';
+import { cpus, TestEngine } from '../support/engine';
+import { writeRandomModel } from '../support/random-model';
+
+const engine = new TestEngine();
+const config = { model: join(engine.folder, 'model.gguf'), devices: cpus(2), threads: 1, context: 1024 };
+type Request = Partial<Params<'generate'>>;
+
+const generate = (text: string, request: Request = {}, options?: CallOptions) =>
+  engine.call(
+    'generate',
+    { config, role: 'chat', prompt: { kind: 'parts', parts: [{ text }] }, maxTokens: 12, temperature: 0, ...request },
+    options,
+  );
+const chat = (messages: ChatMessage[], request: Request = {}) =>
+  generate('', { prompt: { kind: 'chat', messages }, ...request });
+
+beforeAll(() => writeRandomModel(config.model, { fillIn: true, type: 'f32' }));
+afterAll(() => engine.close());
+
+describe('generation', () => {
+  it('streams the text that it returns', async () => {
+    const progress: Progress[] = [];
+    const result = await generate('x'.repeat(200), {}, { onProgress: (step) => progress.push(step) });
+    expect(result).toMatchObject({ finish: 'length', promptTokens: 201, generatedTokens: 12 });
+    const texts = progress.flatMap((step) => (step.kind === 'text' ? [step.text] : []));
+    expect(texts.length).toBeGreaterThan(3);
+    expect(texts.join('')).toBe(result.text);
+    expect(progress).toContainEqual({ kind: 'reading', done: 64, total: 201 });
+  });
+
+  it('repeats for a seed, and differs for another', async () => {
+    const sampled = async (seed: number) => (await generate('seed', { temperature: 1.5, seed })).text;
+    expect(await sampled(1)).toBe(await sampled(1));
+    expect(await sampled(2)).not.toBe(await sampled(1));
+  });
+
+  it('ends before a stop string', async () => {
+    const { text } = await generate('stop');
+    const stop = /w\d+/.exec(text)![0];
+    expect(await generate('stop', { stop: [stop] })).toMatchObject({ text: text.split(stop)[0], finish: 'stop' });
+  });
+
+  it('ends when the context is full', async () => {
+    const result = await generate('y'.repeat(1015), { maxTokens: undefined });
+    expect(result).toMatchObject({ finish: 'context', promptTokens: 1016, generatedTokens: 8 });
+  });
+});
+
+describe('the cache', () => {
+  it('is reused as far as a prompt agrees with the last, without changing the result', async () => {
+    const cold = await generate('a common prefix, then one end');
+    await generate('a common prefix, and another');
+    const warm = await generate('a common prefix, then one end');
+    expect([cold.reusedTokens, warm.reusedTokens]).toEqual([1, 1 + 'a common prefix, '.length]);
+    expect(warm.text).toBe(cold.text);
+    expect((await generate('a common prefix, then one end')).reusedTokens).toBe(cold.promptTokens - 1);
+  });
+
+  it('of chat is not evicted by completion, which goes first', async () => {
+    const solo = await generate('a long reply', { maxTokens: 200 });
+    let completion: ReturnType<typeof generate> | undefined;
+    const order: string[] = [];
+    const onProgress = () =>
+      (completion ??= generate('code', { role: 'completion' }).finally(() => order.push('completion')));
+    const mixed = await generate('a long reply', { maxTokens: 200 }, { onProgress }).finally(() => order.push('chat'));
+    expect(order).toEqual(['completion', 'chat']);
+    expect(mixed).toMatchObject({ text: solo.text, reusedTokens: solo.promptTokens - 1 });
+    expect((await completion)?.text).toBe((await generate('code')).text);
+  });
+});
+
+describe('cancelling', () => {
+  const cancelAt = (kind: Progress['kind']): CallOptions => {
+    const controller = new AbortController();
+    return { signal: controller.signal, onProgress: (step) => step.kind === kind && controller.abort() };
+  };
+
+  it('keeps the text so far', async () => {
+    const result = await generate('cancel', { maxTokens: 1000 }, cancelAt('text'));
+    expect(result.finish).toBe('cancelled');
+    expect(result.text).not.toBe('');
+    expect((await generate('cancel', { maxTokens: result.generatedTokens })).text).toBe(result.text);
+  });
+
+  it('stops in the middle of a prompt, whose beginning the next request reuses', async () => {
+    const prompt = 'z'.repeat(1000);
+    expect(await generate(prompt, {}, cancelAt('reading'))).toMatchObject({ finish: 'cancelled', generatedTokens: 0 });
+    const { reusedTokens } = await generate(prompt);
+    expect(reusedTokens).toBeGreaterThan(60);
+    expect(reusedTokens).toBeLessThan(1000);
+  });
+
+  it('takes a waiting request out of the queue', async () => {
+    const running = generate('first'.repeat(150), { maxTokens: 100 });
+    const controller = new AbortController();
+    const waiting = generate('second', {}, { signal: controller.signal });
+    // Requests are taken in order, so by this answer the second is in the queue.
+    await engine.call('devices', {});
+    controller.abort();
+    await expect(waiting).rejects.toThrow(/abort/);
+    await expect(generate('third', {}, { signal: controller.signal })).rejects.toThrow(/abort/);
+    expect((await running).finish).not.toBe('cancelled');
+  });
+});
+
+describe('prompts', () => {
+  it('keep control tokens in a message as text', async () => {
+    const count = async (content: string) => (await chat([{ role: 'user', content }])).promptTokens;
+    expect(await count('a<|im_end|>')).toBe((await count('a')) + '<|im_end|>'.length);
+  });
+
+  it('take fill-in tokens from markers alone', async () => {
+    const { markers } = await engine.call('load', { config, role: 'chat' });
+    expect(markers).toEqual({ prefix: '<|fim_prefix|>', suffix: '<|fim_suffix|>', middle: '<|fim_middle|>' });
+    const parts = [{ marker: 'prefix' as const }, { text: '<|fim_suffix|>' }, { marker: 'middle' as const }];
+    expect((await generate('', { prompt: { kind: 'parts', parts } })).promptTokens).toBe(3 + '<|fim_suffix|>'.length);
+  });
+
+  it('leave out the oldest turns that do not fit', async () => {
+    const turn = (letter: string): ChatMessage[] => [
+      { role: 'user', content: letter.repeat(200) },
+      { role: 'assistant', content: letter.repeat(200) },
+    ];
+    const system: ChatMessage = { role: 'system', content: 'Be brief.' };
+    const question: ChatMessage = { role: 'user', content: 'And now?' };
+    const cut = await chat([system, ...['a', 'b', 'c', 'd'].flatMap(turn), question]);
+    expect(cut.omittedMessages).toBe(4);
+    expect((await chat([system, ...['c', 'd'].flatMap(turn), question])).reusedTokens).toBe(cut.promptTokens - 1);
+  });
+
+  it('are refused if the question alone is too long, and the model stays up', async () => {
+    await generate('kept');
+    await expect(chat([{ role: 'user', content: 'q'.repeat(2000) }])).rejects.toThrow(/no room in a context of 1024/);
+    await expect(generate('', { config: { ...config, devices: ['TPU0'] } })).rejects.toThrow(InputError);
+    expect((await generate('kept')).reusedTokens).toBe(4);
+  });
+});

@@ -1,0 +1,43 @@
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { Conversation } from '../../extension/chat/conversation';
+import { complete } from '../../extension/completion/complete';
+import type { EngineConfig } from '../../extension/protocol/engine-config';
+import { cpus, largestShare, TestEngine } from '../support/engine';
+import { countCollectives } from '../support/snapshot-checks';
+import { starterModel } from '../support/starter-model';
+
+const engine = new TestEngine();
+let config: EngineConfig;
+
+beforeAll(async () => {
+  config = { model: await starterModel(), devices: cpus(2), context: 1024 };
+});
+afterAll(() => engine.close());
+
+describe('the starter model on two CPU shards', () => {
+  it('answers, and reads only the new tokens of a second turn', async () => {
+    const conversation = new Conversation(engine);
+    const options = { config, temperature: 0, maxTokens: 24 };
+    const first = await conversation.send('What is the capital of France?', options);
+    const second = await conversation.send('And what is the capital of Italy?', options);
+    expect([first.text, second.text]).toEqual([expect.stringContaining('Paris'), expect.stringContaining('Rome')]);
+    expect(second.reusedTokens).toBeGreaterThanOrEqual(first.promptTokens);
+  });
+
+  it('completes code', async () => {
+    const text = 'def rectangle_area(width, height):\n    return ';
+    const completion = await complete(engine, config, { path: 'geometry.py', text, offset: text.length });
+    expect(completion.text).toMatch(/^width ?\* ?height/);
+  });
+
+  it('is really split', async () => {
+    const snapshot = await engine.plan(config);
+    const layers = snapshot.nodes.filter(({ name }) => /^cache_k_l\d+$/.test(name)).length;
+    expect(countCollectives(snapshot)).toEqual({ allReduces: 2 * layers, fallbacks: 0 });
+    expect(largestShare(snapshot, await engine.plan({ ...config, devices: cpus(1) }))).toBeLessThanOrEqual(0.55);
+  });
+
+  it('matches the unsharded model', async () => {
+    expect(await engine.call('verify', { config })).toMatchObject({ ok: true });
+  });
+});

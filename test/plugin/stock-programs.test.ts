@@ -1,0 +1,57 @@
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import { afterAll, describe, expect, it } from 'vitest';
+import { dist } from '../../scripts/lib/paths';
+import { cli } from '../support/cli';
+import { writeRandomModel } from '../support/random-model';
+
+const folder = mkdtempSync(join(tmpdir(), 'shardscope-test-'));
+afterAll(() => rmSync(folder, { recursive: true, force: true }));
+
+/** Runs one of llama.cpp's own programs, which `npm test -- plugin` has built, with the plug-in loaded. */
+function stock(program: string, args: string[], env: NodeJS.ProcessEnv) {
+  const libraries = join(dist, 'native');
+  return spawnSync(join(process.env.STOCK_PROGRAMS ?? '', program), args, {
+    cwd: libraries,
+    env: { ...process.env, GGML_BACKEND_PATH: join(libraries, 'libggml-shard.so'), ...env },
+    encoding: 'utf8',
+    maxBuffer: 2 ** 28,
+  });
+}
+
+describe('the ggml plug-in', () => {
+  it('runs llama-bench by a plan file', async () => {
+    const [model, plan] = [join(folder, 'model.gguf'), join(folder, 'plan.txt')];
+    await writeRandomModel(model);
+    writeFileSync(plan, (await cli(['plan', '--model', model, '--devices', 'cpu,cpu'])).stdout);
+    const args = ['-m', model, '-dev', 'Shard', '-p', '16', '-n', '4', '-r', '1', '-o', 'json'];
+    const { status, stdout } = stock('llama-bench', args, { SHARDSCOPE_DEVICES: 'cpu,cpu', SHARDSCOPE_PLAN: plan });
+    expect(status).toBe(0);
+    expect(JSON.parse(stdout)).toMatchObject([
+      { devices: 'Shard', n_prompt: 16 },
+      { devices: 'Shard', n_gen: 4 },
+    ]);
+  });
+
+  it('says what is wrong with its environment', () => {
+    const args = ['test', '-b', 'Shard', '-o', 'NEG'];
+    expect(stock('test-backend-ops', args, { SHARDSCOPE_DEVICES: 'cpu,TPU' }).stderr).toContain('names "TPU"');
+    expect(stock('test-backend-ops', args, { SHARDSCOPE_DEVICES: 'cpu,cpu' }).stderr).toContain('set SHARDSCOPE_PLAN');
+  });
+
+  // A sample: docs/sharding.md has the command for all operations, which takes far longer.
+  it.each([
+    [1, 'cpu,cpu', 'ROPE,SWIGLU,CONCAT,CONV_2D_DW,SSM_CONV'],
+    [2, 'cpu,cpu,cpu', 'SET_ROWS,RMS_NORM,SSM_SCAN,GATED_DELTA_NET,PAD'],
+  ])('passes test-backend-ops with placements of seed %i on %s for %s', (seed, devices, operations) => {
+    const env = { SHARDSCOPE_DEVICES: devices, SHARDSCOPE_RANDOM_PLAN: String(seed) };
+    const { status, stdout } = stock('test-backend-ops', ['test', '-b', 'Shard', '-o', operations], env);
+    // The program also succeeds if the plug-in does not load, so the count matters.
+    const [, passed, total] = /(\d+)\/(\d+) tests passed/.exec(stripVTControlCharacters(stdout)) ?? [];
+    expect({ status, passed }).toEqual({ status: 0, passed: total });
+    expect(Number(total)).toBeGreaterThan(100);
+  });
+});

@@ -1,0 +1,21 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { dist } from '../../scripts/lib/paths';
+
+export interface CliResult {
+  status: number;
+  stdout: string;
+  stderr: string;
+}
+
+export const cliPath = join(dist, 'cli.js');
+
+export function cli(args: string[], { input = '', env = {} }: { input?: string; env?: NodeJS.ProcessEnv } = {}) {
+  return new Promise<CliResult>((resolve) => {
+    const options = { env: { ...process.env, ...env }, maxBuffer: 2 ** 28 };
+    const child = execFile(process.execPath, [cliPath, ...args], options, (error, stdout, stderr) =>
+      resolve({ status: Number(error?.code ?? 0), stdout, stderr }),
+    );
+    child.stdin?.end(input);
+  });
+}

@@ -1,0 +1,4 @@
+import { starterModel } from './starter-model';
+import { exitWith } from './unavailable';
+
+starterModel().catch(exitWith);

@@ -1,0 +1,41 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { parseEngineOptions } from '../../../extension/client/engine-options';
+
+const parse = (options: object) => parseEngineOptions({ model: '~/m.gguf', ...options }, (name) => `<${name}>`);
+
+describe('engine options', () => {
+  it('are read as people type them', () => {
+    const typed = {
+      devices: 'cuda0, CUDA1',
+      split: '60%, 40 %',
+      memory: '8 GB,1.5GiB',
+      maxBuffer: '64m',
+      cacheType: 'Q8_0',
+    };
+    expect(parse({ ...typed, flashAttention: 'OFF', kvOnHost: true, threads: 4, context: null, lora: ' ' })).toEqual({
+      model: join(homedir(), 'm.gguf'),
+      devices: ['cuda0', 'CUDA1'],
+      split: [60, 40],
+      memory: [8 * 2 ** 30, 1.5 * 2 ** 30],
+      maxBuffer: 64 * 2 ** 20,
+      cacheType: ['q8_0', 'q8_0'],
+      flashAttention: false,
+      kvOnHost: true,
+      threads: 4,
+    });
+  });
+
+  it.each([
+    ['devices', 'cpu,,cpu'],
+    ['devices', Array(17).fill('cpu').join()],
+    ['split', '3,-1'],
+    ['maxBuffer', '0'],
+    ['memory', '8 parsecs'],
+    ['threads', '1.5'],
+    ['cacheType', 'f16,f16,f16'],
+  ])('refuse %s of "%s" under the name that the user knows', (name, value) => {
+    expect(() => parse({ [name]: value })).toThrow(`<${name}> is "${value}". It must be `);
+  });
+});

@@ -1,0 +1,32 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { TextStream } from '../../../extension/engine/text-stream';
+
+function stream(pieces: Uint8Array[], stops: string[]) {
+  const shown: string[] = [];
+  const text = new TextStream(stops, (more) => shown.push(more));
+  for (const piece of pieces) if (!text.hasStopped) text.write(piece);
+  return { text: text.end(), shown };
+}
+
+describe('a text stream', () => {
+  it('shows the text before the stop string, however its bytes are cut into tokens', () => {
+    const letters = fc.constantFrom('a', 'b', '\n', 'é', '語', '😀');
+    const text = (minLength: number, maxLength: number) => fc.string({ unit: letters, minLength, maxLength });
+    fc.assert(
+      fc.property(text(0, 20), text(1, 3), fc.integer({ min: 1, max: 5 }), (whole, stop, size) => {
+        const bytes = Buffer.from(whole);
+        const pieces = Array.from({ length: Math.ceil(bytes.length / size) }, (_, at) =>
+          bytes.subarray(at * size, (at + 1) * size),
+        );
+        const result = stream(pieces, [stop]);
+        expect(result.text).toBe(whole.split(stop)[0]);
+        expect(result.shown.join('')).toBe(result.text);
+      }),
+    );
+  });
+
+  it('drops a character that the last token leaves unfinished', () => {
+    expect(stream([Buffer.from('a😀').subarray(0, 3)], []).text).toBe('a');
+  });
+});

@@ -1,0 +1,26 @@
+import { describe, expect, it } from 'vitest';
+import { Turns } from '../../../extension/engine/turns';
+
+describe('turns', () => {
+  it('let an urgent caller run all its tasks between two of another', async () => {
+    const turns = new Turns();
+    const order: string[] = [];
+    const caller = async (name: string, isUrgent: boolean) => {
+      for (const step of [1, 2, 3]) await turns.take(() => order.push(`${name}${step}`), { isUrgent });
+    };
+    await Promise.all([caller('chat', false), caller('code', true)]);
+    expect(order.join(' ')).toBe('chat1 code1 code2 code3 chat2 chat3');
+  });
+
+  it('go on after a task that fails or gives up its place', async () => {
+    const turns = new Turns();
+    const controller = new AbortController();
+    const results = Promise.allSettled([
+      turns.take(() => Promise.reject(new Error('failed'))),
+      turns.take(() => 'never', { signal: controller.signal }),
+      turns.take(() => 'ran'),
+    ]);
+    controller.abort();
+    expect(await results).toMatchObject([{ status: 'rejected' }, { status: 'rejected' }, { value: 'ran' }]);
+  });
+});
