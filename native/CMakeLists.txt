@@ -11,12 +11,8 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_BINARY_DIR}/bin>)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${CMAKE_BINARY_DIR}/bin>)
 
-if(NOT MSVC)
-  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -ftree-vectorize -DNDEBUG")
-endif()
 if(SHARDSCOPE_SANITIZE)
-  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
-  add_compile_options(-fsanitize=${SHARDSCOPE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options(-fsanitize=${SHARDSCOPE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
   add_link_options(-fsanitize=${SHARDSCOPE_SANITIZE})
 endif()
 
@@ -27,6 +23,12 @@ find_package(Threads REQUIRED)
 
 if(NOT MSVC)
   add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+  # The kernels are llama.cpp's. For our own code, more than this only lengthens the build.
+  if(SHARDSCOPE_SANITIZE)
+    add_compile_options(-Og)
+  else()
+    add_compile_options(-O2 -ftree-vectorize)
+  endif()
 endif()
 
 file(GLOB_RECURSE shard_sources CONFIGURE_DEPENDS shard/*.cpp)

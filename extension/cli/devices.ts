@@ -10,7 +10,6 @@ export function addDevices(program: Command, engine: Engine): void {
     .option('--json', 'print them as JSON')
     .action(async ({ json }: { json?: boolean }) => {
       const devices = await engine.call('devices', {});
-      if (json) return printJson(devices);
       const rows = devices.map(({ name, kind, freeBytes, totalBytes, description }) => [
         name,
         kind,
@@ -18,6 +17,7 @@ export function addDevices(program: Command, engine: Engine): void {
         formatBytes(totalBytes),
         description,
       ]);
-      print(formatTable([['name', 'kind', 'free', 'total', 'description'], ...rows]));
+      if (json) printJson(devices);
+      else print(formatTable([['name', 'kind', 'free', 'total', 'description'], ...rows]));
     });
 }

@@ -26,7 +26,9 @@ export async function attachOrStart(location: EngineLocation): Promise<EnginePro
   const explainStop = async (): Promise<EngineStoppedError> =>
     explain(location, await Promise.race([child.ending, delay(exitTimeoutMs, '')]));
 
-  for (const deadline = Date.now() + startTimeoutMs; Date.now() < deadline; await delay(15)) {
+  const deadline = Date.now() + startTimeoutMs;
+  while (Date.now() < deadline) {
+    await delay(15);
     // Read before connecting: a child that lost the race to another window's exits, and the socket then answers.
     const hadEnded = child.hasEnded();
     const socket = await tryConnect(location.socket);

@@ -66,7 +66,7 @@ class Lowering {
 
   /// A view takes the concrete buffer of its root's shard, and that buffer initialises it.
   Shards view_of(const Shards& roots, const Pattern& root_pattern, const ggml_tensor& view) {
-    const Shards shards = on_each_device([&](int device) {
+    Shards shards = on_each_device([&](int device) {
       const ShardLayout layout = view_layout(view, root_pattern, device);
       ggml_tensor shard{};
       shard.type = view.type;
@@ -177,7 +177,7 @@ class Lowering {
     const Scratch::Slot slot = scratch_.slot_for(next_slot_++, copy);
     program_.scratch.insert(slot);
 
-    const Shards to = on_each_device([&](int device) { return Storage::of(copy).shard_of(copy, need, device); });
+    Shards to = on_each_device([&](int device) { return Storage::of(copy).shard_of(copy, need, device); });
     const bool gathers = !covers(pattern(index), need);
     add(Convert{index, current_, from, pattern(index), to, need, gathers,
                 gathers ? "no rule divides " + describe_current() : "", std::move(rebase)});

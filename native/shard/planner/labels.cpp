@@ -62,7 +62,7 @@ class Labeller {
     const Node& node = graph_[index];
     const Labelled* planned = planned_[node.root];
     if (ggml_is_empty(&node.tensor)) return {};
-    const Pattern root = atoms_.find(planned ? planned->atoms.value_or(Pattern()) : results_[node.root]);
+    Pattern root = atoms_.find(planned ? planned->atoms.value_or(Pattern()) : results_[node.root]);
     if (node.root == index || root.is_whole()) return root;
     const std::optional<Geometry> geometry = Geometry::of_view(node.tensor);
     if (!geometry) {
