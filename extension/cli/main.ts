@@ -4,6 +4,7 @@ import { version } from '../../package.json';
 import { EngineClient } from '../client/engine-client';
 import { privateEngine } from '../client/engine-location';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
+import { addBench } from './bench';
 import { addChat } from './chat';
 import { addComplete } from './complete';
 import { addDevices } from './devices';
@@ -22,7 +23,8 @@ async function main(): Promise<void> {
     .version(version)
     .exitOverride()
     .configureOutput({ outputError: (message, write) => write(usageMessage(message)) });
-  for (const add of [addChat, addComplete, addGraph, addPlan, addLogits, addVerify, addDevices]) add(program, engine);
+  for (const add of [addChat, addComplete, addGraph, addPlan, addLogits, addVerify, addBench, addDevices])
+    add(program, engine);
   try {
     await program.parseAsync();
   } finally {

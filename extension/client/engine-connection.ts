@@ -49,6 +49,7 @@ export class EngineConnection {
       if (engine.wasRunning && mayRetry) return EngineConnection.open(location, listener, false);
       throw error;
     }
+    engine.dismissAllBut(connection.pid);
     connection.listener = listener;
     return connection;
   }

@@ -15,16 +15,23 @@ export interface EngineProcess {
   socket: Socket;
   /** Another client started it. */
   wasRunning: boolean;
+  /** Ends the process that this client started, if another window's was quicker and is the one that answered. */
+  dismissAllBut(pid: number): void;
   explainStop(): Promise<EngineStoppedError>;
 }
 
 export async function attachOrStart(location: EngineLocation): Promise<EngineProcess> {
   const running = await tryConnect(location.socket);
-  if (running) return { socket: running, wasRunning: true, explainStop: () => explain(location) };
+  if (running)
+    return { socket: running, wasRunning: true, dismissAllBut: () => undefined, explainStop: () => explain(location) };
 
   const child = start(location);
   const explainStop = async (): Promise<EngineStoppedError> =>
     explain(location, await Promise.race([child.ending, delay(exitTimeoutMs, '')]));
+
+  const dismissAllBut = (pid: number): void => {
+    if (pid !== child.pid) child.kill();
+  };
 
   const deadline = Date.now() + startTimeoutMs;
   while (Date.now() < deadline) {
@@ -32,7 +39,7 @@ export async function attachOrStart(location: EngineLocation): Promise<EnginePro
     // Read before connecting: a child that lost the race to another window's exits, and the socket then answers.
     const hadEnded = child.hasEnded();
     const socket = await tryConnect(location.socket);
-    if (socket) return { socket, wasRunning: false, explainStop };
+    if (socket) return { socket, wasRunning: false, dismissAllBut, explainStop };
     if (hadEnded) throw await explainStop();
   }
   child.kill();
@@ -40,6 +47,7 @@ export async function attachOrStart(location: EngineLocation): Promise<EnginePro
 }
 
 interface Child {
+  pid: number | undefined;
   /** How it ended, in words; empty for a clean exit. */
   ending: Promise<string>;
   hasEnded(): boolean;
@@ -64,7 +72,7 @@ function start({ script, socket, log }: EngineLocation): Child {
       (error: unknown) => `could not be started (${String(error)})`,
     )
     .finally(() => (ended = true));
-  return { ending, hasEnded: () => ended, kill: () => child.kill('SIGKILL') };
+  return { pid: child.pid, ending, hasEnded: () => ended, kill: () => child.kill('SIGKILL') };
 }
 
 function describeExit(status: number | null, signal: string | null): string {
@@ -78,7 +86,8 @@ async function explain({ log }: EngineLocation, ending = ''): Promise<EngineStop
   // The first form is the engine's own last word; the second is how ggml reports an abort.
   const cause = lines.findLast((line) => /^fatal: |^\S+\.(c|cpp|cu|h):\d+: /.test(line));
   const detail = cause ? `: ${cause.replace(/^fatal: |^\S*\//, '').replace(/\.$/, '')}` : '';
-  return new EngineStoppedError(`The engine ${ending || 'stopped unexpectedly'}${detail}.`);
+  const hint = ending.startsWith('crashed') ? ` Its log is ${log}.` : '';
+  return new EngineStoppedError(`The engine ${ending || 'stopped unexpectedly'}${detail}.${hint}`);
 }
 
 async function tryConnect(path: string): Promise<Socket | undefined> {

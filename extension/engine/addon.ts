@@ -71,8 +71,8 @@ export interface ModelFacts {
 export interface NativeContext {
   /** `outputs` is the most tokens that `logits` will be given. */
   open(model: NativeModel, outputs: number): Promise<void>;
-  /** Appends tokens. */
-  read(tokens: number[]): Promise<void>;
+  /** Appends tokens. The output head runs, for the last of them, only `withLogits`. */
+  read(tokens: number[], withLogits: boolean): Promise<void>;
   startSampling(options: { temperature: number | undefined; seed: number | undefined }): void;
   /** Appends tokens, and picks the one that follows. */
   sample(tokens: number[]): Promise<number>;

@@ -1,12 +1,14 @@
 import type { Method, Params, Results } from '../protocol/engine-api';
+import { InputError } from '../protocol/errors';
 import type { Addon } from './addon';
+import { bench } from './bench';
 import { listDevices } from './devices';
 import { generate } from './generate';
 import type { Job } from './job';
 import { writeLogits } from './logits';
+import { optionsWithinBudget } from './memory-budget';
 import type { Claims } from './model-pool';
 import { liveSnapshot, plannedSnapshot } from './snapshots';
-import { nativeOptions } from './native-options';
 
 export type Handlers = { [M in Method]: (params: Params<M>, job: Job) => Results[M] | Promise<Results[M]> };
 
@@ -16,10 +18,17 @@ export function createHandlers(addon: Addon, claims: Claims): Handlers {
     load: (target, job) => claims.use(target, job, (model) => model.info),
     generate: (request, job) => claims.use(request, job, (model) => generate(model, request, job)),
     logits: (request, job) => claims.use(request, job, (model) => writeLogits(model, request, job)),
-    plan: ({ config, batch }) => plannedSnapshot(addon, nativeOptions(config, addon), batch),
-    planText: ({ config }) => addon.planText(nativeOptions(config, addon)),
+    bench: (request, job) => claims.use(request, job, (model) => bench(model, request, job)),
+    plan: async ({ config, batch }) => plannedSnapshot(addon, await optionsWithinBudget(config, addon), batch),
+    async planText({ config }) {
+      const options = await optionsWithinBudget(config, addon);
+      if (options.mode !== 'tensor') {
+        throw new InputError(`There is no plan in ${options.mode} mode. List several devices, and use tensor mode.`);
+      }
+      return addon.planText(options);
+    },
     async verify({ config }) {
-      const { error, tolerance, firstDifference = null } = await addon.verify(nativeOptions(config, addon));
+      const { error, tolerance, firstDifference = null } = await addon.verify(await optionsWithinBudget(config, addon));
       return { ok: error <= tolerance && !firstDifference, error, tolerance, firstDifference };
     },
     inspect: (target, job) =>

@@ -1,8 +1,7 @@
 import type { ModelInfo, Role } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
 import type { Addon, ModelFacts, NativeContext, NativeModel, NativeOptions } from './addon';
-import { checkBudgets } from './memory-budget';
-import { nativeOptions } from './native-options';
+import { optionsWithinBudget } from './memory-budget';
 import { Sequence } from './sequence';
 import { modelName } from './snapshots';
 import type { Turns } from './turns';
@@ -27,8 +26,7 @@ export class LoadedModel {
     const native = new addon.Model();
     let loaded: LoadedModel | undefined;
     const load = async (): Promise<LoadedModel> => {
-      const options = nativeOptions(config, addon);
-      if (config.memory) checkBudgets((await addon.plan(options, 1)).devices, config.memory);
+      const options = await optionsWithinBudget(config, addon);
       await native.load(options);
       return (loaded = new LoadedModel(addon, native, options, steps));
     };

@@ -1,20 +1,21 @@
 import { open, type FileHandle } from 'node:fs/promises';
 import type { Params, Results } from '../protocol/engine-api';
-import { InputError, messageOf } from '../protocol/errors';
+import { InputError } from '../protocol/errors';
 import type { Job } from './job';
 import type { LoadedModel } from './loaded-model';
 
 /** Runs tokens through a fresh context, and writes the logits of each to a file. */
 export async function writeLogits(model: LoadedModel, request: Params<'logits'>, job: Job): Promise<Results['logits']> {
-  const { vocabulary, batch } = model.facts;
+  const { vocabulary } = model.facts;
   checkTokens(model, request);
+  // The model's batch was fitted to the largest buffer for one row of logits, not for a row per token.
+  const rowsThatFit = Math.floor((model.options.maxBuffer ?? Infinity) / (vocabulary * Float32Array.BYTES_PER_ELEMENT));
+  const batch = Math.min(model.facts.batch, request.tokens.length, Math.max(1, rowsThatFit));
   const steps = cutIntoSteps(request.tokens, request.step, batch);
-  const context = await model.steps.take(() => model.openContext(Math.min(request.tokens.length, batch)));
+  const context = await model.steps.take(() => model.openContext(batch));
   let file: FileHandle | undefined;
   try {
-    file = await open(request.out, 'w').catch((error: unknown) => {
-      throw new InputError(`${request.out} cannot be written (${messageOf(error)}). Choose another path.`);
-    });
+    file = await open(request.out, 'w');
     for (const tokens of steps) {
       job.signal.throwIfAborted();
       await file.writeFile(await model.steps.take(() => context.logits(tokens)));

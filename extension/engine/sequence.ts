@@ -55,7 +55,9 @@ export class Sequence {
     const { chunk } = this.runner;
     while (prompt.length - this.cached.length > chunk && !job.signal.aborted) {
       job.report({ kind: 'reading', done: this.cached.length, total: prompt.length });
-      await this.append(prompt.slice(this.cached.length, this.cached.length + chunk), (tokens) => context.read(tokens));
+      await this.append(prompt.slice(this.cached.length, this.cached.length + chunk), (tokens) =>
+        context.read(tokens, false),
+      );
     }
     for (let unread = prompt.slice(this.cached.length); !job.signal.aborted;) {
       const token = await this.append(unread, (tokens) => context.sample(tokens));

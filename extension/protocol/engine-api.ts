@@ -41,6 +41,12 @@ export const requestSchemas = {
   }),
   /** Writes a float32 row per token to `out`. The last `step` tokens are decoded one at a time. */
   logits: z.object({ ...target, tokens: z.array(z.int()).min(1), step: z.int().nonnegative(), out: z.string() }),
+  bench: z.object({
+    ...target,
+    promptTokens: z.int().nonnegative(),
+    generateTokens: z.int().nonnegative(),
+    repetitions: z.int().positive(),
+  }),
   /** The snapshot of a step of `batch` tokens, from the model's header alone. */
   plan: z.object({ config: engineConfigSchema, batch: z.int().positive() }),
   /** The snapshot of the latest step that this role ran; that of `plan` if no sharded step has run. */
@@ -56,6 +62,13 @@ export interface Results {
   load: ModelInfo;
   generate: Generation;
   logits: { rows: number; vocabulary: number };
+  /** The means, and the tokens per second of each run. */
+  bench: {
+    promptTokensPerSecond: number;
+    generatedTokensPerSecond: number;
+    promptSamples: number[];
+    generatedSamples: number[];
+  };
   plan: Snapshot;
   inspect: Snapshot;
   planText: string;

@@ -41,10 +41,12 @@ Napi::Value Context::open(const Napi::CallbackInfo& call) {
 }
 
 Napi::Value Context::read(const Napi::CallbackInfo& call) {
-  return run_async(call.Env(), [context = opened(), tokens = read_tokens(call[0])]() -> Deliver {
-    context->decode(tokens, 0);
-    return nothing;
-  });
+  return run_async(
+      call.Env(),
+      [context = opened(), tokens = read_tokens(call[0]), outputs = from_js<bool>(call[1]) ? 1 : 0]() -> Deliver {
+        context->decode(tokens, outputs);
+        return nothing;
+      });
 }
 
 void Context::start_sampling(const Napi::CallbackInfo& call) {

@@ -60,9 +60,7 @@ Setup setup_from_environment() {
   if (!path || !(text << std::ifstream(path).rdbuf())) {
     throw Error("set SHARDSCOPE_PLAN to a file that `shardscope plan` wrote, or SHARDSCOPE_RANDOM_PLAN to a seed");
   }
-  setup.pattern_of = [plan = Plan::from_text(text.str(), devices)](const ggml_tensor& tensor) {
-    return plan.pattern_of(tensor);
-  };
+  setup.follow(Plan::from_text(text.str(), devices));
   return setup;
 }
 

@@ -85,10 +85,10 @@ class DryRun {
     graphs.push_back(schedule(1).capture());
     std::vector<double> shares;
     for (const DeviceChoice& choice : options_.devices) shares.push_back(choice.share);
-    placement_.plan = shard::place(std::move(graphs), shares);
-    placement_.setups.front().pattern_of = [plan = placement_.plan](const ggml_tensor& tensor) {
-      return plan.pattern_of(tensor);
-    };
+    shard::Setup& setup = placement_.setups.front();
+    placement_.plan = shard::place(std::move(graphs), setup.abilities(), shares);
+    setup.follow(placement_.plan);
+    if (!options_.repack) setup.is_matrix = shard::Setup().is_matrix;
   }
 
   /// Halves the batch until every activation fits in one buffer.

@@ -22,18 +22,19 @@ std::optional<shard::Snapshot> Model::describe(const shard::Programs& step) cons
 }
 
 std::vector<ggml_backend_dev_t> Model::open_devices() {
-  std::vector<ggml_backend_dev_t> handles;
-  for (const DeviceChoice& choice : options_.devices) handles.push_back(choice.device);
+  // Whatever the mode, this refuses what cannot work before any weight is read.
+  Placement placement = plan_placement(options_);
+  options_.batch = placement.batch;
 
+  std::vector<ggml_backend_dev_t> handles;
+  handles.reserve(options_.devices.size());
+  for (const DeviceChoice& choice : options_.devices) handles.push_back(choice.device);
   // Where nothing is split, llama.cpp runs as it comes. It knows neither CPU shards nor a limit on buffers.
-  const bool has_cpu = std::any_of(handles.begin(), handles.end(), is_cpu);
   if (options_.mode != Mode::tensor && options_.max_buffer == SIZE_MAX) {
-    if (!has_cpu) return handles;
+    if (std::none_of(handles.begin(), handles.end(), is_cpu)) return handles;
     if (handles.size() == 1) return {};
   }
 
-  Placement placement = plan_placement(options_);
-  options_.batch = placement.batch;
   handles.clear();
   for (shard::Setup& setup : placement.setups) {
     handles.push_back(shard_devices_.emplace_back(std::make_unique<shard::Device>(std::move(setup)))->get());

@@ -25,11 +25,14 @@ std::shared_ptr<Model> load(const ModelOptions& options) {
   return std::make_shared<Model>(options, control);
 }
 
-Logits run(const std::shared_ptr<Model>& model, ContextShape shape) {
-  const size_t batch = std::min<size_t>(kBatchTokens, model->options().batch);
-  const int vocabulary = llama_vocab_n_tokens(model->vocabulary().get());
-  shape.outputs = uint32_t(batch);
-  Context context(model, shape);
+Context open(const std::shared_ptr<Model>& model, ContextShape shape = {}) {
+  shape.outputs = std::min<uint32_t>(kBatchTokens, model->options().batch);
+  return {model, shape};
+}
+
+Logits run(Context& context) {
+  const size_t batch = context.model().options().batch;
+  const int vocabulary = llama_vocab_n_tokens(llama_model_get_vocab(context.model().get()));
   Logits logits;
   for (size_t position = 0; position < kBatchTokens + kSingleTokens;) {
     const bool is_single = position >= kBatchTokens;
@@ -43,42 +46,54 @@ Logits run(const std::shared_ptr<Model>& model, ContextShape shape) {
   return logits;
 }
 
+Logits run(Context&& context) {
+  return run(context);
+}
+
 double error_between(const Logits& actual, const Logits& expected) {
   return std::max(shard::normalized_error(actual[0], expected[0]), shard::normalized_error(actual[1], expected[1]));
 }
 
-ModelOptions unsharded(ModelOptions options, uint32_t batch) {
+ModelOptions unsharded(ModelOptions options) {
   options.mode = Mode::single;
   options.devices = {{"CPU", ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU)}};
   options.max_buffer = SIZE_MAX;
-  options.batch = batch;
   return options;
 }
 
-/// The error of a stock run that sums in another order: with the other attention kernel, and an unquantised cache.
+/// The most by which stock runs differ that sum in other orders: token by token on repacked weights, and with the
+/// other attention kernel where the cache allows both.
 double rounding_noise(ModelOptions stock, const Logits& expected) {
+  stock.repack = true;
+  stock.batch = 1;
+  const double noise = error_between(run(open(load(stock))), expected);
+  if (ggml_is_quantized(stock.value_type)) return noise;
   stock.flash_attention = !stock.flash_attention.value_or(true);
-  stock.key_type = stock.value_type = GGML_TYPE_F16;
-  return error_between(run(load(stock), {}), expected);
+  return std::max(noise, error_between(run(open(load(stock))), expected));
 }
 
 }  // namespace
 
 Verdict verify(const ModelOptions& options) {
-  ModelOptions readable = options;
+  std::shared_ptr<Model> model = load(options);
+  const Logits actual = run(open(model));
+  // Repacked weights cannot be read back, so the runs that are traced do without.
+  ModelOptions readable = model->options();
   readable.repack = false;
-  const std::shared_ptr<Model> model = load(readable);
-  const std::shared_ptr<Model> stock = load(unsharded(readable, model->options().batch));
+  model.reset();
 
+  const std::shared_ptr<Model> stock = load(unsharded(readable));
+  const Logits expected = run(open(stock));
   Trace trace;
-  run(stock, trace.recorder());
-  const Logits expected = run(stock, {});
-  Verdict verdict{error_between(run(model, {}), expected), kFloatTolerance};
+  Context traced = open(stock, trace.recorder());
+  run(traced);
+  Verdict verdict{error_between(actual, expected), kFloatTolerance};
   if (trace.has_quantized_tensor()) {
     verdict.tolerance = std::max(verdict.tolerance, kNoiseMargin * rounding_noise(stock->options(), expected));
   }
 
-  run(model, trace.comparer(verdict.error > verdict.tolerance ? std::optional(verdict.tolerance) : std::nullopt));
+  const auto tolerance = verdict.error > verdict.tolerance ? std::optional(verdict.tolerance) : std::nullopt;
+  run(open(load(readable), trace.comparer(tolerance)));
   verdict.first_difference = trace.first_difference();
   return verdict;
 }

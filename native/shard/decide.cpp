@@ -44,7 +44,7 @@ bool may_stay_partial(const Graph& graph, int root) {
 /// Decides an operation that runs.
 class Chooser {
  public:
-  Chooser(const Graph& graph, int index, const DecisionOf& decision_of, int devices)
+  Chooser(const Graph& graph, int index, const DecisionOf& decision_of, const Devices& devices)
       : graph_(graph), index_(index), node_(graph[index]), decision_of_(decision_of), devices_(devices) {}
 
   Decision choose() const {
@@ -68,7 +68,7 @@ class Chooser {
   }
 
  private:
-  /// Bytes, worst first: of weights and caches gathered, of other costly moves, of cheap local slices.
+  /// Bytes, worst first: of weights and caches gathered or unreadable, of other costly moves, of cheap local slices.
   using Cost = std::tuple<size_t, size_t, size_t>;
 
   /// A gather crosses between devices and makes them wait for each other; a slice does neither.
@@ -118,10 +118,10 @@ class Chooser {
 
     bool is_legal = fits_blocks(decision.state.pattern, node_.tensor.type);
     if (node_.root != index_)
-      is_legal &= view_pattern(node_.tensor, decision_of_(node_.root).state.pattern, devices_).has_value();
+      is_legal &= view_pattern(node_.tensor, decision_of_(node_.root).state.pattern, devices_.count).has_value();
     if (factor.is_summed()) is_legal &= is_disjoint(split) && node_.tensor.type == GGML_TYPE_F32;
     for_each_source(graph_, index_, [&](int slot, int source) {
-      const std::optional<Pattern> need = factor.expand(factor.sources[slot], split, devices_);
+      const std::optional<Pattern> need = factor.expand(factor.sources[slot], split, devices_.count);
       const Decision& have = decision_of_(source);
       is_legal &= need && fits_blocks(*need, graph_[source].tensor.type);
       if (!is_legal) return;
@@ -129,7 +129,29 @@ class Chooser {
       // Writing to a converted copy would lose the result.
       if (is_destination(source)) is_legal &= !have.is_detached && have.state.pattern == *need;
     });
+    for (int device = 0; device < devices_.count && devices_.accepts; ++device)
+      is_legal = is_legal && is_accepted(decision, device);
     return is_legal ? std::optional(decision) : std::nullopt;
+  }
+
+  /// Asks a device about the operation as it would get it.
+  bool is_accepted(const Decision& decision, int device) const {
+    const auto part_of = [&](int index, const Pattern& pattern, bool is_in_place) {
+      ggml_tensor part = graph_[index].tensor;
+      const ShardLayout layout = is_in_place && part.view_src
+                                     ? view_layout(part, decision_of_(graph_[index].root).state.pattern, device)
+                                     : dense_layout(part, pattern, device);
+      layout.apply_to(part);
+      return part;
+    };
+    ggml_tensor result = part_of(index_, decision.state.pattern, true);
+    std::array<ggml_tensor, GGML_MAX_SRC> sources;
+    for_each_source(graph_, index_, [&](int slot, int source) {
+      const Decision& have = decision_of_(source);
+      const Pattern& need = decision.needs[slot].pattern;
+      result.src[slot] = &(sources[slot] = part_of(source, need, !have.is_detached && have.state.pattern == need));
+    });
+    return ggml_is_empty(&result) || ggml_is_empty(result.src[0]) || devices_.accepts(device, result, node_.tensor);
   }
 
   Cost cost(const Decision& decision) const {
@@ -141,7 +163,8 @@ class Chooser {
       const bool is_planned = graph_[source].residence.home == Home::planned;
       auto& [worst, costly, cheap] = cost;
       const size_t bytes = dense_bytes(graph_[source].tensor) * (gathers ? kGatherWeight : 1);
-      (gathers && is_planned ? worst : gathers || is_planned ? costly : cheap) += bytes;
+      const bool is_prohibitive = (gathers && is_planned) || graph_[source].residence.is_repacked;
+      (is_prohibitive ? worst : gathers || is_planned ? costly : cheap) += bytes;
     });
     return cost;
   }
@@ -150,7 +173,7 @@ class Chooser {
   int index_;
   const Node& node_;
   const DecisionOf& decision_of_;
-  int devices_;
+  const Devices& devices_;
 };
 
 Decision decide_view(const Node& node, const Decision& root, int devices) {
@@ -168,13 +191,13 @@ const char* why_idle(const Node& node) {
 
 }  // namespace
 
-Decision decide(const Graph& graph, int index, const DecisionOf& decision_of, int devices) {
+Decision decide(const Graph& graph, int index, const DecisionOf& decision_of, const Devices& devices) {
   const Node& node = graph[index];
   if (node.residence.home == Home::host) return {{State::Kind::host, {}}, "host"};
   const bool is_root = node.root == index;
   if (!node.runs) {
-    Decision idle =
-        is_root ? Decision{State::of(node.residence.pattern)} : decide_view(node, decision_of(node.root), devices);
+    Decision idle = is_root ? Decision{State::of(node.residence.pattern)}
+                            : decide_view(node, decision_of(node.root), devices.count);
     if (is_root || !(node.is_given || ggml_op_is_empty(node.tensor.op))) idle.rule = why_idle(node);
     return idle;
   }
@@ -183,7 +206,7 @@ Decision decide(const Graph& graph, int index, const DecisionOf& decision_of, in
   if (is_root) {
     decision.stays_partial = decision.state.is_partial() && may_stay_partial(graph, index);
   } else if (decision.writes_back) {
-    const Decision view = decide_view(node, decision_of(node.root), devices);
+    const Decision view = decide_view(node, decision_of(node.root), devices.count);
     decision.state = view.state;
     decision.is_detached = view.is_detached;
   }

@@ -3,6 +3,7 @@
 #include <array>
 #include <functional>
 
+#include "shard/devices.h"
 #include "shard/graph.h"
 #include "shard/state.h"
 
@@ -34,7 +35,7 @@ struct Decision {
 using DecisionOf = std::function<const Decision&(int index)>;
 
 /// A node's decision, as a pure function of the graph and of the decisions of its sources and its root.
-Decision decide(const Graph& graph, int index, const DecisionOf& decision_of, int devices);
+Decision decide(const Graph& graph, int index, const DecisionOf& decision_of, const Devices& devices);
 
 /// Whether bringing a source to `need` takes data from other devices, beyond a reduction.
 bool must_gather(const Decision& source, const State& need);

@@ -21,7 +21,8 @@ enum class Home {
 
 struct Residence {
   Home home = Home::compute;
-  Pattern pattern;  ///< Of the value that is there before the graph runs.
+  Pattern pattern;           ///< Of the value that is there before the graph runs.
+  bool is_repacked = false;  ///< Only a product can read it.
 };
 
 struct Node {

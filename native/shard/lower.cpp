@@ -169,6 +169,7 @@ class Lowering {
   Shards gathered(int root) { return converted(root, program_.shards[root], Pattern(), std::nullopt); }
 
   Shards converted(int index, const Shards& from, const Pattern& need, std::optional<Pattern> rebase) {
+    if (graph_[index].residence.is_repacked) throw Error(describe_current() + " needs a copy of a repacked matrix");
     ggml_tensor copy = graph_[index].tensor;
     copy.op = GGML_OP_NONE;
     copy.view_src = nullptr;
@@ -246,7 +247,7 @@ class Lowering {
 std::shared_ptr<Program> compile(Graph graph, const Setup& setup, Scratch& scratch) {
   auto program = std::make_shared<Program>(std::move(graph));
   program->memory = &scratch.memory();
-  program->decisions = derive(program->graph, setup.devices());
+  program->decisions = derive(program->graph, setup.abilities());
   Lowering(*program, setup, scratch).run();
   return program;
 }

@@ -59,7 +59,9 @@ void Plan::set(const std::string& key, const Pattern& pattern) {
 
 std::string Plan::to_text(int devices) const {
   std::string text = header(devices) + "\n";
-  for (const auto& [key, pattern] : patterns_) text += key + "\t" + shard::to_text(pattern) + "\n";
+  for (const auto& [key, pattern] : patterns_) {
+    text += key + "\t" + shard::to_text(pattern) + (matrices_.count(key) != 0 ? " matrix\n" : "\n");
+  }
   return text;
 }
 
@@ -82,6 +84,10 @@ Plan Plan::from_text(const std::string& text, int devices) {
     std::istringstream words(tab == std::string::npos ? "?" : line.substr(tab));
     std::vector<Pattern::Run> runs;
     for (std::string word; words >> word;) {
+      if (word == "matrix") {
+        plan.mark_as_matrix(line.substr(0, tab));
+        continue;
+      }
       const std::optional<Pattern::Run> run = parse_run(word, devices);
       if (!run) throw Error("line " + std::to_string(number) + " of the plan is not a tensor, a tab and runs");
       runs.push_back(*run);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "ggml.h"
@@ -18,7 +19,11 @@ class Plan {
   Pattern pattern_of(const ggml_tensor& tensor) const;
   void set(const std::string& key, const Pattern& pattern);
 
-  /// A header, and then a line per tensor: its key, a tab, and runs such as `4096:0 4096:1,2`.
+  /// A matrix is only ever multiplied by, whole shard by whole shard, so a device may store it in any form.
+  bool is_matrix(const ggml_tensor& tensor) const { return matrices_.count(key_of(tensor)) != 0; }
+  void mark_as_matrix(const std::string& key) { matrices_.insert(key); }
+
+  /// A header, and then a line per tensor: its key, a tab, runs such as `4096:0 4096:1,2`, and `matrix` for one.
   std::string to_text(int devices) const;
 
   /// Throws `Error` unless the text is a plan for this many devices.
@@ -26,6 +31,7 @@ class Plan {
 
  private:
   std::map<std::string, Pattern> patterns_;
+  std::set<std::string> matrices_;
 };
 
 /// The runs of one period, as `length:devices`.

@@ -69,6 +69,13 @@ Factors write_rows(const ggml_tensor& node) {
   return {factor};
 }
 
+Factors convolution(const ggml_tensor& node) {
+  Factors factors = parse_factors(node, "convolution by channel", ".c,.c->c");
+  constexpr int64_t kCudaChannels = 128;
+  for (Factor& channels : factors) channels.alignment = channels.extent % kCudaChannels == 0 ? kCudaChannels : 1;
+  return factors;
+}
+
 /// By head. The flat result is the output, shaped like `output`, and then states shaped like `state`.
 Factors recurrence(const ggml_tensor& node, const char* signature, const ggml_tensor& output,
                    const ggml_tensor& state) {
@@ -119,7 +126,7 @@ Factors all_factors_of(const ggml_tensor& node) {
     case GGML_OP_FLASH_ATTN_EXT:
       return has_alibi(node) ? Factors{} : rule("attention by head", "..h,..H,..H,..h,h,->.h");
 
-    case GGML_OP_SSM_CONV:        return rule("convolution by channel", ".c,.c->c");
+    case GGML_OP_SSM_CONV:        return convolution(node);
     case GGML_OP_SSM_SCAN:        return recurrence(node, "..h,.h,h,.h,.H,.H,->", *node.src[1], *node.src[0]);
     case GGML_OP_GATED_DELTA_NET: return recurrence(node, ".h,.h,.h,.h,.h,..h->", *node.src[2], *node.src[5]);
 

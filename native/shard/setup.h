@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "ggml-backend.h"
-#include "shard/pattern.h"
+#include "shard/devices.h"
+#include "shard/plan.h"
 
 namespace shardscope::shard {
 
@@ -22,6 +23,9 @@ struct Setup {
   /// The layout of each weight and cache, as a plan gives it.
   std::function<Pattern(const ggml_tensor&)> pattern_of = [](const ggml_tensor&) { return Pattern(); };
 
+  /// Whether a weight may be repacked, as its plan says.
+  std::function<bool(const ggml_tensor&)> is_matrix = [](const ggml_tensor&) { return false; };
+
   size_t max_buffer = SIZE_MAX;  ///< No single allocation is larger.
   bool is_dry = false;           ///< Lay everything out, but allocate and run nothing.
   std::string name = "Shard";
@@ -32,7 +36,10 @@ struct Setup {
   /// Told of each part of a graph that the scheduler gives to the device.
   std::function<void(const ggml_cgraph&)> on_scheduled;
 
+  void follow(const Plan& plan);
+
   int devices() const { return int(members.size()); }
+  Devices abilities() const;
 };
 
 }  // namespace shardscope::shard

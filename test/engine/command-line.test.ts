@@ -73,9 +73,22 @@ describe('commands', () => {
     expect(await output('verify', ...twoShards)).toMatch(/^Matches the unsharded model: error \S+, tolerance 1.0e-4/);
   });
 
+  it('verify runs in a context smaller than its batch', async () => {
+    expect(await output('verify', ...model, '--devices', 'cpu', '--context', '8')).toMatch(/^Matches/);
+  });
+
+  it('bench reports each run and their mean, and leaves out a test of no tokens', async () => {
+    const args = ['bench', ...twoShards, '--prompt-tokens', '0', '--generate-tokens', '4', '--repetitions', '2'];
+    const { generatedSamples, ...result } = JSON.parse(await output(...args, '--json'));
+    expect(result).toMatchObject({ promptTokensPerSecond: 0, promptSamples: [], devices: ['CPU0', 'CPU1'] });
+    expect(generatedSamples).toEqual([expect.any(Number), expect.any(Number)]);
+    expect(result.generatedTokensPerSecond).toBeCloseTo((generatedSamples[0] + generatedSamples[1]) / 2);
+    expect(await output(...args)).toMatch(/^tensor on CPU0, CPU1 +tokens\/s.*\ngenerating 4 +\d.*\n$/);
+  });
+
   it('plan prints the layout', async () => {
     expect(await output('plan', ...twoShards, '--split', '75%,25%')).toContain(
-      'blk.0.ffn_down.weight f16 768x256\t576:0 192:1\n',
+      'blk.0.ffn_down.weight f16 768x256\t576:0 192:1 matrix\n',
     );
   });
 
@@ -112,6 +125,9 @@ describe('bad input gets one message with a remedy, and status 2', () => {
     [[...logits, '--tokens', '1,512'], /no token 512\. Use tokens from 0 to 511/],
     [[...logits, '--tokens', '1,x'], /--tokens.*whole number/],
     [['logits', ...model, '--tokens', '1', '--out', at('no/such/folder')], /cannot be written/],
+    [['logits', ...model, '--tokens', '1', '--out', at('model.gguf')], /--out would overwrite .*model.gguf/],
+    [['verify', ...twoShards, '--memory', '1KiB,1GiB'], /CPU0 needs .* over its budget/],
+    [['plan', ...twoShards, '--mode', 'layer'], /no plan in layer mode/],
     [['complete', at('code.py'), '--line', '9', '--column', '1', ...model], /no line 9\. Give --line from 1 to 3/],
     [['complete', at('gone.py'), '--line', '1', '--column', '1', ...model], /gone.py does not exist/],
     [['grpah'], /unknown command 'grpah'.*graph/],

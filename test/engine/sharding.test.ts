@@ -74,6 +74,13 @@ describe('other configurations', () => {
     expect(await errorAgainstStock(engine, config({ context: 1024 }), someTokens(600))).toBeLessThan(1e-4);
   });
 
+  it('give logits for more tokens than fit in the largest buffer', async () => {
+    await writeRandomModel(pathOf('wordy'), { layers: 1, vocabulary: 8000 });
+    expect(await errorAgainstStock(engine, config({ maxBuffer: 2 ** 21 }, 'wordy'), someTokens(200))).toBeLessThan(
+      1e-4,
+    );
+  });
+
   it('apply an adapter', async () => {
     const adapted = config({ lora: pathOf('adapter') });
     expect(await errorAgainstStock(engine, adapted)).toBeLessThan(1e-4);

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { format } from 'prettier';
 import { afterAll, describe, expect, it } from 'vitest';
 import { root } from '../../scripts/lib/paths';
-import { cpus, largestShare, someTokens, TestEngine, worstError } from '../support/engine';
-import { countCollectives, expectConsistent } from '../support/snapshot-checks';
+import { cpus, errorAgainstStock, largestShare, someTokens, TestEngine, worstError } from '../support/engine';
+import { countCollectives, expectConsistent, nodeNamed } from '../support/snapshot-checks';
 
 // `npm test -- zoo` and `npm test -- zoo-matrix` set these.
 const folder = process.env.SHARDSCOPE_ZOO ?? '';
@@ -33,6 +33,16 @@ describe('the zoo', () => {
         `${count} shards`,
       ).toBeLessThan(1e-4);
     }
+  });
+
+  it.each(['qwen3moe-moe', 'gpt-oss-moe'])('%s matches with its experts on the host', async (name) => {
+    const config = { ...on(name, 3), expertsOnHost: true };
+    expect(await errorAgainstStock(engine, config)).toBeLessThan(1e-4);
+    const snapshot = await engine.plan(config);
+    const states = ['ffn_up_exps', 'attn_output'].map(
+      (weight) => nodeNamed(snapshot, `blk.0.${weight}.weight`).split.kind,
+    );
+    expect(states).toEqual(['host', 'split']);
   });
 
   it('is really split on two shards, as the page of architectures says', async () => {

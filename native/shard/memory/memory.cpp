@@ -54,7 +54,7 @@ Residence Memory::locate(const ggml_tensor& root) const {
   if (!root.buffer || root.buffer->buft != &type_ || !made(*root.buffer)) return {Home::host, {}};
   const Storage& storage = Storage::of(root);
   storage.pass_on_usage(root.buffer->usage);
-  return {storage.home(), storage.state_of(root).pattern};
+  return {storage.home(), storage.state_of(root).pattern, storage.is_repacked(root)};
 }
 
 ggml_backend_buffer_t Memory::allocate_arena(size_t size) {

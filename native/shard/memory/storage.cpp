@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <map>
 #include <utility>
 
 #include "shard/error.h"
 #include "shard/layout.h"
+#include "shard/memory/repacking.h"
 
 namespace shardscope::shard {
 namespace {
@@ -45,9 +47,8 @@ void Storage::reserve_addresses(size_t size) {
   base_ = reinterpret_cast<char*>(next.fetch_add(GGML_PAD(size + 1, kAddressAlignment)));
 }
 
-ggml_backend_buffer_t Storage::allocate(int device, size_t size) {
+ggml_backend_buffer_t Storage::allocate(int device, ggml_backend_buffer_type_t type, size_t size) {
   const Member& member = setup_.members[device];
-  ggml_backend_buffer_type_t type = ggml_backend_dev_buffer_type(member.device);
   ggml_backend_buffer_t buffer = setup_.is_dry ? dry_buffer(type, size) : ggml_backend_buft_alloc_buffer(type, size);
   if (!buffer) throw Error(member.name + " has no room for " + std::to_string((size >> 20) + 1) + " MiB more");
   buffers_.push_back({device, ggml_backend_buffer_ptr(buffer)});
@@ -73,23 +74,32 @@ PlannedStorage::PlannedStorage(const Setup& setup, const std::vector<ggml_tensor
                                const std::vector<size_t>& offsets, size_t size)
     : Storage(setup) {
   reserve_addresses(size);
-  std::vector<std::vector<ggml_tensor*>> shards(setup.devices());
+  struct Batch {
+    ggml_backend_buffer_type_t type;
+    std::vector<ggml_tensor*> shards;
+  };
+  // By the type's name, so that buffers come in the same order on every run.
+  std::map<std::pair<int, std::string>, Batch> batches;
   for (size_t index = 0; index < roots.size(); ++index) {
+    const ggml_tensor& root = *roots[index];
     Resident& resident = residents_[offsets[index]];
-    const bool can_split = ggml_is_contiguous(roots[index]) && !ggml_is_empty(roots[index]);
-    if (can_split) resident.pattern = setup.pattern_of(*roots[index]);
+    if (ggml_is_contiguous(&root) && !ggml_is_empty(&root)) resident.pattern = setup.pattern_of(root);
+    const bool is_matrix = setup.is_matrix(root);
     resident.shards.resize(setup.devices());
     for (int device = 0; device < setup.devices(); ++device) {
-      ggml_tensor& shard = resident.shards[device] = unplaced_shard(*roots[index], resident.pattern, device);
-      if (!ggml_is_empty(&shard) || resident.pattern.is_whole()) shards[device].push_back(&shard);
+      ggml_tensor& shard = resident.shards[device] = unplaced_shard(root, resident.pattern, device);
+      if (ggml_is_empty(&shard) && !resident.pattern.is_whole()) continue;
+      ggml_backend_buffer_type_t plain = ggml_backend_dev_buffer_type(member(device).device);
+      ggml_backend_buffer_type_t type = is_matrix ? buffer_type_for_matrix(member(device).device, shard) : plain;
+      resident.is_repacked |= type != plain;
+      batches.try_emplace({device, ggml_backend_buft_name(type)}, Batch{type}).first->second.shards.push_back(&shard);
     }
   }
-  for (int device = 0; device < setup.devices(); ++device) pack(device, shards[device]);
+  for (const auto& [key, batch] : batches) pack(key.first, batch.type, batch.shards);
 }
 
-void PlannedStorage::pack(int device, const std::vector<ggml_tensor*>& shards) {
+void PlannedStorage::pack(int device, ggml_backend_buffer_type_t type, const std::vector<ggml_tensor*>& shards) {
   const Member& member = setup_.members[device];
-  ggml_backend_buffer_type_t type = ggml_backend_dev_buffer_type(member.device);
   const size_t alignment = ggml_backend_buft_get_alignment(type);
   // A device's own limit is a preference, which a single large tensor may pass. The user's is not.
   const size_t limit = std::min(setup_.max_buffer, ggml_backend_buft_get_max_size(type));
@@ -97,7 +107,7 @@ void PlannedStorage::pack(int device, const std::vector<ggml_tensor*>& shards) {
   std::vector<std::pair<ggml_tensor*, size_t>> pending;
   size_t used = 0;
   const auto flush = [&] {
-    ggml_backend_buffer_t buffer = allocate(device, std::exchange(used, 0));
+    ggml_backend_buffer_t buffer = allocate(device, type, std::exchange(used, 0));
     for (const auto& [shard, offset] : std::exchange(pending, {})) place(*shard, buffer, offset);
   };
   for (ggml_tensor* shard : shards) {
@@ -120,7 +130,9 @@ ggml_tensor PlannedStorage::shard_of(const ggml_tensor& root, const Pattern& /*p
 ArenaStorage::ArenaStorage(const Setup& setup, size_t size) : Storage(setup) {
   if (size > setup.max_buffer) throw Error(over_limit("compute memory", size, setup));
   reserve_addresses(size);
-  for (int device = 0; device < setup.devices(); ++device) allocate(device, size);
+  for (int device = 0; device < setup.devices(); ++device) {
+    allocate(device, ggml_backend_dev_buffer_type(member(device).device), size);
+  }
 }
 
 State ArenaStorage::state_of(const ggml_tensor& root) const {

@@ -30,6 +30,8 @@ class Storage {
   virtual Home home() const = 0;
   virtual State state_of(const ggml_tensor& root) const = 0;
 
+  virtual bool is_repacked(const ggml_tensor& /*root*/) const { return false; }
+
   /// Records the state that a root has been given. A planned root keeps its own.
   virtual void set_state(const ggml_tensor& root, const State& state) = 0;
   virtual void forget_states() = 0;
@@ -54,7 +56,7 @@ class Storage {
   /// Claims `size` addresses that nothing else has had or will have, so that a stale one never matches.
   void reserve_addresses(size_t size);
 
-  ggml_backend_buffer_t allocate(int device, size_t size);
+  ggml_backend_buffer_t allocate(int device, ggml_backend_buffer_type_t type, size_t size);
   size_t offset_of(const ggml_tensor& root) const { return static_cast<char*>(root.data) - base_; }
 
   /// A tensor with a root's type, name and operation, and the layout of the device's part of it.
@@ -78,6 +80,7 @@ class PlannedStorage : public Storage {
 
   Home home() const override { return Home::planned; }
   State state_of(const ggml_tensor& root) const override;
+  bool is_repacked(const ggml_tensor& root) const override { return residents_.at(offset_of(root)).is_repacked; }
   void set_state(const ggml_tensor& /*root*/, const State& /*state*/) override {}
   void forget_states() override {}
   ggml_tensor shard_of(const ggml_tensor& root, const Pattern& pattern, int device) const override;
@@ -86,9 +89,10 @@ class PlannedStorage : public Storage {
   struct Resident {
     Pattern pattern;
     std::vector<ggml_tensor> shards;
+    bool is_repacked = false;
   };
 
-  void pack(int device, const std::vector<ggml_tensor*>& shards);
+  void pack(int device, ggml_backend_buffer_type_t type, const std::vector<ggml_tensor*>& shards);
 
   std::unordered_map<size_t, Resident> residents_;
 };

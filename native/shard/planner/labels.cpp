@@ -45,6 +45,7 @@ class Labeller {
 
     const int64_t length = atom_length(factor->extent);
     Pattern split = is_unlabelled ? atoms_.create(factor->extent / length, length) : agree(index, *factor, sources);
+    split = aligned(split, factor->alignment);
     if (split.is_uniform()) return atoms_.mirror(split);
     for_each_source(graph_, index, [&](int slot, int source) { impose(*factor, slot, source, atoms_.find(split)); });
 
@@ -53,7 +54,7 @@ class Labeller {
       // What several devices hold would be summed several times.
       if (contains_everyone(split)) atoms_.mirror(split);
     } else if (node.root == index) {
-      results_[index] = whole_blocks(factor->expand_result(node.tensor, split), node.tensor.type);
+      results_[index] = aligned(factor->expand_result(node.tensor, split), ggml_blck_size(node.tensor.type));
     }
   }
 
@@ -180,14 +181,14 @@ class Labeller {
     const int64_t root_length = std::gcd(std::gcd(length / inner * stride, root_period), geometry->offset);
     constexpr int64_t kMostAtoms = 1 << 20;
     if (root_period / root_length > kMostAtoms) return {};
-    return whole_blocks(atoms_.create(root_period / root_length, root_length), root.type);
+    return aligned(atoms_.create(root_period / root_length, root_length), ggml_blck_size(root.type));
   }
 
-  Pattern whole_blocks(const Pattern& pattern, ggml_type type) {
-    if (fits_blocks(pattern, type)) return pattern;
-    const int64_t block = ggml_blck_size(type);
+  /// Joins the atoms within each block.
+  Pattern aligned(const Pattern& pattern, int64_t block) {
+    if (pattern.grain() % block == 0) return pattern;
     const int64_t blocks = std::lcm(pattern.period(), block) / block;
-    return pattern.sample({0, block, block, blocks}, join_).value().stretched(block);
+    return atoms_.find(pattern.sample({0, block, block, blocks}, join_).value().stretched(block));
   }
 
   static bool contains_everyone(const Pattern& pattern) {
@@ -210,6 +211,7 @@ void collect_tensors(const Graph& graph, Labels& labels) {
     const ggml_tensor& root = graph[node.root].tensor;
     Labelled& entry = labels.tensors.try_emplace(Plan::key_of(root), Labelled{&root}).first->second;
     entry.is_written |= node.runs;
+    entry.is_only_multiplied &= !node.escapes;
     for (const int user : node.users) {
       const bool is_matrix = is_matrix_product(graph[user].tensor) && graph[user].sources[0] == index;
       entry.is_only_multiplied &= is_matrix && node.root == index;

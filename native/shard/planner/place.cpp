@@ -7,6 +7,7 @@
 #include "shard/layout.h"
 #include "shard/planner/balance.h"
 #include "shard/planner/labels.h"
+#include "shard/rules.h"
 
 namespace shardscope::shard {
 namespace {
@@ -42,13 +43,17 @@ void split_leftovers(Labels& labels) {
   }
 }
 
-/// Mirrors what the plan would gather at every step. Returns whether there was any.
-bool mirror_gathered(Graph& graph, Plan& plan, int devices) {
+std::vector<Decision> derive_under(const Plan& plan, Graph& graph, const Devices& devices) {
   graph.relocate([&](const Node& root) {
     const Home home = root.residence.home;
     return Residence{home, home == Home::planned ? plan.pattern_of(root.tensor) : Pattern()};
   });
-  const std::vector<Decision> decisions = derive(graph, devices);
+  return derive(graph, devices);
+}
+
+/// Mirrors what the plan would gather at every step. Returns whether there was any.
+bool mirror_gathered(Graph& graph, Plan& plan, const Devices& devices) {
+  const std::vector<Decision> decisions = derive_under(plan, graph, devices);
   bool has_changed = false;
   for (int index = 0; index < graph.size(); ++index) {
     if (!graph[index].runs) continue;
@@ -62,17 +67,42 @@ bool mirror_gathered(Graph& graph, Plan& plan, int devices) {
   return has_changed;
 }
 
+/// The products that repacking kernels offer: a plain matrix or a stack of experts, on floats, as the plan splits it.
+bool suits_repacking(const ggml_tensor& product, const State& have, const State& need) {
+  const int dimensions = product.op == GGML_OP_MUL_MAT ? 2 : 3;
+  return ggml_n_dims(product.src[0]) == dimensions && product.src[1]->type == GGML_TYPE_F32 && have == need;
+}
+
+void mark_matrices(std::vector<Graph>& graphs, const Labels& labels, Plan& plan, const Devices& devices) {
+  std::map<std::string, bool> is_matrix;
+  for (Graph& graph : graphs) {
+    const std::vector<Decision> decisions = derive_under(plan, graph, devices);
+    for (int index = 0; index < graph.size(); ++index) {
+      const Node& node = graph[index];
+      if (!node.runs || !is_matrix_product(node.tensor) || graph[node.sources[0]].residence.home != Home::planned)
+        continue;
+      const std::string key = Plan::key_of(graph[graph[node.sources[0]].root].tensor);
+      const Labelled& entry = labels.tensors.at(key);
+      is_matrix.try_emplace(key, entry.is_only_multiplied && !entry.is_written).first->second &=
+          suits_repacking(node.tensor, decisions[node.sources[0]].state, decisions[index].needs[0]);
+    }
+  }
+  for (const auto& [key, suits] : is_matrix) {
+    if (suits) plan.mark_as_matrix(key);
+  }
+}
+
 }  // namespace
 
-Plan place(std::vector<Graph> graphs, const std::vector<double>& shares) {
-  if (shares.size() == 1) return {};
+Plan place(std::vector<Graph> graphs, const Devices& devices, const std::vector<double>& shares) {
   Labels labels = label(graphs);
   split_leftovers(labels);
   Plan plan = balance(labels, shares);
   for (bool has_changed = true; has_changed;) {
     has_changed = false;
-    for (Graph& graph : graphs) has_changed |= mirror_gathered(graph, plan, int(shares.size()));
+    for (Graph& graph : graphs) has_changed |= mirror_gathered(graph, plan, devices);
   }
+  mark_matrices(graphs, labels, plan, devices);
   return plan;
 }
 

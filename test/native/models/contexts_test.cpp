@@ -51,6 +51,19 @@ TEST(Contexts, RunWhatADeviceDeclinesOnTheHost) {
   }
 }
 
+TEST(Contexts, CutChannelsWhereCudasKernelsCanTakeThem) {
+  for (const char* name : {"mamba-dense", "lfm2-dense", "qwen35-dense"}) {
+    TestDevices members(3);
+    for (TestDevice& member : members) {
+      member.declines = [](const ggml_tensor& node) { return node.op == GGML_OP_SSM_CONV && node.ne[0] % 128 != 0; };
+    }
+    Context context(load(sharded(stock(name), members)), {});
+    context.decode(tokens(0, 4), 1);
+    EXPECT_EQ(count_steps(context.latest_step(), "all-gather"), 0) << name;
+    EXPECT_NE(to_text(*context.latest_step().back()).find("(convolution by channel)"), std::string::npos) << name;
+  }
+}
+
 TEST(Contexts, KeepACacheThatIsLargerThanAnyBuffer) {
   TestDevices members(2);
   runtime::ModelOptions options = stock("llama-dense");

@@ -23,6 +23,16 @@ TEST(Verify, PassesASoundSplit) {
   EXPECT_FALSE(verdict.first_difference);
 }
 
+TEST(Verify, StaysStrictWithACoarselyQuantisedCache) {
+  TestDevices members(3);
+  runtime::ModelOptions options = sharded(stock("qwen3-dense"), members);
+  options.key_type = options.value_type = GGML_TYPE_Q4_0;
+  const runtime::Verdict verdict = runtime::verify(options);
+  EXPECT_LT(verdict.error, verdict.tolerance);
+  EXPECT_LT(verdict.tolerance, 0.01);
+  EXPECT_FALSE(verdict.first_difference);
+}
+
 TEST(Verify, FindsOneWrongShardOfAnAttentionExpertOrStateSpaceWeight) {
   for (const auto& [model, weight] : {std::pair{"llama-dense", "blk.1.attn_q.weight"},
                                       {"qwen3moe-moe", "blk.0.ffn_down_exps.weight"},

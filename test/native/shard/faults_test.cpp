@@ -19,9 +19,7 @@ ggml_tensor* block(Sketch& s) {
 
 shard::Setup planned(TestDevices& members) {
   shard::Setup setup = members.setup();
-  setup.pattern_of = [plan = Sketch(block, 1).plan({1, 1, 1})](const ggml_tensor& tensor) {
-    return plan.pattern_of(tensor);
-  };
+  setup.follow(Sketch(block, 1).plan({1, 1, 1}));
   return setup;
 }
 
@@ -60,9 +58,28 @@ TEST(Faults, ADeviceThatStallsBeforeAReductionIsNamed) {
   EXPECT_LT(worst_error(sketch.run(device.get()), Sketch(block, 1).run(cpu())), 1e-8);
 }
 
-TEST(Faults, AShardThatItsDeviceCannotRunIsNamedWithItsSources) {
+TEST(Faults, AnOperationWhosePartADeviceDeclinesRunsWhole) {
   TestDevices members(3);
   members[0].declines = [](const ggml_tensor& node) { return node.op == GGML_OP_GLU && node.ne[0] < 96; };
+  shard::Device device(planned(members));
+  Sketch sketch(block, 1);
+  EXPECT_LT(worst_error(sketch.run(device.get()), Sketch(block, 1).run(cpu())), 1e-8);
+  EXPECT_EQ(count_steps(sketch.programs(), "all-gather"), 2);
+}
+
+TEST(Faults, AWeightWhosePartADeviceDeclinesIsMirroredByThePlan) {
+  TestDevices members(3);
+  members[1].declines = [](const ggml_tensor& node) { return node.op == GGML_OP_MUL_MAT && node.src[0]->ne[0] < 96; };
+  const shard::Setup setup = members.setup();
+  const Sketch sketch(block, 1);
+  const shard::Plan plan = sketch.plan({1, 1, 1}, &setup);
+  EXPECT_TRUE(plan.pattern_of(*ggml_graph_get_tensor(&sketch.graph(), "w_down")).is_whole());
+  EXPECT_FALSE(plan.pattern_of(*ggml_graph_get_tensor(&sketch.graph(), "w_up")).is_whole());
+}
+
+TEST(Faults, AnOperationThatADeviceCannotRunAtAllIsNamedWithItsSources) {
+  TestDevices members(3);
+  members[0].declines = [](const ggml_tensor& node) { return node.op == GGML_OP_GLU; };
   shard::Device device(planned(members));
   const runtime::LoggedError error;
   EXPECT_TRUE(Sketch(block, 1).run(device.get()).empty());

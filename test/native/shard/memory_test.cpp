@@ -5,6 +5,7 @@
 
 #include "runtime/log.h"
 #include "shard/audit.h"
+#include "shard/memory/repacking.h"
 #include "shard/snapshot.h"
 #include "support/layers.h"
 #include "support/random_graph.h"
@@ -25,9 +26,7 @@ ggml_tensor* four_layers(Sketch& s) {
 shard::Setup limited(TestDevices& members, size_t max_buffer) {
   shard::Setup setup = members.setup();
   setup.max_buffer = max_buffer;
-  setup.pattern_of = [plan = Sketch(four_layers, 1).plan({1, 1})](const ggml_tensor& tensor) {
-    return plan.pattern_of(tensor);
-  };
+  setup.follow(Sketch(four_layers, 1).plan({1, 1}));
   return setup;
 }
 
@@ -50,6 +49,27 @@ TEST(Memory, ResolvesViewsAcrossSeveralBuffersPerDevice) {
   }
   EXPECT_GT(viewed_buffers["weights"].size(), 1U);
   EXPECT_GT(viewed_buffers["compute"].size(), 1U);
+}
+
+TEST(Memory, RepacksTheMatricesOfCpuShardsWhereStockWould) {
+  const auto both = [](Sketch& s) {
+    ggml_tensor* x = input(s);
+    return residual(s, feed_forward(s, x, 512, GGML_TYPE_Q4_0, GGML_TYPE_Q4_0), experts(s, x, 512, GGML_TYPE_Q4_0));
+  };
+  shard::Setup setup{{{"CPU0", cpu()}, {"CPU1", cpu()}, {"CPU2", cpu()}}};
+  setup.follow(Sketch(both, 1).plan({1, 1, 1}));
+  shard::Device device(setup);
+  Sketch sketch(both, 1);
+  EXPECT_LT(worst_error({sketch.run(device.get()).at(0)}, {Sketch(both, 1).run(cpu()).at(0)}), 1e-4);
+
+  for (const char* name : {"w_up", "w_down", "up_experts", "down_experts"}) {
+    const ggml_tensor& matrix = *ggml_graph_get_tensor(&sketch.graph(), name);
+    const bool stock_repacks = shard::buffer_type_for_matrix(cpu(), matrix) != ggml_backend_cpu_buffer_type();
+    EXPECT_EQ(device.memory().locate(matrix).is_repacked, stock_repacks) << name;
+#if defined(__x86_64__)
+    EXPECT_EQ(stock_repacks, __builtin_cpu_supports("avx2") != 0) << name;
+#endif
+  }
 }
 
 TEST(Memory, RefusesAShardAboveTheLimitByName) {

@@ -204,7 +204,7 @@ std::vector<Operation> operations() {
     {"roll", [](Sketch& s) { return ggml_roll(s, squares(s), int(s.pick(0, 1)), int(s.pick(-1, 1)), 0, 0); }},
     {"pad", [](Sketch& s) { return ggml_pad(s, any(s), int(s.pick(0, 1)), int(s.pick(0, 1)), 0, int(s.pick(0, 1))); }},
     {"channels_first_without_rule", [](Sketch& s) {
-      Tensor kernel = ggml_permute(s, s.floats({4, 3, 3, 1}), 3, 0, 1, 2);
+      Tensor kernel = ggml_permute(s, s.floats({1, 4, 3, 3}), 2, 3, 0, 1);
       return ggml_conv_2d_dw_direct(s, kernel, ggml_permute(s, s.floats({4, 5, 6, 2}), 2, 0, 1, 3), 1, 1, 1, 1, 1, 1);
     }},
     {"sum_without_rule", unary(ggml_sum)},

@@ -63,8 +63,9 @@ ggml_tensor tensor_named(const char* name, int64_t width, int64_t rows, ggml_typ
 TEST(Plan, SurvivesItsTextForm) {
   Plan plan;
   plan.set(Plan::key_of(tensor_named("odd\tname x", 8, 2)), Pattern({{2, kA}, {4, kEveryone}, {2, kB | only(2)}}));
+  plan.mark_as_matrix(Plan::key_of(tensor_named("odd\tname x", 8, 2)));
   const std::string text = plan.to_text(3);
-  EXPECT_EQ(text, "shardscope plan 1 for 3 devices\nodd name x f32 8x2\t2:0 4:all 2:1,2\n");
+  EXPECT_EQ(text, "shardscope plan 1 for 3 devices\nodd name x f32 8x2\t2:0 4:all 2:1,2 matrix\n");
   EXPECT_EQ(Plan::from_text(text, 3).to_text(3), text);
   EXPECT_EQ(Plan::from_text("shardscope plan 1 for 3 devices\r\n\r\n", 3).to_text(3), Plan().to_text(3));
 }

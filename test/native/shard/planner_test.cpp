@@ -19,7 +19,7 @@ struct Planned {
 
   shard::Setup setup() {
     shard::Setup setup = members.setup();
-    setup.pattern_of = [this](const ggml_tensor& tensor) { return plan.pattern_of(tensor); };
+    setup.follow(plan);
     return setup;
   }
 
@@ -92,6 +92,27 @@ TEST(Planner, ReplicatesKvHeadsWhereDevicesOutnumberThem) {
   EXPECT_EQ(single_kv_head.columns("cache_k"), "1:all");
 }
 
+TEST(Planner, SplitsLatentAttentionByHeadAroundItsMirroredCache) {
+  constexpr int64_t kHeads = 4;
+  constexpr int64_t kRank = 64;
+  const auto latent = [](Sketch& s, ggml_tensor* x) {
+    ggml_tensor* cache = s.weight("cache", {kRank, 8}, GGML_TYPE_F16);
+    ggml_tensor* compressed = ggml_rms_norm(s, ggml_mul_mat(s, s.weight("kv_a", {kWidth, kRank}), x), 1e-5F);
+    ggml_build_forward_expand(&s.graph(), ggml_set_rows(s, cache, compressed, s.indices({0, 1, 2})));
+    ggml_tensor* q = ggml_mul_mat(s, s.weight("q", {kWidth, kHeads * kRank}), x);
+    q = ggml_permute(s, ggml_reshape_3d(s, q, kRank, kHeads, kTokens), 0, 2, 1, 3);
+    ggml_tensor* absorbed = ggml_mul_mat(s, s.weight("k_b", {kRank, kRank, kHeads}), q);
+    ggml_tensor* mixed = ggml_flash_attn_ext(s, absorbed, cache, cache, nullptr, 1e-3F, 0, 0);
+    ggml_tensor* v = ggml_mul_mat(s, s.weight("v_b", {kRank, kRank, kHeads}), ggml_permute(s, mixed, 0, 2, 1, 3));
+    ggml_tensor* joined = ggml_cont_2d(s, ggml_permute(s, v, 0, 2, 1, 3), kHeads * kRank, kTokens);
+    return ggml_mul_mat(s, s.weight("out", {kHeads * kRank, kWidth}), joined);
+  };
+  const Planned planned(block(latent), equal(2));
+  for (const char* name : {"q", "k_b", "v_b"}) EXPECT_EQ(planned.rows(name), "128:0 128:1") << name;
+  EXPECT_EQ(planned.columns("cache"), "1:all");
+  EXPECT_EQ(count_steps(planned.sketch.programs(), "all-reduce"), 1);
+}
+
 TEST(Planner, GivesTheSameBitsOnEveryRunWhateverTheDevicesPace) {
   for (const int devices : {3, 4}) {
     Planned planned(attention_block({8, 2}), equal(devices));
@@ -121,6 +142,19 @@ TEST(Planner, LeavesDevicesEmptyWhereExpertsHaveTooFewBlocksAndReducesOnce) {
     EXPECT_EQ(count_steps(planned.sketch.programs(), "all-reduce"), 1);
     EXPECT_NE(to_text(*planned.sketch.programs().at(0)).find("all-reduce experts\n"), std::string::npos);
   }
+}
+
+TEST(Planner, MarksWhatIsOnlyMultipliedByAsAMatrix) {
+  const Planned planned(attention_block({8, 2}), equal(2));
+  for (const char* name : {"q", "k", "v", "out"}) EXPECT_TRUE(planned.plan.is_matrix(planned.tensor(name))) << name;
+  EXPECT_FALSE(planned.plan.is_matrix(planned.tensor("cache_k")));
+
+  const auto tied = [](Sketch& s) {
+    ggml_tensor* embedding = s.weight("embedding", {kWidth, 64});
+    return ggml_mul_mat(s, embedding, ggml_rms_norm(s, ggml_get_rows(s, embedding, s.indices({kTokens}, 64)), 1e-5F));
+  };
+  const Planned read_too(tied, equal(2));
+  EXPECT_FALSE(read_too.plan.is_matrix(read_too.tensor("embedding")));
 }
 
 TEST(Planner, CarriesRoundingFromLayerToLayer) {

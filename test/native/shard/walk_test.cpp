@@ -43,10 +43,12 @@ TEST(Walk, DecidesEachNodeOnce) {
   const shard::Graph& graph = sketch.programs().at(0)->graph;
 
   std::vector<int> counts(graph.size());
-  shard::derive(graph, 3, [&](const shard::Graph& same, int index, const shard::DecisionOf& earlier, int devices) {
-    ++counts[index];
-    return shard::decide(same, index, earlier, devices);
-  });
+  shard::derive(
+      graph, {3},
+      [&](const shard::Graph& same, int index, const shard::DecisionOf& earlier, const shard::Devices& devices) {
+        ++counts[index];
+        return shard::decide(same, index, earlier, devices);
+      });
   EXPECT_EQ(counts, std::vector<int>(graph.size(), 1));
 }
 

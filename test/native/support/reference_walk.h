@@ -11,7 +11,7 @@ namespace shardscope::test {
 /// The walk as one would first write it: a node's decision by recursion into its sources, from the last node back.
 class ReferenceWalk {
  public:
-  ReferenceWalk(const shard::Graph& graph, int devices) : graph_(graph), devices_(devices) {}
+  ReferenceWalk(const shard::Graph& graph, int devices) : graph_(graph), devices_{devices} {}
 
   const shard::Decision& operator()(int index) {
     const auto known = decisions_.find(index);
@@ -21,7 +21,7 @@ class ReferenceWalk {
 
  private:
   const shard::Graph& graph_;
-  int devices_;
+  shard::Devices devices_;
   std::map<int, shard::Decision> decisions_;
 };
 

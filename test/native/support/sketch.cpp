@@ -90,13 +90,13 @@ bool Sketch::is_summand_factor(const ggml_tensor& tensor) {
   return std::strcmp(tensor.name, kSummandFactor) == 0;
 }
 
-shard::Plan Sketch::plan(const std::vector<double>& shares) const {
+shard::Plan Sketch::plan(const std::vector<double>& shares, const shard::Setup* setup) const {
   std::vector<shard::Graph> graphs;
   graphs.emplace_back(*graph_, [](const shard::Node& root) {
     const bool is_named = root.is_given && std::strncmp(root.tensor.name, "leaf_", 5) != 0;
     return shard::Residence{is_named ? shard::Home::planned : shard::Home::compute, {}};
   });
-  return shard::place(std::move(graphs), shares);
+  return shard::place(std::move(graphs), setup ? setup->abilities() : shard::Devices{int(shares.size())}, shares);
 }
 
 void Sketch::allocate(ggml_backend_dev_t device) {
@@ -127,7 +127,10 @@ Values Sketch::run(ggml_backend_dev_t device, int nodes_per_call) {
   Values values;
   if (status != GGML_STATUS_SUCCESS) return values;
   for (const ggml_tensor* tensor : kept_) values.push_back(shard::read_floats(*tensor));
-  for (const auto& [tensor, bytes] : contents_) values.push_back(shard::read_floats(*tensor));
+  for (const auto& [tensor, bytes] : contents_) {
+    const bool is_repacked = shard::is_sharded(*tensor) && shard::Storage::of(*tensor).is_repacked(*tensor);
+    if (!is_repacked) values.push_back(shard::read_floats(*tensor));
+  }
   return values;
 }
 

@@ -42,7 +42,7 @@ class Sketch {
   static bool is_summand_factor(const ggml_tensor& tensor);
 
   /// What the planner makes of this graph, with its named weights as the weights and caches.
-  shard::Plan plan(const std::vector<double>& shares) const;
+  shard::Plan plan(const std::vector<double>& shares, const shard::Setup* setup = nullptr) const;
 
   void allocate(ggml_backend_dev_t device);
 

@@ -1,0 +1,48 @@
+import type { Command } from 'commander';
+import type { Engine } from '../client/engine-client';
+import { configFrom, withEngineFlags, type EngineFlags } from './engine-flags';
+import { integerFrom } from './numbers';
+import { formatTable, print, printJson } from './output';
+import { showEngineProgress } from './progress';
+import { installedStarter } from './starter';
+
+interface Flags extends EngineFlags {
+  promptTokens: number;
+  generateTokens: number;
+  repetitions: number;
+  json?: boolean;
+}
+
+export function addBench(program: Command, engine: Engine): void {
+  const command = program
+    .command('bench')
+    .description('measure tokens per second, as llama-bench defines them')
+    .option('--prompt-tokens <n>', 'length of the prompt; 0 leaves it out', integerFrom(0), 512)
+    .option('--generate-tokens <n>', 'single steps; 0 leaves them out', integerFrom(0), 128)
+    .option('--repetitions <n>', 'runs to take the mean of', integerFrom(1), 3)
+    .option('--json', 'print the means and each run as JSON');
+
+  withEngineFlags(command).action(async (flags: Flags) => {
+    const { promptTokens, generateTokens, repetitions } = flags;
+    // As llama-bench, which makes a context no larger than its test needs.
+    const context = flags.context ?? Math.max(1, promptTokens, generateTokens);
+    const target = { config: await configFrom({ ...flags, context }, installedStarter), role: 'chat' } as const;
+    const { mode, devices } = await engine.call('load', target, { onProgress: showEngineProgress });
+    const result = await engine.call('bench', { ...target, promptTokens, generateTokens, repetitions });
+    if (flags.json) {
+      printJson({ ...result, promptTokens, generateTokens, mode, devices });
+      return;
+    }
+    const row = (test: string, mean: number, samples: number[]): string[][] =>
+      samples.length === 0
+        ? []
+        : [[test, ...[mean, Math.min(...samples), Math.max(...samples)].map((speed) => speed.toFixed(1))]];
+    print(
+      formatTable([
+        [`${mode} on ${devices.join(', ')}`, 'tokens/s', 'slowest', 'fastest'],
+        ...row(`prompt of ${promptTokens}`, result.promptTokensPerSecond, result.promptSamples),
+        ...row(`generating ${generateTokens}`, result.generatedTokensPerSecond, result.generatedSamples),
+      ]),
+    );
+  });
+}

@@ -1,0 +1,55 @@
+import type { Params, Results } from '../protocol/engine-api';
+import { InputError } from '../protocol/errors';
+import type { NativeContext } from './addon';
+import type { Job } from './job';
+import type { LoadedModel } from './loaded-model';
+
+/** Times random tokens from an empty context, without sampling, as llama-bench does. */
+export async function bench(model: LoadedModel, request: Params<'bench'>, job: Job): Promise<Results['bench']> {
+  const { promptTokens, generateTokens, repetitions } = request;
+  const { context: size, batch, vocabulary } = model.facts;
+  if (Math.max(promptTokens, generateTokens) > size) {
+    throw new InputError(
+      `${Math.max(promptTokens, generateTokens)} tokens do not fit in a context of ${size}. Set a larger context.`,
+    );
+  }
+
+  const time = async (context: NativeContext, tokens: number, perStep: number): Promise<number> => {
+    context.truncate(0);
+    const start = performance.now();
+    for (let done = 0; done < tokens; done += perStep) {
+      job.signal.throwIfAborted();
+      const step = Array.from({ length: Math.min(perStep, tokens - done) }, () =>
+        Math.floor(Math.random() * vocabulary),
+      );
+      await context.read(step, perStep === 1 || done + perStep >= tokens);
+    }
+    return (1000 * tokens) / (performance.now() - start);
+  };
+  const measure = async (context: NativeContext, tokens: number, perStep: number): Promise<number[]> => {
+    if (tokens === 0) return [];
+    await time(context, Math.min(tokens, perStep), perStep);
+    const samples: number[] = [];
+    while (samples.length < repetitions) samples.push(await time(context, tokens, perStep));
+    return samples;
+  };
+
+  // One turn for all of it, so that nothing else is timed with it.
+  return model.steps.take(async () => {
+    const context = await model.openContext(1);
+    try {
+      const promptSamples = await measure(context, promptTokens, batch);
+      const generatedSamples = await measure(context, generateTokens, 1);
+      return {
+        promptTokensPerSecond: mean(promptSamples),
+        generatedTokensPerSecond: mean(generatedSamples),
+        promptSamples,
+        generatedSamples,
+      };
+    } finally {
+      context.dispose();
+    }
+  });
+}
+
+const mean = (samples: number[]): number => samples.reduce((sum, sample) => sum + sample / samples.length, 0);

@@ -1,0 +1,40 @@
+#include "shard/memory/repacking.h"
+
+#include "ggml-cpp.h"
+
+namespace shardscope::shard {
+namespace {
+
+/// ggml tells whether a type takes a matrix only by whether it supports a product with one in that type.
+bool takes(ggml_backend_dev_t device, ggml_backend_buffer_type_t type, ggml_tensor matrix) {
+  constexpr size_t kTensors = 3;
+  constexpr int64_t kTokens = 512;
+  const ggml_backend_buffer_ptr empty(ggml_backend_buft_alloc_buffer(type, 0));
+  const ggml_context_ptr owner(ggml_init({kTensors * ggml_tensor_overhead(), nullptr, true}));
+  ggml_context* context = owner.get();
+  matrix.buffer = empty.get();
+
+  if (ggml_n_dims(&matrix) <= 2) {
+    ggml_tensor* input = ggml_new_tensor_2d(context, GGML_TYPE_F32, matrix.ne[0], kTokens);
+    return ggml_backend_dev_supports_op(device, ggml_mul_mat(context, &matrix, input));
+  }
+  ggml_tensor* input = ggml_new_tensor_3d(context, GGML_TYPE_F32, matrix.ne[0], 1, kTokens);
+  ggml_tensor* experts = ggml_new_tensor_2d(context, GGML_TYPE_I32, 1, kTokens);
+  return ggml_backend_dev_supports_op(device, ggml_mul_mat_id(context, &matrix, input, experts));
+}
+
+}  // namespace
+
+ggml_backend_buffer_type_t buffer_type_for_matrix(ggml_backend_dev_t device, const ggml_tensor& matrix) {
+  if (ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_CPU) {
+    void* function =
+        ggml_backend_reg_get_proc_address(ggml_backend_dev_backend_reg(device), "ggml_backend_dev_get_extra_bufts");
+    const auto list_types = reinterpret_cast<ggml_backend_dev_get_extra_bufts_t>(function);
+    for (ggml_backend_buffer_type_t* type = list_types ? list_types(device) : nullptr; type && *type; ++type) {
+      if (takes(device, *type, matrix)) return *type;
+    }
+  }
+  return ggml_backend_dev_buffer_type(device);
+}
+
+}  // namespace shardscope::shard

@@ -1,0 +1,27 @@
+#include "shard/setup.h"
+
+#include <algorithm>
+#include <memory>
+
+namespace shardscope::shard {
+
+void Setup::follow(const Plan& plan) {
+  const auto shared = std::make_shared<const Plan>(plan);
+  pattern_of = [shared](const ggml_tensor& tensor) { return shared->pattern_of(tensor); };
+  is_matrix = [shared](const ggml_tensor& tensor) { return shared->is_matrix(tensor); };
+}
+
+Devices Setup::abilities() const {
+  const auto is_cpu = [](const Member& member) {
+    return ggml_backend_dev_type(member.device) == GGML_BACKEND_DEVICE_TYPE_CPU;
+  };
+  // The CPU's kernels take any shape, and asking would only slow every compilation.
+  if (std::all_of(members.begin(), members.end(), is_cpu)) return {devices()};
+  return {devices(), [all = members](int device, const ggml_tensor& part, const ggml_tensor& whole) {
+            ggml_backend_buffer_type_t type = ggml_backend_dev_buffer_type(all[device].device);
+            return ggml_backend_dev_supports_op(all[device].device, &part) &&
+                   ggml_backend_buft_get_alloc_size(type, &part) <= ggml_backend_buft_get_alloc_size(type, &whole);
+          }};
+}
+
+}  // namespace shardscope::shard
