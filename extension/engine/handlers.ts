@@ -6,7 +6,7 @@ import { listDevices } from './devices';
 import { generate } from './generate';
 import type { Job } from './job';
 import { writeLogits } from './logits';
-import { optionsWithinBudget } from './memory-budget';
+import { optionsThatFit } from './memory-budget';
 import type { Claims } from './model-pool';
 import { liveSnapshot, plannedSnapshot } from './snapshots';
 
@@ -19,16 +19,20 @@ export function createHandlers(addon: Addon, claims: Claims): Handlers {
     generate: (request, job) => claims.use(request, job, (model) => generate(model, request, job)),
     logits: (request, job) => claims.use(request, job, (model) => writeLogits(model, request, job)),
     bench: (request, job) => claims.use(request, job, (model) => bench(model, request, job)),
-    plan: async ({ config, batch }) => plannedSnapshot(addon, await optionsWithinBudget(config, addon), batch),
+    plan: async ({ config, batch }) => plannedSnapshot(addon, await optionsThatFit(config, addon, 'plan'), batch),
     async planText({ config }) {
-      const options = await optionsWithinBudget(config, addon);
+      const options = await optionsThatFit(config, addon, 'plan');
       if (options.mode !== 'tensor') {
         throw new InputError(`There is no plan in ${options.mode} mode. List several devices, and use tensor mode.`);
       }
       return addon.planText(options);
     },
     async verify({ config }) {
-      const { error, tolerance, firstDifference = null } = await addon.verify(await optionsWithinBudget(config, addon));
+      const {
+        error,
+        tolerance,
+        firstDifference = null,
+      } = await addon.verify(await optionsThatFit(config, addon, 'load'));
       return { ok: error <= tolerance && !firstDifference, error, tolerance, firstDifference };
     },
     inspect: (target, job) =>

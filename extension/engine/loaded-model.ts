@@ -1,7 +1,7 @@
 import type { ModelInfo, Role } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
 import type { Addon, ModelFacts, NativeContext, NativeModel, NativeOptions } from './addon';
-import { optionsWithinBudget } from './memory-budget';
+import { optionsThatFit } from './memory-budget';
 import { Sequence } from './sequence';
 import { modelName } from './snapshots';
 import type { Turns } from './turns';
@@ -26,7 +26,7 @@ export class LoadedModel {
     const native = new addon.Model();
     let loaded: LoadedModel | undefined;
     const load = async (): Promise<LoadedModel> => {
-      const options = await optionsWithinBudget(config, addon);
+      const options = await optionsThatFit(config, addon, 'load');
       await native.load(options);
       return (loaded = new LoadedModel(addon, native, options, steps));
     };

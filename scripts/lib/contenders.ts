@@ -27,7 +27,7 @@ const libraries = join(dist, 'native');
 export async function contenders(folder: string, task: Task): Promise<Contender[]> {
   const llamaBench = join(await buildNative(nativeOptions(), ['llama-bench']), 'bin/llama-bench');
   const stock = async (args: string[], env: NodeJS.ProcessEnv = {}): Promise<Speeds> => {
-    const test = ['-m', task.model, '-t', task.threads, '-p', task.promptTokens, '-n', task.generateTokens];
+    const test = ['-m', task.model, '-p', task.promptTokens, '-n', task.generateTokens];
     // ggml looks for its backends in the working folder.
     const options = { cwd: libraries, env: { ...process.env, ...env } };
     const { stdout } = await execute(llamaBench, [...test, '-fa', '1', '-r', '1', '-o', 'json', ...args], options);
@@ -54,10 +54,10 @@ export async function contenders(folder: string, task: Task): Promise<Contender[
 
   return [
     /cpu/i.test(task.devices)
-      ? { name: 'llama.cpp, unsplit on the CPU', run: () => stock(['-dev', 'none']) }
+      ? { name: 'llama.cpp, unsplit on the CPU', run: () => stock(['-t', task.threads, '-dev', 'none']) }
       : {
           name: 'llama.cpp, tensor mode',
-          run: () => stock(['-sm', 'tensor', '-dev', task.devices.replaceAll(',', '/')]),
+          run: () => stock(['-t', task.threads, '-sm', 'tensor', '-dev', task.devices.replaceAll(',', '/')]),
         },
     {
       name: 'Shardscope',
@@ -69,6 +69,7 @@ export async function contenders(folder: string, task: Task): Promise<Contender[
         return { prompt: speeds.promptTokensPerSecond, generation: speeds.generatedTokensPerSecond };
       },
     },
-    { name: 'its plug-in under llama-bench', run: () => stock(['-dev', 'Shard'], plugin) },
+    // The shards bring their own threads. Any more of llama-bench's would spin beside them.
+    { name: 'its plug-in under llama-bench', run: () => stock(['-t', '1', '-dev', 'Shard'], plugin) },
   ];
 }
