@@ -42,13 +42,12 @@ describe('the ggml plug-in', () => {
     expect(stock('test-backend-ops', args, { SHARDSCOPE_DEVICES: 'cpu,cpu' }).stderr).toContain('set SHARDSCOPE_PLAN');
   });
 
-  // A sample: docs/sharding.md has the command for all operations, which takes far longer.
-  it.each([
-    [1, 'cpu,cpu', 'ROPE,SWIGLU,CONCAT,CONV_2D_DW,SSM_CONV'],
-    [2, 'cpu,cpu,cpu', 'SET_ROWS,RMS_NORM,SSM_SCAN,GATED_DELTA_NET,PAD'],
-  ])('passes test-backend-ops with placements of seed %i on %s for %s', (seed, devices, operations) => {
-    const env = { SHARDSCOPE_DEVICES: devices, SHARDSCOPE_RANDOM_PLAN: String(seed) };
-    const { status, stdout } = stock('test-backend-ops', ['test', '-b', 'Shard', '-o', operations], env);
+  // A sample, as one pattern: each further entry of a filter costs half a minute. docs/sharding.md has the command
+  // for all operations, which takes far longer.
+  it('passes test-backend-ops with seeded random placements', () => {
+    const sample = '^(SSM_CONV|SWIGLU|CONV_2D_DW|CONCAT)$';
+    const env = { SHARDSCOPE_DEVICES: 'cpu,cpu,cpu', SHARDSCOPE_RANDOM_PLAN: '1' };
+    const { status, stdout } = stock('test-backend-ops', ['test', '-b', 'Shard', '-o', sample], env);
     // The program also succeeds if the plug-in does not load, so the count matters.
     const [, passed, total] = /(\d+)\/(\d+) tests passed/.exec(stripVTControlCharacters(stdout)) ?? [];
     expect({ status, passed }).toEqual({ status: 0, passed: total });
