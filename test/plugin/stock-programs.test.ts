@@ -45,7 +45,7 @@ describe('the ggml plug-in', () => {
   // A sample, as one pattern: each further entry of a filter costs half a minute. docs/sharding.md has the command
   // for all operations, which takes far longer.
   it('passes test-backend-ops with seeded random placements', () => {
-    const sample = '^(SSM_CONV|SWIGLU|CONV_2D_DW|CONCAT)$';
+    const sample = '^SSM_CONV$|^SWIGLU$|CONV_2D_DW|CONCAT';
     const env = { SHARDSCOPE_DEVICES: 'cpu,cpu,cpu', SHARDSCOPE_RANDOM_PLAN: '1' };
     const { status, stdout } = stock('test-backend-ops', ['test', '-b', 'Shard', '-o', sample], env);
     // The program also succeeds if the plug-in does not load, so the count matters.
