@@ -65,7 +65,7 @@ export class LoadedModel {
       new Sequence({
         open: () => this.openContext(1),
         step: (task) => this.steps.take(task, { isUrgent: role === 'completion' }),
-        chunk: usesCpu ? cpuPromptChunk : this.facts.batch,
+        chunk: Math.min(this.facts.batch, usesCpu ? cpuPromptChunk : Infinity),
       });
     this.sequences.set(role, sequence);
     return sequence;

@@ -45,6 +45,13 @@ describe('generation', () => {
     expect(await generate('stop', { stop: [stop] })).toMatchObject({ text: text.split(stop)[0], finish: 'stop' });
   });
 
+  it('reads a prompt in steps that fit the largest buffer', async () => {
+    const model = join(engine.folder, 'narrow.gguf');
+    await writeRandomModel(model, { layers: 2, width: 64, heads: 2, kvHeads: 2 });
+    const tight = { ...config, model, context: 256, maxBuffer: 100_000 };
+    expect(await generate('x'.repeat(150), { config: tight })).toMatchObject({ promptTokens: 151, finish: 'length' });
+  });
+
   it('ends when the context is full', async () => {
     const result = await generate('y'.repeat(1015), { maxTokens: undefined });
     expect(result).toMatchObject({ finish: 'context', promptTokens: 1016, generatedTokens: 8 });
