@@ -1,10 +1,11 @@
 import { basename } from 'node:path';
 import type { Role } from '../protocol/engine-api';
+import { nameOfModelFile } from '../protocol/model-name';
 import type { Snapshot } from '../protocol/snapshot';
 import type { Addon, NativeOptions } from './addon';
 import type { LoadedModel } from './loaded-model';
 
-export const modelName = (path: string): string => basename(path).replace(/(-\d{5}-of-\d{5})?\.gguf$/i, '');
+export const modelName = (path: string): string => nameOfModelFile(basename(path));
 
 export async function plannedSnapshot(addon: Addon, options: NativeOptions, batch: number): Promise<Snapshot> {
   return { version: 1, model: modelName(options.path), source: 'planned', ...(await addon.plan(options, batch)) };

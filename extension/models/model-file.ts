@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { InputError } from '../protocol/errors';
+import { nameOfModelFile } from '../protocol/model-name';
 import { canFillIn } from './fill-in-tokens';
 import { readGgufFile, type GgufFile } from './gguf/file';
 import { readParts } from './split-model';
@@ -28,7 +29,7 @@ export async function checkModelFile(path: string): Promise<ModelHeader> {
   }
   return {
     path: first.path,
-    name: textOf(first, 'general.name') || basename(first.path).replace(/(-\d{5}-of-\d{5})?\.gguf$/i, ''),
+    name: textOf(first, 'general.name') || nameOfModelFile(basename(first.path)),
     architecture: textOf(first, 'general.architecture'),
     bytes: parts.reduce((sum, part) => sum + part.bytes, 0),
     canChat: textOf(first, 'tokenizer.chat_template') !== '',
