@@ -1,58 +1,56 @@
 #include "shard/backend.h"
 
-#include <optional>
-
-#include "shard/executor/executor.h"
-#include "shard/program_cache.h"
 #include "shard/recording.h"
 
 namespace shardscope::shard {
-namespace {
 
-struct Backend {
-  Backend(const Setup& given, Memory& memory) : setup(given), programs(given, memory) {
-    if (!setup.is_dry) executor.emplace(setup);
+Backend::Backend(const Setup& setup, Memory& memory) : setup_(setup), programs_(setup, memory) {
+  if (!setup.is_dry) executor_.emplace(setup);
+}
+
+std::shared_ptr<const Program> Backend::compute(const ggml_cgraph& graph) {
+  std::shared_ptr<const Program> program = programs_.program_for(graph);
+  Recording* recording = Recording::current();
+  if (recording) recording->programs.push_back(program);
+  try {
+    if (executor_) execute(program);
+  } catch (const Stall&) {
+    if (recording) recording->has_stalled = true;
+    throw;
   }
-
-  static Backend& of(ggml_backend_t backend) { return *static_cast<Backend*>(backend->context); }
-
-  ggml_status compute(const ggml_cgraph& graph) {
-    const std::shared_ptr<const Program> program = programs.program_for(graph);
-    Recording* recording = Recording::current();
-    if (recording) recording->programs.push_back(program);
-    try {
-      if (executor) executor->run(program);
-    } catch (const Stall&) {
-      if (recording) recording->has_stalled = true;
-      throw;
-    }
-    for (const auto& [index, state] : program->results) {
-      const ggml_tensor& root = program->graph[index].tensor;
-      Storage::of(root).set_state(root, state);
-    }
-    return GGML_STATUS_SUCCESS;
+  for (const auto& [index, state] : program->results) {
+    const ggml_tensor& root = program->graph[index].tensor;
+    Storage::of(root).set_state(root, state);
   }
+  return program;
+}
 
-  const Setup& setup;
-  ProgramCache programs;
-  std::optional<Executor> executor;
-};
+void Backend::execute(const std::shared_ptr<const Program>& program) {
+  std::vector<Upload> inputs;
+  for (Inbox* inbox : program->inboxes) {
+    for (Upload& input : inbox->take()) inputs.push_back(std::move(input));
+  }
+  Recording* recording = Recording::current();
+  if (!recording || !recording->is_timed) return executor_->run(program, std::move(inputs));
+  for (const Span& span : executor_->time(program, std::move(inputs))) recording->spans.push_back(span);
+}
 
-}  // namespace
-
-ggml_backend_t create_backend(const Setup& setup, Memory& memory) {
+ggml_backend_t Backend::create(const Setup& setup, Memory& memory) {
   static ggml_guid guid = {'s', 'h', 'a', 'r', 'd', 's', 'c', 'o', 'p', 'e', 0x3b, 0x91, 0xe7, 0x5c, 0x08, 0xd2};
   ggml_backend_i interface {};
-  interface.get_name = [](ggml_backend_t backend) { return Backend::of(backend).setup.name.c_str(); };
-  interface.free = [](ggml_backend_t backend) {
-    delete &Backend::of(backend);
-    delete backend;
+  interface.get_name = [](ggml_backend_t handle) { return of(handle).setup_.name.c_str(); };
+  interface.free = [](ggml_backend_t handle) {
+    delete &of(handle);
+    delete handle;
   };
-  interface.graph_compute = [](ggml_backend_t backend, ggml_cgraph* graph) {
-    return or_logged(GGML_STATUS_FAILED, [&] { return Backend::of(backend).compute(*graph); });
+  interface.graph_compute = [](ggml_backend_t handle, ggml_cgraph* graph) {
+    return or_logged(GGML_STATUS_FAILED, [&] {
+      of(handle).compute(*graph);
+      return GGML_STATUS_SUCCESS;
+    });
   };
-  interface.graph_optimize = [](ggml_backend_t backend, ggml_cgraph* graph, ggml_backend_graph_optimize_params*) {
-    if (const auto& listener = Backend::of(backend).setup.on_scheduled) listener(*graph);
+  interface.graph_optimize = [](ggml_backend_t handle, ggml_cgraph* graph, ggml_backend_graph_optimize_params*) {
+    if (const auto& listener = of(handle).setup_.on_scheduled) listener(*graph);
   };
   auto context = std::make_unique<Backend>(setup, memory);
   return new ggml_backend{&guid, interface, memory.type()->device, context.release()};

@@ -1,11 +1,34 @@
 #pragma once
 
+#include <memory>
+#include <optional>
+
+#include "shard/executor/executor.h"
 #include "shard/memory/memory.h"
+#include "shard/program_cache.h"
 #include "shard/setup.h"
 
 namespace shardscope::shard {
 
-/// A ggml backend of our device, with its own threads and programs. llama.cpp makes one per context.
-ggml_backend_t create_backend(const Setup& setup, Memory& memory);
+/// Computes graphs on our device, with its own threads and programs. llama.cpp makes one per context.
+class Backend {
+ public:
+  Backend(const Setup& setup, Memory& memory);
+
+  /// Returns the program that ran. Throws `Error`, or `Stall`.
+  std::shared_ptr<const Program> compute(const ggml_cgraph& graph);
+
+  /// A new one, as ggml takes it.
+  static ggml_backend_t create(const Setup& setup, Memory& memory);
+
+ private:
+  static Backend& of(ggml_backend_t handle) { return *static_cast<Backend*>(handle->context); }
+
+  void execute(const std::shared_ptr<const Program>& program);
+
+  const Setup& setup_;
+  ProgramCache programs_;
+  std::optional<Executor> executor_;
+};
 
 }  // namespace shardscope::shard

@@ -19,11 +19,12 @@ ggml_backend_reg_t empty_registry() {
   return &registry;
 }
 
-Setup checked(Setup setup) {
+Setup completed(Setup setup) {
   if (setup.members.empty() || setup.devices() > kMaxDevices) {
     throw Error("there must be 1 to " + std::to_string(kMaxDevices) + " devices, not " +
                 std::to_string(setup.devices()));
   }
+  assign_numa_nodes(setup.members, find_numa_nodes());
   return setup;
 }
 
@@ -40,7 +41,7 @@ bool supports_share_of_product(const Member& member, const ggml_tensor& product,
 }  // namespace
 
 Device::Device(Setup setup, ggml_backend_reg_t registry)
-    : setup_(checked(std::move(setup))),
+    : setup_(completed(std::move(setup))),
       handle_{{}, registry ? registry : empty_registry(), this},
       memory_(setup_, &handle_) {
   for (const Member& member : setup_.members) description_ += (description_.empty() ? "" : " + ") + member.name;
@@ -60,7 +61,7 @@ Device::Device(Setup setup, ggml_backend_reg_t registry)
   interface.supports_buft = [](Handle handle, ggml_backend_buffer_type_t type) { return type->device == handle; };
   interface.supports_op = [](Handle handle, const ggml_tensor* operation) { return of(handle).supports(*operation); };
   interface.init_backend = [](Handle handle, const char* /*params*/) {
-    return or_logged<ggml_backend_t>(nullptr, [&] { return create_backend(of(handle).setup_, of(handle).memory_); });
+    return or_logged<ggml_backend_t>(nullptr, [&] { return Backend::create(of(handle).setup_, of(handle).memory_); });
   };
 }
 

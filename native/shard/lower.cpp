@@ -1,5 +1,6 @@
 #include "shard/lower.h"
 
+#include <atomic>
 #include <cstring>
 #include <unordered_map>
 #include <utility>
@@ -60,8 +61,9 @@ class Lowering {
     const Node& node = graph_[index];
     if (decision(index).is_detached) return {};
     if (node.root != index) return view_of(program_.shards[node.root], pattern(node.root), node.tensor);
-    return on_each_device(
-        [&](int device) { return Storage::of(node.tensor).shard_of(node.tensor, pattern(index), device); });
+    Storage& storage = Storage::of(node.tensor);
+    if (storage.inbox()) program_.inboxes.insert(storage.inbox());
+    return on_each_device([&](int device) { return storage.shard_of(node.tensor, pattern(index), device); });
   }
 
   /// A view takes the concrete buffer of its root's shard, and that buffer initialises it.
@@ -148,7 +150,7 @@ class Lowering {
     shard.op = node.tensor.op;
     std::memcpy(shard.op_params, node.tensor.op_params, sizeof shard.op_params);
     shard.flags = GGML_TENSOR_FLAG_COMPUTE | (node.escapes ? GGML_TENSOR_FLAG_OUTPUT : 0);
-    program_.members[device].add(&shard, int(node.users.size()));
+    program_.members[device].add(&shard, current_, int(node.users.size()));
     if (node.runs) stretch_end_ = current_ + 1;
   }
 
@@ -201,7 +203,8 @@ class Lowering {
 
   void close_stretch() {
     if (stretch_end_ == kNoNode) return;
-    Compute compute{{}, std::exchange(stretch_end_, kNoNode)};
+    static std::atomic<uint64_t> last_uid{0};
+    Compute compute{{}, std::exchange(stretch_end_, kNoNode), ++last_uid};
     for (int device = 0; device < setup_.devices(); ++device) {
       const int end = program_.members[device].size();
       compute.ranges.emplace_back(std::exchange(starts_[device], end), end);

@@ -11,8 +11,12 @@ class MemberGraph {
  public:
   int size() const { return int(nodes_.size()); }
 
-  void add(ggml_tensor* node, int uses) {
+  /// The node of the whole graph that the one at this position is for.
+  int origin(int position) const { return origins_[position]; }
+
+  void add(ggml_tensor* node, int origin, int uses) {
     nodes_.push_back(node);
+    origins_.push_back(origin);
     node_uses_.push_back(uses);
   }
 
@@ -26,22 +30,28 @@ class MemberGraph {
       uses_[ggml_hash_insert(&set, nodes_[index])] = node_uses_[index];
   }
 
-  ggml_cgraph view(int begin, int end) const {
+  ggml_cgraph view(int begin, int end) const { return graph_of(nodes_.data() + begin, end - begin); }
+
+  /// For some of these nodes with others among them.
+  ggml_cgraph view(const std::vector<ggml_tensor*>& nodes) const { return graph_of(nodes.data(), int(nodes.size())); }
+
+ private:
+  ggml_cgraph graph_of(ggml_tensor* const* nodes, int count) const {
     ggml_cgraph graph{};
-    graph.n_nodes = end - begin;
+    graph.n_nodes = count;
     // Backends take a mutable graph, but only read it.
-    graph.nodes = const_cast<ggml_tensor**>(nodes_.data()) + begin;
+    graph.nodes = const_cast<ggml_tensor**>(nodes);
     graph.use_counts = const_cast<int32_t*>(uses_.data());
     graph.visited_hash_set = hash_set();
     return graph;
   }
 
- private:
   ggml_hash_set hash_set() const {
     return {keys_.size(), const_cast<ggml_bitset_t*>(used_.data()), const_cast<ggml_tensor**>(keys_.data())};
   }
 
   std::vector<ggml_tensor*> nodes_;
+  std::vector<int> origins_;
   std::vector<int32_t> node_uses_;
   std::vector<ggml_tensor*> keys_;
   std::vector<ggml_bitset_t> used_;

@@ -4,6 +4,19 @@
 
 namespace shardscope::shard {
 
+ggml_cgraph Compute::graph(const Program& program, int device) const {
+  ggml_cgraph graph = program.members[device].view(ranges[device].first, ranges[device].second);
+  graph.uid = uid;
+  return graph;
+}
+
+std::vector<float*> AllReduce::addresses() const {
+  std::vector<float*> addresses;
+  addresses.reserve(shards.size());
+  for (const ggml_tensor* shard : shards) addresses.push_back(static_cast<float*>(shard->data));
+  return addresses;
+}
+
 std::string to_text(const Program& program) {
   std::string text;
   int next = 0;

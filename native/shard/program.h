@@ -18,10 +18,15 @@ namespace shardscope::shard {
 /// A tensor on each device.
 using Shards = std::vector<ggml_tensor*>;
 
+struct Program;
+
 /// Each device runs the next stretch of its own graph.
 struct Compute {
   std::vector<std::pair<int, int>> ranges;
   int end_node;  ///< The nodes before this one have then been computed.
+  uint64_t uid;  ///< No other stretch has it, so a backend that has seen it need not look at the nodes again.
+
+  ggml_cgraph graph(const Program& program, int device) const;
 };
 
 /// Summands become their sum, in place.
@@ -30,6 +35,9 @@ struct AllReduce {
   int user;  ///< The first node that needs the sum, if there is one in this graph.
   Shards shards;
   std::string reason;
+
+  size_t count() const { return size_t(ggml_nelements(shards.front())); }
+  std::vector<float*> addresses() const;
 };
 
 /// A copy of a node's value in another state.
@@ -63,6 +71,7 @@ struct Program {
   /// The last root at each compute address, whose state a later graph or the host may need.
   std::vector<std::pair<int, State>> results;
 
+  std::set<Inbox*> inboxes;        ///< Of the compute memory that it uses.
   const Memory* memory = nullptr;  ///< Tells which device the program is for.
   std::deque<ggml_tensor> tensors;
   std::set<Scratch::Slot> scratch;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -10,6 +11,19 @@ struct Program;
 
 /// The programs of one step, in order. There are several if the host or another device computes in between.
 using Programs = std::vector<std::shared_ptr<const Program>>;
+
+/// The time that one device spent on a node or an exchange. That of an exchange includes waiting for the others.
+struct Span {
+  using Clock = std::chrono::steady_clock;
+  using Time = Clock::time_point;
+
+  const Program* program;
+  int device;
+  int step;  ///< Index into the program's steps.
+  int node;  ///< Of the program's graph, if the step is a `Compute`. A node that slices a source has several spans.
+  Time begin;
+  Time end;
+};
 
 /// Notes what this thread runs on any shard device, for as long as it lives.
 class Recording {
@@ -23,6 +37,9 @@ class Recording {
 
   Programs programs;
   bool has_stalled = false;
+
+  bool is_timed = false;  ///< Set it to have programs run node by node, and `spans` filled.
+  std::vector<Span> spans;
 
  private:
   static Recording*& slot() {

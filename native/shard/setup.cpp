@@ -11,12 +11,20 @@ void Setup::follow(const Plan& plan) {
   is_matrix = [shared](const ggml_tensor& tensor) { return shared->is_matrix(tensor); };
 }
 
+std::vector<std::string> Setup::names() const {
+  std::vector<std::string> names;
+  names.reserve(members.size());
+  for (const Member& member : members) names.push_back(member.name);
+  return names;
+}
+
+bool Setup::has_only_cpus() const {
+  return std::all_of(members.begin(), members.end(), std::mem_fn(&Member::is_cpu));
+}
+
 Devices Setup::abilities() const {
-  const auto is_cpu = [](const Member& member) {
-    return ggml_backend_dev_type(member.device) == GGML_BACKEND_DEVICE_TYPE_CPU;
-  };
   // The CPU's kernels take any shape, and asking would only slow every compilation.
-  if (std::all_of(members.begin(), members.end(), is_cpu)) return {devices()};
+  if (has_only_cpus()) return {devices()};
   return {devices(), [all = members](int device, const ggml_tensor& part, const ggml_tensor& whole) {
             ggml_backend_buffer_type_t type = ggml_backend_dev_buffer_type(all[device].device);
             return ggml_backend_dev_supports_op(all[device].device, &part) &&

@@ -2,11 +2,13 @@
 
 #include <chrono>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "ggml-backend.h"
 #include "shard/devices.h"
+#include "shard/numa.h"
 #include "shard/plan.h"
 
 namespace shardscope::shard {
@@ -16,6 +18,9 @@ struct Member {
   std::string name;
   ggml_backend_dev_t device = nullptr;
   int threads = 1;
+  std::optional<NumaNode> numa_node;  ///< Where a CPU shard keeps its threads and memory.
+
+  bool is_cpu() const { return ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_CPU; }
 };
 
 struct Setup {
@@ -39,6 +44,8 @@ struct Setup {
   void follow(const Plan& plan);
 
   int devices() const { return int(members.size()); }
+  std::vector<std::string> names() const;
+  bool has_only_cpus() const;
   Devices abilities() const;
 };
 

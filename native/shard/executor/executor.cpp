@@ -1,57 +1,38 @@
 #include "shard/executor/executor.h"
 
-#include "shard/executor/host_transport.h"
-#include "shard/executor/member_backend.h"
+#include "shard/executor/stepwise.h"
 
 namespace shardscope::shard {
-namespace {
-
-std::vector<std::string> names_of(const Setup& setup) {
-  std::vector<std::string> names;
-  names.reserve(setup.members.size());
-  for (const Member& member : setup.members) names.push_back(member.name);
-  return names;
-}
-
-void compute(ggml_backend_t backend, ggml_cgraph graph) {
-  if (graph.n_nodes == 0) return;
-  const ggml_status status = ggml_backend_graph_compute(backend, &graph);
-  if (status == GGML_STATUS_SUCCESS) return;
-  throw Error(std::string("computing from ") + graph.nodes[0]->name + " to " + graph.nodes[graph.n_nodes - 1]->name +
-              " ended with " + ggml_status_to_string(status));
-}
-
-}  // namespace
-
-struct Executor::Devices {
-  explicit Devices(const Setup& setup) : transport(setup.devices()) {
-    for (const Member& member : setup.members) backends.emplace_back(member, setup);
-  }
-
-  void run(const Program& program, int device, const Crew::Meet& meet) {
-    for (const Step& step : program.steps) {
-      if (const auto* stretch = std::get_if<Compute>(&step)) {
-        const auto [begin, end] = stretch->ranges[device];
-        compute(backends[device].get(), program.members[device].view(begin, end));
-      } else if (const auto* reduce = std::get_if<AllReduce>(&step)) {
-        transport.all_reduce(*reduce, device, meet);
-      } else {
-        const auto& convert = std::get<Convert>(step);
-        transport.convert(convert, program.graph[convert.node].tensor, device, meet);
-      }
-    }
-  }
-
-  std::vector<MemberBackend> backends;
-  HostTransport transport;
-};
 
 Executor::Executor(const Setup& setup)
-    : devices_(std::make_shared<Devices>(setup)), crew_(names_of(setup), setup.stall_timeout) {}
+    : setup_(setup), team_(std::make_shared<Team>(setup)), crew_(setup.names(), setup.stall_timeout) {}
 
-void Executor::run(const std::shared_ptr<const Program>& program) {
-  crew_.run(
-      [devices = devices_, program](int device, const Crew::Meet& meet) { devices->run(*program, device, meet); });
+void Executor::run(const std::shared_ptr<const Program>& program, std::vector<Upload> inputs) {
+  if (setup_.has_only_cpus()) {
+    run_on_crew(std::move(inputs), [program, step = cpu_steps_.get(program, *team_)](
+                                       int device, const Crew::Meet& meet) { step->run(device, meet); });
+  } else {
+    run_on_crew(std::move(inputs), [program, team = team_](int device, const Crew::Meet& meet) {
+      run_stepwise(*team, *program, device, meet);
+    });
+  }
+}
+
+std::vector<Span> Executor::time(const std::shared_ptr<const Program>& program, std::vector<Upload> inputs) {
+  const auto by_device = std::make_shared<std::vector<std::vector<Span>>>(setup_.devices());
+  run_on_crew(std::move(inputs), [program, team = team_, by_device](int device, const Crew::Meet& meet) {
+    (*by_device)[device] = run_timed(*team, *program, device, meet);
+  });
+  std::vector<Span> spans;
+  for (const std::vector<Span>& own : *by_device) spans.insert(spans.end(), own.begin(), own.end());
+  return spans;
+}
+
+void Executor::run_on_crew(std::vector<Upload> inputs, Crew::Job job) {
+  crew_.run([team = team_, inputs = std::move(inputs), job = std::move(job)](int device, const Crew::Meet& meet) {
+    for (const Upload& input : inputs) team->fetch(input, device);
+    job(device, meet);
+  });
 }
 
 }  // namespace shardscope::shard

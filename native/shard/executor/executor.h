@@ -1,25 +1,32 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
+#include "shard/executor/cpu_step.h"
 #include "shard/executor/crew.h"
-#include "shard/program.h"
-#include "shard/setup.h"
+#include "shard/executor/per_program.h"
+#include "shard/recording.h"
 
 namespace shardscope::shard {
 
-/// Runs programs on all members at once.
+/// Runs programs on all members at once, in the fastest way that they allow.
 class Executor {
  public:
   explicit Executor(const Setup& setup);
 
   /// Returns when every device has finished. Throws `Error`, or `Stall`.
-  void run(const std::shared_ptr<const Program>& program);
+  void run(const std::shared_ptr<const Program>& program, std::vector<Upload> inputs);
+
+  /// The same, node by node.
+  std::vector<Span> time(const std::shared_ptr<const Program>& program, std::vector<Upload> inputs);
 
  private:
-  struct Devices;
+  void run_on_crew(std::vector<Upload> inputs, Crew::Job job);
 
-  std::shared_ptr<Devices> devices_;
+  const Setup& setup_;
+  std::shared_ptr<Team> team_;
+  PerProgram<CpuStep> cpu_steps_;
   Crew crew_;
 };
 

@@ -12,7 +12,6 @@ namespace {
 
 /// Small enough to stay in the first-level cache while every device's summand is added.
 constexpr size_t kSumBlock = 1024;
-constexpr size_t kCacheLineFloats = 16;
 
 template <typename Index>
 void rebase(std::vector<char>& packed, const Pattern& target, int device) {
@@ -29,29 +28,36 @@ void rebase(std::vector<char>& packed, const Pattern& target, int device) {
 
 }  // namespace
 
+void sum_in_place(const std::vector<float*>& summands, Range range) {
+  std::array<float, kSumBlock> sum;
+  for (size_t begin = range.begin; begin < range.end; begin += kSumBlock) {
+    const size_t size = std::min(kSumBlock, range.end - begin);
+    std::copy_n(summands.front() + begin, size, sum.begin());
+    for (auto summand = summands.begin() + 1; summand != summands.end(); ++summand) {
+      for (size_t index = 0; index < size; ++index) sum[index] += (*summand)[begin + index];
+    }
+    for (float* summand : summands) std::copy_n(sum.begin(), size, summand + begin);
+  }
+}
+
+void HostTransport::exchange(const Program& program, const Step& step, int device, const Crew::Meet& meet) {
+  if (const auto* reduce = std::get_if<AllReduce>(&step)) return all_reduce(*reduce, device, meet);
+  const auto& conversion = std::get<Convert>(step);
+  convert(conversion, program.graph[conversion.node].tensor, device, meet);
+}
+
 void HostTransport::all_reduce(const AllReduce& step, int device, const Crew::Meet& meet) {
   ggml_tensor* shard = step.shards[device];
-  const auto count = size_t(ggml_nelements(shard));
+  const size_t count = step.count();
   const bool is_staged = !ggml_backend_buffer_is_host(shard->buffer);
   Lane& own = lanes_[device];
   if (is_staged) {
     own.staged.resize(count);
     ggml_backend_tensor_get(shard, own.staged.data(), 0, count * sizeof(float));
   }
-  own.summand = is_staged ? own.staged.data() : static_cast<float*>(shard->data);
+  summands_[device] = is_staged ? own.staged.data() : static_cast<float*>(shard->data);
   meet();
-
-  const size_t part = GGML_PAD((count + lanes_.size() - 1) / lanes_.size(), kCacheLineFloats);
-  const size_t end = std::min(count, (device + 1) * part);
-  std::array<float, kSumBlock> sum;
-  for (size_t begin = device * part; begin < end; begin += kSumBlock) {
-    const size_t size = std::min(kSumBlock, end - begin);
-    std::fill_n(sum.begin(), size, 0.0F);
-    for (const Lane& lane : lanes_) {
-      for (size_t index = 0; index < size; ++index) sum[index] += lane.summand[begin + index];
-    }
-    for (const Lane& lane : lanes_) std::copy_n(sum.begin(), size, lane.summand + begin);
-  }
+  sum_in_place(summands_, Range{0, count}.part(device, int(lanes_.size())));
   meet();
   if (is_staged) ggml_backend_tensor_set(shard, own.staged.data(), 0, count * sizeof(float));
 }

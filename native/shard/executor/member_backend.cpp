@@ -1,7 +1,5 @@
 #include "shard/executor/member_backend.h"
 
-#include <thread>
-
 #include "ggml-cpu.h"
 #include "shard/error.h"
 
@@ -10,33 +8,45 @@ namespace {
 
 /// The CPU backend is a plug-in, so its functions are found by name.
 template <typename Function>
-Function* find_function(ggml_backend_t backend, const char* name) {
-  ggml_backend_reg_t registry = ggml_backend_dev_backend_reg(ggml_backend_get_device(backend));
-  return registry ? reinterpret_cast<Function*>(ggml_backend_reg_get_proc_address(registry, name)) : nullptr;
-}
-
-bool threads_outnumber_cores(const Setup& setup) {
-  unsigned threads = 0;
-  for (const Member& member : setup.members) threads += member.threads;
-  return threads > std::thread::hardware_concurrency();
+Function* find_function(const Member& member, const char* name) {
+  void* function = ggml_backend_reg_get_proc_address(ggml_backend_dev_backend_reg(member.device), name);
+  if (!function) throw Error(member.name + " lacks " + name);
+  return reinterpret_cast<Function*>(function);
 }
 
 }  // namespace
 
-MemberBackend::MemberBackend(const Member& member, const Setup& setup)
-    : backend_(ggml_backend_dev_init(member.device, nullptr)) {
+MemberBackend::MemberBackend(const Member& member) : backend_(ggml_backend_dev_init(member.device, nullptr)) {
   if (!backend_) throw Error(member.name + " could not be started");
-  auto* set_threads = find_function<decltype(ggml_backend_cpu_set_n_threads)>(get(), "ggml_backend_set_n_threads");
-  auto* new_pool = find_function<decltype(ggml_threadpool_new)>(get(), "ggml_threadpool_new");
-  auto* free_pool = find_function<decltype(ggml_threadpool_free)>(get(), "ggml_threadpool_free");
-  auto* set_pool = find_function<decltype(ggml_backend_cpu_set_threadpool)>(get(), "ggml_backend_cpu_set_threadpool");
-  if (!set_threads || !new_pool || !free_pool || !set_pool) return;
+  if (member.is_cpu()) start_pool(member);
+}
 
+void MemberBackend::start(ggml_cgraph graph) {
+  if (graph.n_nodes == 0) return;
+  is_interrupted_ = false;
+  const ggml_status status = ggml_backend_graph_compute_async(get(), &graph);
+  if (status == GGML_STATUS_SUCCESS || is_interrupted_) return;
+  throw Error(std::string("computing from ") + graph.nodes[0]->name + " to " + graph.nodes[graph.n_nodes - 1]->name +
+              " ended with " + ggml_status_to_string(status));
+}
+
+void MemberBackend::start_pool(const Member& member) {
   ggml_threadpool_params params = ggml_threadpool_params_default(member.threads);
-  if (threads_outnumber_cores(setup)) params.poll = 0;
-  pool_.reset(new_pool(&params), free_pool);
-  set_threads(get(), member.threads);
-  set_pool(get(), pool_.get());
+  // A step is one graph, so waking costs little, and threads that spun on would take cores from other contexts.
+  params.poll = 0;
+  // A paused pool binds the thread that first uses it, and not the one that makes it.
+  params.paused = true;
+  for (const int processor : member.numa_node ? member.numa_node->processors : std::vector<int>()) {
+    if (processor < GGML_MAX_N_THREADS) params.cpumask[processor] = true;
+  }
+  pool_.reset(find_function<decltype(ggml_threadpool_new)>(member, "ggml_threadpool_new")(&params),
+              find_function<decltype(ggml_threadpool_free)>(member, "ggml_threadpool_free"));
+
+  find_function<decltype(ggml_backend_cpu_set_n_threads)>(member, "ggml_backend_set_n_threads")(get(), member.threads);
+  find_function<decltype(ggml_backend_cpu_set_threadpool)>(member, "ggml_backend_cpu_set_threadpool")(get(),
+                                                                                                      pool_.get());
+  find_function<decltype(ggml_backend_cpu_set_abort_callback)>(member, "ggml_backend_set_abort_callback")(
+      get(), [](void* flag) { return *static_cast<bool*>(flag); }, &is_interrupted_);
 }
 
 }  // namespace shardscope::shard

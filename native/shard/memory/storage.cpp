@@ -51,6 +51,8 @@ ggml_backend_buffer_t Storage::allocate(int device, ggml_backend_buffer_type_t t
   const Member& member = setup_.members[device];
   ggml_backend_buffer_t buffer = setup_.is_dry ? dry_buffer(type, size) : ggml_backend_buft_alloc_buffer(type, size);
   if (!buffer) throw Error(member.name + " has no room for " + std::to_string((size >> 20) + 1) + " MiB more");
+  if (member.numa_node && !setup_.is_dry)
+    prefer_numa_node(ggml_backend_buffer_get_base(buffer), size, member.numa_node->id);
   buffers_.push_back({device, ggml_backend_buffer_ptr(buffer)});
   return buffer;
 }
@@ -127,7 +129,7 @@ ggml_tensor PlannedStorage::shard_of(const ggml_tensor& root, const Pattern& /*p
   return residents_.at(offset_of(root)).shards[device];
 }
 
-ArenaStorage::ArenaStorage(const Setup& setup, size_t size) : Storage(setup) {
+ArenaStorage::ArenaStorage(const Setup& setup, size_t size) : Storage(setup), inbox_(ggml_backend_cpu_buffer_type()) {
   if (size > setup.max_buffer) throw Error(over_limit("compute memory", size, setup));
   reserve_addresses(size);
   for (int device = 0; device < setup.devices(); ++device) {
@@ -148,6 +150,11 @@ void ArenaStorage::set_state(const ggml_tensor& root, const State& state) {
   } else {
     values_[offset_of(root)] = {state, root.type, ggml_nelements(&root)};
   }
+}
+
+void ArenaStorage::forget_states() {
+  values_.clear();
+  inbox_.take();
 }
 
 ggml_tensor ArenaStorage::shard_of(const ggml_tensor& root, const Pattern& pattern, int device) const {

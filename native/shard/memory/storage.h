@@ -6,6 +6,7 @@
 #include "ggml-backend-impl.h"
 #include "ggml-cpp.h"
 #include "shard/graph.h"
+#include "shard/memory/inbox.h"
 #include "shard/setup.h"
 #include "shard/state.h"
 
@@ -31,6 +32,9 @@ class Storage {
   virtual State state_of(const ggml_tensor& root) const = 0;
 
   virtual bool is_repacked(const ggml_tensor& /*root*/) const { return false; }
+
+  /// Where inputs wait for the next step. Only compute memory has one.
+  virtual Inbox* inbox() { return nullptr; }
 
   /// Records the state that a root has been given. A planned root keeps its own.
   virtual void set_state(const ggml_tensor& root, const State& state) = 0;
@@ -105,7 +109,8 @@ class ArenaStorage : public Storage {
   Home home() const override { return Home::compute; }
   State state_of(const ggml_tensor& root) const override;
   void set_state(const ggml_tensor& root, const State& state) override;
-  void forget_states() override { values_.clear(); }
+  void forget_states() override;
+  Inbox* inbox() override { return setup_.is_dry ? nullptr : &inbox_; }
   ggml_tensor shard_of(const ggml_tensor& root, const Pattern& pattern, int device) const override;
 
  private:
@@ -117,6 +122,7 @@ class ArenaStorage : public Storage {
 
   /// What was last written at each offset, unless it was mirrored. A tensor that is still alive was the last.
   std::unordered_map<size_t, Value> values_;
+  Inbox inbox_;
 };
 
 }  // namespace shardscope::shard

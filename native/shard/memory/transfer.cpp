@@ -17,6 +17,7 @@ class Access {
     storage_.pass_on_usage(root_.buffer->usage);
     begin_ = int64_t(offset) + (static_cast<const char*>(tensor.data) - static_cast<const char*>(root_.data));
     size_ = size;
+    if (Inbox* inbox = storage_.inbox()) inbox->deliver();
   }
 
   /// Nothing of the old value survives such a write, so neither does its state.
@@ -45,6 +46,20 @@ class Access {
   size_t size_;
 };
 
+/// Leaves a whole input for the devices to fetch, if that is what the write is.
+bool post(const ggml_tensor& tensor, const void* data, size_t size) {
+  if (tensor.view_src || size != ggml_nbytes(&tensor)) return false;
+  Storage& storage = Storage::of(tensor);
+  if (!storage.inbox()) return false;
+  storage.pass_on_usage(tensor.buffer->usage);
+  storage.set_state(tensor, State{});
+  std::vector<ggml_tensor> shards;
+  shards.reserve(storage.devices());
+  for (int device = 0; device < storage.devices(); ++device) shards.push_back(storage.shard_of(tensor, {}, device));
+  storage.inbox()->put(std::move(shards), data, size);
+  return true;
+}
+
 /// The sum is taken on the host, in the order of a reduction, and leaves the summands as they are.
 void read_summands(const Access& access, void* data, size_t size) {
   std::vector<float> sum(size / sizeof(float));
@@ -57,6 +72,14 @@ void read_summands(const Access& access, void* data, size_t size) {
 }
 
 }  // namespace
+
+std::optional<size_t> ByteRange::start_if_unbroken(int device) const {
+  int64_t start = begin;
+  while (start < end && !holds(owners.run_at(start).owner, device)) start += owners.run_at(start).length;
+  const auto size = int64_t(local_size(device));
+  const bool is_unbroken = owners.held_before(device, start + size) - owners.held_before(device, start) == size;
+  return is_unbroken ? std::optional(size_t(start - begin)) : std::nullopt;
+}
 
 void ByteRange::pack(int device, const char* whole, char* packed) const {
   owners.for_each_run(begin, end, [&](int64_t from, int64_t to, Owner owner) {
@@ -95,31 +118,36 @@ void read_dense(const ggml_tensor& tensor, std::vector<char>& dense) {
 }
 
 void write_tensor(const ggml_tensor& tensor, const void* data, size_t offset, size_t size) {
+  if (post(tensor, data, size)) return;
   Access access(tensor, offset, size);
   access.mirror_if_whole();
+  const auto* whole = static_cast<const char*>(data);
   std::vector<char> packed;
   access.for_each_shard([&](int device, ggml_tensor& shard, const ByteRange& range) {
     const size_t local_size = range.local_size(device);
-    if (local_size < size) {
+    const std::optional<size_t> start = range.start_if_unbroken(device);
+    if (!start) {
       packed.resize(local_size);
-      range.pack(device, static_cast<const char*>(data), packed.data());
+      range.pack(device, whole, packed.data());
     }
-    ggml_backend_tensor_set(&shard, local_size < size ? packed.data() : data, range.local_begin(device), local_size);
+    ggml_backend_tensor_set(&shard, start ? whole + *start : packed.data(), range.local_begin(device), local_size);
   });
 }
 
 void read_tensor(const ggml_tensor& tensor, void* data, size_t offset, size_t size) {
   const Access access(tensor, offset, size);
   if (access.state().is_partial()) return read_summands(access, data, size);
+  auto* whole = static_cast<char*>(data);
   bool is_complete = false;
   std::vector<char> packed;
   access.for_each_shard([&](int device, ggml_tensor& shard, const ByteRange& range) {
     if (is_complete) return;
     const size_t local_size = range.local_size(device);
     is_complete = local_size == size;
-    packed.resize(is_complete ? 0 : local_size);
-    ggml_backend_tensor_get(&shard, is_complete ? data : packed.data(), range.local_begin(device), local_size);
-    if (!is_complete) range.unpack(device, packed.data(), static_cast<char*>(data), true);
+    const std::optional<size_t> start = range.start_if_unbroken(device);
+    packed.resize(start ? 0 : local_size);
+    ggml_backend_tensor_get(&shard, start ? whole + *start : packed.data(), range.local_begin(device), local_size);
+    if (!start) range.unpack(device, packed.data(), whole, true);
   });
 }
 

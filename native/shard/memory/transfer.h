@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "ggml.h"
@@ -20,6 +21,9 @@ struct ByteRange {
   /// Where the device's part of the range starts in its shard, and how long it is there.
   size_t local_begin(int device) const { return size_t(owners.held_before(device, begin)); }
   size_t local_size(int device) const { return size_t(owners.held_before(device, end)) - local_begin(device); }
+
+  /// Where the device's part starts within the range, if it has no gaps. The device must hold some of the range.
+  std::optional<size_t> start_if_unbroken(int device) const;
 
   /// Copies the device's part of the range out of `whole`, leaving no gaps.
   void pack(int device, const char* whole, char* packed) const;

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+#include "ggml.h"
+
+namespace shardscope::shard {
+
+/// Of the floats of a tensor.
+struct Range {
+  size_t begin;
+  size_t end;
+
+  size_t size() const { return end - begin; }
+
+  /// One of `count` near-equal parts. They are cut between cache lines, so the last may be empty.
+  Range part(int index, int count) const {
+    constexpr size_t kCacheLine = 32;
+    const size_t length = GGML_PAD((size() + count - 1) / count, kCacheLine);
+    return {std::min(end, begin + index * length), std::min(end, begin + (index + 1) * length)};
+  }
+};
+
+}  // namespace shardscope::shard

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "ggml-backend.h"
+
+namespace shardscope::shard {
+
+/// An input that waits in host memory, and where each device wants it.
+struct Upload {
+  std::shared_ptr<ggml_backend_buffer> staged;
+  size_t size;
+  std::vector<ggml_tensor> shards;
+
+  const void* data() const { return ggml_backend_buffer_get_base(staged.get()); }
+};
+
+/// ggml writes a step's inputs one by one, and a write to a GPU waits for it. So each is copied here once, and the
+/// devices fetch them all, side by side, as the step starts.
+class Inbox {
+ public:
+  explicit Inbox(ggml_backend_buffer_type_t host_memory) : host_memory_(host_memory) {}
+
+  void put(std::vector<ggml_tensor> shards, const void* data, size_t size);
+
+  /// The caller must have delivered them before the next `put`, which reuses their memory.
+  std::vector<Upload> take();
+
+  /// Writes what is waiting to the devices now.
+  void deliver();
+
+ private:
+  ggml_backend_buffer_type_t host_memory_;
+  std::vector<std::shared_ptr<ggml_backend_buffer>> slots_;
+  std::vector<Upload> waiting_;
+};
+
+}  // namespace shardscope::shard
