@@ -47,6 +47,7 @@ std::vector<Member> members_from_environment() {
 Setup setup_from_environment() {
   Setup setup;
   setup.members = members_from_environment();
+  setup.divides_compute_memory = false;  // The program may be a debug build.
   const int devices = setup.devices();
   if (const auto seed = number_from("SHARDSCOPE_RANDOM_PLAN")) {
     setup.pattern_of = [devices, random = std::make_shared<std::mt19937>(*seed)](const ggml_tensor& tensor) {

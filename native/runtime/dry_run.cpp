@@ -36,8 +36,14 @@ class DryRun {
     for (shard::Setup setup : placement_.setups) {
       setup.is_dry = true;
       setup.max_buffer = SIZE_MAX;
-      setup.on_scheduled = [this, device = int(devices_.size())](const ggml_cgraph& part) {
+      // Once there is a plan, it sizes compute memory as it will in the real run.
+      const shard::Setup& real = placement_.setups[devices_.size()];
+      setup.pattern_of = [&real](const ggml_tensor& tensor) { return real.pattern_of(tensor); };
+      setup.is_matrix = [&real](const ggml_tensor& tensor) { return real.is_matrix(tensor); };
+      setup.on_scheduled = [this, device = int(devices_.size())](const ggml_cgraph& part,
+                                                                 const std::vector<shard::Hold>& holds) {
         for (int index = 0; index < part.n_nodes; ++index) scheduled_.devices[part.nodes[index]] = device;
+        for (const shard::Hold& hold : holds) scheduled_.holds.emplace(hold.until, hold.tensor);
       };
       handles.push_back(devices_.emplace_back(std::make_unique<shard::Device>(std::move(setup)))->get());
     }
@@ -72,7 +78,7 @@ class DryRun {
   /// Valid until the next call.
   const shard::ScheduledGraph& schedule(uint32_t tokens) {
     const LoggedError logged;
-    scheduled_.devices.clear();
+    scheduled_ = {};
     scheduled_.graph = llama_graph_reserve(context_.get(), tokens, 1, 1);
     if (!scheduled_.graph)
       throw Refusal("The model's graph could not be built: " + logged.message() + ". Try a smaller context.");

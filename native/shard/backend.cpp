@@ -4,7 +4,8 @@
 
 namespace shardscope::shard {
 
-Backend::Backend(const Setup& setup, Memory& memory) : setup_(setup), programs_(setup, memory) {
+Backend::Backend(const Setup& setup, Memory& memory)
+    : setup_(setup), optimizer_(setup), rooms_(setup, memory), programs_(setup, memory) {
   if (!setup.is_dry) executor_.emplace(setup);
 }
 
@@ -23,6 +24,13 @@ std::shared_ptr<const Program> Backend::compute(const ggml_cgraph& graph) {
     Storage::of(root).set_state(root, state);
   }
   return program;
+}
+
+void Backend::prepare(ggml_cgraph& graph, const ggml_backend_graph_optimize_params& allocator) {
+  const std::vector<Hold> holds = optimizer_.optimize(graph);
+  for (const Hold& hold : holds) allocator.add_alloc_dep(allocator.user_data, hold.tensor, hold.until);
+  if (setup_.on_scheduled) setup_.on_scheduled(graph, holds);
+  rooms_.assign(graph);
 }
 
 void Backend::execute(const std::shared_ptr<const Program>& program) {
@@ -49,8 +57,11 @@ ggml_backend_t Backend::create(const Setup& setup, Memory& memory) {
       return GGML_STATUS_SUCCESS;
     });
   };
-  interface.graph_optimize = [](ggml_backend_t handle, ggml_cgraph* graph, ggml_backend_graph_optimize_params*) {
-    if (const auto& listener = of(handle).setup_.on_scheduled) listener(*graph);
+  interface.graph_optimize = [](ggml_backend_t handle, ggml_cgraph* graph, ggml_backend_graph_optimize_params* params) {
+    or_logged(false, [&] {
+      of(handle).prepare(*graph, *params);
+      return true;
+    });
   };
   auto context = std::make_unique<Backend>(setup, memory);
   return new ggml_backend{&guid, interface, memory.type()->device, context.release()};

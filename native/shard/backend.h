@@ -5,6 +5,8 @@
 
 #include "shard/executor/executor.h"
 #include "shard/memory/memory.h"
+#include "shard/memory/room.h"
+#include "shard/optimizer.h"
 #include "shard/program_cache.h"
 #include "shard/setup.h"
 
@@ -24,9 +26,14 @@ class Backend {
  private:
   static Backend& of(ggml_backend_t handle) { return *static_cast<Backend*>(handle->context); }
 
+  /// The scheduler shows each graph here before it allocates it.
+  void prepare(ggml_cgraph& graph, const ggml_backend_graph_optimize_params& allocator);
+
   void execute(const std::shared_ptr<const Program>& program);
 
   const Setup& setup_;
+  Optimizer optimizer_;
+  Rooms rooms_;
   ProgramCache programs_;
   std::optional<Executor> executor_;
 };

@@ -7,6 +7,7 @@
 
 #include "ggml-impl.h"
 #include "shard/layout.h"
+#include "shard/part.h"
 #include "shard/rules.h"
 
 namespace shardscope::shard {
@@ -134,24 +135,9 @@ class Chooser {
     return is_legal ? std::optional(decision) : std::nullopt;
   }
 
-  /// Asks a device about the operation as it would get it.
   bool is_accepted(const Decision& decision, int device) const {
-    const auto part_of = [&](int index, const Pattern& pattern, bool is_in_place) {
-      ggml_tensor part = graph_[index].tensor;
-      const ShardLayout layout = is_in_place && part.view_src
-                                     ? view_layout(part, decision_of_(graph_[index].root).state.pattern, device)
-                                     : dense_layout(part, pattern, device);
-      layout.apply_to(part);
-      return part;
-    };
-    ggml_tensor result = part_of(index_, decision.state.pattern, true);
-    std::array<ggml_tensor, GGML_MAX_SRC> sources;
-    for_each_source(graph_, index_, [&](int slot, int source) {
-      const Decision& have = decision_of_(source);
-      const Pattern& need = decision.needs[slot].pattern;
-      result.src[slot] = &(sources[slot] = part_of(source, need, !have.is_detached && have.state.pattern == need));
-    });
-    return ggml_is_empty(&result) || ggml_is_empty(result.src[0]) || devices_.accepts(device, result, node_.tensor);
+    const Part part(graph_, index_, decision, decision_of_, device);
+    return part.is_idle() || devices_.accepts(device, part.operation(), node_.tensor);
   }
 
   Cost cost(const Decision& decision) const {

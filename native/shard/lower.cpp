@@ -8,6 +8,8 @@
 #include "shard/derive.h"
 #include "shard/error.h"
 #include "shard/layout.h"
+#include "shard/memory/room.h"
+#include "shard/slice.h"
 
 namespace shardscope::shard {
 namespace {
@@ -61,30 +63,31 @@ class Lowering {
     const Node& node = graph_[index];
     if (decision(index).is_detached) return {};
     if (node.root != index) return view_of(program_.shards[node.root], pattern(node.root), node.tensor);
+    const Room* room = Room::of(node.tensor);
+    if (room && room->pattern != pattern(index)) throw Error(describe_current() + " was given room for another split");
     Storage& storage = Storage::of(node.tensor);
     if (storage.inbox()) program_.inboxes.insert(storage.inbox());
     return on_each_device([&](int device) { return storage.shard_of(node.tensor, pattern(index), device); });
   }
 
-  /// A view takes the concrete buffer of its root's shard, and that buffer initialises it.
   Shards view_of(const Shards& roots, const Pattern& root_pattern, const ggml_tensor& view) {
-    Shards shards = on_each_device([&](int device) {
-      const ShardLayout layout = view_layout(view, root_pattern, device);
-      ggml_tensor shard{};
-      shard.type = view.type;
-      shard.view_src = roots[device];
-      shard.view_offs = layout.offset;
-      layout.apply_to(shard);
-      std::memcpy(shard.name, view.name, sizeof shard.name);
-      return shard;
-    });
-    for (ggml_tensor* shard : shards) {
-      if (shard->view_src->buffer && ggml_backend_view_init(shard) != GGML_STATUS_SUCCESS) {
-        throw Error(std::string(ggml_backend_buffer_name(shard->view_src->buffer)) + " could not initialise " +
-                    view.name);
-      }
-    }
+    Shards shards(setup_.devices());
+    for (int device = 0; device < setup_.devices(); ++device)
+      shards[device] = window(*roots[device], view_layout(view, root_pattern, device), view);
     return shards;
+  }
+
+  /// A view of a shard, with the type and name of `like`. It takes the shard's concrete buffer, which initialises it.
+  ggml_tensor* window(ggml_tensor& shard, const ShardLayout& layout, const ggml_tensor& like) {
+    ggml_tensor& view = program_.tensors.emplace_back();
+    view.type = like.type;
+    view.view_src = shard.view_src ? shard.view_src : &shard;
+    view.view_offs = shard.view_offs + layout.offset;
+    layout.apply_to(view);
+    std::memcpy(view.name, like.name, sizeof view.name);
+    if (shard.buffer && ggml_backend_view_init(&view) != GGML_STATUS_SUCCESS)
+      throw Error(std::string(ggml_backend_buffer_name(shard.buffer)) + " could not initialise " + like.name);
+    return &view;
   }
 
   /// Views compute nothing, but kernels look for them in the patterns that they fuse.
@@ -176,15 +179,38 @@ class Lowering {
     copy.op = GGML_OP_NONE;
     copy.view_src = nullptr;
     copy.view_offs = 0;
+    copy.extra = nullptr;
     dense_layout(copy, Pattern(), 0).apply_to(copy);
     const Scratch::Slot slot = scratch_.slot_for(next_slot_++, copy);
     program_.scratch.insert(slot);
 
     Shards to = on_each_device([&](int device) { return Storage::of(copy).shard_of(copy, need, device); });
+    if (pattern(index).is_whole() && !rebase && slice_on_devices(from, to, need)) return to;
     const bool gathers = !covers(pattern(index), need);
     add(Convert{index, current_, from, pattern(index), to, need, gathers,
                 gathers ? "no rule divides " + describe_current() : "", std::move(rebase)});
     return to;
+  }
+
+  /// Emits the slice as copies within each device's graph, if all of them can take that.
+  bool slice_on_devices(const Shards& from, const Shards& to, const Pattern& need) {
+    std::vector<std::pair<int, ggml_tensor*>> nodes;
+    for (int device = 0; device < setup_.devices(); ++device) {
+      const auto copies = slice_copies(*from[device], need, device);
+      if (!copies) return false;
+      for (const SliceCopy& copy : *copies) {
+        ggml_tensor* node = window(*to[device], copy.to, *to[device]);
+        node->op = GGML_OP_CPY;
+        node->flags = GGML_TENSOR_FLAG_COMPUTE;
+        node->src[0] = window(*from[device], copy.from, *from[device]);
+        node->src[1] = window(*to[device], copy.to, *to[device]);
+        if (!ggml_backend_dev_supports_op(setup_.members[device].device, node)) return false;
+        nodes.emplace_back(device, node);
+      }
+    }
+    for (const auto& [device, node] : nodes) program_.members[device].add(node, current_, 1);
+    stretch_end_ = current_;
+    return true;
   }
 
   void reduce(int root) {

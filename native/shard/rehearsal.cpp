@@ -1,6 +1,7 @@
 #include "shard/rehearsal.h"
 
 #include <algorithm>
+#include <deque>
 #include <unordered_set>
 
 #include "shard/error.h"
@@ -48,14 +49,28 @@ std::vector<std::pair<ggml_tensor*, int>> find_leaves(const ScheduledGraph& sche
 /// The graph as ggml's allocator takes it. Buffer 0 is the host's.
 struct Allocation {
   explicit Allocation(const ScheduledGraph& scheduled) : graph(*scheduled.graph) {
-    for (int index = 0; index < graph.n_nodes; ++index)
-      node_buffers.push_back(device_of(scheduled, graph.nodes[index]) + 1);
+    for (int index = 0; index < graph.n_nodes; ++index) {
+      nodes.push_back(graph.nodes[index]);
+      const auto [first, last] = scheduled.holds.equal_range(graph.nodes[index]);
+      for (auto hold = first; hold != last; ++hold) add_user_of(hold->second);
+      node_buffers.resize(nodes.size(), device_of(scheduled, graph.nodes[index]) + 1);
+    }
+    graph.nodes = nodes.data();
+    graph.n_nodes = int(nodes.size());
     for (const auto& [leaf, device] : find_leaves(scheduled)) {
       leaves.push_back(leaf);
       leaf_buffers.push_back(device + 1);
     }
     graph.leafs = leaves.data();
     graph.n_leafs = int(leaves.size());
+  }
+
+  /// As the scheduler does it: a view without an operation.
+  void add_user_of(ggml_tensor* held) {
+    ggml_tensor& user = users.emplace_back();
+    user.src[0] = held;
+    user.view_src = held->view_src ? held->view_src : held;
+    nodes.push_back(&user);
   }
 
   void reserve(ggml_gallocr_t allocator) {
@@ -65,6 +80,8 @@ struct Allocation {
   }
 
   ggml_cgraph graph;
+  std::deque<ggml_tensor> users;
+  std::vector<ggml_tensor*> nodes;
   std::vector<ggml_tensor*> leaves;
   std::vector<int> node_buffers;
   std::vector<int> leaf_buffers;

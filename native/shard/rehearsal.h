@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -14,7 +15,8 @@ namespace shardscope::shard {
 /// A dry run's graph: divided among the backends by the scheduler, but not allocated.
 struct ScheduledGraph {
   ggml_cgraph* graph = nullptr;
-  std::unordered_map<const ggml_tensor*, int> devices;  ///< Which of our devices has a node. The host has the rest.
+  std::unordered_map<const ggml_tensor*, int> devices;    ///< Which of our devices has a node. The host has the rest.
+  std::multimap<const ggml_tensor*, ggml_tensor*> holds;  ///< The tensors that stay alive until a node has run.
 
   /// All that our devices compute, as the planner takes it.
   Graph capture() const;

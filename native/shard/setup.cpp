@@ -26,9 +26,8 @@ Devices Setup::abilities() const {
   // The CPU's kernels take any shape, and asking would only slow every compilation.
   if (has_only_cpus()) return {devices()};
   return {devices(), [all = members](int device, const ggml_tensor& part, const ggml_tensor& whole) {
-            ggml_backend_buffer_type_t type = ggml_backend_dev_buffer_type(all[device].device);
             return ggml_backend_dev_supports_op(all[device].device, &part) &&
-                   ggml_backend_buft_get_alloc_size(type, &part) <= ggml_backend_buft_get_alloc_size(type, &whole);
+                   all[device].allocation_size(part) <= all[device].allocation_size(whole);
           }};
 }
 

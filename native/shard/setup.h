@@ -21,6 +21,16 @@ struct Member {
   std::optional<NumaNode> numa_node;  ///< Where a CPU shard keeps its threads and memory.
 
   bool is_cpu() const { return ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_CPU; }
+
+  size_t allocation_size(const ggml_tensor& tensor) const {
+    return ggml_backend_buft_get_alloc_size(ggml_backend_dev_buffer_type(device), &tensor);
+  }
+};
+
+/// A tensor's memory may not be reused before a later node has run.
+struct Hold {
+  ggml_tensor* tensor;
+  ggml_tensor* until;
 };
 
 struct Setup {
@@ -35,15 +45,24 @@ struct Setup {
   bool is_dry = false;           ///< Lay everything out, but allocate and run nothing.
   std::string name = "Shard";
 
+  /// A ggml that was built with assertions insists on room for the whole of every tensor.
+#ifdef NDEBUG
+  bool divides_compute_memory = true;
+#else
+  bool divides_compute_memory = false;
+#endif
+
   /// Longer than compiling a GPU's shaders or running half a layer of a large prompt on a CPU.
   std::chrono::milliseconds stall_timeout = std::chrono::minutes(5);
 
   /// Told of each part of a graph that the scheduler gives to the device.
-  std::function<void(const ggml_cgraph&)> on_scheduled;
+  std::function<void(const ggml_cgraph&, const std::vector<Hold>&)> on_scheduled;
 
   void follow(const Plan& plan);
 
-  int devices() const { return int(members.size()); }
+  int devices() const {
+    return int(members.size());
+  }
   std::vector<std::string> names() const;
   bool has_only_cpus() const;
   Devices abilities() const;

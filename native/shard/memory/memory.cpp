@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "shard/error.h"
+#include "shard/memory/room.h"
 #include "shard/memory/transfer.h"
 
 namespace shardscope::shard {
@@ -15,14 +16,6 @@ Storage& storage_of(ggml_backend_buffer_t buffer) {
 
 ggml_backend_buffer_type_t type_of(const Member& member) {
   return ggml_backend_dev_buffer_type(member.device);
-}
-
-/// The unsharded tensor, with whatever padding or scratch space the most demanding member adds.
-size_t allocation_size(const Setup& setup, const ggml_tensor* tensor) {
-  size_t size = 0;
-  for (const Member& member : setup.members)
-    size = std::max(size, ggml_backend_buft_get_alloc_size(type_of(member), tensor));
-  return size;
 }
 
 }  // namespace
@@ -37,9 +30,7 @@ Memory::Memory(const Setup& setup, ggml_backend_dev_t device)
   type_.iface.get_name = [](Type type) { return of(type).setup_.name.c_str(); };
   type_.iface.get_alignment = [](Type type) { return of(type).alignment_; };
   type_.iface.get_max_size = [](Type type) { return of(type).max_size_; };
-  type_.iface.get_alloc_size = [](Type type, const ggml_tensor* tensor) {
-    return allocation_size(of(type).setup_, tensor);
-  };
+  type_.iface.get_alloc_size = [](Type type, const ggml_tensor* tensor) { return room_for(of(type).setup_, *tensor); };
   type_.iface.alloc_buffer = [](Type type, size_t size) {
     return or_logged<ggml_backend_buffer_t>(nullptr, [&] { return of(type).allocate_arena(size); });
   };
@@ -93,7 +84,7 @@ ggml_backend_buffer_t Memory::allocate_roots(std::vector<ggml_tensor*> roots, Ho
   size_t size = 0;
   for (const ggml_tensor* root : roots) {
     offsets.push_back(size);
-    size += GGML_PAD(std::max<size_t>(1, allocation_size(setup_, root)), alignment_);
+    size += GGML_PAD(std::max<size_t>(1, room_for(setup_, *root)), alignment_);
   }
   ggml_backend_buffer_t buffer = home == Home::compute
                                      ? allocate_arena(size)

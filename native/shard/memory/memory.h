@@ -18,6 +18,7 @@ class Memory {
   Memory& operator=(const Memory&) = delete;
 
   ggml_backend_buffer_type_t type() { return &type_; }
+  const ggml_backend_buffer_type* type() const { return &type_; }
 
   /// Whether a buffer comes from any shard device.
   static bool made(const ggml_backend_buffer& buffer) { return buffer.iface.free_buffer == free; }

@@ -9,6 +9,7 @@
 #include "shard/error.h"
 #include "shard/layout.h"
 #include "shard/memory/repacking.h"
+#include "shard/memory/room.h"
 
 namespace shardscope::shard {
 namespace {
@@ -85,7 +86,7 @@ PlannedStorage::PlannedStorage(const Setup& setup, const std::vector<ggml_tensor
   for (size_t index = 0; index < roots.size(); ++index) {
     const ggml_tensor& root = *roots[index];
     Resident& resident = residents_[offsets[index]];
-    if (ggml_is_contiguous(&root) && !ggml_is_empty(&root)) resident.pattern = setup.pattern_of(root);
+    resident.pattern = planned_pattern(setup, root);
     const bool is_matrix = setup.is_matrix(root);
     resident.shards.resize(setup.devices());
     for (int device = 0; device < setup.devices(); ++device) {
@@ -98,6 +99,21 @@ PlannedStorage::PlannedStorage(const Setup& setup, const std::vector<ggml_tensor
     }
   }
   for (const auto& [key, batch] : batches) pack(key.first, batch.type, batch.shards);
+}
+
+Residence PlannedStorage::foresee(const Setup& setup, const ggml_tensor& root) {
+  Residence residence{Home::planned, planned_pattern(setup, root)};
+  for (int device = 0; device < setup.devices() && !residence.is_repacked && setup.is_matrix(root); ++device) {
+    ggml_backend_dev_t handle = setup.members[device].device;
+    const ggml_tensor shard = unplaced_shard(root, residence.pattern, device);
+    residence.is_repacked =
+        !ggml_is_empty(&shard) && buffer_type_for_matrix(handle, shard) != ggml_backend_dev_buffer_type(handle);
+  }
+  return residence;
+}
+
+Pattern PlannedStorage::planned_pattern(const Setup& setup, const ggml_tensor& root) {
+  return ggml_is_contiguous(&root) && !ggml_is_empty(&root) ? setup.pattern_of(root) : Pattern();
 }
 
 void PlannedStorage::pack(int device, ggml_backend_buffer_type_t type, const std::vector<ggml_tensor*>& shards) {
@@ -138,6 +154,7 @@ ArenaStorage::ArenaStorage(const Setup& setup, size_t size) : Storage(setup), in
 }
 
 State ArenaStorage::state_of(const ggml_tensor& root) const {
+  if (const Room* room = Room::of(root)) return State::of(room->pattern);
   const auto value = values_.find(offset_of(root));
   const bool is_this_tensor = value != values_.end() && value->second.type == root.type &&
                               value->second.elements == ggml_nelements(&root) && ggml_is_contiguous(&root);

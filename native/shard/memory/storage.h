@@ -82,6 +82,9 @@ class PlannedStorage : public Storage {
   PlannedStorage(const Setup& setup, const std::vector<ggml_tensor*>& roots, const std::vector<size_t>& offsets,
                  size_t size);
 
+  /// How a root would be stored.
+  static Residence foresee(const Setup& setup, const ggml_tensor& root);
+
   Home home() const override { return Home::planned; }
   State state_of(const ggml_tensor& root) const override;
   bool is_repacked(const ggml_tensor& root) const override { return residents_.at(offset_of(root)).is_repacked; }
@@ -96,12 +99,14 @@ class PlannedStorage : public Storage {
     bool is_repacked = false;
   };
 
+  static Pattern planned_pattern(const Setup& setup, const ggml_tensor& root);
+
   void pack(int device, ggml_backend_buffer_type_t type, const std::vector<ggml_tensor*>& shards);
 
   std::unordered_map<size_t, Resident> residents_;
 };
 
-/// Compute memory. Every device has a buffer of the full size, and keeps each shard at its tensor's offset.
+/// Compute memory. Every device has a buffer of this size, and keeps each shard at its tensor's offset.
 class ArenaStorage : public Storage {
  public:
   ArenaStorage(const Setup& setup, size_t size);
@@ -120,7 +125,8 @@ class ArenaStorage : public Storage {
     int64_t elements;
   };
 
-  /// What was last written at each offset, unless it was mirrored. A tensor that is still alive was the last.
+  /// For tensors without a room: what was last written at each offset, unless it was mirrored. A tensor that is still
+  /// alive was the last.
   std::unordered_map<size_t, Value> values_;
   Inbox inbox_;
 };

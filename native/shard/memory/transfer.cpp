@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "shard/layout.h"
+#include "shard/memory/room.h"
 #include "shard/memory/storage.h"
 
 namespace shardscope::shard {
@@ -48,7 +49,7 @@ class Access {
 
 /// Leaves a whole input for the devices to fetch, if that is what the write is.
 bool post(const ggml_tensor& tensor, const void* data, size_t size) {
-  if (tensor.view_src || size != ggml_nbytes(&tensor)) return false;
+  if (tensor.view_src || Room::of(tensor) || size != ggml_nbytes(&tensor)) return false;
   Storage& storage = Storage::of(tensor);
   if (!storage.inbox()) return false;
   storage.pass_on_usage(tensor.buffer->usage);

@@ -72,6 +72,48 @@ TEST(Memory, RepacksTheMatricesOfCpuShardsWhereStockWould) {
   }
 }
 
+size_t compute_bytes(const Sketch::Build& build, int devices) {
+  TestDevices members(devices);
+  shard::Setup setup = members.setup();
+  setup.follow(Sketch(build, 1).plan(std::vector<double>(devices, 1)));
+  shard::Device device(setup);
+  Sketch sketch(build, 1);
+  EXPECT_LT(worst_error(sketch.run(device.get()), Sketch(build, 1).run(cpu())), 1e-8);
+  return shard::describe({&device}, sketch.programs()).devices.at(0).compute_bytes;
+}
+
+TEST(Memory, SizesComputeMemoryByShard) {
+  const auto wide = [](Sketch& s) { return feed_forward(s, input(s), 3072, GGML_TYPE_F32, GGML_TYPE_F32); };
+  const size_t whole = compute_bytes(wide, 1);
+  for (const int devices : {2, 3, 4}) EXPECT_EQ(compute_bytes(wide, devices), whole / devices);
+}
+
+// ggml computes all three in one place, and the norm needs whole rows.
+TEST(Memory, LeavesRoomForAWholeResultThatTakesASplitOnesPlace) {
+  const auto chain = [](Sketch& s) { return ggml_rms_norm(s, ggml_sqr(s, ggml_neg(s, s.floats({kWidth, 4}))), 0); };
+  TestDevices members(2);
+  shard::Setup setup = members.setup();
+  setup.pattern_of = [](const ggml_tensor&) { return shard::Pattern({{64, shard::only(0)}, {64, shard::only(1)}}); };
+  shard::Device device(setup);
+  Sketch sketch(chain, 1);
+  EXPECT_EQ(sketch.run(device.get()), Sketch(chain, 1).run(cpu()));
+  EXPECT_EQ(count_steps(sketch.programs(), "all-gather"), 1);
+}
+
+TEST(Memory, SlicesAMirroredSourceWithoutStoppingTheDevices) {
+  const auto product = [](Sketch& s) { return ggml_mul_mat(s, s.weight("matrix", {kWidth, 4}), input(s)); };
+  TestDevices members(2);
+  shard::Setup setup = members.setup();
+  setup.pattern_of = [](const ggml_tensor& leaf) {
+    const shard::Pattern segments({{32, shard::only(0)}, {160, shard::only(1)}, {64, shard::only(0)}});
+    return std::string(leaf.name) == "matrix" ? segments : shard::Pattern();
+  };
+  shard::Device device(setup);
+  Sketch sketch(product, 1);
+  EXPECT_EQ(sketch.run(device.get()), Sketch(product, 1).run(cpu()));
+  EXPECT_EQ(to_text(*sketch.programs().at(0)), "node_0 = MUL_MAT: partial (row-parallel)\nall-reduce node_0\n");
+}
+
 TEST(Memory, RefusesAShardAboveTheLimitByName) {
   TestDevices members(2);
   shard::Device device(limited(members, 100000));

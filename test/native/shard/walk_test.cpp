@@ -12,6 +12,7 @@ size_t peak_stack_of_chain(int length) {
   TestDevices members(2);
   shard::Setup setup = members.setup();
   setup.pattern_of = [](const ggml_tensor&) { return shard::Pattern({{3, shard::only(0)}, {5, shard::only(1)}}); };
+  setup.divides_compute_memory = false;  // The graph changes after it has been allocated.
   shard::Device device(setup);
   const auto chain = [&](Sketch& s) {
     ggml_tensor* x = s.floats({8, 2});

@@ -35,6 +35,7 @@ ggml_context_ptr new_context(size_t tensors) {
 Sketch::Sketch(const Build& build, unsigned seed, bool partial_inputs, size_t nodes)
     : random_(seed),
       partial_inputs_(partial_inputs),
+      is_scheduled_(seed % 4 != 0),
       leaves_(new_context(std::min<size_t>(nodes, 1024))),
       nodes_(new_context(nodes)),
       graph_(ggml_new_graph_custom(nodes_.get(), nodes, false)) {
@@ -108,6 +109,11 @@ void Sketch::allocate(ggml_backend_dev_t device) {
     reinterpret_cast<ggml_backend_set_n_threads_t>(set_threads)(backend_.get(), 1);
   }
   buffer_.reset(ggml_backend_alloc_ctx_tensors(leaves_.get(), backend_.get()));
+  // As the scheduler does. Every fourth seed goes without, like a program that allocates a graph by itself.
+  if (const auto optimize = backend_->iface.graph_optimize; optimize && buffer_ && is_scheduled_) {
+    ggml_backend_graph_optimize_params params{[](void*, ggml_tensor*, ggml_tensor*) {}, nullptr};
+    optimize(backend_.get(), graph_, &params);
+  }
   allocator_.reset(ggml_gallocr_new(ggml_backend_dev_buffer_type(device)));
   if (!buffer_ || !ggml_gallocr_alloc_graph(allocator_.get(), graph_)) throw std::runtime_error("allocation failed");
 }

@@ -56,6 +56,7 @@ class Sketch {
 
   std::mt19937 random_;
   bool partial_inputs_;
+  bool is_scheduled_;
   ggml_context_ptr leaves_;
   ggml_context_ptr nodes_;
   ggml_cgraph* graph_;

@@ -1,0 +1,67 @@
+#include "shard/memory/room.h"
+
+#include <algorithm>
+
+#include "ggml-impl.h"
+#include "shard/derive.h"
+#include "shard/memory/memory.h"
+#include "shard/part.h"
+
+namespace shardscope::shard {
+
+size_t room_for(const Setup& setup, const ggml_tensor& root) {
+  if (const Room* room = Room::of(root)) return room->bytes;
+  size_t bytes = 0;
+  for (const Member& member : setup.members) bytes = std::max(bytes, member.allocation_size(root));
+  return bytes;
+}
+
+void Rooms::assign(const ggml_cgraph& graph) {
+  if (setup_.devices() == 1 || !setup_.divides_compute_memory) return;
+  const Graph captured(graph, [&](const Node& root) { return locate(root.tensor); });
+  const std::vector<Decision> decisions = derive(captured, setup_.abilities());
+  const DecisionOf decision_of = [&](int index) -> const Decision& { return decisions[index]; };
+
+  for (int index = 0; index < captured.size(); ++index) {
+    const Node& node = captured[index];
+    if (node.is_given || node.root != index || node.tensor.buffer) continue;
+    // The scheduler lends the graph so that backends can change it.
+    auto* result = const_cast<ggml_tensor*>(node.origin);
+    result->extra = nullptr;
+    if (node.runs && decisions[index].state.kind == State::Kind::split) {
+      Room room{decisions[index].state.pattern, 0};
+      for (int device = 0; device < setup_.devices(); ++device) {
+        const Part part(captured, index, decisions[index], decision_of, device);
+        if (!part.is_idle())
+          room.bytes = std::max(room.bytes, setup_.members[device].allocation_size(part.operation()));
+      }
+      result->extra = &(rooms_[result] = room);
+    }
+    widen_sources(*result);
+  }
+}
+
+Residence Rooms::locate(const ggml_tensor& root) const {
+  if (!root.buffer) return {Home::compute, Room::of(root) ? Room::of(root)->pattern : Pattern()};
+  const bool is_stand_in = setup_.is_dry && root.buffer->buft == memory_.type();
+  return is_stand_in ? PlannedStorage::foresee(setup_, root) : memory_.locate(root);
+}
+
+/// The allocator may put a result in the place of a source, which must then be large enough, and so on backwards.
+void Rooms::widen_sources(const ggml_tensor& result) {
+  const size_t bytes = room_for(setup_, result);
+  for (std::vector<const ggml_tensor*> waiting{&result}; !waiting.empty();) {
+    const ggml_tensor* user = waiting.back();
+    waiting.pop_back();
+    if (!ggml_op_can_inplace(user->op)) continue;
+    for (const ggml_tensor* source : user->src) {
+      if (!source || !ggml_are_same_layout(user, source)) continue;
+      const ggml_tensor* root = source->view_src ? source->view_src : source;
+      if (root->buffer || !Room::of(*root) || Room::of(*root)->bytes >= bytes) continue;
+      rooms_.at(root).bytes = bytes;
+      waiting.push_back(root);
+    }
+  }
+}
+
+}  // namespace shardscope::shard
