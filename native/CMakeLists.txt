@@ -34,7 +34,12 @@ endif()
 file(GLOB_RECURSE shard_sources CONFIGURE_DEPENDS shard/*.cpp)
 add_library(shard STATIC ${shard_sources})
 target_include_directories(shard PUBLIC .)
-target_link_libraries(shard PUBLIC dependency::ggml Threads::Threads)
+target_link_libraries(shard PUBLIC dependency::ggml Threads::Threads ${CMAKE_DL_LIBS})
+
+file(READ shard/cuda/kernels.ptx ptx)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS shard/cuda/kernels.ptx)
+file(CONFIGURE OUTPUT generated/kernels_ptx.h CONTENT "constexpr char kKernelsPtx[] = R\"ptx(@ptx@)ptx\";\n" @ONLY)
+target_include_directories(shard PRIVATE ${CMAKE_BINARY_DIR}/generated)
 
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
 add_library(runtime STATIC ${runtime_sources})

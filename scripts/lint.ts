@@ -2,9 +2,11 @@
 
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { nativeOptions } from './lib/build-all';
+import { kernelFiles, ptxHeading } from './lib/kernels';
 import { configureNative } from './lib/native';
 import { root } from './lib/paths';
 import { main, run } from './lib/shell';
@@ -15,9 +17,16 @@ const output = { stdio: 'inherit' } as const;
 
 main(async () => {
   const clangFormat = await ensureInstalled('clang-format');
-  await run(clangFormat, [...(shouldFix ? ['-i'] : ['--dry-run', '--Werror']), ...files('*.cpp', '*.h')], output);
+  await run(
+    clangFormat,
+    [...(shouldFix ? ['-i'] : ['--dry-run', '--Werror']), ...files('*.cpp', '*.cu', '*.h')],
+    output,
+  );
   await nodeTool('prettier/bin/prettier.cjs', shouldFix ? '--write' : '--check', '--log-level=warn', '.');
   if (shouldFix) return;
+  if (!(await readFile(kernelFiles.ptx, 'utf8')).startsWith((await ptxHeading()).trimEnd())) {
+    throw new Error('The CUDA kernels have changed since they were compiled. Run `npm run kernels`.');
+  }
   await Promise.all([
     nodeTool('eslint/bin/eslint.js', '--config', 'scripts/eslint.config.mjs', '--max-warnings=0', '.'),
     tidy(),

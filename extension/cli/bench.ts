@@ -27,10 +27,10 @@ export function addBench(program: Command, engine: Engine): void {
     // As llama-bench, which makes a context no larger than its test needs.
     const context = flags.context ?? Math.max(1, promptTokens, generateTokens);
     const target = { config: await configFrom({ ...flags, context }, installedStarter), role: 'chat' } as const;
-    const { mode, devices } = await engine.call('load', target, { onProgress: showEngineProgress });
+    const { mode, devices, cudaPaths } = await engine.call('load', target, { onProgress: showEngineProgress });
     const result = await engine.call('bench', { ...target, promptTokens, generateTokens, repetitions });
     if (flags.json) {
-      printJson({ ...result, promptTokens, generateTokens, mode, devices });
+      printJson({ ...result, promptTokens, generateTokens, mode, devices, cudaPaths });
       return;
     }
     const row = (test: string, mean: number, samples: number[]): string[][] =>
@@ -39,7 +39,7 @@ export function addBench(program: Command, engine: Engine): void {
         : [[test, ...[mean, Math.min(...samples), Math.max(...samples)].map((speed) => speed.toFixed(1))]];
     print(
       formatTable([
-        [`${mode} on ${devices.join(', ')}`, 'tokens/s', 'slowest', 'fastest'],
+        [`${mode} on ${devices.join(', ')}${cudaPaths ? ` (${cudaPaths})` : ''}`, 'tokens/s', 'slowest', 'fastest'],
         ...row(`prompt of ${promptTokens}`, result.promptTokensPerSecond, result.promptSamples),
         ...row(`generating ${generateTokens}`, result.generatedTokensPerSecond, result.generatedSamples),
       ]),

@@ -21,7 +21,11 @@ export function withEngineFlags(command: Command): Command {
     .option('--context <n>', "tokens of context (default: the model's, up to 8192)")
     .option('--cache-type <type>', 'f16, q8_0, q4_0 and others; K,V for different types')
     .option('--flash-attention <on|off>', 'default: on where the devices support it')
-    .option('--kv-on-host', 'keep the KV cache on the host');
+    .option('--kv-on-host', 'keep the KV cache on the host')
+    .option(
+      '--cuda-fast-paths <on|host|off>',
+      'sum on the cards and replay whole steps; host never uses peer access (default: off)',
+    );
 }
 
 /** `defaultModel` is asked only once the other flags have passed, since it may start a download. */

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { parseBytes } from '../protocol/bytes';
-import { cacheTypes, maxDevices, modes, type EngineConfig } from '../protocol/engine-config';
+import { cacheTypes, cudaFastPaths, maxDevices, modes, type EngineConfig } from '../protocol/engine-config';
 import { InputError } from '../protocol/errors';
 
 type OptionName = keyof EngineConfig;
@@ -73,6 +73,7 @@ const readers: { [Name in OptionName]-?: Reader<NonNullable<EngineConfig[Name]>>
   cacheType,
   flashAttention: onOrOff,
   kvOnHost: onOrOff,
+  cudaFastPaths: oneOf(cudaFastPaths),
 };
 
 export const engineOptionNames = Object.keys(readers) as OptionName[];

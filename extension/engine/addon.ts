@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { ChatMessage, DeviceInfo, Marker, ModelInfo, Verdict } from '../protocol/engine-api';
-import type { CacheType } from '../protocol/engine-config';
+import type { CacheType, CudaFastPaths } from '../protocol/engine-config';
 import type { Snapshot } from '../protocol/snapshot';
 
 /** What `native/addon` exports. Its errors have the `code` `input`, `failure` or `fatal`. */
@@ -33,6 +33,7 @@ export interface NativeOptions {
   valueType: CacheType;
   flashAttention: boolean | undefined;
   kvOnHost: boolean;
+  cudaFastPaths: CudaFastPaths;
 }
 
 export type NativeSnapshot = Pick<Snapshot, 'tokens' | 'devices' | 'buffers' | 'nodes' | 'collectives'>;
@@ -65,6 +66,7 @@ export interface ModelFacts {
   batch: number;
   vocabulary: number;
   tokens: Partial<Record<Marker | 'start', number>>;
+  cudaPaths?: string;
 }
 
 /** One sequence. Make one call at a time, and keep a reference to it while `open` is pending. */

@@ -52,6 +52,7 @@ export class LoadedModel {
       name: modelName(options.path),
       mode: options.mode,
       devices: options.devices.map(({ name }) => name),
+      cudaPaths: this.facts.cudaPaths,
       context: this.facts.context,
       vocabulary: this.facts.vocabulary,
       markers: Object.fromEntries(markers.map(([name, token]) => [name, native.piece(token, true).toString()])),

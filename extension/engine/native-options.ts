@@ -44,6 +44,7 @@ export function nativeOptions(
     valueType,
     flashAttention: config.flashAttention,
     kvOnHost: config.kvOnHost ?? false,
+    cudaFastPaths: config.cudaFastPaths ?? 'off',
   };
 }
 

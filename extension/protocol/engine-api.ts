@@ -104,6 +104,8 @@ export interface ModelInfo {
   name: string;
   mode: Exclude<Mode, 'auto'>;
   devices: string[];
+  /** Those that passed their trial, such as `peer access, replayed`. */
+  cudaPaths?: string;
   context: number;
   vocabulary: number;
   /** The text of each fill-in token that the model has. */

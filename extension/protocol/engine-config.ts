@@ -2,6 +2,7 @@ import { z } from 'zod';
 
 export const modes = ['auto', 'tensor', 'layer', 'single'] as const;
 export const cacheTypes = ['f32', 'f16', 'bf16', 'q8_0', 'q5_1', 'q5_0', 'q4_1', 'q4_0', 'iq4_nl'] as const;
+export const cudaFastPaths = ['off', 'on', 'host'] as const;
 export const maxDevices = 16;
 
 /** A model and how to run it. What is left out, the engine chooses. */
@@ -28,8 +29,11 @@ export const engineConfigSchema = z.object({
   cacheType: z.tuple([z.enum(cacheTypes), z.enum(cacheTypes)]).optional(),
   flashAttention: z.boolean().optional(),
   kvOnHost: z.boolean().optional(),
+  /** `host` allows all but peer access. */
+  cudaFastPaths: z.enum(cudaFastPaths).optional(),
 });
 
 export type EngineConfig = z.infer<typeof engineConfigSchema>;
 export type CacheType = (typeof cacheTypes)[number];
+export type CudaFastPaths = (typeof cudaFastPaths)[number];
 export type Mode = (typeof modes)[number];

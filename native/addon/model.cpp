@@ -58,6 +58,7 @@ Napi::Value Model::describe(const Napi::CallbackInfo& call) {
   facts["batch"] = model_->options().batch;
   facts["vocabulary"] = llama_vocab_n_tokens(vocab);
   facts["tokens"] = tokens;
+  if (const auto paths = model_->cuda_paths()) facts["cudaPaths"] = *paths;
   return facts;
 }
 

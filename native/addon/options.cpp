@@ -37,6 +37,7 @@ runtime::ModelOptions read_options(Napi::Value value) {
   options.lora = optional_field<std::string>(value, "lora").value_or("");
   options.threads = field<int>(value, "threads");
   options.stall_timeout_ms = optional_field<int>(value, "stallTimeoutMs");
+  options.cuda_fast_paths = shard::cuda::fast_paths_named(field<std::string>(value, "cudaFastPaths")).value();
   options.context = optional_field<uint32_t>(value, "context").value_or(options.context);
   options.key_type = type_named(field<std::string>(value, "keyType"));
   options.value_type = type_named(field<std::string>(value, "valueType"));

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "plugin/random_pattern.h"
+#include "shard/cuda/trial.h"
 #include "shard/device.h"
 #include "shard/error.h"
 #include "shard/plan.h"
@@ -44,10 +45,18 @@ std::vector<Member> members_from_environment() {
   return members;
 }
 
+cuda::FastPaths fast_paths_from_environment() {
+  const char* name = std::getenv("SHARDSCOPE_CUDA_FAST_PATHS");
+  const std::optional<cuda::FastPaths> allowed = cuda::fast_paths_named(name ? name : "off");
+  if (!allowed) throw Error("SHARDSCOPE_CUDA_FAST_PATHS must be off, on or host");
+  return *allowed;
+}
+
 Setup setup_from_environment() {
   Setup setup;
   setup.members = members_from_environment();
   setup.divides_compute_memory = false;  // The program may be a debug build.
+  setup.cuda = cuda::try_fast_paths(setup, fast_paths_from_environment());
   const int devices = setup.devices();
   if (const auto seed = number_from("SHARDSCOPE_RANDOM_PLAN")) {
     setup.pattern_of = [devices, random = std::make_shared<std::mt19937>(*seed)](const ggml_tensor& tensor) {

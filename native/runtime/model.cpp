@@ -4,7 +4,10 @@
 
 #include "runtime/backends.h"
 #include "runtime/dry_run.h"
+#include "runtime/errors.h"
+#include "shard/cuda/trial.h"
 #include "shard/device.h"
+#include "shard/executor/crew.h"
 
 namespace shardscope::runtime {
 
@@ -12,6 +15,11 @@ Model::Model(ModelOptions options, LoadControl& control)
     : options_(std::move(options)), weights_(load_weights(options_, open_devices(), control)), vocabulary_(get()) {}
 
 Model::~Model() = default;
+
+std::optional<std::string> Model::cuda_paths() const {
+  if (shard_devices_.empty() || !shard_devices_.front()->setup().cuda) return std::nullopt;
+  return shard_devices_.front()->setup().cuda->to_text();
+}
 
 std::optional<shard::Snapshot> Model::describe(const shard::Programs& step) const {
   if (step.empty()) return std::nullopt;
@@ -37,6 +45,11 @@ std::vector<ggml_backend_dev_t> Model::open_devices() {
 
   handles.clear();
   for (shard::Setup& setup : placement.setups) {
+    try {
+      setup.cuda = shard::cuda::try_fast_paths(setup, options_.cuda_fast_paths);
+    } catch (const shard::Stall& stall) {
+      throw Fatal(std::string(stall.what()) + " while CUDA's fast paths were tried. Set them to host, or to off.");
+    }
     handles.push_back(shard_devices_.emplace_back(std::make_unique<shard::Device>(std::move(setup)))->get());
   }
   return handles;

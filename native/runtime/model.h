@@ -22,6 +22,9 @@ class Model {
   llama_model* get() const { return weights_.model.get(); }
   Vocabulary& vocabulary() { return vocabulary_; }
 
+  /// The fast paths in use, in words.
+  std::optional<std::string> cuda_paths() const;
+
   /// Nothing if the step did not run on shard devices.
   std::optional<shard::Snapshot> describe(const shard::Programs& step) const;
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ggml-backend.h"
+#include "shard/cuda/paths.h"
 
 namespace shardscope::runtime {
 
@@ -29,6 +30,7 @@ struct ModelOptions {
   std::string lora;
   int threads = 1;  ///< For what stays on the host.
   std::optional<int> stall_timeout_ms;
+  shard::cuda::FastPaths cuda_fast_paths = shard::cuda::FastPaths::off;
 
   // These shape the graph, and so the plan: all of a model's contexts share them.
   uint32_t batch = 512;  ///< The most tokens that one step takes.

@@ -42,10 +42,9 @@ bool supports_share_of_product(const Member& member, const ggml_tensor& product,
 
 Device::Device(Setup setup, ggml_backend_reg_t registry)
     : setup_(completed(std::move(setup))),
+      description_(setup_.description()),
       handle_{{}, registry ? registry : empty_registry(), this},
       memory_(setup_, &handle_) {
-  for (const Member& member : setup_.members) description_ += (description_.empty() ? "" : " + ") + member.name;
-
   using Handle = ggml_backend_dev_t;
   ggml_backend_device_i& interface = handle_.iface;
   interface.get_name = [](Handle handle) { return of(handle).setup_.name.c_str(); };

@@ -37,6 +37,7 @@ class Recording {
 
   Programs programs;
   bool has_stalled = false;
+  int replays = 0;  ///< How many of the programs were a single launch.
 
   bool is_timed = false;  ///< Set it to have programs run node by node, and `spans` filled.
   std::vector<Span> spans;

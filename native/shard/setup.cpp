@@ -18,6 +18,17 @@ std::vector<std::string> Setup::names() const {
   return names;
 }
 
+std::string Setup::description() const {
+  std::string text;
+  for (const Member& member : members) text += (text.empty() ? "" : " + ") + member.name;
+  return text;
+}
+
+ggml_backend_buffer_type_t Setup::staging_memory() const {
+  ggml_backend_buffer_type_t pinned = cuda ? ggml_backend_dev_host_buffer_type(members.front().device) : nullptr;
+  return pinned ? pinned : ggml_backend_cpu_buffer_type();
+}
+
 bool Setup::has_only_cpus() const {
   return std::all_of(members.begin(), members.end(), std::mem_fn(&Member::is_cpu));
 }

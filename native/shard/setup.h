@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ggml-backend.h"
+#include "shard/cuda/paths.h"
 #include "shard/devices.h"
 #include "shard/numa.h"
 #include "shard/plan.h"
@@ -52,6 +53,9 @@ struct Setup {
   bool divides_compute_memory = false;
 #endif
 
+  /// Only what has passed `try_fast_paths`. Without it, CUDA devices are run like any others.
+  std::optional<cuda::Paths> cuda;
+
   /// Longer than compiling a GPU's shaders or running half a layer of a large prompt on a CPU.
   std::chrono::milliseconds stall_timeout = std::chrono::minutes(5);
 
@@ -64,7 +68,12 @@ struct Setup {
     return int(members.size());
   }
   std::vector<std::string> names() const;
+  std::string description() const;
   bool has_only_cpus() const;
+
+  /// Where inputs wait for the devices: pinned memory, if they will read it by themselves.
+  ggml_backend_buffer_type_t staging_memory() const;
+
   Devices abilities() const;
 };
 

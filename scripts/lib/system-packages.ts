@@ -20,6 +20,7 @@ const needs = {
   cmake: program(['cmake'], 'cmake'),
   compiler: program(['g++', 'make'], 'c++', 'cl'),
   chromium: program(['chromium', 'fonts-dejavu-core'], 'chromium', 'chromium-browser', 'google-chrome'),
+  clang: program(['clang'], 'clang', 'clang-14'),
   'clang-format': program(['clang-format'], 'clang-format'),
   'clang-tidy': program(['clang-tidy'], 'clang-tidy'),
   googletest: file(

@@ -108,9 +108,13 @@ Crew::~Crew() {
   }
 }
 
+bool Crew::is_idle() const {
+  return shared_->finished == shared_->everyone;
+}
+
 void Crew::run(Job job) {
   Shared& shared = *shared_;
-  if (shared.finished != shared.everyone) throw Stall("an earlier step is still stalled");
+  if (!is_idle()) throw Stall("an earlier step is still stalled");
   shared.job = std::move(job);
   shared.arrived = shared.finished = 0;
   shared.has_failed = false;

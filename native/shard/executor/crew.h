@@ -32,6 +32,9 @@ class Crew {
   /// it uses, since a stalled thread is left behind with it.
   void run(Job job);
 
+  /// Not while a thread is stalled.
+  bool is_idle() const;
+
  private:
   struct Shared;
 

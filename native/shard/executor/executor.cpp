@@ -5,10 +5,14 @@
 namespace shardscope::shard {
 
 Executor::Executor(const Setup& setup)
-    : setup_(setup), team_(std::make_shared<Team>(setup)), crew_(setup.names(), setup.stall_timeout) {}
+    : setup_(setup), team_(std::make_shared<Team>(setup)), crew_(setup.names(), setup.stall_timeout) {
+  if (setup.cuda) cuda_.emplace(setup, team_, crew_);
+}
 
 void Executor::run(const std::shared_ptr<const Program>& program, std::vector<Upload> inputs) {
-  if (setup_.has_only_cpus()) {
+  if (cuda_) {
+    cuda_->run(program, inputs);
+  } else if (setup_.has_only_cpus()) {
     run_on_crew(std::move(inputs), [program, step = cpu_steps_.get(program, *team_)](
                                        int device, const Crew::Meet& meet) { step->run(device, meet); });
   } else {

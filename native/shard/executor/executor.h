@@ -1,8 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "shard/cuda/runner.h"
 #include "shard/executor/cpu_step.h"
 #include "shard/executor/crew.h"
 #include "shard/executor/per_program.h"
@@ -28,6 +30,7 @@ class Executor {
   std::shared_ptr<Team> team_;
   PerProgram<CpuStep> cpu_steps_;
   Crew crew_;
+  std::optional<cuda::Runner> cuda_;
 };
 
 }  // namespace shardscope::shard

@@ -39,9 +39,7 @@ std::vector<Upload> Inbox::take() {
 }
 
 void Inbox::deliver() {
-  for (Upload& upload : take()) {
-    for (ggml_tensor& shard : upload.shards) ggml_backend_tensor_set(&shard, upload.data(), 0, upload.size);
-  }
+  for (const Upload& upload : take()) upload.deliver();
 }
 
 }  // namespace shardscope::shard

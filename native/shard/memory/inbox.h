@@ -13,7 +13,12 @@ struct Upload {
   size_t size;
   std::vector<ggml_tensor> shards;
 
-  const void* data() const { return ggml_backend_buffer_get_base(staged.get()); }
+  void* data() const { return ggml_backend_buffer_get_base(staged.get()); }
+
+  /// Writes it to each device, and waits.
+  void deliver() const {
+    for (ggml_tensor shard : shards) ggml_backend_tensor_set(&shard, data(), 0, size);
+  }
 };
 
 /// ggml writes a step's inputs one by one, and a write to a GPU waits for it. So each is copied here once, and the

@@ -145,7 +145,7 @@ ggml_tensor PlannedStorage::shard_of(const ggml_tensor& root, const Pattern& /*p
   return residents_.at(offset_of(root)).shards[device];
 }
 
-ArenaStorage::ArenaStorage(const Setup& setup, size_t size) : Storage(setup), inbox_(ggml_backend_cpu_buffer_type()) {
+ArenaStorage::ArenaStorage(const Setup& setup, size_t size) : Storage(setup), inbox_(setup.staging_memory()) {
   if (size > setup.max_buffer) throw Error(over_limit("compute memory", size, setup));
   reserve_addresses(size);
   for (int device = 0; device < setup.devices(); ++device) {

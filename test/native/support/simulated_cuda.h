@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "shard/cuda/driver.h"
+#include "support/simulated_streams.h"
+#include "support/test_device.h"
+
+namespace shardscope::test {
+
+/// CUDA cards without a GPU: test devices that queue their work on simulated streams, and a driver that runs our
+/// kernels' own source on the host. A kernel may touch only memory that its card could reach. One exists at a time.
+class SimulatedCuda {
+ public:
+  enum class Peers { work, refused, lose_writes };
+
+  explicit SimulatedCuda(int count, unsigned seed = 0);
+  ~SimulatedCuda();
+
+  static std::shared_ptr<const shard::cuda::Driver> driver();
+
+  TestDevices cards;
+  SimulatedStreams streams;
+
+  Peers peers = Peers::work;
+  std::string failing_function;  ///< Of the driver, or the name of a node.
+
+  /// Calls that queue work: the driver's, and the nodes that ggml is given.
+  int launches = 0;
+  int host_waits = 0;  ///< On one of ggml's streams.
+
+ private:
+  struct Driver;
+  struct Backend;
+  using Point = SimulatedStreams::Point;
+
+  struct Region {
+    size_t size;
+    int card;  ///< Negative for pinned host memory.
+  };
+
+  void become_cuda(TestDevice& card);
+  ggml_backend_buffer_t note(ggml_backend_buffer_t buffer, int card);
+  bool reaches(int card, const void* address, size_t size) const;
+  int index_of(ggml_backend_dev_t device);
+
+  std::mutex mutex_;
+  std::map<const char*, Region> regions_;
+  std::set<std::pair<int, int>> enabled_peers_;
+  ggml_backend_device_i plain_device_{};
+  ggml_backend_buffer_type_i plain_memory_{};
+  ggml_backend_buffer_type pinned_{};
+  ggml_backend_reg registry_{};
+};
+
+}  // namespace shardscope::test
