@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Engine } from '../client/engine-client';
-import type { Verdict } from '../protocol/engine-api';
+import type { Verdict } from '../protocol/measurements';
 import { configFrom, withEngineFlags, type EngineFlags } from './engine-flags';
 import { print, printJson } from './output';
 import { installedStarter } from './starter';

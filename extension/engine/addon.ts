@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import type { ChatMessage, DeviceInfo, Marker, ModelInfo, Verdict } from '../protocol/engine-api';
+import type { ChatMessage, DeviceInfo, Marker, ModelInfo } from '../protocol/engine-api';
 import type { CacheType } from '../protocol/engine-config';
+import type { Verdict } from '../protocol/measurements';
 import type { Snapshot } from '../protocol/snapshot';
 
 /** What `native/addon` exports. Its errors have the `code` `input`, `failure` or `fatal`. */

@@ -1,12 +1,18 @@
 import { z } from 'zod';
 import { engineConfigSchema, type Mode } from './engine-config';
+import type { Verdict } from './measurements';
 import type { Snapshot } from './snapshot';
+
+export const roles = ['chat', 'completion'] as const;
+
+/** A step reads part of a prompt, or the token that was last generated. */
+export const phases = ['prompt', 'generation'] as const;
 
 /**
  * Each role has its own context, so neither evicts the other's cache, and completion runs first.
  * A model stays loaded for as long as it is the latest that some client named for some role.
  */
-const target = { config: engineConfigSchema, role: z.enum(['chat', 'completion']) };
+const target = { config: engineConfigSchema, role: z.enum(roles) };
 
 const chatMessageSchema = z.object({ role: z.enum(['system', 'user', 'assistant']), content: z.string() });
 
@@ -77,7 +83,8 @@ export interface Results {
 
 export type Method = keyof Results;
 export type Params<M extends Method> = z.infer<(typeof requestSchemas)[M]>;
-export type Role = Params<'load'>['role'];
+export type Role = (typeof roles)[number];
+export type Phase = (typeof phases)[number];
 export type Prompt = z.infer<typeof promptSchema>;
 export type PromptPart = Extract<Prompt, { kind: 'parts' }>['parts'][number];
 export type Marker = Extract<PromptPart, { marker: string }>['marker'];
@@ -122,15 +129,6 @@ export interface Generation {
   omittedMessages: number;
   promptTokensPerSecond: number;
   generatedTokensPerSecond: number;
-}
-
-export interface Verdict {
-  ok: boolean;
-  /** The logits' normalised squared error; null if they hold a NaN or an infinity. */
-  error: number | null;
-  tolerance: number;
-  /** A weight that is not as in the file, or else the first node whose error is above the tolerance. */
-  firstDifference: { node: string; op: string; device: string; error: number | null } | null;
 }
 
 /** On the wire, a request is `{ ticket, params }`, and its progress is the notification `{ ticket, progress }`. */

@@ -2,8 +2,16 @@ import { z } from 'zod';
 
 const count = z.int().nonnegative();
 const shape = z.array(count).describe('Extents, innermost first, as in ggml');
+const stateKind = z.enum(['split', 'mirrored', 'partial', 'host']);
+const axis = count.optional().describe('Absent if the split follows the flat index and no single axis');
 
-const deviceSchema = z.object({ name: z.string(), weightBytes: count, cacheBytes: count, computeBytes: count });
+const deviceSchema = z.object({
+  name: z.string(),
+  weightBytes: count,
+  cacheBytes: count,
+  computeBytes: count,
+  capacityBytes: count.optional().describe('Its budget, or else its share of the memory of its card or machine'),
+});
 
 const bufferSchema = z.object({
   id: count,
@@ -34,12 +42,16 @@ const nodeSchema = z.object({
   viewOf: count.nullable().describe('The root tensor'),
   split: z
     .object({
-      kind: z.enum(['split', 'mirrored', 'partial', 'host']),
-      axis: count.optional().describe('Absent if the split follows the flat index and no single axis'),
+      kind: stateKind,
+      axis,
       period: count.optional().describe("The shards' ranges repeat after this many indices"),
       rule: z.string().describe('The rule that gave this state'),
     })
     .describe('The state as computed'),
+  needs: z
+    .array(z.object({ kind: stateKind, axis }))
+    .optional()
+    .describe('For an operation that the devices compute: the state that its rule needs of each source, in order'),
   shards: z.array(shardSchema),
 });
 
@@ -52,6 +64,12 @@ const collectiveSchema = z.object({
   fallback: z.boolean().describe('No rule fitted, so the value was gathered'),
 });
 
+const failureSchema = z.object({
+  message: z.string().describe('The cause and the remedy'),
+  node: count.optional().describe('The offending node; absent if no single node is to blame'),
+  device: count.optional(),
+});
+
 /** One step of a model, and where each of its tensors lives. It holds no prompt text. */
 export const snapshotSchema = z.object({
   version: z.literal(1),
@@ -62,7 +80,13 @@ export const snapshotSchema = z.object({
   buffers: z.array(bufferSchema),
   nodes: z.array(nodeSchema).describe('Sources come before their users, and a node’s id is its index'),
   collectives: z.array(collectiveSchema),
+  failure: failureSchema.optional().describe('Why the step did not, or would not, run to its end'),
 });
+
+export const snapshotExtension = '.shardscope.json';
+
+/** Of a saved snapshot. 40,000 nodes on 8 devices take about a third of it. */
+export const maxSnapshotBytes = 128 * 1024 ** 2;
 
 /** Without the extents of 1 at the end. */
 export function formatShape(shape: number[], times = '×'): string {
@@ -70,7 +94,9 @@ export function formatShape(shape: number[], times = '×'): string {
 }
 
 export type Snapshot = z.infer<typeof snapshotSchema>;
+export type SnapshotDevice = z.infer<typeof deviceSchema>;
 export type SnapshotNode = z.infer<typeof nodeSchema>;
 export type SnapshotShard = z.infer<typeof shardSchema>;
 export type SnapshotBuffer = z.infer<typeof bufferSchema>;
 export type SnapshotCollective = z.infer<typeof collectiveSchema>;
+export type SnapshotFailure = z.infer<typeof failureSchema>;
