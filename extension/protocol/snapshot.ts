@@ -18,6 +18,7 @@ const bufferSchema = z.object({
   device: count.describe('Index into devices'),
   usage: z.enum(['weights', 'cache', 'compute']),
   size: count,
+  group: count.optional().describe('Equal for the buffers, on any device, that ggml takes for a single one'),
 });
 
 const shardSchema = z.object({
