@@ -14,6 +14,10 @@ runtime::Tokens read_tokens(Napi::Value value) {
   return from_js_array(value, from_js<llama_token>);
 }
 
+runtime::Phase read_phase(Napi::Value value) {
+  return from_js<std::string>(value) == "generation" ? runtime::Phase::generation : runtime::Phase::prompt;
+}
+
 }  // namespace
 
 Napi::Function Context::define(Napi::Env env) {
@@ -25,6 +29,7 @@ Napi::Function Context::define(Napi::Env env) {
                          InstanceMethod<&Context::sample>("sample"),
                          InstanceMethod<&Context::logits>("logits"),
                          InstanceMethod<&Context::truncate>("truncate"),
+                         InstanceMethod<&Context::copy>("copy"),
                          InstanceMethod<&Context::snapshot>("snapshot"),
                          InstanceMethod<&Context::dispose>("dispose"),
                      });
@@ -56,10 +61,13 @@ void Context::start_sampling(const Napi::CallbackInfo& call) {
 
 Napi::Value Context::sample(const Napi::CallbackInfo& call) {
   if (!sampler_) throw std::logic_error("Sampling has not been started.");
-  return run_async(call.Env(), [context = opened(), sampler = sampler_, tokens = read_tokens(call[0])]() -> Deliver {
-    context->decode(tokens, 1);
-    return [token = sampler->sample(*context)](Napi::Env env) { return Napi::Number::New(env, token); };
-  });
+  return run_async(call.Env(),
+                   [context = opened(), sampler = sampler_, tokens = read_tokens(call[0]),
+                    phase = read_phase(call[1])]() -> Deliver {
+                     context->decode(tokens, 1, phase);
+                     return
+                         [token = sampler->sample(*context)](Napi::Env env) { return Napi::Number::New(env, token); };
+                   });
 }
 
 Napi::Value Context::logits(const Napi::CallbackInfo& call) {
@@ -74,9 +82,17 @@ Napi::Value Context::truncate(const Napi::CallbackInfo& call) {
   return Napi::Number::New(call.Env(), double(opened()->truncate(from_js<size_t>(call[0]))));
 }
 
+Napi::Value Context::copy(const Napi::CallbackInfo& call) {
+  return run_async(call.Env(), [context = opened(), from = Unwrap(call[0].As<Napi::Object>())->opened()]() -> Deliver {
+    context->restore(from->save());
+    return nothing;
+  });
+}
+
 Napi::Value Context::snapshot(const Napi::CallbackInfo& call) {
-  const std::optional<shard::Snapshot> step = opened()->snapshot();
-  return step ? to_js(call.Env(), *step, context_->latest_tokens()) : call.Env().Undefined();
+  const runtime::Phase phase = read_phase(call[0]);
+  const std::optional<shard::Snapshot> step = opened()->snapshot(phase);
+  return step ? to_js(call.Env(), *step, context_->latest_tokens(phase)) : call.Env().Undefined();
 }
 
 void Context::dispose(const Napi::CallbackInfo& /*call*/) {

@@ -65,6 +65,7 @@ Napi::Value verify(const Napi::CallbackInfo& call) {
         Napi::Object difference = Napi::Object::New(env);
         difference["node"] = first->node;
         difference["op"] = first->op;
+        difference["occurrence"] = first->occurrence;
         difference["device"] = first->device;
         difference["error"] = first->error;
         object["firstDifference"] = difference;

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "addon/values.h"
+#include "runtime/backends.h"
 
 namespace shardscope::addon {
 namespace {
@@ -17,7 +18,8 @@ ggml_type type_named(const std::string& name) {
 
 runtime::DeviceChoice read_device(Napi::Value value) {
   const auto backend_name = field<std::string>(value, "backendName");
-  ggml_backend_dev_t device = ggml_backend_dev_by_name(backend_name.c_str());
+  ggml_backend_dev_t device =
+      backend_name == "imagined" ? runtime::imagined_gpu() : ggml_backend_dev_by_name(backend_name.c_str());
   if (!device) throw std::invalid_argument("ggml has no device " + backend_name);
   return {field<std::string>(value, "name"), device, field<double>(value, "share"), field<int>(value, "threads")};
 }

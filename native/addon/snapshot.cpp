@@ -26,6 +26,7 @@ Napi::Object write_buffer(Napi::Env env, const Snapshot::Buffer& buffer, int id)
   object["device"] = buffer.device;
   object["usage"] = buffer.usage;
   object["size"] = double(buffer.size);
+  object["group"] = buffer.group;
   return object;
 }
 
@@ -40,11 +41,16 @@ Napi::Object write_shard(Napi::Env env, const Snapshot::Shard& shard, bool is_sp
   return object;
 }
 
+Napi::Object write_state(Napi::Env env, const Snapshot::Need& state) {
+  Napi::Object object = Napi::Object::New(env);
+  object["kind"] = shard::name_of(state.kind);
+  if (state.axis) object["axis"] = *state.axis;
+  return object;
+}
+
 Napi::Object write_node(Napi::Env env, const Snapshot::Node& node, int id) {
   const bool is_split = node.kind == shard::State::Kind::split;
-  Napi::Object split = Napi::Object::New(env);
-  split["kind"] = shard::name_of(node.kind);
-  if (node.axis) split["axis"] = *node.axis;
+  Napi::Object split = write_state(env, {node.kind, node.axis});
   if (is_split) split["period"] = double(node.period);
   split["rule"] = node.rule;
 
@@ -57,6 +63,7 @@ Napi::Object write_node(Napi::Env env, const Snapshot::Node& node, int id) {
   object["sources"] = to_js_numbers(env, node.sources);
   object["viewOf"] = id_or_null(env, node.view_of);
   object["split"] = split;
+  if (!node.needs.empty()) object["needs"] = to_js_array(env, node.needs, write_state);
   object["shards"] =
       to_js_array(env, node.shards, [&](Napi::Env, const auto& shard) { return write_shard(env, shard, is_split); });
   return object;
@@ -70,6 +77,13 @@ Napi::Object write_collective(Napi::Env env, const Snapshot::Collective& collect
   object["bytes"] = double(collective.bytes);
   object["reason"] = collective.reason;
   object["fallback"] = collective.fallback;
+  return object;
+}
+
+Napi::Object write_failure(Napi::Env env, const Snapshot::Failure& failure) {
+  Napi::Object object = Napi::Object::New(env);
+  object["message"] = failure.message;
+  if (failure.node) object["node"] = *failure.node;
   return object;
 }
 
@@ -88,6 +102,7 @@ Napi::Value to_js(Napi::Env env, const Snapshot& snapshot, size_t tokens) {
   object["buffers"] = with_ids(env, snapshot.buffers, write_buffer);
   object["nodes"] = with_ids(env, snapshot.nodes, write_node);
   object["collectives"] = to_js_array(env, snapshot.collectives, write_collective);
+  if (snapshot.failure) object["failure"] = write_failure(env, *snapshot.failure);
   return object;
 }
 

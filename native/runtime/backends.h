@@ -12,6 +12,9 @@ void load_backends(const std::string& folder);
 
 std::vector<ggml_backend_dev_t> list_devices();
 
+/// Stands for any graphics card in a dry run. It takes every operation, repacks nothing, and has no memory to give.
+ggml_backend_dev_t imagined_gpu();
+
 /// The cores worth a compute thread: neither hyperthreads nor efficiency cores.
 int count_cores();
 

@@ -16,7 +16,7 @@ llama_context* Context::get() const {
   return context_.get();
 }
 
-void Context::decode(const Tokens& tokens, size_t outputs) {
+void Context::decode(const Tokens& tokens, size_t outputs, Phase phase) {
   Tokens input = tokens;
   std::vector<int8_t> has_logits(tokens.size() - outputs, 0);
   has_logits.resize(tokens.size(), 1);
@@ -26,8 +26,7 @@ void Context::decode(const Tokens& tokens, size_t outputs) {
   const LoggedError error;
   shard::Recording recording;
   const bool has_failed = llama_decode(get(), batch) != 0;
-  latest_step_ = std::move(recording.programs);
-  latest_tokens_ = tokens.size();
+  Step& step = steps_[int(phase)] = {std::move(recording.programs), tokens.size(), recording.failed_node};
   if (recording.has_stalled) {
     // The stalled thread may wake at any time, so what it works on must never be freed.
     new std::pair(model_, std::move(context_));
@@ -35,7 +34,8 @@ void Context::decode(const Tokens& tokens, size_t outputs) {
   }
   if (has_failed) {
     truncate(0);
-    throw std::runtime_error("The step failed: " + error.message() + ".");
+    step.failure = "The step failed: " + error.message() + ".";
+    throw std::runtime_error(step.failure);
   }
   outputs_ = outputs;
 }
@@ -55,6 +55,29 @@ size_t Context::truncate(size_t length) {
     return 0;
   }
   return length;
+}
+
+std::vector<uint8_t> Context::save() const {
+  const LoggedError error;
+  std::vector<uint8_t> saved(llama_state_get_size(get()));
+  saved.resize(llama_state_get_data(get(), saved.data(), saved.size()));
+  if (saved.empty()) throw std::runtime_error("The cache could not be read: " + error.message() + ".");
+  return saved;
+}
+
+void Context::restore(const std::vector<uint8_t>& saved) {
+  const LoggedError error;
+  truncate(0);
+  if (llama_state_set_data(get(), saved.data(), saved.size()) == 0) {
+    throw std::runtime_error("The cache could not be written: " + error.message() + ".");
+  }
+}
+
+std::optional<shard::Snapshot> Context::snapshot(Phase phase) const {
+  const Step& step = steps_[int(phase)];
+  std::optional<shard::Snapshot> snapshot = model_->describe(step.programs);
+  if (snapshot && !step.failure.empty()) snapshot->fail(step.failure, step.failed_node);
+  return snapshot;
 }
 
 }  // namespace shardscope::runtime

@@ -58,13 +58,18 @@ class DryRun {
                     std::to_string(placement_.batch) + " tokens.");
     }
     const LoggedError logged;
+    const auto explain = [&] {
+      return "The model does not fit these devices: " + logged.message() + ". " +
+             logged.remedy("Choose other devices.");
+    };
     try {
       shard::Rehearsal rehearsal(placement_.setups);
       rehearsal.reserve(schedule(placement_.batch));
-      return rehearsal.run(schedule(tokens));
+      shard::Snapshot snapshot = rehearsal.run(schedule(tokens));
+      if (snapshot.failure) snapshot.failure->message = explain();
+      return snapshot;
     } catch (const shard::Error&) {
-      throw Refusal("The model does not fit these devices: " + logged.message() + ". " +
-                    logged.remedy("Choose other devices."));
+      throw Refusal(explain());
     }
   }
 

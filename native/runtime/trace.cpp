@@ -1,5 +1,8 @@
 #include "runtime/trace.h"
 
+#include <algorithm>
+#include <cstring>
+
 #include "ggml-cpp.h"
 #include "shard/audit.h"
 #include "shard/layout.h"
@@ -21,6 +24,17 @@ bool has_own_value(const ggml_tensor& node) {
 
 std::string key_of(const ggml_tensor& node) {
   return shard::Plan::key_of(node) + " " + ggml_op_desc(&node);
+}
+
+/// A name is shared by a value's stages, such as a product, its bias and its rotation. The node has just run.
+int count_namesakes(const ggml_tensor& node) {
+  int count = 0;
+  for (const auto& program : shard::Recording::current()->programs) {
+    for (const shard::Node& other : program->graph) {
+      count += other.runs && other.tensor.op == node.op && std::strcmp(other.tensor.name, node.name) == 0 ? 1 : 0;
+    }
+  }
+  return std::max(0, count - 1);
 }
 
 template <typename Visit>
@@ -94,7 +108,7 @@ void Trace::compare_value(const ggml_tensor& node) {
     deviation = {worst.device, is_sum ? deviation.error : worst.error};
   }
   if (deviation.error > *tolerance_)
-    first_difference_ = {node.name, ggml_op_desc(&node), deviation.device, deviation.error};
+    first_difference_ = {node.name, ggml_op_desc(&node), deviation.device, deviation.error, count_namesakes(node)};
 }
 
 }  // namespace shardscope::runtime

@@ -12,6 +12,7 @@ struct Difference {
   std::string op;  ///< NONE for a weight.
   std::string device;
   double error;
+  int occurrence = 0;  ///< How many nodes of this name and operation the shard devices ran before it in its step.
 };
 
 struct Verdict {

@@ -7,6 +7,7 @@
 #include "shard/derive.h"
 #include "shard/error.h"
 #include "shard/layout.h"
+#include "shard/recording.h"
 
 namespace shardscope::shard {
 namespace {
@@ -43,6 +44,8 @@ class Lowering {
     for (MemberGraph& member : program_.members) member.finish();
     collect_results();
   }
+
+  int current() const { return current_; }
 
  private:
   const Decision& decision(int index) const { return program_.decisions[index]; }
@@ -248,7 +251,16 @@ std::shared_ptr<Program> compile(Graph graph, const Setup& setup, Scratch& scrat
   auto program = std::make_shared<Program>(std::move(graph));
   program->memory = &scratch.memory();
   program->decisions = derive(program->graph, setup.abilities());
-  Lowering(*program, setup, scratch).run();
+  Lowering lowering(*program, setup, scratch);
+  try {
+    lowering.run();
+  } catch (const Error&) {
+    if (Recording* recording = Recording::current()) {
+      recording->programs.push_back(program);
+      recording->failed_node = lowering.current();
+    }
+    throw;
+  }
   return program;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -23,6 +24,7 @@ class Recording {
 
   Programs programs;
   bool has_stalled = false;
+  std::optional<int> failed_node;  ///< In the last program, which could be lowered only up to there.
 
  private:
   static Recording*& slot() {

@@ -132,10 +132,13 @@ Snapshot Rehearsal::run(const ScheduledGraph& scheduled) {
       const auto on_host = [](const Node& /*root*/) { return Residence{Home::host, {}}; };
       recording.programs.push_back(std::make_shared<Program>(Graph(part, on_host)));
     } else if (ggml_backend_graph_compute(backends[device].get(), &part) != GGML_STATUS_SUCCESS) {
-      throw Error("the graph could not be lowered");
+      if (!recording.failed_node) throw Error("the graph could not be lowered");
+      break;
     }
   }
-  return describe(described, recording.programs);
+  Snapshot snapshot = describe(described, recording.programs);
+  if (recording.failed_node) snapshot.fail("the graph could not be lowered", recording.failed_node);
+  return snapshot;
 }
 
 void Rehearsal::allocate_planned(const ScheduledGraph& scheduled) {

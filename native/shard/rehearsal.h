@@ -30,6 +30,7 @@ class Rehearsal {
   /// Sizes compute memory for this graph, as llama.cpp does for its largest.
   void reserve(const ScheduledGraph& scheduled);
 
+  /// A node that cannot be lowered is the snapshot's failure. Memory that cannot be laid out is an `Error`.
   Snapshot run(const ScheduledGraph& scheduled);
 
  private:

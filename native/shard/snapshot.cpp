@@ -1,5 +1,7 @@
 #include "shard/snapshot.h"
 
+#include <algorithm>
+#include <tuple>
 #include <unordered_map>
 
 #include "shard/device.h"
@@ -21,29 +23,79 @@ std::optional<std::string> name_of_original(const std::string& name) {
   return name.substr(first + 1, name.find('#', first + 1) - first - 1);
 }
 
+/// A split as it is shown: along one axis if it can be, and else along the flat index.
+AxisSplit shown_split(const Pattern& pattern, const ggml_tensor& tensor) {
+  const auto split = find_axis(pattern, Geometry::dense(tensor));
+  return split ? AxisSplit{split->axis.value_or(0), split->along} : AxisSplit{std::nullopt, pattern};
+}
+
+enum class Usage { weights, cache, compute };
+
+/// The concrete buffers behind one of ours.
+struct Allocation {
+  Usage usage;
+  std::vector<std::pair<int, const ggml_backend_buffer*>> buffers;  ///< Each with its device in the snapshot.
+};
+
+Usage usage_of(const Storage& storage, ggml_backend_buffer_usage usage) {
+  if (usage == GGML_BACKEND_BUFFER_USAGE_COMPUTE) return Usage::compute;
+  return usage == GGML_BACKEND_BUFFER_USAGE_ANY && storage.was_cleared() ? Usage::cache : Usage::weights;
+}
+
+/// Weights and caches as the step meets them, then its compute memory as allocated, then all that it does not use.
+void sort_by_use(std::vector<Allocation>& allocations, const Programs& programs) {
+  std::unordered_map<const ggml_backend_buffer*, size_t> first_uses;
+  for (const auto& program : programs) {
+    for (const ggml_tensor& shard : program->tensors) first_uses.try_emplace(shard.buffer, first_uses.size());
+  }
+  const auto rank = [&](const Allocation& allocation) {
+    size_t first = SIZE_MAX;
+    for (const auto& [device, buffer] : allocation.buffers) {
+      if (const auto use = first_uses.find(buffer); use != first_uses.end()) first = std::min(first, use->second);
+    }
+    return std::tuple(first == SIZE_MAX, allocation.usage, allocation.usage == Usage::compute ? 0 : first);
+  };
+  std::stable_sort(allocations.begin(), allocations.end(),
+                   [&](const Allocation& a, const Allocation& b) { return rank(a) < rank(b); });
+}
+
 class Describer {
  public:
-  void add_device(const Device& device) {
+  Describer(const std::vector<const Device*>& devices, const Programs& programs) {
+    std::vector<Allocation> allocations;
+    for (const Device* device : devices) add_device(*device, allocations);
+    sort_by_use(allocations, programs);
+    for (int group = 0; group < int(allocations.size()); ++group) add_buffers(allocations[group], group);
+    for (const auto& program : programs) add_program(*program);
+  }
+
+  Snapshot take() { return std::move(snapshot_); }
+
+ private:
+  void add_device(const Device& device, std::vector<Allocation>& allocations) {
     const int first = first_members_[&device.memory()] = int(snapshot_.devices.size());
     for (const Member& member : device.setup().members) snapshot_.devices.push_back({member.name});
     device.memory().for_each_buffer([&](const Storage& storage, ggml_backend_buffer_usage usage) {
-      const bool is_compute = usage == GGML_BACKEND_BUFFER_USAGE_COMPUTE;
-      const bool is_cache = usage == GGML_BACKEND_BUFFER_USAGE_ANY && storage.was_cleared();
-      for (const auto& [index, concrete] : storage.buffers()) {
-        Snapshot::Member& member = snapshot_.devices[first + index];
-        (is_compute ? member.compute_bytes : is_cache ? member.cache_bytes : member.weight_bytes) += concrete->size;
-        buffer_ids_[concrete.get()] = int(snapshot_.buffers.size());
-        snapshot_.buffers.push_back({first + index,
-                                     is_compute ? "compute"
-                                     : is_cache ? "cache"
-                                                : "weights",
-                                     concrete->size});
-      }
+      Allocation& allocation = allocations.emplace_back(Allocation{usage_of(storage, usage)});
+      for (const auto& [index, concrete] : storage.buffers())
+        allocation.buffers.emplace_back(first + index, concrete.get());
     });
   }
 
+  void add_buffers(const Allocation& allocation, int group) {
+    using Totals = Snapshot::Member;
+    constexpr std::pair<const char*, size_t Totals::*> kUsages[] = {
+        {"weights", &Totals::weight_bytes}, {"cache", &Totals::cache_bytes}, {"compute", &Totals::compute_bytes}};
+    const auto [usage, total] = kUsages[int(allocation.usage)];
+    for (const auto& [device, buffer] : allocation.buffers) {
+      snapshot_.devices[device].*total += buffer->size;
+      buffer_ids_[buffer] = int(snapshot_.buffers.size());
+      snapshot_.buffers.push_back({device, usage, buffer->size, group});
+    }
+  }
+
   void add_program(const Program& program) {
-    std::vector<int> ids;
+    std::vector<int>& ids = snapshot_.ids.emplace_back();
     for (int index = 0; index < program.graph.size(); ++index) {
       const auto known = node_ids_.find(program.graph[index].origin);
       const bool is_known = known != node_ids_.end() && program.graph[index].is_given;
@@ -61,9 +113,6 @@ class Describer {
     }
   }
 
-  Snapshot take() { return std::move(snapshot_); }
-
- private:
   int add_node(const Program& program, int index, const std::vector<int>& ids) {
     const Node& from = program.graph[index];
     Snapshot::Node node = outline(from.tensor);
@@ -74,7 +123,10 @@ class Describer {
     } else if (const auto original = from.is_given ? name_of_original(node.name) : std::nullopt) {
       node.sources.push_back(find_or_add_original(*original, from.tensor));
     }
-    if (from.residence.home != Home::host) add_split(program, index, node);
+    if (from.residence.home != Home::host) {
+      add_split(program, index, node);
+      if (from.runs) add_needs(program, index, node);
+    }
     return node_ids_[from.origin] = append(std::move(node));
   }
 
@@ -96,18 +148,21 @@ class Describer {
     const Decision& decision = program.decisions[index];
     node.kind = decision.state.kind;
     node.rule = decision.rule;
-    Pattern along = decision.state.pattern;
+    const ggml_tensor& tensor = program.graph[index].tensor;
+    Pattern along;
     if (node.kind == State::Kind::split) {
-      if (const auto split = find_axis(along, Geometry::dense(program.graph[index].tensor))) {
-        node.axis = split->axis.value_or(0);
-        along = split->along;
-      }
+      const AxisSplit split = shown_split(decision.state.pattern, tensor);
+      node.axis = split.axis;
+      along = split.along;
       node.period = along.is_uniform() ? node.shape[0] : along.period();
     }
 
+    const Shards& shards = program.shards[index];
     for (int device = 0; device < int(program.members.size()); ++device) {
-      const ggml_tensor* tensor = decision.is_detached ? nullptr : program.shards[index][device];
-      Snapshot::Shard& shard = node.shards.emplace_back(locate(tensor));
+      Snapshot::Shard& shard = node.shards.emplace_back(shards.empty() ? Snapshot::Shard{} : locate(*shards[device]));
+      // Past a failure a node has its state, but no memory.
+      if (shards.empty() && !decision.is_detached)
+        shard.shape = dense_layout(tensor, decision.state.pattern, device).ne;
       shard.device = first_members_.at(program.memory) + device;
       along.for_each_run(0, node.period, [&](int64_t begin, int64_t end, Owner owner) {
         if (holds(owner, device)) shard.ranges.push_back({begin, end});
@@ -115,15 +170,25 @@ class Describer {
     }
   }
 
-  Snapshot::Shard locate(const ggml_tensor* tensor) const {
+  static void add_needs(const Program& program, int index, Snapshot::Node& node) {
+    for_each_source(program.graph, index, [&](int slot, int source) {
+      const State& need = program.decisions[index].needs[slot];
+      Snapshot::Need& shown = node.needs.emplace_back(Snapshot::Need{need.kind});
+      if (need.kind == State::Kind::split) shown.axis = shown_split(need.pattern, program.graph[source].tensor).axis;
+    });
+  }
+
+  Snapshot::Shard locate(const ggml_tensor& tensor) const {
     Snapshot::Shard shard{};
-    if (!tensor) return shard;
-    shard.shape = Geometry::dense(*tensor).extents;
-    const auto buffer = buffer_ids_.find(tensor->buffer);
-    if (buffer == buffer_ids_.end() || ggml_is_empty(tensor)) return shard;
+    shard.shape = Geometry::dense(tensor).extents;
+    const auto buffer = buffer_ids_.find(tensor.buffer);
+    if (buffer == buffer_ids_.end() || ggml_is_empty(&tensor)) return shard;
+    const auto offset = uintptr_t(tensor.data) - uintptr_t(ggml_backend_buffer_get_base(tensor.buffer));
+    // Compute memory may have been replaced since an earlier step ran.
+    if (offset >= tensor.buffer->size) return shard;
     shard.buffer = buffer->second;
-    shard.offset = static_cast<char*>(tensor->data) - static_cast<char*>(ggml_backend_buffer_get_base(tensor->buffer));
-    shard.bytes = ggml_nbytes(tensor);
+    shard.offset = offset;
+    shard.bytes = ggml_nbytes(&tensor);
     return shard;
   }
 
@@ -137,10 +202,7 @@ class Describer {
 }  // namespace
 
 Snapshot describe(const std::vector<const Device*>& devices, const Programs& programs) {
-  Describer describer;
-  for (const Device* device : devices) describer.add_device(*device);
-  for (const auto& program : programs) describer.add_program(*program);
-  return describer.take();
+  return Describer(devices, programs).take();
 }
 
 }  // namespace shardscope::shard

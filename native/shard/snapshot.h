@@ -25,6 +25,7 @@ struct Snapshot {
     int device;
     std::string usage;
     size_t size;
+    int group;
   };
 
   struct Shard {
@@ -34,6 +35,11 @@ struct Snapshot {
     size_t offset;
     size_t bytes;
     std::vector<std::array<int64_t, 2>> ranges;
+  };
+
+  struct Need {
+    State::Kind kind;
+    std::optional<int> axis;
   };
 
   struct Node {
@@ -47,6 +53,7 @@ struct Snapshot {
     std::optional<int> axis;
     int64_t period = 0;
     std::string rule;
+    std::vector<Need> needs;
     std::vector<Shard> shards;
   };
 
@@ -59,14 +66,29 @@ struct Snapshot {
     bool fallback;
   };
 
+  struct Failure {
+    std::string message;
+    std::optional<int> node;
+  };
+
   // The ids of buffers and nodes are their indices.
   std::vector<Member> devices;
   std::vector<Buffer> buffers;
   std::vector<Node> nodes;
   std::vector<Collective> collectives;
+  std::optional<Failure> failure;
+
+  /// The id of each node of each program.
+  std::vector<std::vector<int>> ids;
+
+  /// Notes that the step ended early, at this node of its last program if that is known.
+  void fail(std::string message, std::optional<int> index) {
+    failure = {std::move(message), index ? std::optional(ids.back().at(*index)) : std::nullopt};
+  }
 };
 
 /// Describes the programs of one step. The members of all the devices are numbered in a row.
+/// Buffers are numbered by what the step makes of them, so a dry run and a real one agree, whatever else is allocated.
 Snapshot describe(const std::vector<const Device*>& devices, const Programs& programs);
 
 }  // namespace shardscope::shard

@@ -62,7 +62,21 @@ TEST(Verify, FindsADeviceThatComputesASplitMirroredOrPartialNodeWrongly) {
     ASSERT_TRUE(verdict.first_difference);
     EXPECT_EQ(verdict.first_difference->node, faulty);
     EXPECT_EQ(verdict.first_difference->device, "T2");
+    EXPECT_EQ(verdict.first_difference->occurrence, 0);
   }
+}
+
+TEST(Verify, TellsANodeFromAnEarlierOneOfTheSameName) {
+  TestDevices members(2);
+  int norms = 0;
+  members[1].after_compute = [&](ggml_tensor& node) {
+    // A layer has two: before attention, and before the feed-forward block.
+    if (node.name == std::string("norm-0") && ++norms % 2 == 0) negate(node);
+    return GGML_STATUS_SUCCESS;
+  };
+  const runtime::Difference first = runtime::verify(sharded(stock("llama-dense"), members)).first_difference.value();
+  EXPECT_EQ(first.node, "norm-0");
+  EXPECT_EQ(first.occurrence, 1);
 }
 
 }  // namespace

@@ -45,6 +45,13 @@ ggml_backend_buffer_t TestDevice::allocate(size_t size) {
   ggml_backend_buffer_t buffer = ggml_backend_buft_alloc_buffer(ggml_backend_cpu_buffer_type(), size);
   ggml_backend_buffer_clear(buffer, 0xFF);
   buffer->buft = &type_;
+  buffers.insert(buffer);
+  static void (*free_memory)(ggml_backend_buffer_t);
+  if (size > 0) free_memory = buffer->iface.free_buffer;
+  buffer->iface.free_buffer = [](ggml_backend_buffer_t self) {
+    owner(self->buft).buffers.erase(self);
+    if (self->size > 0) free_memory(self);
+  };
   buffer->iface.init_tensor = [](ggml_backend_buffer_t self, ggml_tensor* tensor) {
     tensor->extra = self;
     return GGML_STATUS_SUCCESS;

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,7 @@ class TestDevice {
   std::function<bool(const ggml_tensor&)> declines = [](const ggml_tensor&) { return false; };
   std::function<void(ggml_tensor&)> after_write = [](ggml_tensor&) {};
   std::function<ggml_status(ggml_tensor&)> after_compute = [](ggml_tensor&) { return GGML_STATUS_SUCCESS; };
+  std::set<ggml_backend_buffer_t> buffers;  ///< Those not yet freed.
   size_t largest_allocation = 0;
   size_t room = SIZE_MAX;  ///< For any one allocation.
 
