@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Engine } from '../client/engine-client';
+import { InputError } from '../protocol/errors';
 import { configFrom, withEngineFlags, type EngineFlags } from './engine-flags';
 import { integerFrom } from './numbers';
 import { print, printJson } from './output';
@@ -9,6 +10,8 @@ import { installedStarter } from './starter';
 interface Flags extends EngineFlags {
   batch: number;
   json?: boolean;
+  imagine?: boolean;
+  keepGoing?: boolean;
 }
 
 export function addGraph(program: Command, engine: Engine): void {
@@ -16,12 +19,16 @@ export function addGraph(program: Command, engine: Engine): void {
     .command('graph')
     .description("show how each node of one step is split, from the model's header alone")
     .option('--batch <n>', 'tokens in the step', integerFrom(1), 1)
+    .option('--imagine', "plan for a graphics card per size in --memory, instead of this machine's devices")
+    .option('--keep-going', 'print the graph even if it would not run, with the offending node marked')
     .option('--json', 'print the snapshot');
 
   withEngineFlags(command).action(async (flags: Flags) => {
     const config = await configFrom(flags, installedStarter);
-    const snapshot = await engine.call('plan', { config, batch: flags.batch });
+    const { batch, imagine: imagined, keepGoing } = flags;
+    const snapshot = await engine.call('plan', { config, batch, imagined, keepGoing });
     if (flags.json) printJson(snapshot);
     else print(formatSnapshot(snapshot));
+    if (snapshot.failure) throw new InputError(snapshot.failure.message);
   });
 }

@@ -14,6 +14,11 @@ export function printJson(value: unknown): void {
 export function formatTable(rows: string[][]): string {
   const widths: number[] = [];
   for (const row of rows) row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
+  return formatColumns(rows, widths);
+}
+
+/** A cell that is wider than its column moves only the rest of its own line. */
+export function formatColumns(rows: string[][], widths: number[]): string {
   const line = (row: string[]): string => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ');
   return rows
     .map(

@@ -1,43 +1,84 @@
 import { formatBytes } from '../protocol/bytes';
 import { formatShape, type Snapshot, type SnapshotNode, type SnapshotShard } from '../protocol/snapshot';
-import { formatTable } from './output';
+import { formatColumns } from './output';
 
-/** The snapshot as three tables: devices, nodes and collectives. */
-export function formatSnapshot({ devices, nodes, collectives }: Snapshot): string {
-  const deviceRows = devices.map(({ name, weightBytes, cacheBytes, computeBytes }) => [
-    name,
-    ...[weightBytes, cacheBytes, computeBytes].map(formatBytes),
-  ]);
-  const nodeRows = nodes.map((node) => [
-    String(node.id),
-    node.name,
-    node.op,
-    node.type,
-    formatShape(node.shape, 'x'),
-    formatSplit(node.split),
-    node.split.rule,
-    ...devices.map((_, device) => formatShard(node.shards.find((shard) => shard.device === device))),
-  ]);
-  const collectiveRows = collectives.map(({ kind, node, bytes, reason, fallback }) => [
-    fallback ? `${kind} (fallback)` : kind,
-    nodes[node]?.name ?? '',
-    formatBytes(bytes),
-    reason,
-  ]);
+/** The width does not follow the contents, or one longer cell would change every line of a diff. */
+type Column<Row> = [heading: string, width: number, cell: (row: Row) => string];
+
+/** The snapshot as four tables: devices, nodes, collectives and buffers. */
+export function formatSnapshot(snapshot: Snapshot): string {
+  const { devices, nodes, collectives, buffers } = snapshot;
   return [
-    [['device', 'weights', 'cache', 'compute'], ...deviceRows],
-    [['id', 'node', 'op', 'type', 'shape', 'split', 'rule', ...devices.map(({ name }) => name)], ...nodeRows],
-    [['collective', 'node', 'bytes', 'reason'], ...collectiveRows],
+    table(devices, [
+      ['device', 8, ({ name }) => name],
+      ['weights', 9, ({ weightBytes }) => formatBytes(weightBytes)],
+      ['cache', 9, ({ cacheBytes }) => formatBytes(cacheBytes)],
+      ['compute', 9, ({ computeBytes }) => formatBytes(computeBytes)],
+      ['capacity', 0, ({ capacityBytes }) => (capacityBytes === undefined ? '-' : formatBytes(capacityBytes))],
+    ]),
+    table(nodes, nodeColumns(snapshot)),
+    table(collectives, [
+      ['collective', 21, ({ kind, fallback }) => (fallback ? `${kind} (fallback)` : kind)],
+      ['node', 24, ({ node }) => nodes[node]?.name ?? ''],
+      ['bytes', 9, ({ bytes }) => formatBytes(bytes)],
+      ['reason', 0, ({ reason }) => reason],
+    ]),
+    table(buffers, [
+      ['buffer', 6, ({ id }) => `b${id}`],
+      ['device', 8, ({ device }) => devices[device]?.name ?? ''],
+      ['usage', 7, ({ usage }) => usage],
+      ['bytes', 0, ({ size }) => String(size)],
+    ]),
   ]
-    .filter((rows) => rows.length > 1)
-    .map(formatTable)
+    .filter((text) => text !== '')
     .join('\n');
 }
 
-function formatSplit({ kind, axis }: SnapshotNode['split']): string {
+function table<Row>(rows: Row[], columns: Column<Row>[]): string {
+  if (rows.length === 0) return '';
+  return formatColumns(
+    [columns.map(([heading]) => heading), ...rows.map((row) => columns.map(([, , cell]) => cell(row)))],
+    columns.map(([, width]) => width),
+  );
+}
+
+function nodeColumns({ devices, nodes, collectives, failure }: Snapshot): Column<SnapshotNode>[] {
+  const nameOf = (id: number | null): string => nodes[id ?? -1]?.name ?? '-';
+  const exchanges = new Map(collectives.map(({ node, kind }) => [node, kind]));
+  const formatSources = ({ sources, needs }: SnapshotNode): string =>
+    sources.map((source, slot) => nameOf(source) + (needs?.[slot] ? ` as ${formatState(needs[slot])}` : '')).join(', ');
+
+  return [
+    ['id', 5, ({ id }) => String(id)],
+    ['node', 36, ({ name }) => name],
+    ['op', 14, ({ op }) => op],
+    ['type', 4, ({ type }) => type],
+    ['shape', 14, ({ shape }) => formatShape(shape, 'x')],
+    ['split', 8, ({ split }) => formatState(split)],
+    ['rule', 18, ({ split }) => split.rule],
+    ...devices.map(({ name }, device): Column<SnapshotNode> => [
+      name,
+      28,
+      ({ shards }) => formatShard(shards.find((shard) => shard.device === device)),
+    ]),
+    ['slices', 10 * devices.length, formatSlices],
+    ['then', 10, ({ id }) => (id === failure?.node ? 'FAILS' : (exchanges.get(id) ?? '-'))],
+    ['view of', 14, ({ viewOf }) => nameOf(viewOf)],
+    ['sources', 0, (node) => formatSources(node) || '-'],
+  ];
+}
+
+function formatState({ kind, axis }: { kind: string; axis?: number }): string {
   return axis === undefined ? kind : `${kind}:${axis}`;
 }
 
 function formatShard(shard: SnapshotShard | undefined): string {
   return shard?.bytes ? `${formatShape(shard.shape, 'x')} in b${shard.buffer ?? ''}+${shard.offset}` : '-';
+}
+
+/** Such as `0:64|64:128`, device by device, and with `/128` if that repeats. */
+function formatSlices({ shape, split: { kind, axis, period }, shards }: SnapshotNode): string {
+  if (kind !== 'split') return '-';
+  const slices = shards.map(({ ranges = [] }) => ranges.map((range) => range.join(':')).join(',')).join('|');
+  return period === undefined || period === shape[axis ?? -1] ? slices : `${slices}/${period}`;
 }

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import type { ChatMessage, DeviceInfo, Marker, ModelInfo } from '../protocol/engine-api';
+import type { ChatMessage, DeviceInfo, Marker, ModelInfo, Phase } from '../protocol/engine-api';
 import type { CacheType } from '../protocol/engine-config';
 import type { Verdict } from '../protocol/measurements';
 import type { Snapshot } from '../protocol/snapshot';
@@ -11,7 +11,7 @@ export interface Addon {
   /** Under ggml's names. */
   devices(): DeviceInfo[];
   cores(): number;
-  /** A dry run, which reads no weights and allocates nothing. */
+  /** A dry run, which reads no weights and allocates nothing. A node that cannot be lowered is its `failure`. */
   plan(options: NativeOptions, batch: number): Promise<NativeSnapshot>;
   planText(options: NativeOptions): Promise<string>;
   verify(options: NativeOptions): Promise<NativeVerdict>;
@@ -22,6 +22,7 @@ export interface Addon {
 export interface NativeOptions {
   path: string;
   mode: ModelInfo['mode'];
+  /** A dry run also takes the `backendName` `imagined`, for a graphics card that is not there. */
   devices: { name: string; backendName: string; share: number; threads: number }[];
   maxBuffer: number | undefined;
   gpuLayers: number | undefined;
@@ -36,7 +37,7 @@ export interface NativeOptions {
   kvOnHost: boolean;
 }
 
-export type NativeSnapshot = Pick<Snapshot, 'tokens' | 'devices' | 'buffers' | 'nodes' | 'collectives'>;
+export type NativeSnapshot = Pick<Snapshot, 'tokens' | 'devices' | 'buffers' | 'nodes' | 'collectives' | 'failure'>;
 
 export interface NativeVerdict {
   error: number;
@@ -76,13 +77,15 @@ export interface NativeContext {
   read(tokens: number[], withLogits: boolean): Promise<void>;
   startSampling(options: { temperature: number | undefined; seed: number | undefined }): void;
   /** Appends tokens, and picks the one that follows. */
-  sample(tokens: number[]): Promise<number>;
+  sample(tokens: number[], phase: Phase): Promise<number>;
   /** Appends tokens, and gives a float32 row for each. */
   logits(tokens: number[]): Promise<Buffer>;
   /** Keeps the first `length` tokens, or none if the cache cannot be cut there. Returns how many it kept. */
   truncate(length: number): number;
-  /** Of the latest step, if it was sharded. */
-  snapshot(): NativeSnapshot | undefined;
+  /** Takes the cache of another context of the same model, which must be idle. */
+  copy(from: NativeContext): Promise<void>;
+  /** Of the latest step of that phase, if it was sharded. A step of `read` is a prompt step. */
+  snapshot(phase: Phase): NativeSnapshot | undefined;
   dispose(): void;
 }
 

@@ -8,7 +8,7 @@ import type { Job } from './job';
 import { writeLogits } from './logits';
 import { optionsThatFit } from './memory-budget';
 import type { Claims } from './model-pool';
-import { liveSnapshot, plannedSnapshot } from './snapshots';
+import { inspect, plan } from './snapshots';
 
 export type Handlers = { [M in Method]: (params: Params<M>, job: Job) => Results[M] | Promise<Results[M]> };
 
@@ -19,7 +19,7 @@ export function createHandlers(addon: Addon, claims: Claims): Handlers {
     generate: (request, job) => claims.use(request, job, (model) => generate(model, request, job)),
     logits: (request, job) => claims.use(request, job, (model) => writeLogits(model, request, job)),
     bench: (request, job) => claims.use(request, job, (model) => bench(model, request, job)),
-    plan: async ({ config, batch }) => plannedSnapshot(addon, await optionsThatFit(config, addon, 'plan'), batch),
+    plan: (request) => plan(addon, request),
     async planText({ config }) {
       const options = await optionsThatFit(config, addon, 'plan');
       if (options.mode !== 'tensor') {
@@ -35,11 +35,6 @@ export function createHandlers(addon: Addon, claims: Claims): Handlers {
       } = await addon.verify(await optionsThatFit(config, addon, 'load'));
       return { ok: error <= tolerance && !firstDifference, error, tolerance, firstDifference };
     },
-    inspect: (target, job) =>
-      claims.use(
-        target,
-        job,
-        async (model) => (await liveSnapshot(model, target.role)) ?? plannedSnapshot(addon, model.options, 1),
-      ),
+    inspect: (request, job) => claims.use(request, job, (model) => inspect(addon, model, request)),
   };
 }

@@ -1,6 +1,7 @@
 import { formatBytes } from '../protocol/bytes';
 import type { EngineConfig } from '../protocol/engine-config';
 import { InputError } from '../protocol/errors';
+import type { SnapshotDevice, SnapshotFailure } from '../protocol/snapshot';
 import type { Addon, NativeOptions } from './addon';
 import { nativeOptions } from './native-options';
 
@@ -19,23 +20,47 @@ export async function optionsThatFit(
   const limits = config.memory ?? (purpose === 'load' ? freeMemory(options, machine) : []);
   if (!limits.some(Number.isFinite)) return options;
 
-  const { devices } = await machine.plan(options, 1);
-  const shortfalls = devices.flatMap(({ name, weightBytes, cacheBytes, computeBytes }, index) => {
+  const step = await machine.plan(options, 1);
+  const failure = step.failure ?? findShortfall(step.devices, limits, config.memory ? 'budget' : 'free memory');
+  if (failure) throw new InputError(failure.message);
+  return options;
+}
+
+/** Names every device that needs more than its limit, and blames the first. */
+export function findShortfall(
+  devices: SnapshotDevice[],
+  limits: number[],
+  limit: 'budget' | 'free memory',
+): SnapshotFailure | undefined {
+  const shortfalls = devices.flatMap(({ name, weightBytes, cacheBytes, computeBytes }, device) => {
     const needed = weightBytes + cacheBytes + computeBytes;
-    const excess = needed - (limits[index] ?? Infinity);
-    const limit = config.memory ? 'its budget' : 'its free memory';
-    return excess > 0 ? [`${name} needs ${formatBytes(needed)}, ${formatBytes(excess)} over ${limit}`] : [];
+    const excess = needed - (limits[device] ?? Infinity);
+    if (excess <= 0) return [];
+    return { device, text: `${name} needs ${formatBytes(needed)}, ${formatBytes(excess)} over its ${limit}` };
   });
-  if (shortfalls.length === 0) return options;
-  const remedy = config.memory ? 'Raise the memory budget' : 'Change the split';
-  throw new InputError(`${shortfalls.join('; ')}. ${remedy}, shorten the context, or keep layers on the host.`);
+  const causes = shortfalls.map(({ text }) => text).join('; ');
+  const remedy = limit === 'budget' ? 'Raise the memory budget' : 'Change the split';
+  const message = `${causes}. ${remedy}, shorten the context, or keep layers on the host.`;
+  return shortfalls[0] && { message, device: shortfalls[0].device };
+}
+
+/** Each shard's part of the memory of its card or machine, where the driver reports it. */
+export function totalMemory({ devices }: NativeOptions, machine: Machine): (number | undefined)[] {
+  const present = machine.devices();
+  return devices.map(({ backendName }) => {
+    const total = present.find(({ name }) => name === backendName)?.totalBytes;
+    return total ? Math.floor(total / shardsOn(backendName, devices)) : undefined;
+  });
 }
 
 /** The CPU and integrated GPUs can swap, and some drivers report no figure. */
 function freeMemory({ devices }: NativeOptions, machine: Machine): number[] {
   const cards = machine.devices().filter(({ kind, freeBytes }) => kind === 'gpu' && freeBytes > 0);
   return devices.map(({ backendName }) => {
-    const shards = devices.filter((other) => other.backendName === backendName).length;
-    return (cards.find(({ name }) => name === backendName)?.freeBytes ?? Infinity) / shards;
+    const free = cards.find(({ name }) => name === backendName)?.freeBytes ?? Infinity;
+    return free / shardsOn(backendName, devices);
   });
 }
+
+const shardsOn = (backendName: string, devices: NativeOptions['devices']): number =>
+  devices.filter((device) => device.backendName === backendName).length;

@@ -1,3 +1,4 @@
+import type { Phase } from '../protocol/engine-api';
 import type { NativeContext, NativeSnapshot } from './addon';
 import type { Job } from './job';
 import { Turns } from './turns';
@@ -17,13 +18,29 @@ export interface Continuation {
   tokens: AsyncGenerator<number>;
 }
 
+/** What it takes to run a step again. */
+interface Step {
+  phase: Phase;
+  /** Starts with the tokens that were in the cache. It is shared and may grow, but those never change. */
+  history: number[];
+  start: number;
+  tokens: number[];
+  hasLogits: boolean;
+  hasFailed?: boolean;
+}
+
 /** A context and the tokens in its cache. Each prompt reuses the prefix that it shares with the one before. */
 export class Sequence {
   private context: NativeContext | undefined;
   private cached: number[] = [];
   private readonly requests = new Turns();
+  private readonly steps: Partial<Record<Phase | 'any', Step>> = {};
 
   constructor(private readonly runner: Runner) {}
+
+  get chunk(): number {
+    return this.runner.chunk;
+  }
 
   /** Gives `consume` the sequence to itself, after any earlier request. */
   continue<Result>(
@@ -36,46 +53,90 @@ export class Sequence {
       const context = (this.context ??= await this.runner.step(() => this.runner.open()));
       // The prompt's last token is always read again, for its logits.
       const shared = Math.min(sharedPrefix(this.cached, prompt), prompt.length - 1);
-      this.cached.length = context.truncate(shared);
+      this.cached = this.cached.slice(0, context.truncate(shared));
       context.startSampling(sampling);
       return consume({ reusedTokens: this.cached.length, tokens: this.tokensAfter(context, prompt, job) });
     };
     return this.requests.take(run, { signal: job.signal });
   }
 
-  snapshot(): Promise<NativeSnapshot | undefined> {
-    return this.runner.step(() => this.context?.snapshot());
+  snapshot(phase: Phase | undefined): Promise<NativeSnapshot | undefined> {
+    return this.runner.step(() => {
+      const step = this.latest(phase);
+      return step && this.context?.snapshot(step.phase);
+    });
+  }
+
+  /**
+   * Gives `probe` the latest step, and a context of its own that is just as this one was before that step. Nothing is
+   * written to this one's cache. Undefined if there is no such step.
+   */
+  async replay<Result>(
+    phase: Phase | undefined,
+    job: Job,
+    probe: (context: NativeContext, step: Pick<Step, 'tokens' | 'hasLogits'>) => Promise<Result>,
+  ): Promise<Result | undefined> {
+    const { runner, context: original } = this;
+    if (!original) return undefined;
+    const copy = await runner.step(() => runner.open());
+    try {
+      const takeCopy = async (): Promise<{ step: Step | undefined; copied: number[] }> => {
+        await runner.step(() => copy.copy(original));
+        return { step: this.latest(phase), copied: [...this.cached] };
+      };
+      const { step, copied } = await this.requests.take(takeCopy, { signal: job.signal });
+      if (!step) return undefined;
+
+      // A recurrent state cannot be cut, and a failed step has emptied the cache: what is missing is read again.
+      const before = step.history.slice(0, step.start);
+      for (let done = copy.truncate(sharedPrefix(before, copied)); done < before.length; done += runner.chunk) {
+        job.signal.throwIfAborted();
+        await runner.step(() => copy.read(before.slice(done, done + runner.chunk), false));
+      }
+      return await runner.step(() => probe(copy, step));
+    } finally {
+      copy.dispose();
+    }
   }
 
   dispose(): void {
     this.context?.dispose();
   }
 
+  private latest(phase: Phase | undefined): Step | undefined {
+    return this.steps[!phase || this.steps.any?.hasFailed ? 'any' : phase];
+  }
+
   private async *tokensAfter(context: NativeContext, prompt: number[], job: Job): AsyncGenerator<number> {
     const { chunk } = this.runner;
     while (prompt.length - this.cached.length > chunk && !job.signal.aborted) {
       job.report({ kind: 'reading', done: this.cached.length, total: prompt.length });
-      await this.append(prompt.slice(this.cached.length, this.cached.length + chunk), (tokens) =>
-        context.read(tokens, false),
-      );
+      const tokens = prompt.slice(this.cached.length, this.cached.length + chunk);
+      await this.append({ phase: 'prompt', tokens, hasLogits: false }, () => context.read(tokens, false));
     }
-    for (let unread = prompt.slice(this.cached.length); !job.signal.aborted;) {
-      const token = await this.append(unread, (tokens) => context.sample(tokens));
+    let phase: Phase = 'prompt';
+    for (let tokens = prompt.slice(this.cached.length); !job.signal.aborted; phase = 'generation') {
+      const token = await this.append({ phase, tokens, hasLogits: true }, () => context.sample(tokens, phase));
       yield token;
-      unread = [token];
+      tokens = [token];
     }
   }
 
-  private async append<Result>(tokens: number[], decode: (tokens: number[]) => Promise<Result>): Promise<Result> {
-    try {
-      const result = await this.runner.step(() => decode(tokens));
-      this.cached.push(...tokens);
-      return result;
-    } catch (error) {
-      // A failed step empties the cache.
-      this.cached = [];
-      throw error;
-    }
+  private append<Result>(input: Omit<Step, 'history' | 'start'>, decode: () => Promise<Result>): Promise<Result> {
+    return this.runner.step(async () => {
+      const step: Step = { ...input, history: this.cached, start: this.cached.length };
+      this.steps.any = this.steps[step.phase] = step;
+      try {
+        const result = await decode();
+        this.cached.push(...step.tokens);
+        return result;
+      } catch (error) {
+        // A failed step empties the cache.
+        this.cached = [];
+        step.hasFailed = true;
+        throw error;
+      }
+    });
   }
 }
 

@@ -1,17 +1,58 @@
 import { basename } from 'node:path';
-import type { Role } from '../protocol/engine-api';
+import type { Params } from '../protocol/engine-api';
+import type { EngineConfig } from '../protocol/engine-config';
+import { codeOf, InputError, messageOf } from '../protocol/errors';
 import { nameOfModelFile } from '../protocol/model-name';
 import type { Snapshot } from '../protocol/snapshot';
-import type { Addon, NativeOptions } from './addon';
+import type { Addon, NativeOptions, NativeSnapshot } from './addon';
+import { blame } from './blame';
+import { imaginedOptions } from './imagined-cards';
 import type { LoadedModel } from './loaded-model';
+import { findShortfall, totalMemory } from './memory-budget';
+import { nativeOptions } from './native-options';
 
 export const modelName = (path: string): string => nameOfModelFile(basename(path));
 
-export async function plannedSnapshot(addon: Addon, options: NativeOptions, batch: number): Promise<Snapshot> {
-  return { version: 1, model: modelName(options.path), source: 'planned', ...(await addon.plan(options, batch)) };
+export async function plan(addon: Addon, { config, batch, imagined, keepGoing }: Params<'plan'>): Promise<Snapshot> {
+  const options = imagined ? imaginedOptions(config) : nativeOptions(config, addon);
+  const step = await (keepGoing ? planPastLimit(addon, options, batch) : addon.plan(options, batch));
+  const failure = step.failure ?? (config.memory && findShortfall(step.devices, config.memory, 'budget'));
+  if (failure && !keepGoing) throw new InputError(failure.message);
+  return complete({ ...step, failure }, 'planned', { addon, config, options });
 }
 
-export async function liveSnapshot(model: LoadedModel, role: Role): Promise<Snapshot | undefined> {
-  const step = await model.sequence(role).snapshot();
-  return step && { version: 1, model: model.info.name, source: 'live', ...step };
+export async function inspect(addon: Addon, model: LoadedModel, request: Params<'inspect'>): Promise<Snapshot> {
+  const { config, role, phase } = request;
+  const { options } = model;
+  const sequence = model.sequence(role);
+  const live = await sequence.snapshot(phase);
+  const step = live ?? (await addon.plan(options, phase === 'prompt' ? sequence.chunk : 1));
+  return complete(step, live ? 'live' : 'planned', { addon, config, options });
+}
+
+/** What passes the limit on buffers is never laid out, so it is shown as it would be without the limit. */
+async function planPastLimit(addon: Addon, options: NativeOptions, batch: number): Promise<NativeSnapshot> {
+  try {
+    return await addon.plan(options, batch);
+  } catch (error) {
+    if (options.maxBuffer === undefined || codeOf(error) !== 'input') throw error;
+    const step = await addon.plan({ ...options, maxBuffer: undefined }, batch);
+    return { ...step, failure: { message: messageOf(error) } };
+  }
+}
+
+function complete(
+  step: NativeSnapshot,
+  source: Snapshot['source'],
+  { addon, config, options }: { addon: Addon; config: EngineConfig; options: NativeOptions },
+): Snapshot {
+  const capacities = config.memory ?? totalMemory(options, addon);
+  return {
+    version: 1,
+    model: modelName(options.path),
+    source,
+    ...step,
+    devices: step.devices.map((device, index) => ({ ...device, capacityBytes: capacities[index] })),
+    failure: step.failure && blame(step.failure, step),
+  };
 }

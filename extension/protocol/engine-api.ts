@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { engineConfigSchema, type Mode } from './engine-config';
-import type { Verdict } from './measurements';
+import type { Profile, Values, Verdict } from './measurements';
 import type { Snapshot } from './snapshot';
 
 export const roles = ['chat', 'completion'] as const;
@@ -13,6 +13,9 @@ export const phases = ['prompt', 'generation'] as const;
  * A model stays loaded for as long as it is the latest that some client named for some role.
  */
 const target = { config: engineConfigSchema, role: z.enum(roles) };
+
+/** A role's latest step: of this phase if one is given, unless the very latest has failed. */
+const latestStep = { ...target, phase: z.enum(phases).optional() };
 
 const chatMessageSchema = z.object({ role: z.enum(['system', 'user', 'assistant']), content: z.string() });
 
@@ -54,9 +57,19 @@ export const requestSchemas = {
     repetitions: z.int().positive(),
   }),
   /** The snapshot of a step of `batch` tokens, from the model's header alone. */
-  plan: z.object({ config: engineConfigSchema, batch: z.int().positive() }),
-  /** The snapshot of the latest step that this role ran; that of `plan` if no sharded step has run. */
-  inspect: z.object(target),
+  plan: z.object({
+    config: engineConfigSchema,
+    batch: z.int().positive(),
+    /** For a graphics card per size in `config.memory`, instead of this machine's devices. */
+    imagined: z.boolean().optional(),
+    /** If the graph could be built but would not run, gives its snapshot with the failure, instead of an error. */
+    keepGoing: z.boolean().optional(),
+  }),
+  /** The snapshot of that step; a planned one if no such step has run on shard devices. */
+  inspect: z.object(latestStep),
+  /** These run that step again, node by node, in a context of their own. `node` is an id in its snapshot. */
+  profile: z.object(latestStep),
+  values: z.object({ ...latestStep, node: z.int().nonnegative() }),
   /** The layout of each weight and cache, as the ggml plug-in reads it. */
   planText: z.object({ config: engineConfigSchema }),
   /** Compares the model on its devices with the unsharded model on the CPU. */
@@ -77,6 +90,8 @@ export interface Results {
   };
   plan: Snapshot;
   inspect: Snapshot;
+  profile: Profile;
+  values: Values;
   planText: string;
   verify: Verdict;
 }

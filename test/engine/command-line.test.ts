@@ -62,6 +62,23 @@ describe('commands', () => {
     expect(nodes).toMatch(/Qcur-0 +MUL_MAT +f32 +256x7 +split:0 +column-parallel +128x7 in b\d+\+\d+ +128x7 in b/);
   });
 
+  it('graph changes only the lines of what differs between two plans', async () => {
+    const linesFor = async (split: string) => (await output('graph', ...twoShards, '--split', split)).split('\n');
+    const [even, uneven] = await Promise.all([linesFor('1,1'), linesFor('15,1')]);
+    const find = (lines: string[], name: string) => lines.find((line) => line.includes(` ${name} `));
+    expect(find(uneven, 'l_out-1')).toBe(find(even, 'l_out-1'));
+    expect(find(even, 'blk.0.ffn_down.weight')).toContain(' 0:384|384:768 ');
+    expect(find(even, 'ffn_out-1')).toMatch(/ all-reduce .* blk.1.ffn_down.weight as split:0, \S+ as split:0$/);
+  });
+
+  it('graph plans for imagined cards, and can mark the node that would fail', async () => {
+    const cards = ['--imagine', '--memory', '1GiB,2GiB', '--max-buffer', '100KiB'];
+    const { status, stdout, stderr } = await cli(['graph', ...model, ...cards, '--keep-going']);
+    expect([status, stderr]).toEqual([2, expect.stringMatching(/ffn_down.weight on GPU0 needs/)]);
+    expect(stdout).toMatch(/^GPU1 .* 2 GiB$/m);
+    expect(stdout.match(/^.*FAILS/gm)).toEqual([expect.stringContaining(' blk.0.ffn_down.weight ')]);
+  });
+
   it('logits writes a float32 row per token', async () => {
     expect(await output('logits', '--tokens', '1, 2,3', '--step', '1', '--out', at('rows'), ...twoShards)).toBe('');
     const rows = new Float32Array(new Uint8Array(readFileSync(at('rows'))).buffer);
@@ -112,6 +129,7 @@ describe('bad input gets one message with a remedy, and status 2', () => {
       ['graph', ...twoShards, '--cache-type', 'q8_0', '--flash-attention', 'off'],
       /q8_0 needs flash attention\. Turn it on/,
     ],
+    [['graph', ...model, '--imagine'], /Imagined cards are given by their memory alone/],
     [['graph', ...twoShards, '--batch', '600'], /600 tokens does not fit/],
     [
       ['chat', 'hi', ...twoShards, '--max-buffer', '100KiB'],

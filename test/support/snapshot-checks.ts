@@ -7,6 +7,7 @@ export function expectConsistent(snapshot: Snapshot) {
   const faults = nodes.flatMap((node) => [
     ...(node.sources.some((source) => source >= node.id) ? [`${node.name} comes before a source`] : []),
     ...((node.split.kind === 'host') !== (node.shards.length === 0) ? [`${node.name} has the wrong shards`] : []),
+    ...(node.needs && node.needs.length !== node.sources.length ? [`${node.name} has the wrong needs`] : []),
     ...node.shards.flatMap(({ device, buffer, offset, bytes }, index) => {
       if (bytes === 0) return [];
       const owner = buffers[buffer ?? -1];
