@@ -4,8 +4,9 @@ import { sharedEngine } from './client/engine-location';
 import { ChatView } from './editor/chat/chat-view';
 import { registerCommands } from './editor/commands';
 import { EngineMonitor } from './editor/engine-monitor';
-import { GraphPanel } from './editor/graph-panel';
 import { InlineCompletion } from './editor/inline-completion';
+import { registerInspectorEditors } from './editor/inspector/custom-editors';
+import { GraphPanel } from './editor/inspector/graph-panel';
 import { Owner } from './editor/owner';
 import { pickDevices } from './editor/pickers/device-picker';
 import { pickModel } from './editor/pickers/model-picker';
@@ -31,6 +32,7 @@ export function activate(context: ExtensionContext): void {
   owner.register(new InlineCompletion(suggester));
   const chat = owner.register(new ChatView(context, engine, monitor));
   const graph = owner.register(new GraphPanel(context.extensionUri, engine, monitor));
+  owner.register(registerInspectorEditors(context));
   const statusItem = owner.register(new StatusItem(monitor, suggester));
   const log = owner.register(new Log(engine, monitor, location.log));
 

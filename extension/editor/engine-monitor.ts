@@ -31,8 +31,8 @@ export class EngineMonitor {
   readonly changed = new Topic();
   readonly loaded = new Topic<[Role, ModelInfo]>();
   /** A reply or a completion has ended without an error. */
-  readonly generated = new Topic();
-  readonly failed = new Topic<[message: string]>();
+  readonly generated = new Topic<[Role]>();
+  readonly failed = new Topic<[message: string, kind: 'failed' | 'stopped']>();
 
   lastRole: Role = 'chat';
   private readonly loads = new Map<Role, Load>();
@@ -84,7 +84,7 @@ export class EngineMonitor {
   /** Shows `work` as this role's generation for as long as it takes. */
   async generating<Result>(role: Role, signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
     const result = await this.track(role, { kind: 'generating' }, signal, work);
-    this.generated.emit();
+    this.generated.emit(role);
     return result;
   }
 
@@ -131,7 +131,7 @@ export class EngineMonitor {
 
   private fail(kind: 'failed' | 'stopped', error: unknown): void {
     this.resting = { kind, message: messageOf(error) };
-    this.failed.emit(messageOf(error));
+    this.failed.emit(messageOf(error), kind);
     this.changed.emit();
   }
 }

@@ -1,0 +1,94 @@
+import type { Engine } from '../../client/engine-client';
+import type { Role } from '../../protocol/engine-api';
+import type { EngineConfig } from '../../protocol/engine-config';
+import { InputError } from '../../protocol/errors';
+import type { StepChoice, Subject, ToInspector } from '../../protocol/inspector-view';
+import type { Verdict } from '../../protocol/measurements';
+import type { Snapshot } from '../../protocol/snapshot';
+import type { EngineMonitor } from '../engine-monitor';
+import type { ModelChoice } from '../model-choice';
+import { planningText, type Choice, type Measurement, type Source } from './source';
+
+export interface EnginePorts {
+  engine: Engine;
+  monitor: EngineMonitor;
+  checkFiles(config: EngineConfig): Promise<EngineConfig>;
+  readModelChoice(role: Role): ModelChoice;
+}
+
+/** Enough for the graph of a prompt, and few enough for the smallest of contexts and buffers. */
+const plannedPromptTokens = 16;
+
+const noModel = 'No model is selected. Run "Shardscope: Select Model".';
+
+/** The model of the settings: its latest step if it is loaded, and else a plan. Looking never loads it. */
+export class EngineSource implements Source {
+  private chosen: StepChoice | undefined;
+  private fetched: StepChoice | undefined;
+
+  constructor(private readonly ports: EnginePorts) {}
+
+  get subject(): Subject {
+    return { kind: 'engine', step: this.step };
+  }
+
+  /** Until the user chooses, it follows whichever role ran last. */
+  get step(): StepChoice {
+    return this.chosen ?? { role: this.ports.monitor.lastRole, phase: 'generation' };
+  }
+
+  followLastRole(): void {
+    this.chosen = undefined;
+  }
+
+  choose(choice: Choice): void {
+    if (choice.kind === 'chooseStep') this.chosen = choice.step;
+  }
+
+  async fetch(report: (text: string) => void): Promise<Snapshot | string> {
+    const { engine, monitor } = this.ports;
+    const { role, phase } = (this.fetched = this.step);
+    const asked = this.readConfig(role);
+    if (!asked) return noModel;
+
+    const loaded = monitor.findLoaded({ role, config: asked });
+    if (loaded) return engine.call('inspect', { role, phase, config: loaded.config });
+
+    report(planningText);
+    const config = await this.ports.checkFiles(asked);
+    return engine.call('plan', { config, batch: phase === 'prompt' ? plannedPromptTokens : 1, keepGoing: true });
+  }
+
+  async measure(measurement: Measurement, shown: Snapshot, signal: AbortSignal): Promise<ToInspector> {
+    const { engine, monitor } = this.ports;
+    const { role, phase } = this.fetched ?? this.step;
+    const asked = this.readConfig(role);
+    if (!asked) throw new InputError(noModel);
+
+    if (measurement.kind === 'verify') {
+      const verdict = await engine.call('verify', { config: await this.ports.checkFiles(asked) }, { signal });
+      return { kind: 'verdict', verdict, node: findFirstDifference(verdict, shown) };
+    }
+
+    const loaded = monitor.findLoaded({ role, config: asked });
+    if (!loaded) throw new InputError('The model is not loaded. Send a chat message or type some code first.');
+    const step = { role, phase, config: loaded.config };
+    if (measurement.kind === 'profile')
+      return { kind: 'profile', profile: await engine.call('profile', step, { signal }) };
+    const { node } = measurement;
+    return { kind: 'values', node, values: await engine.call('values', { ...step, node }, { signal }) };
+  }
+
+  private readConfig(role: Role): EngineConfig | undefined {
+    const choice = this.ports.readModelChoice(role);
+    if (choice.kind === 'invalid') throw new InputError(choice.message);
+    return choice.kind === 'chosen' ? choice.config : undefined;
+  }
+}
+
+function findFirstDifference({ firstDifference: first }: Verdict, { nodes }: Snapshot): number | undefined {
+  if (!first) return undefined;
+  const namesakes = nodes.filter(({ name, op }) => name === first.node && op === first.op);
+  const onDevices = namesakes.filter(({ split }) => split.kind !== 'host');
+  return (onDevices[first.occurrence ?? 0] ?? namesakes[0])?.id;
+}

@@ -1,0 +1,27 @@
+import * as vscode from 'vscode';
+import { fromInspectorSchema } from '../../protocol/inspector-view';
+import { Owner } from '../owner';
+import { showBundle } from '../webview-bundle';
+import { InspectorFeed } from './feed';
+import { fileDialogs } from './file-dialogs';
+import type { Source } from './source';
+
+/** Laying out a graph is slow, and the user's place in it is worth keeping. */
+export const tabOptions: vscode.WebviewPanelOptions = { retainContextWhenHidden: true };
+
+/** The inspector's page in an editor tab. What is registered with it is disposed of when the tab closes. */
+export class InspectorTab extends Owner {
+  readonly feed: InspectorFeed;
+
+  constructor(panel: vscode.WebviewPanel, extensionUri: vscode.Uri, source: Source) {
+    super();
+    const { webview, title } = panel;
+    this.feed = this.register(new InspectorFeed(source, fileDialogs, (message) => void webview.postMessage(message)));
+    const receive = this.feed.receive.bind(this.feed);
+    this.register(
+      showBundle(webview, extensionUri, { name: 'inspector', title, schema: fromInspectorSchema, receive }),
+    );
+    this.register(panel.onDidChangeViewState(() => this.feed.setVisible(panel.visible)));
+    this.register(panel.onDidDispose(() => this.dispose()));
+  }
+}

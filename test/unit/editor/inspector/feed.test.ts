@@ -1,0 +1,183 @@
+import { setImmediate as settle } from 'node:timers/promises';
+import { describe, expect, it, vi } from 'vitest';
+import { EngineMonitor } from '../../../../extension/editor/engine-monitor';
+import { EngineSource } from '../../../../extension/editor/inspector/engine-source';
+import { onFailedNode } from '../../../../extension/editor/inspector/failure-watch';
+import { InspectorFeed, type FileDialogs } from '../../../../extension/editor/inspector/feed';
+import { ModelSource } from '../../../../extension/editor/inspector/model-source';
+import type { Source } from '../../../../extension/editor/inspector/source';
+import type { EngineConfig } from '../../../../extension/protocol/engine-config';
+import { EngineStoppedError } from '../../../../extension/protocol/errors';
+import type { FromInspector, ToInspector } from '../../../../extension/protocol/inspector-view';
+import type { Profile } from '../../../../extension/protocol/measurements';
+import { modelInfo, ScriptedEngine } from '../../../support/scripted-engine';
+import { fileWith, snapshot } from './snapshots';
+
+const config = { model: '/tiny.gguf' };
+const profile: Profile = { duration: 1, spans: [] };
+
+function setUp(makeSource?: (engine: ScriptedEngine) => Source) {
+  const engine = new ScriptedEngine({
+    load: () => modelInfo(),
+    plan: () => snapshot({ source: 'planned' }),
+    inspect: () => snapshot(),
+    profile: () => profile,
+  });
+  const checkFiles = async (checked: EngineConfig): Promise<EngineConfig> => checked;
+  const monitor = new EngineMonitor(engine, checkFiles);
+  const ports = { engine, monitor, checkFiles, readModelChoice: () => ({ kind: 'chosen', config }) as const };
+  const dialogs = { openSnapshot: vi.fn<FileDialogs['openSnapshot']>(), save: vi.fn<FileDialogs['save']>() };
+  const posted: ToInspector[] = [];
+  const feed = new InspectorFeed(makeSource?.(engine) ?? new EngineSource(ports), dialogs, (message) =>
+    posted.push(message),
+  );
+  /** What the page is sent in answer. */
+  const ask = async (message: FromInspector) => {
+    feed.receive(message);
+    await settle();
+    return posted.splice(0);
+  };
+  return { engine, monitor, ports, dialogs, feed, ask };
+}
+
+describe('the inspector of the running model', () => {
+  it('plans without loading, and later inspects the role that ran last, until the user chooses', async () => {
+    const { engine, monitor, ask } = setUp();
+    expect(await ask({ kind: 'ready' })).toMatchObject([
+      { subject: { kind: 'engine', step: { role: 'chat', phase: 'generation' } } },
+      { kind: 'status', isError: false },
+      { snapshot: { source: 'planned' } },
+    ]);
+    expect(engine.paramsOf('load')).toEqual([]);
+
+    await monitor.load({ role: 'chat', config });
+    await monitor.load({ role: 'completion', config });
+    expect((await ask({ kind: 'refresh' })).at(-1)).toMatchObject({ snapshot: { source: 'live' } });
+    await ask({ kind: 'chooseStep', step: { role: 'chat', phase: 'prompt' } });
+    expect(engine.paramsOf('inspect')).toEqual([
+      { role: 'completion', phase: 'generation', config },
+      { role: 'chat', phase: 'prompt', config },
+    ]);
+  });
+
+  it('fetches nothing while hidden or closed, and once when shown', async () => {
+    const { engine, feed, ask } = setUp();
+    feed.setVisible(false);
+    await ask({ kind: 'refresh' });
+    await ask({ kind: 'refresh' });
+    expect(engine.paramsOf('plan')).toHaveLength(0);
+    feed.setVisible(true);
+    await settle();
+    feed.dispose();
+    await ask({ kind: 'refresh' });
+    expect(engine.paramsOf('plan')).toHaveLength(1);
+  });
+
+  it('shows an error as a status', async () => {
+    const { engine, ask } = setUp();
+    engine.script.plan = () => Promise.reject(new Error('No such device.'));
+    expect((await ask({ kind: 'ready' })).at(-1)).toEqual({ kind: 'status', text: 'No such device.', isError: true });
+  });
+
+  it('measures the step that it shows, and never loads a model for that', async () => {
+    const { engine, monitor, ask } = setUp();
+    await ask({ kind: 'ready' });
+    expect(await ask({ kind: 'profile' })).toMatchObject([
+      { kind: 'done', error: expect.stringContaining('not loaded') },
+    ]);
+
+    await monitor.load({ role: 'chat', config });
+    await monitor.load({ role: 'completion', config });
+    await ask({ kind: 'refresh' });
+    await monitor.generating('chat', new AbortController().signal, async () => undefined);
+    expect(await ask({ kind: 'profile' })).toEqual([
+      { kind: 'profile', profile },
+      { kind: 'done', task: 'profile' },
+    ]);
+    expect(engine.paramsOf('profile')).toEqual([{ role: 'completion', phase: 'generation', config }]);
+  });
+
+  it('drops a measurement of a snapshot that has been replaced', async () => {
+    const { engine, monitor, feed, ask } = setUp();
+    await monitor.load({ role: 'chat', config });
+    await ask({ kind: 'ready' });
+    engine.script.profile = () => {
+      feed.refresh();
+      return profile;
+    };
+    const answers = await ask({ kind: 'profile' });
+    expect(answers.map(({ kind }) => kind)).not.toContain('profile');
+    expect(answers).toContainEqual({ kind: 'done', task: 'profile', error: expect.stringContaining('replaced') });
+  });
+
+  it('lands on the first node that differs, among others of its name', async () => {
+    const { engine, ask } = setUp();
+    const firstDifference = { node: 'norm-0', op: 'RMS_NORM', occurrence: 1, device: 'CPU1', error: 1 };
+    engine.script.verify = () => ({ ok: false, error: 1, tolerance: 1e-4, firstDifference });
+    await ask({ kind: 'ready' });
+    expect(await ask({ kind: 'verify' })).toMatchObject([{ kind: 'verdict', node: 2 }, { kind: 'done' }]);
+  });
+});
+
+describe('a failure while the inspector is closed', () => {
+  const failWith = async (error: Error, failure?: { message: string; node?: number }) => {
+    const { engine, monitor, ports } = setUp();
+    const show = vi.fn();
+    onFailedNode(ports, show);
+    engine.script.load = () => Promise.reject(error);
+    engine.script.plan = () => snapshot({ failure });
+    for (let attempt = 0; attempt < 2; attempt++) await monitor.load({ role: 'chat', config }).catch(() => settle());
+    return { shown: show.mock.calls.length, asked: engine.paramsOf('plan').length };
+  };
+
+  it('opens it once if a node is to blame', async () => {
+    expect(await failWith(new Error('Too large.'), { message: 'Too large.', node: 0 })).toEqual({ shown: 1, asked: 1 });
+  });
+
+  it('leaves it closed otherwise, and does not restart an engine to ask', async () => {
+    expect(await failWith(new Error('No room.'), { message: 'No room.' })).toEqual({ shown: 0, asked: 1 });
+    expect(await failWith(new EngineStoppedError('Killed.'))).toEqual({ shown: 0, asked: 0 });
+  });
+});
+
+describe('the inspector of a model file', () => {
+  it('plans for the cards that the user imagines, and measures nothing', async () => {
+    const { engine, ask } = setUp((engine) => new ModelSource(engine, async () => '/first-part.gguf'));
+    const plan = { memory: [8, 4], shares: [1, 1], context: 512, cacheType: 'q8_0' as const, tokens: 7 };
+    expect((await ask({ kind: 'choosePlan', plan }))[0]).toEqual({ kind: 'subject', subject: { kind: 'model', plan } });
+    expect(engine.paramsOf('plan')).toEqual([
+      {
+        config: { model: '/first-part.gguf', memory: [8, 4], split: [1, 1], context: 512, cacheType: ['q8_0', 'q8_0'] },
+        batch: 7,
+        imagined: true,
+        keepGoing: true,
+      },
+    ]);
+    expect(await ask({ kind: 'verify' })).toEqual([
+      { kind: 'done', task: 'verify', error: expect.stringContaining('running model') },
+    ]);
+  });
+});
+
+describe('any inspector', () => {
+  it('saves what it shows, in a form that it opens for comparison', async () => {
+    const { dialogs, ask } = setUp();
+    await ask({ kind: 'ready' });
+    expect(await ask({ kind: 'save' })).toEqual([{ kind: 'done', task: 'save' }]);
+    expect(await ask({ kind: 'compare' })).toEqual([{ kind: 'done', task: 'compare' }]);
+
+    dialogs.openSnapshot.mockResolvedValue(fileWith(dialogs.save.mock.calls[0][2]));
+    const [comparison] = await ask({ kind: 'compare' });
+    expect(comparison).toEqual({ kind: 'comparison', name: 'a.json', snapshot: snapshot({ source: 'planned' }) });
+  });
+
+  it('tells why an export could not be written', async () => {
+    const { dialogs, ask } = setUp();
+    await ask({ kind: 'ready' });
+    dialogs.save.mockRejectedValue(new Error('The disk is full.'));
+    expect(await ask({ kind: 'export', format: 'dot', text: 'digraph {}' })).toEqual([
+      { kind: 'done', task: 'export', error: 'The disk is full.' },
+    ]);
+    expect(dialogs.save).toHaveBeenCalledWith('dot', 'Tiny', 'digraph {}');
+  });
+});
