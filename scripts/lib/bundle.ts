@@ -7,6 +7,7 @@ import { dist, root } from './paths';
 
 const common: BuildOptions = { absWorkingDir: root, bundle: true, logLevel: 'warning', outdir: dist };
 const node: BuildOptions = { ...common, platform: 'node', target: 'node20', external: ['vscode'] };
+const browser: BuildOptions = { ...common, target: 'chrome130', minify: true };
 
 /** Writes the extension, the engine, the command line, the webviews and the snapshot's schema to `dist`. */
 export async function bundle(): Promise<void> {
@@ -15,15 +16,20 @@ export async function bundle(): Promise<void> {
       ...node,
       entryPoints: { extension: 'extension/main.ts', engine: 'extension/engine/main.ts', cli: 'extension/cli/main.ts' },
     }),
-    build({
-      ...common,
-      outdir: join(dist, 'webview'),
-      entryPoints: { chat: 'webview/chat/main.tsx', inspector: 'webview/inspector/main.tsx' },
-      target: 'chrome130',
-      minify: true,
-      loader: { '.ttf': 'file' },
-    }),
+    bundleWebviews(),
   ]);
   const schema = z.toJSONSchema(snapshotSchema, { io: 'input', target: 'draft-7' });
   await writeFile(join(dist, 'snapshot.schema.json'), JSON.stringify(schema, null, 2));
+}
+
+export async function bundleWebviews(): Promise<void> {
+  // A webview's worker can load no file, so the page carries its text.
+  const worker = await build({ ...browser, entryPoints: ['webview/inspector/scene/layout-worker.ts'], write: false });
+  await build({
+    ...browser,
+    outdir: join(dist, 'webview'),
+    entryPoints: { chat: 'webview/chat/main.tsx', inspector: 'webview/inspector/main.tsx' },
+    define: { LAYOUT_WORKER_SOURCE: JSON.stringify(worker.outputFiles[0]?.text) },
+    loader: { '.ttf': 'file' },
+  });
 }

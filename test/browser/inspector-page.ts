@@ -13,7 +13,7 @@ export class InspectorPage {
 
   constructor(readonly page: Page) {
     this.graph = page.getByRole('tree');
-    this.searchBox = page.getByRole('combobox');
+    this.searchBox = page.getByRole('combobox', { name: 'Search nodes' });
     this.details = page.getByRole('complementary', { name: 'Selected node' });
     this.legend = page.getByRole('complementary', { name: 'Legend' });
     this.selected = page.locator('.canvas [aria-selected="true"]');
@@ -45,15 +45,33 @@ export class InspectorPage {
     return this.page.getByRole('button', { name, exact: true }).first();
   }
 
+  panel(name: string): Locator {
+    return this.page.getByRole('region', { name, exact: true });
+  }
+
+  async toggle(title: string): Promise<void> {
+    await this.heading(title).locator('.name').click();
+    await this.settle();
+  }
+
+  /** Waits for the worker's layout. */
+  async settle(): Promise<void> {
+    await this.page.locator('.canvas[aria-busy="false"]').waitFor();
+  }
+
   async find(query: string): Promise<void> {
     await this.searchBox.fill(query);
     await this.press('Enter');
   }
 
   async press(...keys: string[]): Promise<void> {
-    for (const key of keys) await this.page.keyboard.press(key);
+    for (const key of keys) {
+      await this.page.keyboard.press(key);
+      await this.settle();
+    }
   }
 
+  /** Of those near the view, as no others are drawn. */
   async openSections(): Promise<string[]> {
     return this.page.locator('.heading[aria-expanded="true"] .name').allTextContents();
   }

@@ -1,4 +1,6 @@
 import { execFile } from 'node:child_process';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { snapshotSchema, type Snapshot } from '../../extension/protocol/snapshot';
@@ -6,14 +8,16 @@ import { dist } from '../../scripts/lib/paths';
 import { cpus, TestEngine } from '../support/engine';
 import { writeRandomModel } from '../support/random-model';
 
+const layers = 12;
+
 /** Of one random model. `planned` and `live` are on two devices, in shares of 3 to 1. */
-export type Snapshots = Record<'planned' | 'live' | 'oneDevice' | 'eightDevices', Snapshot>;
+export type Snapshots = Record<'planned' | 'live' | 'oneDevice' | 'eightDevices' | 'multiBuffer', Snapshot>;
 
 export async function takeSnapshots(): Promise<Snapshots> {
   const engine = new TestEngine();
   try {
     const model = join(engine.folder, 'random.gguf');
-    await writeRandomModel(model, { layers: 12 });
+    await writeRandomModel(model, { layers });
     const config = { model, devices: cpus(2), split: [3, 1] };
     await engine.call('generate', {
       config,
@@ -26,11 +30,43 @@ export async function takeSnapshots(): Promise<Snapshots> {
       live: await engine.call('inspect', { config, role: 'chat' }),
       planned: await graph(model, 2, '--split', '3,1'),
       oneDevice: await graph(model, 1),
+      multiBuffer: await graph(model, 2, '--max-buffer', '4MiB', '--context', '256'),
       eightDevices: await graph(model, 8),
     };
   } finally {
     engine.close();
   }
+}
+
+export async function planRandomModel(devices: number): Promise<Snapshot> {
+  const folder = await mkdtemp(join(tmpdir(), 'shardscope-inspector-'));
+  try {
+    await writeRandomModel(join(folder, 'random.gguf'), { layers });
+    return await graph(join(folder, 'random.gguf'), devices);
+  } finally {
+    await rm(folder, { recursive: true });
+  }
+}
+
+/** A snapshot of the random model, repeated with further layer numbers until it has `size` nodes or more. */
+export function repeatLayers(snapshot: Snapshot, size: number): Snapshot {
+  const result: Snapshot = { ...snapshot, nodes: [], collectives: [] };
+  for (let firstLayer = 0; result.nodes.length < size; firstLayer += layers) {
+    const firstId = result.nodes.length;
+    for (const { id, name, sources, viewOf, ...node } of snapshot.nodes) {
+      result.nodes.push({
+        ...node,
+        id: firstId + id,
+        name: name.replace(/(?<=-|blk\.|_l)\d+/g, (layer) => String(firstLayer + Number(layer))),
+        sources: sources.map((source) => firstId + source),
+        viewOf: viewOf === null ? null : firstId + viewOf,
+      });
+    }
+    for (const { node, user, ...collective } of snapshot.collectives) {
+      result.collectives.push({ ...collective, node: firstId + node, user: user && firstId + user });
+    }
+  }
+  return result;
 }
 
 async function graph(model: string, devices: number, ...options: string[]): Promise<Snapshot> {

@@ -1,40 +1,31 @@
 import type { VNode } from 'preact';
-import { useEffect, useReducer } from 'preact/hooks';
-import type { ToInspector } from '../../extension/protocol/inspector-view';
-import { host } from './host';
-import { Notice, type Status } from './panels/notice';
-import { findDamage } from './step/damage';
-import { Step } from './step/step';
+import { host } from './feed/host';
+import { useFeed } from './feed/use-feed';
+import { Notice } from './panels/notice';
+import { PlanForm } from './panels/plan-form';
+import { StepChooser } from './panels/step-chooser';
 import { Workspace } from './workspace';
 
-interface Feed {
-  step?: Step;
-  status?: Status;
-}
-
 export function Inspector(): VNode {
-  const [{ step, status }, receive] = useReducer(reduce, { status: { text: 'Loading the graph…', isError: false } });
-  useEffect(() => {
-    const stopListening = host.listen(receive);
-    host.post({ kind: 'ready' });
-    return stopListening;
-  }, []);
-
-  const refresh = (): void => host.post({ kind: 'refresh' });
+  const line = useFeed();
+  const { subject, status, step } = line;
+  const retry = { label: 'Try again', run: () => host.post({ kind: 'refresh' }) };
   return (
     <main class="inspector">
-      {status && <Notice status={status} onRetry={refresh} />}
-      {step && <Workspace step={step} onRefresh={refresh} />}
+      {subject?.kind === 'model' && (
+        <PlanForm plan={subject.plan} onChoose={(plan) => host.post({ kind: 'choosePlan', plan })} />
+      )}
+      {subject?.kind === 'engine' && !step && (
+        <div class="strip">
+          <StepChooser choice={subject.step} />
+        </div>
+      )}
+      {status && (
+        <Notice tone={status.isError ? 'error' : 'info'} action={status.isError ? retry : undefined}>
+          {status.text}
+        </Notice>
+      )}
+      {step && <Workspace line={line} step={step} />}
     </main>
   );
-}
-
-/** A status leaves the last good graph in view, and with it the user's place. */
-function reduce(feed: Feed, message: ToInspector): Feed {
-  if (message.kind === 'status') return { ...feed, status: message };
-  const { snapshot } = message;
-  const damage = findDamage(snapshot);
-  if (damage) return { ...feed, status: { text: `The snapshot is damaged: ${damage}.`, isError: true } };
-  if (snapshot.nodes.length > 0) return { step: new Step(snapshot) };
-  return { status: { text: 'This step has no nodes. Send a chat message to run one.', isError: false } };
 }

@@ -1,24 +1,27 @@
 import type { Camera } from './canvas/camera';
-import { deselect, highlightedKey, toggleSection, toggleViews, type Place } from './place';
+import { deselect, drawnKey, toggleSection, toggleViews } from './place';
 import type { Scene } from './scene/scene';
+import type { Navigation } from './use-navigation';
 
 interface Controls {
   scene: Scene;
   camera: Camera;
-  place: Place;
-  setPlace: (place: Place) => void;
-  choose: (key: string) => void;
+  navigation: Navigation;
+  nextColouring: () => void;
 }
 
 /** For the legend. */
 export const keyHelp = [
   ['↑ ↓', 'Previous or next node'],
-  ['← → Enter', 'Fold or open the layer'],
+  ['← → Enter', 'Fold or open a layer or block'],
   ['PgUp PgDn', 'Previous or next layer'],
   ['Shift+arrows', 'Pan, as do the wheel and a drag'],
   ['+ −', 'Zoom, as does Ctrl+wheel'],
   ['F 0', 'Fit the graph; reading size'],
   ['V', 'Show or fold views'],
+  ['W', 'Why this split?'],
+  ['C', 'Next colouring'],
+  ['M', 'Show or hide memory'],
   ['/', 'Search'],
   ['Esc', 'Clear the selection'],
 ] as const;
@@ -38,15 +41,13 @@ export function handleKey(event: KeyboardEvent, controls: Controls): void {
 
 type Actions = Record<string, () => void>;
 
-function treeActions({ scene, place, setPlace, choose }: Controls): Actions {
-  const { stops, frames } = scene;
-  const highlighted = highlightedKey(place, scene.step);
+function treeActions({ scene, navigation: { place, setPlace, choose } }: Controls): Actions {
+  const { stops, step } = scene;
+  const highlighted = drawnKey(place.selection?.key, step, place.showsViews);
   const position = stops.findIndex(({ key }) => key === highlighted);
-  const stop = stops[position];
-  const section = stop?.frame.key;
-  const isOnHeading = section !== undefined && section === highlighted;
-  const isOpen = stop?.frame.body !== undefined;
-  const frame = frames.findIndex(({ key }) => key === section);
+  const { section, parent, isOpen = false } = stops[position]?.frame ?? {};
+  const isOnHeading = section !== undefined && section.key === highlighted;
+  const outer = step.sections.findIndex((candidate) => candidate === (parent ?? section));
 
   const go = (to: { key: string } | undefined) => (): void => to && choose(to.key);
   const toggle = (): void => {
@@ -55,10 +56,10 @@ function treeActions({ scene, place, setPlace, choose }: Controls): Actions {
   return {
     ArrowDown: go(stops[position + 1]),
     ArrowUp: go(stops[Math.max(0, position - 1)]),
-    ArrowLeft: isOnHeading && isOpen ? toggle : go(stop?.frame),
+    ArrowLeft: isOnHeading && isOpen ? toggle : go(isOnHeading ? parent : section),
     ArrowRight: isOnHeading && !isOpen ? toggle : go(stops[position + 1]),
-    PageDown: go(frames[frame + 1]),
-    PageUp: go(frames[isOnHeading ? frame - 1 : frame]),
+    PageDown: go(step.sections[outer + 1]),
+    PageUp: go(step.sections[isOnHeading && !parent ? outer - 1 : outer]),
     Home: go(stops[0]),
     End: go(stops.at(-1)),
     Enter: toggle,
@@ -67,14 +68,18 @@ function treeActions({ scene, place, setPlace, choose }: Controls): Actions {
   };
 }
 
-function viewActions({ camera, place, setPlace }: Controls): Actions {
+function viewActions({ camera, navigation, nextColouring }: Controls): Actions {
+  const { setPlace, toggleWhy, tab, setTab } = navigation;
   return {
     '+': () => camera.zoomIn(),
     '=': () => camera.zoomIn(),
     '-': () => camera.zoomOut(),
     '0': () => camera.zoomToRead(),
     f: () => camera.fit(),
-    v: () => setPlace(toggleViews(place)),
+    v: () => setPlace(toggleViews),
+    w: toggleWhy,
+    c: nextColouring,
+    m: () => setTab(tab === 'Memory' ? undefined : 'Memory'),
   };
 }
 

@@ -1,13 +1,15 @@
 import { pairs } from 'd3';
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { shorten, wrap } from '../../../webview/inspector/canvas/text';
+import { keysToOpen } from '../../../webview/inspector/place';
 import { diagramOf } from '../../../webview/inspector/scene/diagram';
 import { layOut, type Problem } from '../../../webview/inspector/scene/layout';
+import { remembering, type Solver } from '../../../webview/inspector/scene/layouts';
 import type { Box } from '../../../webview/inspector/scene/metrics';
-import { Stage } from '../../../webview/inspector/scene/scene';
+import { Stage, type Scene } from '../../../webview/inspector/scene/scene';
 import type { Step } from '../../../webview/inspector/step/step';
-import { attentionModel, Sketch } from './sketch';
+import { attentionModel, fullLayer, Sketch } from './sketch';
 
 /** The links of a section as text: chips in brackets, ports in parentheses, and `~>` through a cache. */
 function print(step: Step, section: number, showsViews = false): string[] {
@@ -77,27 +79,44 @@ describe('a layout', () => {
       { numRuns: 50 },
     );
   });
-
-  it('is solved once for layers of the same structure', () => {
-    const problem = (): Problem => ({ sizes: Array(2).fill({ width: 10, height: 10 }), edges: [[0, 1]] });
-    expect(layOut(problem())).toBe(layOut(problem()));
-  });
 });
 
 describe('a scene', () => {
-  const stage = new Stage(attentionModel(80).step(), false);
+  const solve: Solver = async (problem) => layOut(problem);
+  async function sceneOf(step: Step, open: string[], solver = solve): Promise<Scene> {
+    const stage = new Stage(step, false, solver);
+    expect(stage.arrange(new Set(open))).toBeUndefined();
+    await stage.prepare(new Set(open));
+    return stage.arrange(new Set(open))!;
+  }
+  const model = attentionModel(80).step();
 
-  it('lays out the open sections only, and moves the later ones down', () => {
-    const { frames } = stage.arrange(new Set(['Layer 40']));
-    expect(frames.filter(({ body }) => body).map(({ key }) => key)).toEqual(['Layer 40']);
-    for (const [above, below] of pairs(frames)) expect(below.y).toBeGreaterThan(above.y + above.height);
+  it('lays out the open sections only, and moves the later ones down', async () => {
+    const { frames } = await sceneOf(model, [...keysToOpen(model.sections[40]), 'Layer 41, attention']);
+    expect(frames.filter(({ body }) => body).map(({ key }) => key)).toEqual(['Layer 40, attention']);
+    const outer = frames.filter(({ parent }) => !parent);
+    for (const [above, below] of pairs(outer)) expect(below.y).toBeGreaterThan(above.y + above.height);
   });
 
-  it('stops at each chip, card and collective once, in execution order', () => {
-    const { stops, step } = stage.arrange(new Set(['Layer 1']));
+  it('stacks blocks inside their layer, folded or not', async () => {
+    const [layer, first, second] = (await sceneOf(fullLayer().step(), ['Layer 0', 'Layer 0, feed-forward'])).frames;
+    expect([first.isOpen, second.isOpen]).toEqual([false, true]);
+    const downwards = [layer.y, first.y, first.y + first.height, second.y, second.y + second.height, layer.height];
+    const across = [layer.x, second.x, second.x + second.width, layer.x + layer.width];
+    for (const [before, after] of [...pairs(downwards), ...pairs(across)]) expect(after).toBeGreaterThan(before);
+  });
+
+  it('solves layers of the same structure once', async () => {
+    const counted = vi.fn(solve);
+    await sceneOf(model, model.sections.slice(1, 80).flatMap(keysToOpen), remembering(counted));
+    expect(counted).toHaveBeenCalledOnce();
+  });
+
+  it('stops at each chip, card and collective once, in execution order', async () => {
+    const { stops, step } = await sceneOf(model, keysToOpen(model.sections[1]));
     const names = stops.map(({ key }) => step.find(key)?.collective?.kind ?? step.find(key)?.node.name ?? key);
-    expect(names.slice(0, 11).join(', ')).toBe(
-      'Layer 0, Layer 1, blk.1.attn_k.weight, Kcur-1, cache_k_l1, cache_k_l1 (view), node_1, attn_out-1, all-reduce, l_out-1, Layer 2',
+    expect(names.slice(0, 12).join(', ')).toBe(
+      'Layer 0, Layer 1, Layer 1, attention, blk.1.attn_k.weight, Kcur-1, cache_k_l1, cache_k_l1 (view), node_1, attn_out-1, all-reduce, l_out-1, Layer 2',
     );
   });
 });

@@ -91,3 +91,29 @@ export function named(step: Step, name: string): SnapshotNode {
   if (!node) throw new Error(`No node is named ${name}.`);
   return node;
 }
+
+export const split = (rule: string): Partial<SnapshotNode> => ({
+  split: { kind: 'split', axis: 0, rule },
+  shards: shardsIn(0, [6, 2]),
+});
+
+/** One whole layer. In a parallel one, as in Falcon, both halves read the same norm. */
+export function fullLayer({ mixer = 'FLASH_ATTN_EXT', isParallel = false } = {}): Sketch {
+  const sketch = new Sketch();
+  const weight = (name: string): SnapshotNode => sketch.stored(`blk.0.${name}`);
+  const reduced = (name: string, sources: SnapshotNode[]): SnapshotNode => {
+    const product = sketch.op(name, 'MUL_MAT', sources, { split: { kind: 'partial', rule: 'row-parallel' } });
+    sketch.exchange(product);
+    return product;
+  };
+  const input = sketch.copy(sketch.host('embd'));
+  const norm = sketch.op('attn_norm-0', 'RMS_NORM', [input]);
+  const product = sketch.op('Qcur-0', 'MUL_MAT', [weight('attn_q.weight'), norm], split('column-parallel'));
+  const biased = sketch.op('biased-0', 'ADD', [product, weight('attn_q.bias')], split('elementwise'));
+  const mixed = sketch.op('mixed-0', mixer, [biased], split('by head'));
+  const residual = sketch.op('ffn_inp-0', 'ADD', [reduced('attn_out-0', [weight('attn_output.weight'), mixed]), input]);
+  const normed = isParallel ? norm : sketch.op('norm-0', 'RMS_NORM', [residual]);
+  const up = sketch.op('up-0', 'MUL_MAT', [weight('ffn_up.weight'), normed], split('column-parallel'));
+  sketch.op('l_out-0', 'ADD', [reduced('down-0', [weight('ffn_down.weight'), up]), residual]);
+  return sketch;
+}

@@ -1,11 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import type { Snapshot } from '../../../extension/protocol/snapshot';
-import { findDamage } from '../../../webview/inspector/step/damage';
+import { findCause } from '../../../webview/inspector/step/cause';
 import { search } from '../../../webview/inspector/step/search';
 import { maxSectionNodes } from '../../../webview/inspector/step/sections';
 import { slicesOf } from '../../../webview/inspector/step/slices';
 import { formatFallbacks, formatTraffic, summarise } from '../../../webview/inspector/step/summary';
-import { attentionModel, named, shardsIn, Sketch } from './sketch';
+import { attentionModel, fullLayer, named, shardsIn, Sketch, split } from './sketch';
 
 const step = attentionModel(2).step();
 const sectionsOf = (sketch: Sketch): string[] => {
@@ -134,21 +133,68 @@ describe('search', () => {
   });
 });
 
-describe('damage', () => {
-  it('is not found in a sound snapshot', () => {
-    expect(findDamage(step.snapshot)).toBeUndefined();
+it('follows a view of a view, and a write into a cache, back to the root', () => {
+  const sketch = new Sketch();
+  const cache = sketch.stored('cache');
+  const write = sketch.op('write', 'SET_ROWS', [sketch.op('keys', 'ROPE'), sketch.view(cache)], { viewOf: cache.id });
+  const last = sketch.view(write);
+  const chainOf = (node: typeof last): string[] =>
+    sketch
+      .step()
+      .viewChain(node)
+      .map(({ name }) => name);
+  expect(chainOf(last)).toEqual(['write', 'cache (view)', 'cache']);
+  expect(chainOf(cache)).toEqual([]);
+});
+
+describe('blocks', () => {
+  const blocksOf = (sketch: Sketch): string[] =>
+    sketch.step().sections[0].blocks.map(({ title, nodes }) => {
+      return `${title}: ${nodes
+        .map(({ name }) => name.replace(/^blk\.0\.|-0$/g, ''))
+        .slice(-6)
+        .join(' ')}`;
+    });
+
+  it('part at the residual, and keep each weight with its user', () => {
+    expect(blocksOf(fullLayer())).toEqual([
+      'Attention: attn_q.bias biased mixed attn_output.weight attn_out ffn_inp',
+      'Feed-forward: norm ffn_up.weight up ffn_down.weight down l_out',
+    ]);
   });
 
-  it.each<[string, (snapshot: Snapshot) => unknown]>([
-    ['node 1 has the id 7', ({ nodes }) => (nodes[1].id = 7)],
-    ['node 1 uses node 1', ({ nodes }) => nodes[1].sources.push(1)],
-    ['node 1 uses node 99', ({ nodes }) => (nodes[1].viewOf = 99)],
-    ['node 1 is on device 1', ({ devices }) => devices.pop()],
-    ['node 1 is in buffer 0', ({ buffers }) => buffers.shift()],
-    ['exchanges node 99', ({ collectives }) => (collectives[0].node = 99)],
-  ])('is named: %s', (message, spoil) => {
-    const { snapshot } = attentionModel(1);
-    spoil(snapshot);
-    expect(findDamage(snapshot)).toContain(message);
+  it('leave a norm that both share with the first', () => {
+    expect(blocksOf(fullLayer({ isParallel: true }))[1]).toBe(
+      'Feed-forward: ffn_up.weight up ffn_down.weight down l_out',
+    );
+  });
+
+  it('do not call a recurrence attention', () => {
+    expect(blocksOf(fullLayer({ mixer: 'SSM_SCAN' }))[0]).toMatch(/^Recurrence/);
+  });
+});
+
+describe('the cause of a state', () => {
+  const layer = fullLayer().step();
+
+  it.each([
+    ['mixed-0', 'biased-0 Qcur-0 blk.0.attn_q.weight', 'The plan divides blk.0.attn_q.weight (split, axis 0)'],
+    ['attn_out-0', 'blk.0.attn_output.weight', 'only a summand'],
+    ['norm-0', 'ffn_inp-0 attn_out-0', 'An all-reduce gives every device all of attn_out-0'],
+    ['attn_norm-0', 'Shard#embd#0', 'Nothing that it comes from is divided'],
+    ['blk.0.ffn_up.weight', '', 'The plan stores it split, axis 0'],
+    ['embd', '', 'host memory'],
+  ])('of %s leads through "%s"', (name, rest, explanation) => {
+    const cause = findCause(layer, named(layer, name));
+    expect(cause.path.map((node) => node.name).join(' ')).toBe(`${name} ${rest}`.trim());
+    expect(cause.explanation).toContain(explanation);
+  });
+
+  it('does not lead through a source that is gathered first', () => {
+    const sketch = new Sketch();
+    const [gathered, kept] = [sketch.stored('gathered.weight'), sketch.stored('kept.weight')];
+    const sum = sketch.op('sum', 'ADD', [gathered, kept], split('elementwise'));
+    sketch.exchange(gathered, { kind: 'all-gather', user: sum.id });
+    expect(findCause(sketch.step(), sum).path).toEqual([sum, kept]);
   });
 });

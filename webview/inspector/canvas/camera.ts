@@ -4,7 +4,7 @@ import type { Scene } from '../scene/scene';
 
 const margin = 14;
 const zoomStep = 1.25;
-const minScale = 0.02;
+const minScale = 0.002;
 /** Below this, a card's text cannot be read. */
 const minReadableScale = 0.5;
 /** A wide layer is shown at this scale and overflows, as it would be a strain to read if it fitted. */
@@ -16,6 +16,7 @@ export class Camera {
   private scene?: Scene;
   private transform = zoomIdentity;
   private size = { width: 0, height: 0 };
+  private readonly watchers = new Set<() => void>();
   private readonly behaviour = zoom<SVGSVGElement, unknown>()
     .scaleExtent([minScale, 3])
     .clickDistance(4)
@@ -28,6 +29,7 @@ export class Camera {
     this.behaviour.on('zoom', ({ transform }: D3ZoomEvent<SVGSVGElement, unknown>) => {
       this.transform = transform;
       world.setAttribute('transform', transform.toString());
+      for (const watcher of this.watchers) watcher();
     });
     const scroll = (event: WheelEvent): void => {
       if (event.ctrlKey || event.metaKey) return;
@@ -39,6 +41,30 @@ export class Camera {
     const observer = new ResizeObserver(() => this.measure());
     observer.observe(element);
     return () => observer.disconnect();
+  }
+
+  get scale(): number {
+    return this.transform.k;
+  }
+
+  /** What is in view, in the scene's coordinates. */
+  view(): Box {
+    const [x, y] = this.transform.invert([0, 0]);
+    return { x, y, width: this.size.width / this.scale, height: this.size.height / this.scale };
+  }
+
+  /** Calls the watcher now and after each move, until the returned function is called. */
+  watch(watcher: () => void): () => void {
+    watcher();
+    this.watchers.add(watcher);
+    return () => this.watchers.delete(watcher);
+  }
+
+  /** Brings a point to the middle. Sideways, it moves only if the scene is wider than the view. */
+  lookAt(x: number, y: number): void {
+    const view = this.view();
+    const fits = (this.scene?.bounds.width ?? 0) <= view.width;
+    this.centre(fits ? view.x + view.width / 2 : x, y, this.scale);
   }
 
   /** The topmost section in view stays where it is, whatever appears or folds above it. */

@@ -2,12 +2,11 @@ import { formatBytes } from '../../../extension/protocol/bytes';
 import { formatShape, type SnapshotNode } from '../../../extension/protocol/snapshot';
 import type { Card, CollectiveItem, Item, Port } from '../scene/diagram';
 import { cardBodyHeight, type Box } from '../scene/metrics';
-import type { Scene } from '../scene/scene';
 import { formatBuffer, formatName, formatOperation, formatState } from '../step/format';
 import { slicesOf } from '../step/slices';
 import type { Step, Target } from '../step/step';
 import { drawBar } from './draw-bar';
-import { addGlyph, addGroup, addRectangle, addText, makeSelectable, type Group } from './shapes';
+import { addGlyph, addGroup, addRectangle, addText, addWash, makeSelectable, type Group, type Look } from './shapes';
 import { shorten, widthOf, wrap } from './text';
 
 const inset = 8;
@@ -15,22 +14,24 @@ const inset = 8;
 const indent = inset + 15;
 const barHeight = 13;
 
-export function drawItem(parent: Group, item: Item & Box, scene: Scene): void {
+export function drawItem(parent: Group, item: Item & Box, look: Look): void {
   const group = addGroup(parent, 'item', item.x, item.y);
-  if (item.kind === 'card') drawCard(group, item, scene);
-  else if (item.kind === 'collective') drawCollective(group, item);
-  else drawPort(group, item, scene.step);
+  if (item.kind === 'card') drawCard(group, item, look);
+  else if (item.kind === 'collective') drawCollective(group, item, look);
+  else drawPort(group, item, look.scene.step);
 }
 
-function drawCard(parent: Group, { key, node, chips, width }: Card & Box, scene: Scene): void {
-  const { step, metrics } = scene;
-  chips.forEach((chip, index) => drawChip(addGroup(parent, 'chip', 0, index * metrics.chipHeight), chip, scene));
+function drawCard(parent: Group, { key, node, chips, width }: Card & Box, look: Look): void {
+  const { step, metrics } = look.scene;
+  const wash = look.colouring.ofTarget({ key, node });
+  chips.forEach((chip, index) => drawChip(addGroup(parent, 'chip', 0, index * metrics.chipHeight), chip, look));
 
   const { kind } = node.split;
   const card = addGroup(parent, `card ${kind}`, 0, chips.length * metrics.chipHeight);
-  card.classed('view', step.roleOf(node) === 'view');
+  card.classed('view', step.roleOf(node) === 'view').classed('plain', look.colouring.mode !== 'state');
   makeSelectable(card, key, describe(node, step));
   addRectangle(card, 'outline', { width, height: cardBodyHeight });
+  addWash(card, wash, { x: 0, y: 0, width, height: cardBodyHeight });
 
   const right = width - inset;
   const op = shorten(formatOperation(node), width / 2, 'small');
@@ -41,11 +42,11 @@ function drawCard(parent: Group, { key, node, chips, width }: Card & Box, scene:
   const shape = shorten(formatShape(node.shape), right - indent - inset - widthOf(state, 'small'), 'small');
   addGlyph(card, kind, inset, 27);
   addText(card, 'small state', state, indent, 27);
-  addText(card, 'small end', shape, right, 27);
-  drawBar(card, kind, slicesOf(node), { x: inset, y: 36, width: right - inset, height: barHeight });
+  addText(card, wash?.note ? 'small label end note' : 'small end', wash?.note ?? shape, right, 27);
+  drawBar(card, kind, slicesOf(node), { x: inset, y: 36, width: right - inset, height: barHeight }, look.colouring);
 }
 
-function drawChip(chip: Group, { key, node }: Target, { step, metrics }: Scene): void {
+function drawChip(chip: Group, { key, node }: Target, { scene: { step, metrics }, colouring }: Look): void {
   const { cardWidth, chipHeight, hasTallChips } = metrics;
   const right = cardWidth - inset - 3;
   const left = hasTallChips ? inset + 3 : right - 56;
@@ -56,22 +57,30 @@ function drawChip(chip: Group, { key, node }: Target, { step, metrics }: Scene):
   addGlyph(chip, node.split.kind, inset + 3, 10.5);
   addText(chip, 'small label', shorten(name, (hasTallChips ? right : left) - indent - 6, 'small'), indent + 3, 10.5);
   const bar = { x: left, y: chipHeight - barHeight - 4, width: right - left, height: barHeight };
-  drawBar(chip, node.split.kind, slicesOf(node), bar);
+  drawBar(chip, node.split.kind, slicesOf(node), bar, colouring);
 }
 
-function drawCollective(parent: Group, { key, node, collective, width, height }: CollectiveItem & Box): void {
+function drawCollective(
+  parent: Group,
+  { key, node, collective, width, height }: CollectiveItem & Box,
+  { colouring }: Look,
+): void {
   const { kind, bytes, reason, fallback } = collective;
   const title = fallback ? `${kind} fallback` : kind;
-  const group = addGroup(parent, 'collective').classed('fallback', fallback);
+  const group = addGroup(parent, 'collective')
+    .classed('fallback', fallback)
+    .classed('plain', colouring.mode !== 'state');
   makeSelectable(group, key, `${title} of ${formatName(node)}, ${formatBytes(bytes)}\n${reason}`);
 
   const tip = 12;
   const outline = `M0 ${height / 2}L${tip} 0H${width - tip}L${width} ${height / 2}L${width - tip} ${height}H${tip}z`;
   group.append('path').attr('class', 'outline').attr('d', outline);
+  const wash = colouring.ofTarget({ key, node, collective });
+  addWash(group, wash, { x: tip, y: 0, width: width - 2 * tip, height });
   const [left, right] = [tip + 6, width - tip - 6];
   addGlyph(group, fallback ? 'fallback' : 'collective', left, 13);
   addText(group, 'name', shorten(title, right - left - 70, 'name'), left + 16, 13);
-  addText(group, 'small label end', formatBytes(bytes), right, 13);
+  addText(group, wash?.note ? 'small label end note' : 'small label end', wash?.note ?? formatBytes(bytes), right, 13);
   wrap(reason, right - left).forEach((line, index) => addText(group, 'small', line, left, 28 + 12 * index));
 }
 

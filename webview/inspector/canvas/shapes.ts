@@ -1,8 +1,18 @@
 import type { Selection } from 'd3';
 import type { Box } from '../scene/metrics';
-import type { StateKind } from '../step/format';
+import type { Scene } from '../scene/scene';
+import { printable, type StateKind } from '../step/format';
+import type { Colouring, Wash } from './colouring';
 
 export type Group = Selection<SVGGElement, unknown, null, undefined>;
+
+/** What is drawn, and how. */
+export interface Look {
+  scene: Scene;
+  colouring: Colouring;
+  /** From afar, headings have no text. */
+  isDetailed: boolean;
+}
 
 /** In a square of 10. The states differ in form, so that none depends on colour. */
 export const glyphs: Record<StateKind | 'collective' | 'fallback', string> = {
@@ -15,11 +25,6 @@ export const glyphs: Record<StateKind | 'collective' | 'fallback', string> = {
 };
 
 export type GlyphKind = keyof typeof glyphs;
-
-/** The golden angle keeps neighbours apart at any count. All are light, so one dark label reads on them in any theme. */
-export function deviceColour(device: number): string {
-  return `oklch(${device % 2 === 0 ? 0.8 : 0.76} 0.115 ${(190 + device * 137.5) % 360})`;
-}
 
 export function addGroup(parent: Group, className: string, x = 0, y = 0): Group {
   return parent.append('g').attr('class', className).attr('transform', `translate(${x},${y})`);
@@ -34,6 +39,24 @@ export function addRectangle(
   return rectangle.attr('x', x).attr('y', y).attr('width', width).attr('height', height);
 }
 
+export function addWash(parent: Group, wash: Wash | undefined, { x, y, width, height }: Box): void {
+  const inset = 3;
+  let left = x + inset;
+  for (const { colour, share } of wash?.bands ?? []) {
+    const band = { x: left, y: y + inset, width: share * (width - 2 * inset), height: height - 2 * inset };
+    addRectangle(parent, 'wash', band).attr('fill', colour);
+    left += band.width;
+  }
+}
+
+/** Any number of rectangles as the data of one path. */
+export function boxPath(boxes: Box[]): string {
+  const round = (value: number): number => Math.round(value * 100) / 100;
+  return boxes
+    .map(({ x, y, width, height }) => `M${round(x)} ${round(y)}h${round(width)}v${round(height)}h${-round(width)}z`)
+    .join('');
+}
+
 /** `y` is the middle of the glyph, as it is of text. */
 export function addGlyph(parent: Group, kind: GlyphKind, x: number, y: number): void {
   const glyph = parent.append('path').attr('class', `glyph ${kind}`).attr('d', glyphs[kind]);
@@ -41,10 +64,11 @@ export function addGlyph(parent: Group, kind: GlyphKind, x: number, y: number): 
 }
 
 export function addText(parent: Group, className: string, text: string, x: number, y: number): void {
-  parent.append('text').attr('class', className).attr('x', x).attr('y', y).text(text);
+  parent.append('text').attr('class', className).attr('x', x).attr('y', y).text(printable(text));
 }
 
 /** Makes the group something to select. The label is its tooltip, and what a screen reader says. */
 export function makeSelectable(group: Group, key: string, label: string): void {
-  group.attr('data-key', key).attr('role', 'treeitem').attr('aria-label', label).append('title').text(label);
+  const text = label.split('\n').map(printable).join('\n');
+  group.attr('data-key', key).attr('role', 'treeitem').attr('aria-label', text).append('title').text(text);
 }

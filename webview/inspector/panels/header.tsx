@@ -3,18 +3,21 @@ import { formatBytes } from '../../../extension/protocol/bytes';
 import type { Snapshot } from '../../../extension/protocol/snapshot';
 import { formatCount } from '../step/format';
 import { formatFallbacks, formatTraffic } from '../step/summary';
+import { CapacityBar, usages } from './capacity';
 import './header.css';
 import { Glyph, Swatch } from './symbols';
 
 const sourceHints = { live: 'The latest step that ran', planned: "A dry run from the model's header" };
-const usages = [
-  ['weights', 'weightBytes'],
-  ['cache', 'cacheBytes'],
-  ['compute', 'computeBytes'],
-] as const;
 
-/** What the step is and what each device holds. The children are the controls. */
-export function Header({ snapshot, children }: { snapshot: Snapshot; children: ComponentChildren }): VNode {
+interface Props {
+  snapshot: Snapshot;
+  chooser: ComponentChildren;
+  /** The controls. */
+  children: ComponentChildren;
+}
+
+/** What the step is and what each device holds. */
+export function Header({ snapshot, chooser, children }: Props): VNode {
   const { model, source, tokens, nodes, collectives } = snapshot;
   const fallbacks = formatFallbacks(collectives);
   return (
@@ -25,6 +28,7 @@ export function Header({ snapshot, children }: { snapshot: Snapshot; children: C
           <span class={`source ${source}`} title={sourceHints[source]}>
             {source}
           </span>
+          {chooser}
           <span class="muted">
             {formatCount(tokens, 'token')} · {formatCount(nodes.length, 'node')} · {formatTraffic(collectives)}
           </span>
@@ -59,12 +63,22 @@ function Memory({ devices }: Pick<Snapshot, 'devices'>): VNode {
         <tbody>
           {usages.map(([usage, field]) => (
             <tr key={usage}>
-              <th scope="row">{usage}</th>
+              <th scope="row">
+                <span class={`swatch usage ${usage}`} /> {usage}
+              </th>
               {devices.map((device, index) => (
                 <td key={index}>{formatBytes(device[field])}</td>
               ))}
             </tr>
           ))}
+          <tr>
+            <td />
+            {devices.map((device, index) => (
+              <td key={index}>
+                <CapacityBar device={device} devices={devices} />
+              </td>
+            ))}
+          </tr>
         </tbody>
       </table>
     </div>

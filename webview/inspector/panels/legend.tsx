@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import type { ColourMode } from '../canvas/colouring';
 import { keyHelp } from '../keyboard';
 import { stateKinds, type StateKind } from '../step/format';
 import './side-panel.css';
@@ -11,8 +12,15 @@ const meanings: Record<StateKind, string> = {
   host: 'In host memory',
 };
 
+const colourMeanings: Record<ColourMode, string> = {
+  state: 'A card’s colour is its split state, and a bar’s colours are the devices.',
+  device: 'A card has its devices’ colours, in proportion to their slices. So has a layer, for its weights and cache.',
+  buffer: 'Cards and bars have the colours of the buffers that own the slices, as in the memory panel.',
+  time: 'A band is as long as the time: a node’s against the slowest node, a layer’s against the slowest layer.',
+};
+
 /** Fills the side panel while nothing is selected. In a narrow column it appears only when wanted. */
-export function Legend({ isWanted }: { isWanted: boolean }): VNode {
+export function Legend({ mode, isWanted }: { mode: ColourMode; isWanted: boolean }): VNode {
   return (
     <aside class={isWanted ? 'side-panel legend' : 'side-panel legend optional'} aria-label="Legend">
       <h3>Split states</h3>
@@ -30,10 +38,13 @@ export function Legend({ isWanted }: { isWanted: boolean }): VNode {
         ))}
       </dl>
       <p class="muted">
-        A bar has a colour for each device, in proportion to its slice. <code>b0</code> is the buffer that owns the
-        slice. Weights and caches are chips on the operation that uses them, and a dotted line leads from the write of a
-        cache to its next use.
+        A bar has a part for each device, in proportion to its slice. <code>b0</code> is the buffer that owns the slice.
+        Weights and caches are chips on the operation that uses them, and a dotted line leads from the write of a cache
+        to its next use.
       </p>
+
+      <h3>Colour by {mode}</h3>
+      <p>{colourMeanings[mode]}</p>
 
       <h3>Between devices</h3>
       <dl>

@@ -1,23 +1,27 @@
-import type { VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import { Icon } from '../../common/icon';
-import { Button } from '../../common/toolkit';
+import { Button, IconButton } from '../../common/toolkit';
 
-export interface Status {
-  text: string;
-  isError: boolean;
+interface Props {
+  /** Also the name of its icon. */
+  tone: 'info' | 'pass' | 'error';
+  action?: { label: string; run: () => void };
+  onDismiss?: () => void;
+  children: ComponentChildren;
 }
 
-/** Fills the page when it is alone, and is a strip above the graph otherwise. */
-export function Notice({ status: { text, isError }, onRetry }: { status: Status; onRetry: () => void }): VNode {
+/** Fills the page when there is no graph, and is a strip above the graph otherwise. */
+export function Notice({ tone, action, onDismiss, children }: Props): VNode {
   return (
-    <div class={isError ? 'notice error' : 'notice'}>
-      <Icon name={isError ? 'error' : 'info'} />
-      <p role={isError ? 'alert' : 'status'}>{text}</p>
-      {isError && (
-        <Button appearance="secondary" onClick={onRetry}>
-          Try again
+    <div class={`notice ${tone}`}>
+      <Icon name={tone} />
+      <p role={tone === 'error' ? 'alert' : 'status'}>{children}</p>
+      {action && (
+        <Button appearance="secondary" onClick={action.run}>
+          {action.label}
         </Button>
       )}
+      {onDismiss && <IconButton icon="close" label="Dismiss" onClick={onDismiss} />}
     </div>
   );
 }

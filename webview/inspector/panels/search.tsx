@@ -97,7 +97,7 @@ function Match({ step, match: { node, collective } }: { step: Step; match: Targe
       <Glyph kind={collective ? (collective.fallback ? 'fallback' : 'collective') : node.split.kind} />
       <code>{formatName(node)}</code>
       <span class="muted">
-        {collective?.kind ?? formatOperation(node)} · {step.sectionOf(node).key}
+        {collective?.kind ?? formatOperation(node)} · {step.blockOf(node).key}
       </span>
     </>
   );
@@ -107,7 +107,7 @@ function Match({ step, match: { node, collective } }: { step: Step; match: Targe
 function focusOnShortcut(input: HTMLInputElement | null): () => void {
   const keyDown = (event: KeyboardEvent): void => {
     const isFind = event.key === 'f' && (event.ctrlKey || event.metaKey);
-    if (!isFind && (event.key !== '/' || event.target === input)) return;
+    if (!isFind && (event.key !== '/' || event.target instanceof HTMLInputElement)) return;
     event.preventDefault();
     input?.focus();
     input?.select();

@@ -2,7 +2,8 @@ import { select } from 'd3';
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { drawBar } from '../canvas/draw-bar';
-import { deviceColour, glyphs, type GlyphKind } from '../canvas/shapes';
+import { byState, deviceColour } from '../canvas/colouring';
+import { glyphs, type GlyphKind } from '../canvas/shapes';
 import type { StateKind } from '../step/format';
 
 // The canvas's symbols, for use in text. Words beside them carry the meaning.
@@ -25,7 +26,7 @@ export function SampleBar({ kind }: { kind: StateKind }): VNode {
   const group = useRef<SVGGElement>(null);
   useLayoutEffect(() => {
     const slices = kind === 'host' ? [] : [0, 1].map((device) => ({ device, buffer: device, share: 0.5 }));
-    if (group.current) drawBar(select(group.current), kind, slices, { x: 0, y: 0, ...size });
+    if (group.current) drawBar(select(group.current), kind, slices, { x: 0, y: 0, ...size }, byState);
   }, []);
   return (
     <svg class="symbol" {...size} aria-hidden="true">

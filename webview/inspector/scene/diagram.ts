@@ -57,7 +57,7 @@ export function diagramOf(step: Step, section: Section, showsViews: boolean): Di
     const sources = [...new Set(step.sourcesOf(node).map((source) => step.behindViews(source, showsViews)))];
     const feeds = sources
       .filter((source) => step.hasCard(source, showsViews) || step.roleOf(source) === 'input')
-      .map((source) => exchangeFor(node, step.exchangesOf(source)) ?? target(source))
+      .map((source) => step.exchangeFor(source, node) ?? target(source))
       .map((feed) => add({ ...feed, kind: 'port', isInput: !step.hasCard(feed.node, showsViews) }));
     const stored = sources.filter(isChip);
 
@@ -71,9 +71,4 @@ export function diagramOf(step: Step, section: Section, showsViews: boolean): Di
     for (const exchange of step.exchangesOf(node)) link(card, add({ ...exchange, kind: 'collective' }));
   }
   return { items, links: [...links.values()] };
-}
-
-/** An all-reduce replaces the summands for every user. A gathered copy is for one. */
-function exchangeFor(user: SnapshotNode, exchanges: Exchange[]): Exchange | undefined {
-  return exchanges.find(({ collective }) => collective.kind === 'all-reduce' || collective.user === user.id);
 }

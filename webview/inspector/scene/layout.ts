@@ -15,19 +15,8 @@ export interface Layout extends Box {
   routes: Point[][];
 }
 
-const maxRemembered = 64;
-const remembered = new Map<string, Layout>();
-
-/** Top to bottom. A model has few kinds of layer, so nearly every call is answered from memory. */
-export function layOut(problem: Problem): Layout {
-  const key = JSON.stringify(problem);
-  const result = remembered.get(key) ?? solve(problem);
-  if (remembered.size >= maxRemembered) remembered.clear();
-  remembered.set(key, result);
-  return result;
-}
-
-function solve({ sizes, edges }: Problem): Layout {
+/** Top to bottom. The page calls it only through `layout-worker.ts`. */
+export function layOut({ sizes, edges }: Problem): Layout {
   if (sizes.length === 0) return { x: 0, y: 0, width: 0, height: 0, boxes: [], routes: [] };
 
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>().setGraph({ ranksep: 28, nodesep: 18, edgesep: 14 });

@@ -12,6 +12,10 @@ export interface Box extends Size {
 
 export const headingSize: Size = { width: 520, height: 48 };
 export const cardBodyHeight = 55;
+/** Between sections; between a layer and its blocks; between a frame and its nodes. */
+export const frameGap = 14;
+export const blockGap = 10;
+export const padding = 18;
 
 /** Enough for a buffer's label, such as `b12`. */
 const widthPerDevice = 26;

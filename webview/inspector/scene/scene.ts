@@ -1,17 +1,16 @@
-import type { Point } from '@dagrejs/dagre';
 import { extent } from 'd3';
-import { at } from '../step/at';
 import type { Section } from '../step/sections';
 import type { Step } from '../step/step';
-import { summarise, type Summary } from '../step/summary';
-import { diagramOf, type Item } from './diagram';
-import { layOut } from './layout';
-import { headingSize, Metrics, type Box } from './metrics';
+import { layOutBody, type Body } from './body';
+import { diagramOf } from './diagram';
+import type { Solver } from './layouts';
+import { blockGap, frameGap, headingSize, Metrics, type Box } from './metrics';
 
 /** The sections, stacked from y = 0 down, with their headings centred on x = 0. */
 export interface Scene {
   step: Step;
   metrics: Metrics;
+  /** From the top. An open layer is followed by its blocks, which lie inside it. */
   frames: Frame[];
   /** All that can be selected, in the order that the arrow keys follow. */
   stops: Stop[];
@@ -20,15 +19,12 @@ export interface Scene {
 
 export interface Frame extends Box {
   key: string;
-  summary: Summary;
-  /** Absent while folded. */
+  section: Section;
+  isOpen: boolean;
+  /** The layer of a block. */
+  parent?: Section;
+  /** Absent while folded, and in a layer, whose blocks have the bodies. */
   body?: Body;
-}
-
-/** Its coordinates count from the middle of its heading's top edge. */
-export interface Body extends Box {
-  items: (Item & Box)[];
-  links: { from: string; to: string; isThroughCache: boolean; route: Point[] }[];
 }
 
 export interface Stop extends Box {
@@ -36,76 +32,85 @@ export interface Stop extends Box {
   frame: Frame;
 }
 
-export const frameGap = 14;
-const padding = 18;
 const heading: Box = { x: -headingSize.width / 2, y: 0, ...headingSize };
 
 /** Makes the scenes of one step. Each section is laid out once, when it is first opened. */
 export class Stage {
   private readonly metrics: Metrics;
-  private readonly summaries: Summary[];
   private readonly bodies = new Map<Section, Body>();
 
   constructor(
     private readonly step: Step,
     private readonly showsViews: boolean,
+    private readonly solve: Solver,
   ) {
     this.metrics = new Metrics(step.snapshot.devices.length);
-    this.summaries = step.sections.map((section) => summarise(step, section));
   }
 
-  arrange(open: ReadonlySet<string>): Scene {
+  /** Lays out what `arrange` lacks for these sections. */
+  async prepare(open: ReadonlySet<string>): Promise<void> {
+    const layOut = async (section: Section): Promise<void> => {
+      const diagram = diagramOf(this.step, section, this.showsViews);
+      this.bodies.set(section, await layOutBody(diagram, this.metrics, this.solve));
+    };
+    await Promise.all(this.missing(open).map(layOut));
+  }
+
+  /** Undefined if an open section has not been prepared. */
+  arrange(open: ReadonlySet<string>): Scene | undefined {
+    return this.missing(open).length > 0 ? undefined : this.stack(open);
+  }
+
+  folded(): Scene {
+    return this.stack(new Set());
+  }
+
+  private stack(open: ReadonlySet<string>): Scene {
     const { step, metrics } = this;
     let y = 0;
-    const frames = step.sections.map((section, index): Frame => {
-      const body = open.has(section.key) ? this.bodyOf(section) : undefined;
-      const { x, width, height } = body ?? heading;
-      const frame = { key: section.key, summary: at(this.summaries, index), body, x, y, width, height };
-      y += height + frameGap;
-      return frame;
+    const frames = step.sections.flatMap((section) => {
+      const frame = this.frameOf(section, y, open);
+      const blocks = frame.isOpen ? this.fillWithBlocks(frame, open) : [];
+      y += frame.height + frameGap;
+      return [frame, ...blocks];
     });
-    const [left = 0, right = 0] = extent(frames.flatMap(({ x, width }) => [x, x + width]));
-    const bounds = { x: left, y: 0, width: right - left, height: y - frameGap };
+    const bounds = { ...spanOf(frames), y: 0, height: Math.max(0, y - frameGap) };
     return { step, metrics, frames, stops: listStops(frames), bounds };
   }
 
-  private bodyOf(section: Section): Body {
-    const body = this.bodies.get(section) ?? this.layOutBody(section);
-    this.bodies.set(section, body);
-    return body;
+  private missing(open: ReadonlySet<string>): Section[] {
+    return this.step.sections
+      .filter(({ key }) => open.has(key))
+      .flatMap((section) => (section.blocks.length > 0 ? section.blocks : section))
+      .filter((section) => open.has(section.key) && !this.bodies.has(section));
   }
 
-  private layOutBody(section: Section): Body {
-    const { items, links } = diagramOf(this.step, section, this.showsViews);
-    const { boxes, routes, ...bounds } = layOut({
-      sizes: items.map((item) => this.metrics.sizeOf(item)),
-      edges: links.map(({ from, to }) => [from, to]),
+  private frameOf(section: Section, y: number, open: ReadonlySet<string>): Frame {
+    const isOpen = open.has(section.key);
+    const body = isOpen ? this.bodies.get(section) : undefined;
+    const { x, width, height } = body ?? heading;
+    return { key: section.key, section, isOpen, body, x, y, width, height };
+  }
+
+  /** Stacks a layer's blocks below its heading, all of one width, and grows the layer around them. */
+  private fillWithBlocks(layer: Frame, open: ReadonlySet<string>): Frame[] {
+    if (layer.section.blocks.length === 0) return [];
+    layer.height += blockGap;
+    const blocks = layer.section.blocks.map((section) => {
+      const block = this.frameOf(section, layer.y + layer.height, open);
+      layer.height += block.height + blockGap;
+      return block;
     });
-    const origin = { x: headingMiddle(bounds, boxes[0] ?? bounds), y: -headingSize.height - padding };
-    const shift = ({ x, y }: Point): Point => ({ x: x - origin.x, y: y - origin.y });
-    const left = Math.min(heading.x, shift(bounds).x - padding);
-    const right = Math.max(-heading.x, shift(bounds).x + bounds.width + padding);
-    return {
-      x: left,
-      y: 0,
-      width: right - left,
-      height: shift(bounds).y + bounds.height + padding,
-      items: items.map((item, index) => ({ ...item, ...at(boxes, index), ...shift(at(boxes, index)) })),
-      links: links.map(({ from, to, isThroughCache }, index) => ({
-        from: at(items, from).key,
-        to: at(items, to).key,
-        isThroughCache,
-        route: at(routes, index).map(shift),
-      })),
-    };
+    const span = spanOf(blocks);
+    layer.x = span.x - blockGap;
+    layer.width = span.width + 2 * blockGap;
+    return blocks.map((block) => ({ ...block, ...span, parent: layer.section }));
   }
 }
 
-/** Above the middle of the layout, but never far from the first item: a wide layer must not open on empty space. */
-function headingMiddle(bounds: Box, first: Box): number {
-  const firstMiddle = first.x + first.width / 2;
-  const reach = (headingSize.width - first.width) / 2;
-  return Math.max(firstMiddle - reach, Math.min(firstMiddle + reach, bounds.x + bounds.width / 2));
+function spanOf(boxes: Box[]): Pick<Box, 'x' | 'width'> {
+  const [left = 0, right = 0] = extent(boxes.flatMap(({ x, width }) => [x, x + width]));
+  return { x: left, width: right - left };
 }
 
 /** A cache is a chip on several cards, and only the first is a stop. A port is one only if its node is an input. */

@@ -4,10 +4,14 @@ export type StateKind = SnapshotNode['split']['kind'];
 
 export const stateKinds: readonly StateKind[] = ['split', 'mirrored', 'partial', 'host'];
 
-/** Innermost first, without the trailing ones. */
-export function formatState({ split: { kind, axis }, shards }: SnapshotNode): string {
-  if (kind === 'split') return axis === undefined ? 'split, flat' : `split, axis ${axis}`;
-  return kind === 'mirrored' && shards.length === 1 ? 'mirrored, 1 copy' : kind;
+export function formatState({ split, shards }: SnapshotNode): string {
+  return split.kind === 'mirrored' && shards.length === 1 ? 'mirrored, 1 copy' : formatNeed(split);
+}
+
+/** A state apart from any node, as a rule needs it of a source. */
+export function formatNeed({ kind, axis }: { kind: StateKind; axis?: number }): string {
+  if (kind !== 'split') return kind;
+  return axis === undefined ? 'split, flat' : `split, axis ${axis}`;
 }
 
 /** ggml's `NONE` says little: such a node is given to the step, or is a copy or a view of one from elsewhere. */
@@ -29,3 +33,14 @@ export const formatName = ({ name, id }: SnapshotNode): string => (/^\S/.test(na
 export function formatCount(count: number, noun: string, plural = `${noun}s`): string {
   return `${count.toLocaleString('en-US')} ${count === 1 ? noun : plural}`;
 }
+
+/** Control characters would break a line of DOT, and XML forbids them. */
+export const printable = (text: string): string => text.replace(/[\p{Cc}\p{Cs}\ufffe\uffff]/gu, '\ufffd');
+
+export function formatDuration(microseconds: number): string {
+  if (microseconds >= 1e6) return `${(microseconds / 1e6).toFixed(2)} s`;
+  if (microseconds >= 1000) return `${(microseconds / 1000).toFixed(microseconds >= 1e4 ? 1 : 2)} ms`;
+  return `${microseconds.toFixed(microseconds >= 10 ? 0 : 1)} µs`;
+}
+
+export const formatShare = (share: number): string => `${Math.round(share * 100)}%`;

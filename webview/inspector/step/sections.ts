@@ -1,15 +1,16 @@
 import { groups, max, range } from 'd3';
 import type { SnapshotNode } from '../../../extension/protocol/snapshot';
 import { at } from './at';
-import type { Role } from './roles';
+import { divideIntoBlocks, type Graph } from './blocks';
 
-/** What folds as one: a layer, or what comes before or after the layers. */
+/** What folds as one: a layer, one of its blocks, or what comes before or after the layers. */
 export interface Section {
-  /** Also its title. */
   key: string;
-  layer?: number;
+  title: string;
   /** In execution order. */
   nodes: SnapshotNode[];
+  /** A layer's attention and feed-forward, which share out its nodes. Empty in any other section. */
+  blocks: Section[];
 }
 
 /** Layout time grows faster than a section does, so a longer one is cut into parts. */
@@ -18,8 +19,9 @@ export const maxSectionNodes = 320;
 const beforeLayers = -1;
 const afterLayers = Number.MAX_SAFE_INTEGER;
 
-/** Every node is in exactly one section. */
-export function divideIntoSections(nodes: SnapshotNode[], roles: Role[], users: SnapshotNode[][]): Section[] {
+/** The outer sections. Every node is in exactly one. */
+export function divideIntoSections(graph: Graph): Section[] {
+  const { nodes, roles, users } = graph;
   const isComputed = ({ id, op }: SnapshotNode): boolean =>
     op !== 'NONE' && ['operation', 'view'].includes(at(roles, id));
   const layers = layersOfOperations(nodes.filter(isComputed), nodes);
@@ -34,9 +36,12 @@ export function divideIntoSections(nodes: SnapshotNode[], roles: Role[], users: 
 
   const byLayer = groups(nodes, ({ id }) => layers.get(id) ?? beforeLayers).sort(([a], [b]) => a - b);
   return byLayer.flatMap(([layer, members]) => {
-    if (layer === afterLayers) return cutIntoParts({ key: 'Output', nodes: members });
-    if (layer === beforeLayers) return cutIntoParts({ key: byLayer.length > 1 ? 'Input' : 'Graph', nodes: members });
-    return cutIntoParts({ key: `Layer ${layer}`, layer, nodes: members });
+    if (layer === afterLayers) return cutIntoParts('Output', members);
+    if (layer === beforeLayers) return cutIntoParts(byLayer.length > 1 ? 'Input' : 'Graph', members);
+    const blocks = divideIntoBlocks(members, graph).flatMap(([title, own]) => cutIntoParts(title, own));
+    const key = `Layer ${layer}`;
+    const keyed = blocks.map((block) => ({ ...block, key: `${key}, ${block.title.toLowerCase()}` }));
+    return { key, title: key, nodes: members, blocks: keyed };
   });
 }
 
@@ -75,12 +80,11 @@ function numberIn(name: string, pattern: RegExp): number | undefined {
   return digits === undefined ? undefined : Number(digits);
 }
 
-function cutIntoParts(section: Section): Section[] {
-  const parts = Math.ceil(section.nodes.length / maxSectionNodes);
-  const size = Math.ceil(section.nodes.length / parts);
-  return range(parts).map((part) => ({
-    ...section,
-    key: part === 0 ? section.key : `${section.key}, part ${part + 1}`,
-    nodes: section.nodes.slice(part * size, (part + 1) * size),
-  }));
+function cutIntoParts(whole: string, nodes: SnapshotNode[]): Section[] {
+  const parts = Math.ceil(nodes.length / maxSectionNodes);
+  const size = Math.ceil(nodes.length / parts);
+  return range(parts).map((part) => {
+    const title = part === 0 ? whole : `${whole}, part ${part + 1}`;
+    return { key: title, title, nodes: nodes.slice(part * size, (part + 1) * size), blocks: [] };
+  });
 }

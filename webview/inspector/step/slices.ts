@@ -12,7 +12,8 @@ export interface Slice {
 /** Counts elements, since the bytes of a strided view include its gaps. A device that holds nothing has no slice. */
 export function slicesOf({ shards }: SnapshotNode): Slice[] {
   const elements = (shape: number[]): number => shape.reduce((product, extent) => product * extent, 1);
-  const held = shards.filter(({ bytes, shape }) => bytes > 0 && elements(shape) > 0);
+  // Not by bytes: the shards of a step that failed may have none.
+  const held = shards.filter(({ shape }) => shape.length > 0 && elements(shape) > 0);
   const total = sum(held, ({ shape }) => elements(shape));
   return held.map(({ device, buffer, shape }) => ({ device, buffer, share: elements(shape) / total }));
 }

@@ -1,6 +1,7 @@
 import { group } from 'd3';
 import type { Snapshot, SnapshotBuffer, SnapshotCollective, SnapshotNode } from '../../../extension/protocol/snapshot';
 import { at } from './at';
+import { printable } from './format';
 import { assignRoles, type Role } from './roles';
 import { divideIntoSections, type Section } from './sections';
 
@@ -23,6 +24,7 @@ export class Step {
   private readonly roles: Role[];
   private readonly users: SnapshotNode[][];
   private readonly homes: Section[] = [];
+  private readonly blocks: Section[] = [];
   private readonly keys: string[] = [];
   private readonly exchanges: Exchange[][] = [];
   private readonly targetsByKey: Map<string, Target>;
@@ -34,8 +36,11 @@ export class Step {
     this.users = nodes.map(() => []);
     for (const node of nodes) for (const source of new Set(node.sources)) at(this.users, source).push(node);
     this.roles = assignRoles(snapshot, this.users);
-    this.sections = divideIntoSections(nodes, this.roles, this.users);
-    for (const section of this.sections) for (const { id } of section.nodes) this.homes[id] = section;
+    this.sections = divideIntoSections({ nodes, roles: this.roles, users: this.users });
+    for (const section of this.sections) {
+      for (const { id } of section.nodes) this.homes[id] = this.blocks[id] = section;
+      for (const block of section.blocks) for (const { id } of block.nodes) this.blocks[id] = block;
+    }
     this.listTargets();
     this.targetsByKey = new Map(this.targets.map((target) => [target.key, target]));
   }
@@ -68,6 +73,22 @@ export class Step {
     return at(this.homes, id);
   }
 
+  /** The innermost section: that which draws the node. */
+  blockOf({ id }: SnapshotNode): Section {
+    return at(this.blocks, id);
+  }
+
+  /** The views that lead from a node to the root whose bytes it shares, ending in that root. Empty for a root. */
+  viewChain(node: SnapshotNode): SnapshotNode[] {
+    const { viewOf: root } = node;
+    if (root === null) return [];
+    const chain: SnapshotNode[] = [];
+    for (let link = node; link.id !== root; chain.push(link)) {
+      link = this.sourcesOf(link).find(({ viewOf }) => viewOf === root) ?? this.node(root);
+    }
+    return chain;
+  }
+
   sourcesOf({ sources }: SnapshotNode): SnapshotNode[] {
     return sources.map((id) => this.node(id));
   }
@@ -78,6 +99,13 @@ export class Step {
 
   exchangesOf({ id }: SnapshotNode): Exchange[] {
     return at(this.exchanges, id);
+  }
+
+  /** The collective that `source` passes on its way to `user`. An all-reduce is for every user, a gathered copy for one. */
+  exchangeFor(source: SnapshotNode, user: SnapshotNode): Exchange | undefined {
+    return this.exchangesOf(source).find(
+      ({ collective }) => collective.kind === 'all-reduce' || collective.user === user.id,
+    );
   }
 
   /** Whether the node has a card of its own. One that is exchanged always has, or its collective would dangle. */
@@ -117,7 +145,7 @@ export class Step {
     const namesakes = new Map<string, number>();
     for (const node of this.snapshot.nodes) {
       // ggml's names repeat, even with the same operation in the same layer.
-      const name = `${this.sectionOf(node).key}/${node.name}/${node.op}`;
+      const name = printable(`${this.sectionOf(node).key}/${node.name}/${node.op}`);
       const earlier = namesakes.get(name) ?? 0;
       namesakes.set(name, earlier + 1);
 

@@ -1,4 +1,4 @@
-import { rollups, sum } from 'd3';
+import { flatRollup, sum } from 'd3';
 import { formatBytes } from '../../../extension/protocol/bytes';
 import type { SnapshotCollective } from '../../../extension/protocol/snapshot';
 import { formatCount, stateKinds, type StateKind } from './format';
@@ -11,7 +11,7 @@ export interface Summary {
   /** How many operations are in each state that occurs. */
   states: { kind: StateKind; count: number }[];
   collectives: SnapshotCollective[];
-  /** The devices' shares of its weights and caches. */
+  /** The buffers' shares of its weights and caches, by device. */
   stored: Slice[];
   storedBytes: number;
 }
@@ -20,17 +20,18 @@ export function summarise(step: Step, { nodes }: Section): Summary {
   const operations = nodes.filter((node) => step.roleOf(node) === 'operation');
   const shards = nodes.filter((node) => step.roleOf(node) === 'stored').flatMap((node) => node.shards);
   const storedBytes = sum(shards, ({ bytes }) => bytes);
-  const shares = rollups(
+  const shares = flatRollup(
     shards.filter(({ bytes }) => bytes > 0),
     (own) => sum(own, ({ bytes }) => bytes) / storedBytes,
     ({ device }) => device,
+    ({ buffer }) => buffer,
   );
   return {
     states: stateKinds
       .map((kind) => ({ kind, count: operations.filter(({ split }) => split.kind === kind).length }))
       .filter(({ count }) => count > 0),
     collectives: nodes.flatMap((node) => step.exchangesOf(node)).map(({ collective }) => collective),
-    stored: shares.map(([device, share]) => ({ device, share, buffer: null })).sort((a, b) => a.device - b.device),
+    stored: shares.map(([device, buffer, share]) => ({ device, buffer, share })).sort((a, b) => a.device - b.device),
     storedBytes,
   };
 }

@@ -1,20 +1,27 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { formatBytes } from '../../../extension/protocol/bytes';
-import { formatShape, type SnapshotCollective, type SnapshotNode } from '../../../extension/protocol/snapshot';
+import { formatShape, type SnapshotNode } from '../../../extension/protocol/snapshot';
 import { IconButton } from '../../common/toolkit';
-import { formatName, formatOperation, formatState } from '../step/format';
+import type { Line } from '../feed/use-feed';
+import type { Load } from '../measure/timings';
+import '../panels/side-panel.css';
+import { Glyph } from '../panels/symbols';
+import { formatDuration, formatName, formatOperation, formatState } from '../step/format';
 import type { Role } from '../step/roles';
-import type { Step } from '../step/step';
+import type { Exchange, Step } from '../step/step';
+import type { Navigation } from '../use-navigation';
+import './details.css';
+import { Relatives } from './relatives';
 import { Shards } from './shards';
-import './side-panel.css';
-import { Glyph } from './symbols';
+import { NodeValues } from './values';
+import { Why } from './why';
 
 interface Props {
+  line: Line;
   step: Step;
   node: SnapshotNode;
-  showsViews: boolean;
-  onChoose: (key: string) => void;
+  navigation: Navigation;
   onClose: () => void;
 }
 
@@ -24,23 +31,23 @@ const whyNotDrawn: Partial<Record<Role, string>> = {
   idle: 'Not drawn, as this step does not compute it.',
 };
 
-/** All that the snapshot says of one node. */
-export function Details({ step, node, showsViews, onChoose, onClose }: Props): VNode {
+/** All that is known of one node. */
+export function Details({ line, step, node, navigation, onClose }: Props): VNode {
+  const key = step.keyOf(node);
   const panel = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
     panel.current?.scrollTo(0, 0);
-  }, [step.keyOf(node)]);
+  }, [key]);
 
   // The link is about to be replaced, and the focus would be lost with it.
-  const follow = (key: string): void => {
-    onChoose(key);
+  const follow = (to: SnapshotNode): void => {
+    navigation.choose(step.keyOf(to));
     panel.current?.focus();
   };
-  const links = (title: string, nodes: SnapshotNode[]): VNode => (
-    <Links title={title} nodes={nodes} step={step} onFollow={follow} />
-  );
-  const collectives = step.exchangesOf(node).map(({ collective }) => collective);
-  const note = step.hasCard(node, showsViews) ? undefined : whyNotDrawn[step.roleOf(node)];
+  const exchanges = step.exchangesOf(node);
+  const note = step.hasCard(node, navigation.place.showsViews) ? undefined : whyNotDrawn[step.roleOf(node)];
+  const load = line.timings?.ofTarget({ key, node });
+  const earlier = line.baseline?.step.find(key)?.node;
 
   return (
     <aside
@@ -48,7 +55,7 @@ export function Details({ step, node, showsViews, onChoose, onClose }: Props): V
       class="side-panel details"
       aria-label="Selected node"
       tabindex={-1}
-      onKeyDown={({ key }) => key === 'Escape' && onClose()}
+      onKeyDown={(event) => event.key === 'Escape' && onClose()}
     >
       <div class="title">
         <h2>{formatName(node)}</h2>
@@ -70,18 +77,24 @@ export function Details({ step, node, showsViews, onChoose, onClose }: Props): V
         {node.split.kind === 'partial' && (
           <Pair term="After reduction">
             <Glyph kind="mirrored" /> mirrored
-            {collectives.length === 0 && <span class="muted">, further on</span>}
+            {exchanges.length === 0 && <span class="muted">, further on</span>}
           </Pair>
         )}
         <Pair term="Rule">{node.split.rule}</Pair>
+        {earlier && (
+          <Pair term="In the baseline">
+            <Glyph kind={earlier.split.kind} /> {formatState(earlier)} <span class="muted">· {earlier.split.rule}</span>
+          </Pair>
+        )}
+        {load && <Pair term="Time">{formatDuration(load.total)}</Pair>}
       </dl>
-      {collectives.map((collective, index) => (
-        <Collective key={index} {...collective} />
+      <Why node={node} navigation={navigation} onFollow={follow} />
+      {exchanges.map((exchange) => (
+        <Collective key={exchange.key} exchange={exchange} load={line.timings?.ofTarget(exchange)} />
       ))}
-      <Shards step={step} node={node} />
-      {links('View of', node.viewOf === null ? [] : [step.node(node.viewOf)])}
-      {links('Sources', step.sourcesOf(node))}
-      {links('Used by', step.usersOf(node))}
+      <Shards step={step} node={node} load={load} onShowBuffer={navigation.showBuffer} />
+      <NodeValues line={line} step={step} node={node} />
+      <Relatives step={step} node={node} onFollow={follow} />
     </aside>
   );
 }
@@ -101,45 +114,17 @@ function Pair({ term, children }: { term: string; children: ComponentChildren })
   );
 }
 
-function Collective({ kind, bytes, reason, fallback }: SnapshotCollective): VNode {
+function Collective({ exchange, load }: { exchange: Exchange; load: Load | undefined }): VNode {
+  const { kind, bytes, reason, fallback } = exchange.collective;
   return (
-    <p class={fallback ? 'exchange fallback' : 'exchange'}>
+    <p class={fallback ? 'callout fallback' : 'callout collective'}>
       <strong>
         <Glyph kind={fallback ? 'fallback' : 'collective'} /> {fallback ? `${kind} fallback` : kind}
       </strong>{' '}
       · {formatBytes(bytes)}
+      {load && ` · ${formatDuration(load.total)}`}
       <br />
       {reason}
     </p>
-  );
-}
-
-interface LinksProps {
-  title: string;
-  nodes: SnapshotNode[];
-  step: Step;
-  onFollow: (key: string) => void;
-}
-
-function Links({ title, nodes, step, onFollow }: LinksProps): VNode | null {
-  if (nodes.length === 0) return null;
-  const isReduced = (node: SnapshotNode): boolean => node.split.kind === 'partial' && step.exchangesOf(node).length > 0;
-  return (
-    <section aria-label={title}>
-      <h3>{title}</h3>
-      <ul class="links">
-        {nodes.map((node, index) => (
-          <li key={index}>
-            <button type="button" onClick={() => onFollow(step.keyOf(node))}>
-              {formatName(node)}
-            </button>
-            <span>
-              <Glyph kind={node.split.kind} /> {formatState(node)}
-              {isReduced(node) && ' → mirrored'}
-            </span>
-          </li>
-        ))}
-      </ul>
-    </section>
   );
 }

@@ -1,7 +1,7 @@
 import type { Snapshot } from '../../../extension/protocol/snapshot';
 
 /** The first reference that leads nowhere, which the schema cannot see. The rest of the inspector trusts them. */
-export function findDamage({ nodes, devices, buffers, collectives }: Snapshot): string | undefined {
+export function findDamage({ nodes, devices, buffers, collectives, failure }: Snapshot): string | undefined {
   const bufferIds = new Set(buffers.map(({ id }) => id));
   for (const [index, { id, sources, viewOf, shards }] of nodes.entries()) {
     if (id !== index) return `node ${index} has the id ${id}`;
@@ -12,6 +12,12 @@ export function findDamage({ nodes, devices, buffers, collectives }: Snapshot): 
       if (buffer !== null && !bufferIds.has(buffer)) return `node ${id} is in buffer ${buffer}, which is not listed`;
     }
   }
+  const homeless = buffers.find(({ device }) => device >= devices.length);
+  if (homeless) return `buffer ${homeless.id} is on device ${homeless.device}, which is not listed`;
   const stray = collectives.find(({ node }) => node >= nodes.length);
-  return stray && `a collective exchanges node ${stray.node}, which is not listed`;
+  if (stray) return `a collective exchanges node ${stray.node}, which is not listed`;
+  const { node = -1, device = -1 } = failure ?? {};
+  if (node >= nodes.length) return `its failure is at node ${node}, which is not listed`;
+  if (device >= devices.length) return `its failure is on device ${device}, which is not listed`;
+  return undefined;
 }

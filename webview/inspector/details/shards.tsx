@@ -1,28 +1,41 @@
 import type { VNode } from 'preact';
 import { formatBytes } from '../../../extension/protocol/bytes';
 import { formatShape, type SnapshotNode, type SnapshotShard } from '../../../extension/protocol/snapshot';
-import { deviceColour } from '../canvas/shapes';
-import { formatBuffer, formatRanges } from '../step/format';
+import { deviceColour } from '../canvas/colouring';
+import type { Load } from '../measure/timings';
+import { Link } from '../panels/link';
+import { Swatch } from '../panels/symbols';
+import { formatBuffer, formatDuration, formatRanges } from '../step/format';
 import type { Step } from '../step/step';
-import { Swatch } from './symbols';
+
+interface Props {
+  step: Step;
+  node: SnapshotNode;
+  load: Load | undefined;
+  onShowBuffer: (id: number) => void;
+}
 
 /** Each device's slice of a node, and where its bytes are. */
-export function Shards({ step, node }: { step: Step; node: SnapshotNode }): VNode | null {
+export function Shards(props: Props): VNode | null {
+  const { node } = props;
   if (node.shards.length === 0) return null;
   return (
     <section aria-label="Shards">
       <h3>Shards</h3>
       <ul class="shards">
         {node.shards.map((shard) => (
-          <Shard key={shard.device} step={step} shard={shard} period={node.split.period} />
+          <Shard key={shard.device} shard={shard} {...props} />
         ))}
       </ul>
     </section>
   );
 }
 
-function Shard({ step, shard, period }: { step: Step; shard: SnapshotShard; period: number | undefined }): VNode {
+function Shard({ step, node, shard, load, onShowBuffer }: Props & { shard: SnapshotShard }): VNode {
+  const { period } = node.split;
   const { device, shape, offset, bytes, ranges = [] } = shard;
+  const hasPart = !shape.includes(0) && shape.length > 0;
+  const time = load?.byDevice[device]?.compute;
   const buffer = step.buffer(shard.buffer);
   return (
     <li>
@@ -30,20 +43,24 @@ function Shard({ step, shard, period }: { step: Step; shard: SnapshotShard; peri
         <strong>
           <Swatch device={device} /> {step.deviceName(device)}
         </strong>
-        {bytes > 0 ? <code>{formatShape(shape)}</code> : <span class="muted">holds nothing</span>}
+        {hasPart ? <code>{formatShape(shape)}</code> : <span class="muted">holds nothing</span>}
+        {time ? <span class="muted">{formatDuration(time)}</span> : null}
         <code class="ranges">{formatRanges(ranges)}</code>
       </div>
-      {period !== undefined && bytes > 0 && (
+      {period !== undefined && hasPart && (
         <svg class="track" viewBox={`0 0 ${period} 1`} preserveAspectRatio="none" aria-hidden="true">
           {ranges.map(([begin, end]) => (
             <rect key={begin} x={begin} width={end - begin} height="1" fill={deviceColour(device)} />
           ))}
         </svg>
       )}
+      {hasPart && !buffer && <span class="muted">in no buffer</span>}
       {buffer && (
         <div class="row">
           <span>
-            <code>{formatBuffer(buffer.id)}</code>{' '}
+            <Link title="Show in the memory map" onClick={() => onShowBuffer(buffer.id)}>
+              {formatBuffer(buffer.id)}
+            </Link>{' '}
             <span class="muted">
               {buffer.usage}, {formatBytes(buffer.size)}
             </span>

@@ -1,0 +1,86 @@
+import { describe, expect, it } from 'vitest';
+import type { Snapshot } from '../../../extension/protocol/snapshot';
+import { emptyFeed, reduceFeed, type News } from '../../../webview/inspector/feed/feed';
+import { maxNodes, readSnapshot } from '../../../webview/inspector/feed/read-snapshot';
+import { toFields, toPlan } from '../../../webview/inspector/panels/plan-fields';
+import { attentionModel } from './sketch';
+
+describe('reading a snapshot', () => {
+  it('gives back a sound one whole, also if it takes several slices', async () => {
+    const { snapshot } = attentionModel(300);
+    expect(await readSnapshot(snapshot)).toEqual(snapshot);
+  });
+
+  it.each<[string, (snapshot: Snapshot) => unknown]>([
+    ['has format 2, which is newer', (snapshot) => Object.assign(snapshot, { version: 2, nodes: 'other' })],
+    ['too large: it has 250,001 nodes', ({ nodes }) => (nodes.length = maxNodes + 1)],
+    ['damaged at devices.', (snapshot) => Object.assign(snapshot, { devices: null })],
+    ['damaged at nodes.2500.shape.0', ({ nodes }) => (nodes[2500].shape = [-1])],
+    ['node 1 has the id 7', ({ nodes }) => (nodes[1].id = 7)],
+    ['node 1 uses node 1', ({ nodes }) => nodes[1].sources.push(1)],
+    ['node 1 uses node 99', ({ nodes }) => (nodes[1].viewOf = 99)],
+    ['node 1 is on device 1', ({ devices }) => devices.pop()],
+    ['node 1 is in buffer 0', ({ buffers }) => buffers.shift()],
+    ['buffer 3 is on device 9', ({ buffers }) => (buffers[3].device = 9)],
+    ['exchanges node 9999', ({ collectives }) => (collectives[0].node = 9999)],
+    ['failure is at node 9999', (snapshot) => (snapshot.failure = { message: '', node: 9999 })],
+    ['failure is on device 2', (snapshot) => (snapshot.failure = { message: '', device: 2 })],
+  ])('says what is wrong: %s', async (message, spoil) => {
+    const { snapshot } = attentionModel(300);
+    spoil(snapshot);
+    await expect(readSnapshot(snapshot)).rejects.toThrow(message);
+  });
+});
+
+describe('a new step', () => {
+  const step = attentionModel(1).step();
+  const news: News[] = [
+    { kind: 'step', step },
+    { kind: 'baseline', baseline: { name: 'earlier', step } },
+    { kind: 'profile', profile: { duration: 1, spans: [] } },
+    { kind: 'values', node: 1, values: [] },
+    { kind: 'verdict', verdict: { ok: true, error: 0, tolerance: 1, firstDifference: null } },
+  ];
+  const measured = news.reduce(reduceFeed, emptyFeed);
+
+  it('outdates the profile and the values, and keeps the baseline and the verdict', () => {
+    expect([measured.timings?.step, measured.values.size]).toEqual([step, 1]);
+    const { timings, values, baseline, verification } = reduceFeed(measured, {
+      kind: 'step',
+      step: attentionModel(1).step(),
+    });
+    expect([timings, values.size, baseline?.name, verification?.verdict.ok]).toEqual([undefined, 0, 'earlier', true]);
+  });
+
+  it('outdates the verdict if it is on other devices', () => {
+    const other = attentionModel(1);
+    other.snapshot.devices[1].name = 'Vulkan0';
+    expect(reduceFeed(measured, { kind: 'step', step: other.step() }).verification).toBeUndefined();
+  });
+});
+
+describe('the fields of a plan', () => {
+  const plan = { memory: [2 ** 34, 2 ** 33], shares: [3, 1], context: 4096, cacheType: 'q8_0' as const, tokens: 1 };
+
+  it('give the plan back', () => {
+    expect(toPlan(toFields(plan))).toEqual(plan);
+  });
+
+  it('take one size for all devices, in GiB unless it has a unit', () => {
+    const fields = { ...toFields(plan), devices: '3', memory: '8', shares: ' ', context: '' };
+    expect(toPlan(fields)).toEqual({ memory: Array(3).fill(2 ** 33), cacheType: 'q8_0', tokens: 1 });
+  });
+
+  it.each([
+    [{ devices: '17' }, '1 to 16 devices'],
+    [{ devices: '3' }, 'size of memory'],
+    [{ memory: 'plenty' }, 'size of memory'],
+    [{ shares: '1' }, '2 shares'],
+    [{ shares: '0, 0' }, '2 shares'],
+    [{ shares: '1, x' }, '2 shares'],
+    [{ context: '1.5' }, 'whole numbers'],
+    [{ tokens: '' }, 'whole numbers'],
+  ])('refuse %o', (change, message) => {
+    expect(toPlan({ ...toFields(plan), ...change })).toContain(message);
+  });
+});

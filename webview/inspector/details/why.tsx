@@ -1,0 +1,28 @@
+import type { VNode } from 'preact';
+import type { SnapshotNode } from '../../../extension/protocol/snapshot';
+import { Button } from '../../common/toolkit';
+import type { Navigation } from '../use-navigation';
+import { NodeList } from './relatives';
+
+interface Props {
+  node: SnapshotNode;
+  navigation: Navigation;
+  onFollow: (node: SnapshotNode) => void;
+}
+
+/** "Why this split?", and its answer. */
+export function Why({ node, navigation: { cause, toggleWhy }, onFollow }: Props): VNode {
+  return (
+    <section class="why" aria-label="Why this split?">
+      <Button appearance="secondary" onClick={toggleWhy}>
+        {cause ? 'Hide the path' : 'Why this split?'}
+      </Button>
+      {cause && (
+        <div class="callout">
+          <p>{cause.explanation}</p>
+          <NodeList nodes={cause.path} current={node} onFollow={onFollow} />
+        </div>
+      )}
+    </section>
+  );
+}

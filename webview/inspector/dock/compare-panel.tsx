@@ -1,0 +1,93 @@
+import { max, sum } from 'd3';
+import type { VNode } from 'preact';
+import { formatBytes } from '../../../extension/protocol/bytes';
+import type { Snapshot } from '../../../extension/protocol/snapshot';
+import { Button } from '../../common/toolkit';
+import type { Baseline } from '../feed/feed';
+import type { Line } from '../feed/use-feed';
+import type { Change } from '../measure/compare';
+import { isOverCapacity, usages, usedBytes } from '../panels/capacity';
+import { Link } from '../panels/link';
+import { formatCount, formatName } from '../step/format';
+import type { Step } from '../step/step';
+import type { Navigation } from '../use-navigation';
+import { Table } from './table';
+
+interface Props {
+  line: Line;
+  step: Step;
+  changes: Change[] | undefined;
+  navigation: Navigation;
+}
+
+type Figure = [name: string, of: (snapshot: Snapshot) => number, format?: (value: number) => string];
+
+const figures: Figure[] = [
+  ['Devices', ({ devices }) => devices.length],
+  ['Over capacity', ({ devices }) => devices.filter(isOverCapacity).length],
+  ['Fullest device', ({ devices }) => max(devices, usedBytes) ?? 0, formatBytes],
+  ...usages.map(([usage, field]): Figure => [
+    `All ${usage}`,
+    ({ devices }) => sum(devices, (device) => device[field]),
+    formatBytes,
+  ]),
+  ['Collectives', ({ collectives }) => collectives.length],
+  ['Their bytes', ({ collectives }) => sum(collectives, ({ bytes }) => bytes), formatBytes],
+  ['Fallbacks', ({ collectives }) => collectives.filter(({ fallback }) => fallback).length],
+];
+
+/** The step against a baseline: an earlier plan, or a saved snapshot. */
+export function ComparePanel({ line: { baseline, tell, ask }, step, changes, navigation }: Props): VNode {
+  const setBaseline = (next: Baseline | undefined): void => tell({ kind: 'baseline', baseline: next });
+  if (!baseline || !changes) {
+    const name = `${step.snapshot.model} on ${formatCount(step.snapshot.devices.length, 'device')}`;
+    return (
+      <p class="invitation">
+        Keep this plan as the baseline and then change the devices, or take a saved snapshot as the baseline.
+        <span class="actions">
+          <Button onClick={() => setBaseline({ name, step })}>Keep as baseline</Button>
+          <Button appearance="secondary" onClick={() => ask({ kind: 'compare' })}>
+            Open a baseline…
+          </Button>
+        </span>
+      </p>
+    );
+  }
+  return (
+    <>
+      <div class="column">
+        <p>
+          The baseline is <strong>{baseline.name}</strong>.{' '}
+          <Link onClick={() => setBaseline(undefined)}>Forget it</Link>
+        </p>
+        <Table
+          label="Totals"
+          columns={['', 'Baseline', 'Now', 'Change']}
+          rows={figures}
+          cells={([name, of, format = String]) => {
+            const [before, now] = [of(baseline.step.snapshot), of(step.snapshot)];
+            const change = now === before ? '' : `${now > before ? '+' : '−'}${format(Math.abs(now - before))}`;
+            return [name, format(before), format(now), <strong>{change}</strong>];
+          }}
+        />
+      </div>
+      {changes.length === 0 ? (
+        <p class="invitation">Every node is divided as in the baseline.</p>
+      ) : (
+        <Table
+          label="Changed nodes"
+          columns={[formatCount(changes.length, 'changed node'), 'Baseline', 'Now']}
+          rows={changes}
+          current={changes.find(({ key }) => key === navigation.target?.key)}
+          cells={({ kind, key, node, before, after }) => [
+            <Link disabled={kind === 'removed'} onClick={() => navigation.choose(key)}>
+              {formatName(node)}
+            </Link>,
+            before || 'absent',
+            after || 'absent',
+          ]}
+        />
+      )}
+    </>
+  );
+}

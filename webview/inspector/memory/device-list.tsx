@@ -1,0 +1,96 @@
+import type { VNode } from 'preact';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { formatBytes } from '../../../extension/protocol/bytes';
+import type { SnapshotBuffer, SnapshotNode } from '../../../extension/protocol/snapshot';
+import type { Colouring } from '../canvas/colouring';
+import { CapacityBar, formatUse, isOverCapacity } from '../panels/capacity';
+import { Swatch } from '../panels/symbols';
+import { formatBuffer } from '../step/format';
+import type { Step } from '../step/step';
+import { occupied, type Allocation } from './allocations';
+
+interface Props {
+  step: Step;
+  allocations: Map<number | null, Allocation[]>;
+  colouring: Colouring;
+  shown: SnapshotBuffer | undefined;
+  /** The selected tensor, whose place is marked in each buffer that holds a part of it. */
+  root: SnapshotNode | undefined;
+  onShow: (buffer: number) => void;
+}
+
+/** Each device's use of its capacity, and its concrete buffers. */
+export function DeviceList({ step, allocations, colouring, shown, root, onShow }: Props): VNode {
+  const { devices, buffers } = step.snapshot;
+  const list = useRef<HTMLUListElement>(null);
+  useLayoutEffect(() => {
+    list.current?.querySelector('[aria-pressed="true"]')?.scrollIntoView({ block: 'nearest' });
+  }, [shown?.id]);
+
+  return (
+    <ul ref={list} class="devices" aria-label="Devices">
+      {devices.map((device, index) => (
+        <li key={index}>
+          <div class="caption">
+            <strong>
+              <Swatch device={index} /> {device.name}
+            </strong>
+            <span class={isOverCapacity(device) ? 'problem' : 'muted'}>{formatUse(device)}</span>
+          </div>
+          <CapacityBar device={device} devices={devices} />
+          <div class="buffers">
+            {buffers
+              .filter((buffer) => buffer.device === index)
+              .map((buffer) => (
+                <button key={buffer.id} type="button" aria-pressed={buffer === shown} onClick={() => onShow(buffer.id)}>
+                  <strong>{formatBuffer(buffer.id)}</strong> {buffer.usage}
+                  <span class="muted size">{formatBytes(buffer.size)}</span>
+                  {formatPiece(buffer, buffers) && <span class="muted size">{formatPiece(buffer, buffers)}</span>}
+                  <Occupancy
+                    buffer={buffer}
+                    allocations={allocations.get(buffer.id)}
+                    root={root}
+                    colour={colouring.ofSlice({ device: index, buffer: buffer.id, share: 1 })}
+                  />
+                </button>
+              ))}
+          </div>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+/** Such as `piece 2 of 3`, for a buffer that is one of several which ggml takes for one. */
+function formatPiece(buffer: SnapshotBuffer, buffers: SnapshotBuffer[]): string | undefined {
+  const pieces = buffers.filter(({ device, group }) => device === buffer.device && group === buffer.group);
+  if (buffer.group === undefined || pieces.length === 1) return undefined;
+  return `piece ${pieces.indexOf(buffer) + 1} of ${pieces.length}`;
+}
+
+interface OccupancyProps {
+  colour: string;
+  buffer: SnapshotBuffer;
+  allocations: Allocation[] | undefined;
+  root: SnapshotNode | undefined;
+}
+
+/** To scale: the bytes that this step uses. */
+function Occupancy({ buffer, allocations, root, colour }: OccupancyProps): VNode {
+  const stretch = (begin: number, end: number): string =>
+    `M${(100 * begin) / buffer.size} 0V1H${(100 * end) / buffer.size}V0z`;
+  const used = useMemo(
+    () =>
+      occupied(allocations ?? [])
+        .map(([begin, end]) => stretch(begin, end))
+        .join(''),
+    [allocations],
+  );
+  const shard = root?.shards.find((candidate) => candidate.buffer === buffer.id);
+  return (
+    <svg class="track" viewBox="0 0 100 1" preserveAspectRatio="none" aria-hidden="true">
+      <path d={used} fill={colour} />
+      {shard && <path class="selection" d={stretch(shard.offset, shard.offset + shard.bytes)} />}
+    </svg>
+  );
+}

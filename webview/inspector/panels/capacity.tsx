@@ -1,0 +1,41 @@
+import { max } from 'd3';
+import type { VNode } from 'preact';
+import { formatBytes } from '../../../extension/protocol/bytes';
+import type { SnapshotDevice } from '../../../extension/protocol/snapshot';
+import './capacity.css';
+
+export const usages = [
+  ['weights', 'weightBytes'],
+  ['cache', 'cacheBytes'],
+  ['compute', 'computeBytes'],
+] as const;
+
+export const usedBytes = ({ weightBytes, cacheBytes, computeBytes }: SnapshotDevice): number =>
+  weightBytes + cacheBytes + computeBytes;
+
+export const isOverCapacity = (device: SnapshotDevice): boolean =>
+  usedBytes(device) > (device.capacityBytes ?? Infinity);
+
+/** Such as `9 GiB of 8 GiB, 1 GiB too much`. */
+export function formatUse(device: SnapshotDevice): string {
+  const [used, capacity] = [usedBytes(device), device.capacityBytes];
+  if (capacity === undefined) return formatBytes(used);
+  const excess = used > capacity ? `, ${formatBytes(used - capacity)} too much` : '';
+  return `${formatBytes(used)} of ${formatBytes(capacity)}${excess}`;
+}
+
+/** Weights, cache and compute against a device's capacity. The bars of all `devices` have one scale. */
+export function CapacityBar({ device, devices }: { device: SnapshotDevice; devices: SnapshotDevice[] }): VNode {
+  const scale = max(devices, (other) => Math.max(usedBytes(other), other.capacityBytes ?? 0)) || 1;
+  const percent = (bytes: number): string => `${(100 * bytes) / scale}%`;
+  const parts = usages.map(([usage, field]) => `${usage} ${formatBytes(device[field])}`);
+  const label = `${device.name}: ${formatUse(device)} (${parts.join(', ')})`;
+  return (
+    <div class={isOverCapacity(device) ? 'capacity over' : 'capacity'} role="img" aria-label={label} title={label}>
+      {usages.map(([usage, field]) => (
+        <span key={usage} class={`usage ${usage}`} style={{ width: percent(device[field]) }} />
+      ))}
+      {device.capacityBytes !== undefined && <span class="limit" style={{ width: percent(device.capacityBytes) }} />}
+    </div>
+  );
+}

@@ -1,0 +1,59 @@
+import type { VNode } from 'preact';
+import type { Verdict } from '../../../extension/protocol/measurements';
+import type { Line } from '../feed/use-feed';
+import type { Step } from '../step/step';
+import { keyOfFailure } from '../use-navigation';
+import { Notice } from './notice';
+
+interface Props {
+  line: Line;
+  step: Step;
+  layoutError: string | undefined;
+  onChoose: (key: string) => void;
+}
+
+/** What went wrong in the step or in a task, and what `verify` found. */
+export function Findings({ line, step, layoutError, onChoose }: Props): VNode {
+  const { verification, taskError, pending, tell } = line;
+  const { failure } = step.snapshot;
+  const goTo = (key: string | undefined): { label: string; run: () => void } | undefined =>
+    key === undefined ? undefined : { label: 'Go to the node', run: () => onChoose(key) };
+  return (
+    <div class="findings">
+      {failure && (
+        <Notice tone="error" action={goTo(keyOfFailure(step))}>
+          {failure.message}
+        </Notice>
+      )}
+      {layoutError && <Notice tone="error">{layoutError}</Notice>}
+      {taskError && (
+        <Notice tone="error" onDismiss={() => tell({ kind: 'dismissed', what: 'taskError' })}>
+          {taskError}
+        </Notice>
+      )}
+      {pending.includes('verify') ? (
+        <Notice tone="info">Running the model sharded and unsharded, and comparing the two…</Notice>
+      ) : (
+        verification && (
+          <Notice
+            tone={verification.verdict.ok ? 'pass' : 'error'}
+            action={goTo(verification.key)}
+            onDismiss={() => tell({ kind: 'dismissed', what: 'verification' })}
+          >
+            {describe(verification.verdict)}
+          </Notice>
+        )
+      )}
+    </div>
+  );
+}
+
+function describe({ ok, error, tolerance, firstDifference: first }: Verdict): string {
+  const format = (value: number | null): string => value?.toExponential(1) ?? 'not finite';
+  const logits = `The logits’ error is ${format(error)}, and the tolerance ${format(tolerance)}.`;
+  if (ok) return `It matches the unsharded model. ${logits}`;
+  const where = first
+    ? `, first at ${first.node} (${first.op}) on ${first.device}, whose error is ${format(first.error)}`
+    : '';
+  return `It differs from the unsharded model${where}. ${logits}`;
+}

@@ -1,0 +1,23 @@
+import type { VNode } from 'preact';
+import { phases, roles } from '../../../extension/protocol/engine-api';
+import type { StepChoice } from '../../../extension/protocol/inspector-view';
+import { host } from '../feed/host';
+import { Select } from './select';
+
+/** Which of the engine's latest steps to watch. */
+export function StepChooser({ choice }: { choice: StepChoice }): VNode {
+  const choose = (change: Partial<StepChoice>): void =>
+    host.post({ kind: 'chooseStep', step: { ...choice, ...change } });
+  return (
+    <span class="step-chooser">
+      <Select label="Whose step" value={choice.role} values={roles} onChoose={(role) => choose({ role })} />
+      <Select
+        label="Which step"
+        value={choice.phase}
+        values={phases}
+        format={(phase) => `${phase} step`}
+        onChoose={(phase) => choose({ phase })}
+      />
+    </span>
+  );
+}

@@ -1,0 +1,65 @@
+import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import type { DockTab } from './dock/dock';
+import type { Feed } from './feed/feed';
+import { firstPlace, reselect, select, uncover, type Place } from './place';
+import { findCause, type Cause } from './step/cause';
+import type { Step, Target } from './step/step';
+
+/** Where the user is, and the moves that any panel can make. */
+export interface Navigation {
+  place: Place;
+  setPlace: (change: Place | ((place: Place) => Place)) => void;
+  /** The selection, unless it is a section. */
+  target: Target | undefined;
+  choose: (key: string) => void;
+
+  /** The answer to "Why this split?", while the selection is on its path. */
+  cause: Cause | undefined;
+  toggleWhy: () => void;
+
+  tab: DockTab | undefined;
+  setTab: (tab: DockTab | undefined) => void;
+  /** The id of the buffer that the user last asked to see in the memory map. */
+  buffer: number | undefined;
+  showBuffer: (id: number) => void;
+}
+
+export function useNavigation(step: Step, verification: Feed['verification']): Navigation {
+  const [place, setPlace] = useState(() => firstPlace(step));
+  const [tab, setTab] = useState<DockTab>();
+  const [buffer, setBuffer] = useState<number>();
+  const choose = (key: string): void => setPlace((current) => select(current, step, key));
+
+  // A fault leads the way. The same failure in the next snapshot leaves the user where they are.
+  const { failure } = step.snapshot;
+  const failedKey = keyOfFailure(step);
+  useLayoutEffect(() => {
+    if (failedKey !== undefined) choose(failedKey);
+    else if (failure?.device !== undefined) setTab('Memory');
+  }, [failedKey, failure?.message]);
+  useLayoutEffect(() => {
+    if (verification?.key !== undefined) choose(verification.key);
+  }, [verification]);
+
+  // An opening panel may cover the selection.
+  useLayoutEffect(() => setPlace(reselect), [tab === undefined]);
+
+  const target = place.selection && step.find(place.selection.key);
+  const questioned = place.questioned === undefined ? undefined : step.find(place.questioned)?.node;
+  const answer = useMemo(() => questioned && findCause(step, questioned), [step, questioned]);
+  const cause = target && answer?.path.includes(target.node) ? answer : undefined;
+  const toggleWhy = (): void => {
+    if (cause || !target) setPlace({ ...place, questioned: undefined });
+    else setPlace({ ...uncover(place, step, findCause(step, target.node).path), questioned: target.key });
+  };
+  const showBuffer = (id: number): void => {
+    setBuffer(id);
+    setTab('Memory');
+  };
+  return { place, setPlace, target, choose, cause, toggleWhy, tab, setTab, buffer, showBuffer };
+}
+
+export function keyOfFailure(step: Step): string | undefined {
+  const id = step.snapshot.failure?.node;
+  return id === undefined ? undefined : step.keyOf(step.node(id));
+}
