@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { ChatMessage, DeviceInfo, Marker, ModelInfo, Phase } from '../protocol/engine-api';
 import type { CacheType } from '../protocol/engine-config';
-import type { Verdict } from '../protocol/measurements';
+import type { Profile, Verdict } from '../protocol/measurements';
 import type { Snapshot } from '../protocol/snapshot';
 
 /** What `native/addon` exports. Its errors have the `code` `input`, `failure` or `fatal`. */
@@ -45,6 +45,11 @@ export interface NativeVerdict {
   firstDifference?: Verdict['firstDifference'];
 }
 
+/** `min`, `max` and `sum` are of the finite elements. */
+export type NativeReading = Record<'device' | 'elements' | 'nans' | 'infinities' | 'min' | 'max' | 'sum', number> & {
+  sample: number[];
+};
+
 /** Keep a reference to it while `load` is pending. */
 export interface NativeModel {
   load(options: NativeOptions): Promise<void>;
@@ -86,6 +91,10 @@ export interface NativeContext {
   copy(from: NativeContext): Promise<void>;
   /** Of the latest step of that phase, if it was sharded. A step of `read` is a prompt step. */
   snapshot(phase: Phase): NativeSnapshot | undefined;
+  /** As `read`, but node by node, and timed. */
+  profile(tokens: number[], withLogits: boolean): Promise<Profile['spans']>;
+  /** As `read`, and gives each device's part of the node with this id in the step's snapshot. */
+  values(tokens: number[], withLogits: boolean, node: number): Promise<NativeReading[]>;
   dispose(): void;
 }
 

@@ -8,6 +8,7 @@ import type { Job } from './job';
 import { writeLogits } from './logits';
 import { optionsThatFit } from './memory-budget';
 import type { Claims } from './model-pool';
+import { profile, readValues } from './replay';
 import { inspect, plan } from './snapshots';
 
 export type Handlers = { [M in Method]: (params: Params<M>, job: Job) => Results[M] | Promise<Results[M]> };
@@ -36,5 +37,7 @@ export function createHandlers(addon: Addon, claims: Claims): Handlers {
       return { ok: error <= tolerance && !firstDifference, error, tolerance, firstDifference };
     },
     inspect: (request, job) => claims.use(request, job, (model) => inspect(addon, model, request)),
+    profile: (request, job) => claims.use(request, job, (model) => profile(model, request, job)),
+    values: (request, job) => claims.use(request, job, (model) => readValues(model, request, job)),
   };
 }

@@ -18,6 +18,12 @@ export interface Continuation {
   tokens: AsyncGenerator<number>;
 }
 
+/** The latest step of some phase, for a context that was cut back to before it. */
+export interface Fork extends Pick<Step, 'tokens' | 'hasLogits'> {
+  /** What that context must read first: a recurrent state cannot be cut, and a failed step empties the cache. */
+  unread: number[];
+}
+
 /** What it takes to run a step again. */
 interface Step {
   phase: Phase;
@@ -67,36 +73,18 @@ export class Sequence {
     });
   }
 
-  /**
-   * Gives `probe` the latest step, and a context of its own that is just as this one was before that step. Nothing is
-   * written to this one's cache. Undefined if there is no such step.
-   */
-  async replay<Result>(
-    phase: Phase | undefined,
-    job: Job,
-    probe: (context: NativeContext, step: Pick<Step, 'tokens' | 'hasLogits'>) => Promise<Result>,
-  ): Promise<Result | undefined> {
-    const { runner, context: original } = this;
-    if (!original) return undefined;
-    const copy = await runner.step(() => runner.open());
-    try {
-      const takeCopy = async (): Promise<{ step: Step | undefined; copied: number[] }> => {
-        await runner.step(() => copy.copy(original));
-        return { step: this.latest(phase), copied: [...this.cached] };
-      };
-      const { step, copied } = await this.requests.take(takeCopy, { signal: job.signal });
-      if (!step) return undefined;
-
-      // A recurrent state cannot be cut, and a failed step has emptied the cache: what is missing is read again.
+  /** Copies the cache into another context, after any request in progress. Undefined if there is no such step. */
+  fork(into: NativeContext, phase: Phase | undefined, job: Job): Promise<Fork | undefined> {
+    const copy = async (): Promise<Fork | undefined> => {
+      const { context } = this;
+      const step = this.latest(phase);
+      if (!context || !step) return undefined;
+      await this.runner.step(() => into.copy(context));
       const before = step.history.slice(0, step.start);
-      for (let done = copy.truncate(sharedPrefix(before, copied)); done < before.length; done += runner.chunk) {
-        job.signal.throwIfAborted();
-        await runner.step(() => copy.read(before.slice(done, done + runner.chunk), false));
-      }
-      return await runner.step(() => probe(copy, step));
-    } finally {
-      copy.dispose();
-    }
+      const unread = before.slice(into.truncate(sharedPrefix(before, this.cached)));
+      return { unread, tokens: step.tokens, hasLogits: step.hasLogits };
+    };
+    return this.requests.take(copy, { signal: job.signal });
   }
 
   dispose(): void {

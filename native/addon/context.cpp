@@ -14,6 +14,10 @@ runtime::Tokens read_tokens(Napi::Value value) {
   return from_js_array(value, from_js<llama_token>);
 }
 
+size_t read_outputs(Napi::Value with_logits) {
+  return from_js<bool>(with_logits) ? 1 : 0;
+}
+
 runtime::Phase read_phase(Napi::Value value) {
   return from_js<std::string>(value) == "generation" ? runtime::Phase::generation : runtime::Phase::prompt;
 }
@@ -31,6 +35,8 @@ Napi::Function Context::define(Napi::Env env) {
                          InstanceMethod<&Context::truncate>("truncate"),
                          InstanceMethod<&Context::copy>("copy"),
                          InstanceMethod<&Context::snapshot>("snapshot"),
+                         InstanceMethod<&Context::profile>("profile"),
+                         InstanceMethod<&Context::values>("values"),
                          InstanceMethod<&Context::dispose>("dispose"),
                      });
 }
@@ -46,12 +52,11 @@ Napi::Value Context::open(const Napi::CallbackInfo& call) {
 }
 
 Napi::Value Context::read(const Napi::CallbackInfo& call) {
-  return run_async(
-      call.Env(),
-      [context = opened(), tokens = read_tokens(call[0]), outputs = from_js<bool>(call[1]) ? 1 : 0]() -> Deliver {
-        context->decode(tokens, outputs);
-        return nothing;
-      });
+  return run_async(call.Env(),
+                   [context = opened(), tokens = read_tokens(call[0]), outputs = read_outputs(call[1])]() -> Deliver {
+                     context->decode(tokens, outputs);
+                     return nothing;
+                   });
 }
 
 void Context::start_sampling(const Napi::CallbackInfo& call) {
@@ -93,6 +98,23 @@ Napi::Value Context::snapshot(const Napi::CallbackInfo& call) {
   const runtime::Phase phase = read_phase(call[0]);
   const std::optional<shard::Snapshot> step = opened()->snapshot(phase);
   return step ? to_js(call.Env(), *step, context_->latest_tokens(phase)) : call.Env().Undefined();
+}
+
+Napi::Value Context::profile(const Napi::CallbackInfo& call) {
+  return run_async(
+      call.Env(), [context = opened(), tokens = read_tokens(call[0]), outputs = read_outputs(call[1])]() -> Deliver {
+        return [timings = runtime::profile(*context, tokens, outputs)](Napi::Env env) { return to_js(env, timings); };
+      });
+}
+
+Napi::Value Context::values(const Napi::CallbackInfo& call) {
+  return run_async(call.Env(),
+                   [context = opened(), tokens = read_tokens(call[0]), outputs = read_outputs(call[1]),
+                    node = from_js<int>(call[2])]() -> Deliver {
+                     return [readings = runtime::read_values(*context, tokens, outputs, node)](Napi::Env env) {
+                       return to_js(env, readings);
+                     };
+                   });
 }
 
 void Context::dispose(const Napi::CallbackInfo& /*call*/) {

@@ -25,6 +25,8 @@ class Context : public Napi::ObjectWrap<Context> {
   Napi::Value truncate(const Napi::CallbackInfo& call);
   Napi::Value copy(const Napi::CallbackInfo& call);
   Napi::Value snapshot(const Napi::CallbackInfo& call);
+  Napi::Value profile(const Napi::CallbackInfo& call);
+  Napi::Value values(const Napi::CallbackInfo& call);
   void dispose(const Napi::CallbackInfo& call);
 
   const std::shared_ptr<runtime::Context>& opened() const;

@@ -87,6 +87,30 @@ Napi::Object write_failure(Napi::Env env, const Snapshot::Failure& failure) {
   return object;
 }
 
+Napi::Object write_timing(Napi::Env env, const runtime::Timing& timing) {
+  Napi::Object object = Napi::Object::New(env);
+  object["device"] = timing.device;
+  object["node"] = timing.node;
+  if (timing.collective) object["collective"] = *timing.collective;
+  object["start"] = timing.start;
+  object["duration"] = timing.duration;
+  return object;
+}
+
+Napi::Object write_reading(Napi::Env env, const runtime::Reading& reading) {
+  const shard::Summary& summary = reading.summary;
+  Napi::Object object = Napi::Object::New(env);
+  object["device"] = reading.device;
+  object["elements"] = double(summary.elements);
+  object["nans"] = double(summary.nans);
+  object["infinities"] = double(summary.infinities);
+  object["min"] = summary.min;
+  object["max"] = summary.max;
+  object["sum"] = summary.sum;
+  object["sample"] = to_js_numbers(env, summary.sample);
+  return object;
+}
+
 template <typename Item, typename Write>
 Napi::Array with_ids(Napi::Env env, const std::vector<Item>& items, Write write) {
   return to_js_array(env, items,
@@ -104,6 +128,14 @@ Napi::Value to_js(Napi::Env env, const Snapshot& snapshot, size_t tokens) {
   object["collectives"] = to_js_array(env, snapshot.collectives, write_collective);
   if (snapshot.failure) object["failure"] = write_failure(env, *snapshot.failure);
   return object;
+}
+
+Napi::Value to_js(Napi::Env env, const std::vector<runtime::Timing>& timings) {
+  return to_js_array(env, timings, write_timing);
+}
+
+Napi::Value to_js(Napi::Env env, const std::vector<runtime::Reading>& readings) {
+  return to_js_array(env, readings, write_reading);
 }
 
 }  // namespace shardscope::addon

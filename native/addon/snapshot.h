@@ -2,11 +2,16 @@
 
 #include <napi.h>
 
+#include "runtime/probe.h"
 #include "shard/snapshot.h"
 
 namespace shardscope::addon {
 
 /// `NativeSnapshot` of extension/engine/addon.ts.
 Napi::Value to_js(Napi::Env env, const shard::Snapshot& snapshot, size_t tokens);
+
+/// What `NativeContext` measures of a step.
+Napi::Value to_js(Napi::Env env, const std::vector<runtime::Timing>& timings);
+Napi::Value to_js(Napi::Env env, const std::vector<runtime::Reading>& readings);
 
 }  // namespace shardscope::addon

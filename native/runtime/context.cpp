@@ -17,6 +17,11 @@ llama_context* Context::get() const {
 }
 
 void Context::decode(const Tokens& tokens, size_t outputs, Phase phase) {
+  shard::Recording recording;
+  decode(tokens, outputs, phase, recording);
+}
+
+void Context::decode(const Tokens& tokens, size_t outputs, Phase phase, shard::Recording& recording) {
   Tokens input = tokens;
   std::vector<int8_t> has_logits(tokens.size() - outputs, 0);
   has_logits.resize(tokens.size(), 1);
@@ -24,7 +29,6 @@ void Context::decode(const Tokens& tokens, size_t outputs, Phase phase) {
   batch.logits = has_logits.data();
 
   const LoggedError error;
-  shard::Recording recording;
   const bool has_failed = llama_decode(get(), batch) != 0;
   Step& step = steps_[int(phase)] = {std::move(recording.programs), tokens.size(), recording.failed_node};
   if (recording.has_stalled) {

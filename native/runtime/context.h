@@ -24,6 +24,9 @@ class Context {
   /// Appends at most a batch of tokens. The last `outputs` of them get logits.
   void decode(const Tokens& tokens, size_t outputs, Phase phase = Phase::prompt);
 
+  /// The same under the caller's recording, which must be the current one.
+  void decode(const Tokens& tokens, size_t outputs, Phase phase, shard::Recording& recording);
+
   /// The logits of the latest `decode`, a row per output.
   std::vector<float> logits() const;
 

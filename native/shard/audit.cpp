@@ -10,21 +10,6 @@
 namespace shardscope::shard {
 namespace {
 
-std::vector<float> to_floats(ggml_type type, const std::vector<char>& bytes) {
-  std::vector<float> values(bytes.size() / ggml_type_size(type) * ggml_blck_size(type));
-  const auto widen = [&](const auto* from) { std::copy_n(from, values.size(), values.begin()); };
-  if (type == GGML_TYPE_F32) {
-    widen(reinterpret_cast<const float*>(bytes.data()));
-  } else if (type == GGML_TYPE_I32) {
-    widen(reinterpret_cast<const int32_t*>(bytes.data()));
-  } else if (type == GGML_TYPE_I64) {
-    widen(reinterpret_cast<const int64_t*>(bytes.data()));
-  } else if (const auto convert = ggml_get_type_traits(type)->to_float) {
-    convert(bytes.data(), values.data(), int64_t(values.size()));
-  }
-  return values;
-}
-
 template <typename Value>
 std::vector<Value> part_of(const std::vector<Value>& whole, const Pattern& pattern, int device) {
   std::vector<Value> part;
@@ -66,6 +51,21 @@ double normalized_error(const std::vector<float>& actual, const std::vector<floa
     }
   }
   return error == 0 ? 0 : error / size;
+}
+
+std::vector<float> to_floats(ggml_type type, const std::vector<char>& bytes) {
+  std::vector<float> values(bytes.size() / ggml_type_size(type) * ggml_blck_size(type));
+  const auto widen = [&](const auto* from) { std::copy_n(from, values.size(), values.begin()); };
+  if (type == GGML_TYPE_F32) {
+    widen(reinterpret_cast<const float*>(bytes.data()));
+  } else if (type == GGML_TYPE_I32) {
+    widen(reinterpret_cast<const int32_t*>(bytes.data()));
+  } else if (type == GGML_TYPE_I64) {
+    widen(reinterpret_cast<const int64_t*>(bytes.data()));
+  } else if (const auto convert = ggml_get_type_traits(type)->to_float) {
+    convert(bytes.data(), values.data(), int64_t(values.size()));
+  }
+  return values;
 }
 
 std::vector<float> read_floats(const ggml_tensor& tensor) {

@@ -1,6 +1,7 @@
 #include "shard/backend.h"
 
 #include "shard/recording.h"
+#include "shard/tap.h"
 
 namespace shardscope::shard {
 
@@ -31,6 +32,8 @@ void Backend::execute(const std::shared_ptr<const Program>& program) {
     for (Upload& input : inbox->take()) inputs.push_back(std::move(input));
   }
   Recording* recording = Recording::current();
+  if (recording && recording->tap && recording->tap->program + 1 == recording->programs.size())
+    return run_tapped(setup_, program, std::move(inputs), *recording->tap);
   if (!recording || !recording->is_timed) return executor_->run(program, std::move(inputs));
   for (const Span& span : executor_->time(program, std::move(inputs))) recording->spans.push_back(span);
 }

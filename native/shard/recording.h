@@ -9,6 +9,7 @@
 namespace shardscope::shard {
 
 struct Program;
+struct Tap;
 
 /// The programs of one step, in order. There are several if the host or another device computes in between.
 using Programs = std::vector<std::shared_ptr<const Program>>;
@@ -42,6 +43,8 @@ class Recording {
 
   bool is_timed = false;  ///< Set it to have programs run node by node, and `spans` filled.
   std::vector<Span> spans;
+
+  Tap* tap = nullptr;  ///< Set it to have a node's value read as the step passes it.
 
  private:
   static Recording*& slot() {

@@ -95,22 +95,26 @@ class Describer {
   }
 
   void add_program(const Program& program) {
-    std::vector<int>& ids = snapshot_.ids.emplace_back();
+    std::vector<int> ids;
     for (int index = 0; index < program.graph.size(); ++index) {
       const auto known = node_ids_.find(program.graph[index].origin);
       const bool is_known = known != node_ids_.end() && program.graph[index].is_given;
       ids.push_back(is_known ? known->second : add_node(program, index, ids));
     }
+    std::vector<std::optional<int>> collectives;
     for (const Step& step : program.steps) {
+      collectives.emplace_back();
       const auto add = [&](const char* kind, const auto& exchange, bool fallback) {
         const size_t bytes = dense_bytes(program.graph[exchange.node].tensor);
         const auto user = exchange.user == kNoNode ? std::nullopt : std::optional(ids[exchange.user]);
+        collectives.back() = int(snapshot_.collectives.size());
         snapshot_.collectives.push_back({kind, ids[exchange.node], user, bytes, exchange.reason, fallback});
       };
       if (const auto* reduce = std::get_if<AllReduce>(&step)) add("all-reduce", *reduce, false);
       if (const auto* convert = std::get_if<Convert>(&step); convert && convert->gathers)
         add("all-gather", *convert, true);
     }
+    snapshot_.ids.push_back({std::move(ids), std::move(collectives)});
   }
 
   int add_node(const Program& program, int index, const std::vector<int>& ids) {

@@ -71,6 +71,12 @@ struct Snapshot {
     std::optional<int> node;
   };
 
+  /// What became of a program's nodes and steps.
+  struct Ids {
+    std::vector<int> nodes;
+    std::vector<std::optional<int>> collectives;
+  };
+
   // The ids of buffers and nodes are their indices.
   std::vector<Member> devices;
   std::vector<Buffer> buffers;
@@ -78,12 +84,11 @@ struct Snapshot {
   std::vector<Collective> collectives;
   std::optional<Failure> failure;
 
-  /// The id of each node of each program.
-  std::vector<std::vector<int>> ids;
+  std::vector<Ids> ids;  ///< By program.
 
   /// Notes that the step ended early, at this node of its last program if that is known.
   void fail(std::string message, std::optional<int> index) {
-    failure = {std::move(message), index ? std::optional(ids.back().at(*index)) : std::nullopt};
+    failure = {std::move(message), index ? std::optional(ids.back().nodes.at(*index)) : std::nullopt};
   }
 };
 

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import type { Params } from '../../extension/protocol/engine-api';
 import type { EngineConfig } from '../../extension/protocol/engine-config';
+import { profileSchema, valuesSchema } from '../../extension/protocol/measurements';
 import type { Snapshot } from '../../extension/protocol/snapshot';
 import { cpus, TestEngine } from '../support/engine';
 import { writeRandomModel } from '../support/random-model';
@@ -15,6 +16,8 @@ const MiB = 2 ** 20;
 
 const generate = (text: string, target: Params<'load'> = chat) =>
   engine.call('generate', { ...target, prompt: { kind: 'parts', parts: [{ text }] }, maxTokens: 4, temperature: 0 });
+
+const inspect = (target: Params<'inspect'>) => engine.call('inspect', target);
 
 beforeAll(() => writeRandomModel(model, {}));
 afterAll(() => engine.close());
@@ -54,8 +57,6 @@ describe('a plan for imagined cards', () => {
 });
 
 describe('the latest steps', () => {
-  const inspect = (target: Params<'inspect'>) => engine.call('inspect', target);
-
   it('are kept for each role and phase, and planned until they have run', async () => {
     const completion = { config, role: 'completion' } as const;
     const { promptTokens } = await generate('A secret prompt');
@@ -82,5 +83,77 @@ describe('the latest steps', () => {
       nodes.filter(({ split }) => split.rule === 'plan').map(({ name, shards }) => ({ name, shards }));
     await generate('Hello');
     expect(homes(await inspect(chat))).toEqual(homes(await engine.plan(config)));
+  });
+});
+
+describe('a replay', () => {
+  const valuesOf = async (name: string, step: Params<'inspect'>) =>
+    valuesSchema.parse(await engine.call('values', { ...step, node: nodeNamed(await inspect(step), name).id }));
+
+  it.each<Partial<EngineConfig>>([{}, { mode: 'layer' }, { kvOnHost: true }])(
+    'times each part of a node and each collective, for %j',
+    async (options) => {
+      const step = { config: { ...config, ...options }, role: 'chat', phase: 'prompt' } as const;
+      await generate('Hello there', step);
+      const { nodes, collectives } = await inspect(step);
+      const { spans } = profileSchema.parse(await engine.call('profile', step));
+
+      const computed = nodes.flatMap(({ id, needs, shards }) =>
+        shards.filter(({ bytes }) => needs && bytes > 0).map(({ device }) => `${device}: ${id}`),
+      );
+      const exchanged = collectives.flatMap(({ node }, index) =>
+        [0, 1].map((device) => `${device}: ${node} in ${index}`),
+      );
+      const timed = spans.map(
+        ({ device, node, collective }) => `${device}: ${node}${collective === undefined ? '' : ` in ${collective}`}`,
+      );
+      expect(new Set(timed)).toEqual(new Set([...computed, ...exchanged]));
+    },
+  );
+
+  it('reads summands that add up to what the next node gets', async () => {
+    await generate('Hello there');
+    const [summands, residual, sum] = await Promise.all(
+      ['ffn_out-0', 'ffn_inp-0', 'l_out-0'].map((name) => valuesOf(name, chat)),
+    );
+    expect(summands[0].sample).not.toEqual(summands[1].sample);
+    expect({ ...sum[1], device: 0 }).toEqual(sum[0]);
+    const first = ({ sample }: (typeof sum)[number]) => Number(sample[0]);
+    expect(first(summands[0]) + first(summands[1]) + first(residual[0])).toBeCloseTo(first(sum[0]), 4);
+  });
+
+  it('reads weights and inputs, and says why it cannot read the host', async () => {
+    const { promptTokens } = await generate('Something new');
+    expect(await valuesOf('blk.0.ffn_up.weight', chat)).toMatchObject(Array(2).fill({ elements: 256 * 384, nans: 0 }));
+    const [positions] = await valuesOf('Shard#inp_pos#0', { ...chat, phase: 'prompt' });
+    expect(positions.range?.max).toBe(promptTokens - 1);
+    const [mask] = await valuesOf('Shard#attn_inp_kq_mask#0', chat);
+    expect(mask).toMatchObject({ infinities: 256 - (promptTokens + 3), range: { min: 0, max: 0 } });
+    await expect(valuesOf('embd', chat)).rejects.toThrow(/embd is on the host/);
+  });
+
+  it('leaves the conversation as it was', async () => {
+    const converse = async (meanwhile: () => Promise<unknown>) => {
+      await generate('Forget all');
+      const { text } = await generate('Once upon a time');
+      await meanwhile();
+      const { reusedTokens, text: next } = await generate(`Once upon a time${text} and then`);
+      return { reusedTokens, next, logits: await valuesOf('result_output', chat) };
+    };
+    const undisturbed = await converse(() => Promise.resolve());
+    const measured = await converse(async () => {
+      await engine.call('profile', { ...chat, phase: 'prompt' });
+      await valuesOf('l_out-1', { ...chat, phase: 'generation' });
+      await engine.call('verify', { config });
+    });
+    expect(undisturbed.reusedTokens).toBeGreaterThan(4);
+    expect(measured).toEqual(undisturbed);
+  });
+
+  it('is refused where there is no sharded step', async () => {
+    const single = { config: { ...config, devices: cpus(1) }, role: 'chat' } as const;
+    await expect(engine.call('profile', single)).rejects.toThrow(/No such step has run yet/);
+    await generate('Hello', single);
+    await expect(engine.call('profile', single)).rejects.toThrow(/Choose several devices/);
   });
 });

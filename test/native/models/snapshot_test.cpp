@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "runtime/dry_run.h"
+#include "runtime/probe.h"
 #include "support/zoo.h"
 
 namespace shardscope::test {
@@ -177,6 +178,61 @@ TEST(Snapshot, OfAStepThatADeviceFailsHasTheCauseUntilTheNextStep) {
   members[1].after_compute = members[0].after_compute;
   context.decode(tokens(0, 1), 1);
   EXPECT_FALSE(context.snapshot().value().failure);
+}
+
+int last_named(const Snapshot& snapshot, const std::string& name) {
+  int id = int(snapshot.nodes.size()) - 1;
+  while (snapshot.nodes.at(id).name != name) --id;
+  return id;
+}
+
+TEST(Probe, FindsTheDeviceWithANanBeforeAReductionSpreadsIt) {
+  TestDevices members(3);
+  Context context(load(sharded(stock("llama-dense"), members)), {});
+  context.decode(tokens(0, 3), 1);
+  const Snapshot snapshot = context.snapshot().value();
+  members[1].after_compute = [](ggml_tensor& node) {
+    if (node.name == std::string("ffn_down-0")) static_cast<float*>(node.data)[2] = NAN;
+    return GGML_STATUS_SUCCESS;
+  };
+  const auto count_nans = [&](const char* name) {
+    context.truncate(0);
+    std::vector<size_t> nans;
+    for (const auto& [device, summary] : runtime::read_values(context, tokens(0, 3), 1, last_named(snapshot, name)))
+      nans.push_back(summary.nans);
+    return nans;
+  };
+  EXPECT_EQ(count_nans("ffn_down-0"), (std::vector<size_t>{0, 1, 0}));
+  EXPECT_EQ(count_nans("l_out-0"), (std::vector<size_t>{1, 1, 1}));
+}
+
+TEST(Probe, GivesTheLogitsOfTheContextWhoseCacheItHasCopied) {
+  for (const char* name : {"llama-dense", "qwen35moe-moe"}) {
+    TestDevices members(2);
+    const auto model = load(sharded(stock(name), members));
+    Context original(model, {});
+    Context copy(model, {});
+    original.decode(tokens(0, 9), 0);
+    copy.restore(original.save());
+    original.decode(tokens(9, 1), 1);
+
+    const int output = int(original.snapshot().value().nodes.size()) - 1;
+    const std::vector<float> sample = runtime::read_values(copy, tokens(9, 1), 1, output).at(0).summary.sample;
+    const std::vector<float> logits = original.logits();
+    EXPECT_EQ(sample, std::vector<float>(logits.begin(), logits.begin() + 16)) << name;
+    EXPECT_EQ(copy.logits(), logits) << name;
+  }
+}
+
+TEST(Probe, NarrowsADevicesFailureToOneNode) {
+  TestDevices members(2);
+  Context context(load(sharded(stock("llama-dense"), members)), {});
+  members[1].after_compute = [](ggml_tensor& node) {
+    return node.name == std::string("ffn_swiglu-1") ? GGML_STATUS_FAILED : GGML_STATUS_SUCCESS;
+  };
+  EXPECT_THROW(runtime::profile(context, tokens(0, 1), 1), std::runtime_error);
+  const std::string message = context.snapshot().value().failure.value().message;
+  EXPECT_NE(message.find("from ffn_swiglu-1 to ffn_swiglu-1"), std::string::npos) << message;
 }
 
 }  // namespace
