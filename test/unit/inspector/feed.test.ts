@@ -6,16 +6,16 @@ import { toFields, toPlan } from '../../../webview/inspector/panels/plan-fields'
 import { attentionModel } from './sketch';
 
 describe('reading a snapshot', () => {
-  it('gives back a sound one whole, also if it takes several slices', async () => {
-    const { snapshot } = attentionModel(300);
-    expect(await readSnapshot(snapshot)).toEqual(snapshot);
+  it('accepts a sound one, which has none of the optional fields', async () => {
+    const { snapshot } = attentionModel(1);
+    expect((await readSnapshot(snapshot)).snapshot).toEqual(snapshot);
   });
 
   it.each<[string, (snapshot: Snapshot) => unknown]>([
     ['has format 2, which is newer', (snapshot) => Object.assign(snapshot, { version: 2, nodes: 'other' })],
     ['too large: it has 250,001 nodes', ({ nodes }) => (nodes.length = maxNodes + 1)],
     ['damaged at devices.', (snapshot) => Object.assign(snapshot, { devices: null })],
-    ['damaged at nodes.2500.shape.0', ({ nodes }) => (nodes[2500].shape = [-1])],
+    ['damaged at nodes.', (snapshot) => Object.assign(snapshot, { nodes: {} })],
     ['node 1 has the id 7', ({ nodes }) => (nodes[1].id = 7)],
     ['node 1 uses node 1', ({ nodes }) => nodes[1].sources.push(1)],
     ['node 1 uses node 99', ({ nodes }) => (nodes[1].viewOf = 99)],
@@ -26,7 +26,7 @@ describe('reading a snapshot', () => {
     ['failure is at node 9999', (snapshot) => (snapshot.failure = { message: '', node: 9999 })],
     ['failure is on device 2', (snapshot) => (snapshot.failure = { message: '', device: 2 })],
   ])('says what is wrong: %s', async (message, spoil) => {
-    const { snapshot } = attentionModel(300);
+    const { snapshot } = attentionModel(1);
     spoil(snapshot);
     await expect(readSnapshot(snapshot)).rejects.toThrow(message);
   });

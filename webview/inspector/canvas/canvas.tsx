@@ -24,6 +24,8 @@ interface Props {
 
 /** Below this scale, hundreds of headings are in view, and none can be read. */
 const minDetailedScale = 0.2;
+/** About a block's height. */
+const drawnAhead = 1000;
 
 /** Preact owns the SVG element and its events; D3 owns all that is inside. Only frames near the view are drawn. */
 export function Canvas({ camera, scene, isStale, colouring, marks, selection, ...on }: Props): VNode {
@@ -84,7 +86,7 @@ export function Canvas({ camera, scene, isStale, colouring, marks, selection, ..
 
 function framesNear(camera: Camera, { frames }: Scene): Frame[] {
   const view = camera.view();
-  const [top, bottom] = [view.y - view.height / 2, view.y + view.height * 1.5];
+  const [top, bottom] = [view.y - drawnAhead, view.y + view.height + drawnAhead];
   return frames.filter(({ y, height }) => y < bottom && y + height > top);
 }
 

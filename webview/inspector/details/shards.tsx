@@ -5,7 +5,7 @@ import { deviceColour } from '../canvas/colouring';
 import type { Load } from '../measure/timings';
 import { Link } from '../panels/link';
 import { Swatch } from '../panels/symbols';
-import { formatBuffer, formatDuration, formatRanges } from '../step/format';
+import { formatBuffer, formatDuration, formatInteger, formatRanges } from '../step/format';
 import type { Step } from '../step/step';
 
 interface Props {
@@ -66,7 +66,7 @@ function Shard({ step, node, shard, load, onShowBuffer }: Props & { shard: Snaps
             </span>
           </span>
           <span title={`${bytes} bytes at 0x${offset.toString(16)}`}>
-            {formatBytes(bytes)} <span class="muted">at offset</span> {offset.toLocaleString('en-US')}
+            {formatBytes(bytes)} <span class="muted">at offset</span> {formatInteger(offset)}
           </span>
         </div>
       )}

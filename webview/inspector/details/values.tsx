@@ -5,7 +5,7 @@ import { Button } from '../../common/toolkit';
 import { canMeasure } from '../feed/feed';
 import type { Line } from '../feed/use-feed';
 import { Swatch } from '../panels/symbols';
-import { formatCount } from '../step/format';
+import { formatCount, formatInteger } from '../step/format';
 import type { Step } from '../step/step';
 
 /** What each device computed, read on request. */
@@ -49,7 +49,7 @@ function DeviceValues({
           <Swatch device={device} /> {name}
         </strong>
         <span class={nans > 0 ? 'problem' : 'muted'}>
-          {formatCount(nans, 'NaN')}, {infinities} infinite, of {elements.toLocaleString('en-US')}
+          {formatCount(nans, 'NaN')}, {infinities} infinite, of {formatInteger(elements)}
         </span>
       </div>
       {range && (

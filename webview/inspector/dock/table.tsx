@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Link } from '../panels/link';
+import { formatInteger } from '../step/format';
 
 interface Props<Row> {
   label: string;
@@ -56,7 +57,7 @@ export function Table<Row>({ label, columns, rows, cells, current }: Props<Row>)
           <Link disabled={page === 0} onClick={() => setWanted(page - 1)}>
             Previous
           </Link>
-          {first + 1}–{end} of {rows.length.toLocaleString('en-US')}
+          {first + 1}–{end} of {formatInteger(rows.length)}
           <Link disabled={end === rows.length} onClick={() => setWanted(page + 1)}>
             Next
           </Link>

@@ -1,40 +1,35 @@
 import { z } from 'zod';
-import { snapshotSchema, type Snapshot } from '../../../extension/protocol/snapshot';
+import { snapshotSchema, type SnapshotNode } from '../../../extension/protocol/snapshot';
 import { formatCount } from '../step/format';
+import { Step } from '../step/step';
 import { findDamage } from './damage';
 
 /** Six times the largest graph of the benchmark. */
 export const maxNodes = 250_000;
 
-const nodesPerSlice = 2000;
-const outlineSchema = snapshotSchema.extend({ nodes: z.array(z.unknown()) });
+/** The extension holds a file's nodes against the schema. Doing so again would be most of the time to a picture. */
+const outlineSchema = snapshotSchema.extend({ nodes: z.custom<SnapshotNode[]>(Array.isArray, 'Expected an array') });
 
-/** Checks a snapshot a slice at a time, so that the page stays alive. Rejects with a message for the user. */
-export async function readSnapshot(data: unknown): Promise<Snapshot> {
+/** Checks and indexes a snapshot, with a pause for the page before each. Rejects with a message for the user. */
+export async function readSnapshot(data: unknown): Promise<Step> {
   const version = z.object({ version: z.number() }).safeParse(data).data?.version ?? 1;
   if (version > 1) throw new Error(`The snapshot has format ${version}, which is newer than 1. Update Shardscope.`);
 
-  const outline = parse(outlineSchema, data, (path) => path.join('.'));
-  if (outline.nodes.length > maxNodes) {
-    const [count, limit] = [formatCount(outline.nodes.length, 'node'), formatCount(maxNodes, 'node')];
-    throw new Error(`The snapshot is too large: it has ${count}, and the inspector shows up to ${limit}.`);
+  await pause();
+  const { data: snapshot, error } = outlineSchema.safeParse(data);
+  if (!snapshot) {
+    const { path = [], message = '' } = error.issues[0] ?? {};
+    throw new Error(`The snapshot is damaged at ${path.join('.') || 'its start'}. ${message}.`);
   }
-
-  const snapshot: Snapshot = { ...outline, nodes: [] };
-  for (let first = 0; first < outline.nodes.length; first += nodesPerSlice) {
-    const slice = outline.nodes.slice(first, first + nodesPerSlice);
-    const locate = ([index, ...rest]: PropertyKey[]): string => ['nodes', first + Number(index), ...rest].join('.');
-    snapshot.nodes.push(...parse(snapshotSchema.shape.nodes, slice, locate));
-    await new Promise((resolve) => setTimeout(resolve));
+  if (snapshot.nodes.length > maxNodes) {
+    const [count, limit] = [formatCount(snapshot.nodes.length, 'node'), formatCount(maxNodes, 'node')];
+    throw new Error(`The snapshot is too large: it has ${count}, and the inspector shows up to ${limit}.`);
   }
   const damage = findDamage(snapshot);
   if (damage) throw new Error(`The snapshot is damaged: ${damage}.`);
-  return snapshot;
+
+  await pause();
+  return new Step(snapshot);
 }
 
-function parse<Value>(schema: z.ZodType<Value>, data: unknown, locate: (path: PropertyKey[]) => string): Value {
-  const result = schema.safeParse(data);
-  if (result.success) return result.data;
-  const { path = [], message = '' } = result.error.issues[0] ?? {};
-  throw new Error(`The snapshot is damaged at ${locate(path) || 'its start'}. ${message}.`);
-}
+const pause = (): Promise<void> => new Promise((resolve) => setTimeout(resolve));

@@ -1,6 +1,5 @@
 import { useEffect, useReducer } from 'preact/hooks';
 import type { FromInspector, Task } from '../../../extension/protocol/inspector-view';
-import { Step } from '../step/step';
 import { emptyFeed, reduceFeed, type Feed, type News } from './feed';
 import { host, type Message } from './host';
 import { readSnapshot } from './read-snapshot';
@@ -34,7 +33,7 @@ export function useFeed(): Line {
 async function interpret(message: Message): Promise<News> {
   if (message.kind !== 'snapshot' && message.kind !== 'comparison') return message;
   try {
-    const step = new Step(await readSnapshot(message.snapshot));
+    const step = await readSnapshot(message.snapshot);
     return message.kind === 'snapshot'
       ? { kind: 'step', step }
       : { kind: 'baseline', baseline: { name: message.name, step } };

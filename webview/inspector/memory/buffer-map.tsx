@@ -5,7 +5,7 @@ import { formatBytes } from '../../../extension/protocol/bytes';
 import type { SnapshotNode } from '../../../extension/protocol/snapshot';
 import { boxPath } from '../canvas/shapes';
 import { shorten } from '../canvas/text';
-import { formatName, stateKinds } from '../step/format';
+import { formatInteger, formatName, stateKinds } from '../step/format';
 import type { Step } from '../step/step';
 import { useSize } from '../use-size';
 import type { Allocation } from './allocations';
@@ -101,7 +101,7 @@ export function BufferMap({ step, size, allocations, selected, isToScale, onChoo
     >
       <title>
         {hovered &&
-          `${formatName(hovered.root)}\n${formatBytes(hovered.shard.bytes)} at offset ${hovered.shard.offset.toLocaleString('en-US')}`}
+          `${formatName(hovered.root)}\n${formatBytes(hovered.shard.bytes)} at offset ${formatInteger(hovered.shard.offset)}`}
       </title>
       <rect class="plot" x={left} width={width} height={height} />
       {thinOut(across, left, outer.width - 50, tickDistance).map(({ at, text }) => (

@@ -5,7 +5,7 @@ import type { SnapshotBuffer, SnapshotNode } from '../../../extension/protocol/s
 import type { Colouring } from '../canvas/colouring';
 import { Table } from '../dock/table';
 import { Link } from '../panels/link';
-import { formatBuffer, formatCount, formatName } from '../step/format';
+import { formatBuffer, formatCount, formatInteger, formatName } from '../step/format';
 import type { Step } from '../step/step';
 import type { Navigation } from '../use-navigation';
 import { findAllocations, sharingBytes, type Allocation } from './allocations';
@@ -95,7 +95,7 @@ export function MemoryPanel({ step, colouring, navigation }: Props): VNode {
         current={selected}
         cells={({ root: node, shard, lifetime }) => [
           nodeLink(node),
-          shard.offset.toLocaleString('en-US'),
+          formatInteger(shard.offset),
           formatBytes(shard.bytes),
           lifetime ? `#${lifetime.join('–')}` : 'always',
         ]}

@@ -30,8 +30,13 @@ export const formatBuffer = (id: number): string => `b${id}`;
 /** ggml gives a view of an unnamed tensor the name ` (view)`. */
 export const formatName = ({ name, id }: SnapshotNode): string => (/^\S/.test(name) ? name : `#${id}${name}`);
 
+/** `toLocaleString` would build this anew for each number. */
+const integers = new Intl.NumberFormat('en-US');
+
+export const formatInteger = (value: number): string => integers.format(value);
+
 export function formatCount(count: number, noun: string, plural = `${noun}s`): string {
-  return `${count.toLocaleString('en-US')} ${count === 1 ? noun : plural}`;
+  return `${formatInteger(count)} ${count === 1 ? noun : plural}`;
 }
 
 /** Control characters would break a line of DOT, and XML forbids them. */
