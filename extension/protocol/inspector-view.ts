@@ -38,7 +38,8 @@ export const fromInspectorSchema = z.discriminatedUnion('kind', [
   /** The page has loaded and shows nothing yet. */
   z.object({ kind: z.literal('ready') }),
   z.object({ kind: z.literal('refresh') }),
-  z.object({ kind: z.literal('chooseStep'), step: stepChoiceSchema }),
+  /** What is left out stays as it is, so two quick choices do not undo each other. */
+  z.object({ kind: z.literal('chooseStep'), step: stepChoiceSchema.partial() }),
   z.object({ kind: z.literal('choosePlan'), plan: planChoiceSchema }),
 
   z.object({ kind: z.literal('profile') }),

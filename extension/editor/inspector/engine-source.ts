@@ -42,21 +42,19 @@ export class EngineSource implements Source {
   }
 
   choose(choice: Choice): void {
-    if (choice.kind === 'chooseStep') this.chosen = choice.step;
+    if (choice.kind === 'chooseStep') this.chosen = { ...this.step, ...choice.step };
   }
 
   async fetch(report: (text: string) => void): Promise<Snapshot | string> {
-    const { engine, monitor } = this.ports;
-    const { role, phase } = (this.fetched = this.step);
-    const asked = this.readConfig(role);
+    const { step } = this;
+    const asked = this.readConfig(step.role);
     if (!asked) return noModel;
 
-    const loaded = monitor.findLoaded({ role, config: asked });
-    if (loaded) return engine.call('inspect', { role, phase, config: loaded.config });
-
-    report(planningText);
-    const config = await this.ports.checkFiles(asked);
-    return engine.call('plan', { config, batch: phase === 'prompt' ? plannedPromptTokens : 1, keepGoing: true });
+    const loaded = this.ports.monitor.findLoaded({ role: step.role, config: asked });
+    if (!loaded) report(planningText);
+    const snapshot = await (loaded ? this.inspect(loaded.config, step) : this.plan(asked, step));
+    this.fetched = step;
+    return snapshot;
   }
 
   async measure(measurement: Measurement, shown: Snapshot, signal: AbortSignal): Promise<ToInspector> {
@@ -77,6 +75,16 @@ export class EngineSource implements Source {
       return { kind: 'profile', profile: await engine.call('profile', step, { signal }) };
     const { node } = measurement;
     return { kind: 'values', node, values: await engine.call('values', { ...step, node }, { signal }) };
+  }
+
+  private inspect(config: EngineConfig, step: StepChoice): Promise<Snapshot> {
+    return this.ports.engine.call('inspect', { ...step, config });
+  }
+
+  private async plan(asked: EngineConfig, { phase }: StepChoice): Promise<Snapshot> {
+    const config = await this.ports.checkFiles(asked);
+    const batch = phase === 'prompt' ? plannedPromptTokens : 1;
+    return this.ports.engine.call('plan', { config, batch, keepGoing: true });
   }
 
   private readConfig(role: Role): EngineConfig | undefined {

@@ -53,9 +53,11 @@ describe('the inspector of the running model', () => {
     await monitor.load({ role: 'chat', config });
     await monitor.load({ role: 'completion', config });
     expect((await ask({ kind: 'refresh' })).at(-1)).toMatchObject({ snapshot: { source: 'live' } });
-    await ask({ kind: 'chooseStep', step: { role: 'chat', phase: 'prompt' } });
+    await ask({ kind: 'chooseStep', step: { role: 'chat' } });
+    await ask({ kind: 'chooseStep', step: { phase: 'prompt' } });
     expect(engine.paramsOf('inspect')).toEqual([
       { role: 'completion', phase: 'generation', config },
+      { role: 'chat', phase: 'generation', config },
       { role: 'chat', phase: 'prompt', config },
     ]);
   });
