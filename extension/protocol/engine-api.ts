@@ -1,12 +1,21 @@
 import { z } from 'zod';
 import { engineConfigSchema, type Mode } from './engine-config';
+import type { Profile, Values, Verdict } from './measurements';
 import type { Snapshot } from './snapshot';
+
+export const roles = ['chat', 'completion'] as const;
+
+/** A step reads part of a prompt, or the token that was last generated. */
+export const phases = ['prompt', 'generation'] as const;
 
 /**
  * Each role has its own context, so neither evicts the other's cache, and completion runs first.
  * A model stays loaded for as long as it is the latest that some client named for some role.
  */
-const target = { config: engineConfigSchema, role: z.enum(['chat', 'completion']) };
+const target = { config: engineConfigSchema, role: z.enum(roles) };
+
+/** A role's latest step: of this phase if one is given, unless the very latest has failed. */
+const latestStep = { ...target, phase: z.enum(phases).optional() };
 
 const chatMessageSchema = z.object({ role: z.enum(['system', 'user', 'assistant']), content: z.string() });
 
@@ -48,9 +57,19 @@ export const requestSchemas = {
     repetitions: z.int().positive(),
   }),
   /** The snapshot of a step of `batch` tokens, from the model's header alone. */
-  plan: z.object({ config: engineConfigSchema, batch: z.int().positive() }),
-  /** The snapshot of the latest step that this role ran; that of `plan` if no sharded step has run. */
-  inspect: z.object(target),
+  plan: z.object({
+    config: engineConfigSchema,
+    batch: z.int().positive(),
+    /** For a graphics card per size in `config.memory`, instead of this machine's devices. */
+    imagined: z.boolean().optional(),
+    /** If the graph could be built but would not run, gives its snapshot with the failure, instead of an error. */
+    keepGoing: z.boolean().optional(),
+  }),
+  /** The snapshot of that step; a planned one if no such step has run on shard devices. */
+  inspect: z.object(latestStep),
+  /** These run that step again, node by node, in a context of their own. `node` is an id in its snapshot. */
+  profile: z.object(latestStep),
+  values: z.object({ ...latestStep, node: z.int().nonnegative() }),
   /** The layout of each weight and cache, as the ggml plug-in reads it. */
   planText: z.object({ config: engineConfigSchema }),
   /** Compares the model on its devices with the unsharded model on the CPU. */
@@ -71,13 +90,16 @@ export interface Results {
   };
   plan: Snapshot;
   inspect: Snapshot;
+  profile: Profile;
+  values: Values;
   planText: string;
   verify: Verdict;
 }
 
 export type Method = keyof Results;
 export type Params<M extends Method> = z.infer<(typeof requestSchemas)[M]>;
-export type Role = Params<'load'>['role'];
+export type Role = (typeof roles)[number];
+export type Phase = (typeof phases)[number];
 export type Prompt = z.infer<typeof promptSchema>;
 export type PromptPart = Extract<Prompt, { kind: 'parts' }>['parts'][number];
 export type Marker = Extract<PromptPart, { marker: string }>['marker'];
@@ -124,15 +146,6 @@ export interface Generation {
   omittedMessages: number;
   promptTokensPerSecond: number;
   generatedTokensPerSecond: number;
-}
-
-export interface Verdict {
-  ok: boolean;
-  /** The logits' normalised squared error; null if they hold a NaN or an infinity. */
-  error: number | null;
-  tolerance: number;
-  /** A weight that is not as in the file, or else the first node whose error is above the tolerance. */
-  firstDifference: { node: string; op: string; device: string; error: number | null } | null;
 }
 
 /** On the wire, a request is `{ ticket, params }`, and its progress is the notification `{ ticket, progress }`. */

@@ -2,12 +2,14 @@
 
 #include <chrono>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
 namespace shardscope::shard {
 
 struct Program;
+struct Tap;
 
 /// The programs of one step, in order. There are several if the host or another device computes in between.
 using Programs = std::vector<std::shared_ptr<const Program>>;
@@ -38,9 +40,12 @@ class Recording {
   Programs programs;
   bool has_stalled = false;
   int replays = 0;  ///< How many of the programs were a single launch.
+  std::optional<int> failed_node;  ///< In the last program, which could be lowered only up to there.
 
   bool is_timed = false;  ///< Set it to have programs run node by node, and `spans` filled.
   std::vector<Span> spans;
+
+  Tap* tap = nullptr;  ///< Set it to have a node's value read as the step passes it.
 
  private:
   static Recording*& slot() {
