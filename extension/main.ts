@@ -15,6 +15,7 @@ import { Log } from './editor/status/log';
 import { showMenu } from './editor/status/menu';
 import { StatusItem } from './editor/status/status-item';
 import { Suggester } from './editor/suggester';
+import { findFastestMode } from './editor/tune';
 import { checkFiles } from './models/check-files';
 
 /** Wiring only. The engine's process starts with the first request. */
@@ -43,6 +44,7 @@ export function activate(context: ExtensionContext): void {
       showComputeGraph: () => graph.reveal(),
       selectModel: pickModel,
       selectDevices: () => pickDevices(engine),
+      findFastestMode: () => findFastestMode(engine),
       downloadStarterModel: () => chat.downloadStarter(),
       toggleCompletion,
       openSettings: () => openSettings(context.extension.id),

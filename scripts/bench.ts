@@ -1,19 +1,30 @@
-// `npm run bench -- --model FILE --devices LIST` runs us and stock llama-bench in turn, and compares the medians.
+// `npm run bench -- --model FILE --devices LIST` runs us and stock llama-bench in turn, and compares them.
+// `npm run bench -- --compile` times the compiling of a step instead.
 
 import { mkdtemp, rm } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { formatTable } from '../extension/cli/output';
-import { buildAll } from './lib/build-all';
-import { contenders, type Speeds } from './lib/contenders';
-import { main } from './lib/shell';
+import { buildAll, nativeOptions } from './lib/build-all';
+import { contenders, type Contender, type Figures } from './lib/contenders';
+import { buildNative } from './lib/native';
+import { main, run } from './lib/shell';
+
+type Results = Map<Contender, Figures[]>;
+
+const columns = [
+  { title: 'prompt, tokens/s', digits: 1, read: ({ prompt }: Figures) => prompt },
+  { title: 'generation, tokens/s', digits: 1, read: ({ generation }: Figures) => generation },
+  { title: 'peak memory, MiB', digits: 0, read: ({ peakBytes }: Figures) => peakBytes / 2 ** 20 },
+];
 
 main(async () => {
-  const text = (value?: string) => ({ type: 'string', default: value }) as const;
+  const text = (value: string) => ({ type: 'string', default: value }) as const;
   const { values } = parseArgs({
     options: {
-      model: text(),
+      compile: { type: 'boolean' },
+      model: text(''),
       devices: text('cpu,cpu'),
       threads: text(String(availableParallelism())),
       'prompt-tokens': text('512'),
@@ -21,46 +32,57 @@ main(async () => {
       rounds: text('5'),
     },
   });
+  if (values.compile) {
+    await run(join(await buildNative(nativeOptions(), ['compile-bench']), 'bin/compile-bench'), [], {
+      stdio: 'inherit',
+    });
+    return;
+  }
   if (!values.model) throw new Error('Name a GGUF file: npm run bench -- --model FILE [--devices LIST] [--rounds N]');
+  if (!/^[1-9]\d*$/.test(values.rounds)) throw new Error('--rounds must be a whole number, 1 or more.');
   await buildAll();
 
   const folder = await mkdtemp(join(tmpdir(), 'shardscope-bench-'));
   try {
-    const runners = await contenders(folder, {
+    const all = await contenders(folder, {
+      ...values,
       model: resolve(process.env.INIT_CWD ?? '.', values.model),
-      devices: values.devices ?? '',
-      threads: values.threads ?? '',
-      promptTokens: values['prompt-tokens'] ?? '',
-      generateTokens: values['generate-tokens'] ?? '',
+      promptTokens: values['prompt-tokens'],
+      generateTokens: values['generate-tokens'],
     });
-    const results = runners.map(({ name }) => ({ name, runs: [] as Speeds[] }));
-    // In turn, so that a machine that speeds up or slows down does so for all of them.
-    for (let round = 1; round <= Number(values.rounds); round++) {
-      console.error(`Round ${round} of ${values.rounds ?? ''}`);
-      for (const [index, runner] of runners.entries()) results[index]?.runs.push(await runner.run());
-    }
-    process.stdout.write(report(results));
+    process.stdout.write(report(await race(all, Number(values.rounds))));
   } finally {
     await rm(folder, { recursive: true });
   }
 });
 
-/** The first contender is the baseline. */
-function report(results: { name: string; runs: Speeds[] }[]): string {
-  const cells = (runs: Speeds[], test: keyof Speeds): string[] => {
-    const speeds = runs.map((run) => run[test]);
-    const baseline = median(results[0]?.runs.map((run) => run[test]) ?? []);
-    if (baseline === 0) return ['-', '-'];
-    const spread = `${Math.min(...speeds).toFixed(1)} to ${Math.max(...speeds).toFixed(1)}`;
-    return [`${median(speeds).toFixed(1)} (${spread})`, `${(median(speeds) / baseline).toFixed(2)}×`];
-  };
-  return formatTable([
-    ['tokens/s: median (range)', 'prompt', '', 'generation', ''],
-    ...results.map(({ name, runs }) => [name, ...cells(runs, 'prompt'), ...cells(runs, 'generation')]),
-  ]);
+/** In turn, forwards and then backwards, so that a machine that speeds up or slows down favours none of them. */
+async function race(all: Contender[], rounds: number): Promise<Results> {
+  const results: Results = new Map(all.map((contender) => [contender, []]));
+  for (let round = 1; round <= rounds; round++) {
+    console.error(`Round ${round} of ${rounds}`);
+    for (const contender of round % 2 === 1 ? all : all.toReversed())
+      results.get(contender)?.push(await contender.run());
+  }
+  return results;
 }
 
-function median(values: number[]): number {
-  const sorted = values.toSorted((a, b) => a - b);
-  return ((sorted[(sorted.length - 1) >> 1] ?? 0) + (sorted[sorted.length >> 1] ?? 0)) / 2;
+/** A ratio is taken within each round, whose runs saw the machine in much the same state. */
+function report(results: Results): string {
+  const rows = [...results].flatMap(([{ name, baselines }, runs]) => [
+    [name, ...columns.map(({ read, digits }) => spread(runs.map(read), digits))],
+    ...baselines.map((baseline) => {
+      const ratios = (read: (figures: Figures) => number): number[] =>
+        (results.get(baseline) ?? []).map((theirs, round) => read(runs[round] ?? theirs) / read(theirs));
+      return [`  ÷ ${baseline.name}`, ...columns.map(({ read }) => spread(ratios(read), 2))];
+    }),
+  ]);
+  return formatTable([['median (range)', ...columns.map(({ title }) => title)], ...rows]);
+}
+
+function spread(values: number[], digits: number): string {
+  const sorted = values.filter((value) => value > 0 && value < Infinity).sort((a, b) => a - b);
+  if (sorted.length === 0) return '-';
+  const median = ((sorted[(sorted.length - 1) >> 1] ?? 0) + (sorted[sorted.length >> 1] ?? 0)) / 2;
+  return `${median.toFixed(digits)} (${Math.min(...sorted).toFixed(digits)} to ${Math.max(...sorted).toFixed(digits)})`;
 }

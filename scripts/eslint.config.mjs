@@ -8,9 +8,10 @@ const layers = {
   cli: ['chat', 'completion', 'models', 'client'],
   chat: ['client'],
   completion: ['client'],
-  models: ['client'],
+  models: ['client', 'system'],
   client: [],
-  engine: [],
+  engine: ['system'],
+  system: [],
   protocol: [],
 };
 

@@ -9,8 +9,11 @@ export function withEngineFlags(command: Command): Command {
   return command
     .optionsGroup('Engine options:')
     .option('--model <path>', 'a GGUF file (default: the starter model)')
-    .option('--devices <list>', 'such as CUDA0,CUDA1, or cpu,cpu for two CPU shards (default: every GPU, else cpu)')
-    .option('--mode <mode>', 'auto, tensor, layer or single; auto is tensor for several devices')
+    .option('--devices <list>', 'such as CUDA0,CUDA1, or cpu,cpu for two CPU shards (default: as --mode chooses)')
+    .option(
+      '--mode <mode>',
+      'auto, tensor, layer or single; auto is tensor for several listed devices, and else chooses',
+    )
     .option('--split <shares>', 'shares per device, such as 3,1 (default: by free memory)')
     .option('--memory <sizes>', 'budget per device, such as 8GiB,2GiB')
     .option('--max-buffer <size>', 'largest single allocation, such as 64MiB')

@@ -12,6 +12,7 @@ import { addGraph } from './graph';
 import { addLogits } from './logits';
 import { addPlan } from './plan';
 import { clearProgress } from './progress';
+import { addTune } from './tune';
 import { addVerify } from './verify';
 
 const exitStatus = { done: 0, failure: 1, badInput: 2 };
@@ -23,7 +24,7 @@ async function main(): Promise<void> {
     .version(version)
     .exitOverride()
     .configureOutput({ outputError: (message, write) => write(usageMessage(message)) });
-  for (const add of [addChat, addComplete, addGraph, addPlan, addLogits, addVerify, addBench, addDevices])
+  for (const add of [addChat, addComplete, addGraph, addPlan, addLogits, addVerify, addBench, addTune, addDevices])
     add(program, engine);
   try {
     await program.parseAsync();

@@ -1,4 +1,4 @@
-import type { Progress } from '../protocol/engine-api';
+import { describeArrangement, type Progress } from '../protocol/engine-api';
 
 let isShowing = false;
 
@@ -17,6 +17,7 @@ export function clearProgress(): void {
 export function showEngineProgress(progress: Progress): void {
   if (progress.kind === 'loading') showProgress(`Loading the model: ${Math.round(100 * progress.fraction)}%`);
   else if (progress.kind === 'reading') showProgress(`Reading: ${progress.done} of ${progress.total} tokens`);
+  else if (progress.kind === 'measuring') showProgress(`Measuring ${describeArrangement(progress.arrangement)}`);
   else clearProgress();
 }
 

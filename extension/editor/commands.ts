@@ -8,6 +8,7 @@ export type CommandName =
   | 'showComputeGraph'
   | 'selectModel'
   | 'selectDevices'
+  | 'findFastestMode'
   | 'downloadStarterModel'
   | 'toggleCompletion'
   | 'openSettings'

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Role } from '../protocol/engine-api';
+import type { EngineConfig } from '../protocol/engine-config';
 import { chooseModel, type ModelChoice } from './model-choice';
 
 const section = 'shardscope';
@@ -27,6 +28,11 @@ export function readDevices(): string {
 /** Undefined restores the default. */
 export async function writeSetting(name: 'model' | 'devices', value: string | undefined): Promise<void> {
   await vscode.workspace.getConfiguration(section).update(name, value, vscode.ConfigurationTarget.Global);
+}
+
+export async function resetSettings(names: (keyof EngineConfig)[]): Promise<void> {
+  const settings = vscode.workspace.getConfiguration(section);
+  for (const name of names) await settings.update(name, undefined, vscode.ConfigurationTarget.Global);
 }
 
 export function isCompletionEnabled(document?: vscode.TextDocument): boolean {

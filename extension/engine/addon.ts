@@ -11,6 +11,8 @@ export interface Addon {
   /** Under ggml's names. */
   devices(): DeviceInfo[];
   cores(): number;
+  /** Those that this process may run on; 0 where the system does not say. */
+  numaNodes(): number;
   /** A dry run, which reads no weights and allocates nothing. A node that cannot be lowered is its `failure`. */
   plan(options: NativeOptions, batch: number): Promise<NativeSnapshot>;
   planText(options: NativeOptions): Promise<string>;

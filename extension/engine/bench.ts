@@ -5,7 +5,11 @@ import type { Job } from './job';
 import type { LoadedModel } from './loaded-model';
 
 /** Times random tokens from an empty context, without sampling, as llama-bench does. */
-export async function bench(model: LoadedModel, request: Params<'bench'>, job: Job): Promise<Results['bench']> {
+export async function bench(
+  model: LoadedModel,
+  request: Omit<Params<'bench'>, 'config' | 'role'>,
+  job: Job,
+): Promise<Results['bench']> {
   const { promptTokens, generateTokens, repetitions } = request;
   const { context: size, batch, vocabulary } = model.facts;
   if (Math.max(promptTokens, generateTokens) > size) {
@@ -45,6 +49,7 @@ export async function bench(model: LoadedModel, request: Params<'bench'>, job: J
         generatedTokensPerSecond: mean(generatedSamples),
         promptSamples,
         generatedSamples,
+        peakResidentBytes: 1024 * process.resourceUsage().maxRSS,
       };
     } finally {
       context.dispose();

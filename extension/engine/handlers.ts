@@ -8,6 +8,8 @@ import type { Job } from './job';
 import { writeLogits } from './logits';
 import { optionsThatFit } from './memory-budget';
 import type { Claims } from './model-pool';
+import { withModeChosen } from './modes/automatic';
+import { tune } from './modes/tune';
 import { profile, readValues } from './replay';
 import { inspect, plan } from './snapshots';
 
@@ -20,6 +22,7 @@ export function createHandlers(addon: Addon, claims: Claims): Handlers {
     generate: (request, job) => claims.use(request, job, (model) => generate(model, request, job)),
     logits: (request, job) => claims.use(request, job, (model) => writeLogits(model, request, job)),
     bench: (request, job) => claims.use(request, job, (model) => bench(model, request, job)),
+    tune: (request, job) => tune(request, { addon, claims, job }),
     plan: (request) => plan(addon, request),
     async planText({ config }) {
       const options = await optionsThatFit(config, addon, 'plan');
@@ -33,7 +36,7 @@ export function createHandlers(addon: Addon, claims: Claims): Handlers {
         error,
         tolerance,
         firstDifference = null,
-      } = await addon.verify(await optionsThatFit(config, addon, 'load'));
+      } = await addon.verify(await optionsThatFit(await withModeChosen(config, addon), addon, 'load'));
       return { ok: error <= tolerance && !firstDifference, error, tolerance, firstDifference };
     },
     inspect: (request, job) => claims.use(request, job, (model) => inspect(addon, model, request)),

@@ -2,6 +2,7 @@ import type { ModelInfo, Role } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
 import type { Addon, ModelFacts, NativeContext, NativeModel, NativeOptions } from './addon';
 import { optionsThatFit } from './memory-budget';
+import { withModeChosen } from './modes/automatic';
 import { Sequence } from './sequence';
 import { modelName } from './snapshots';
 import type { Turns } from './turns';
@@ -26,7 +27,7 @@ export class LoadedModel {
     const native = new addon.Model();
     let loaded: LoadedModel | undefined;
     const load = async (): Promise<LoadedModel> => {
-      const options = await optionsThatFit(config, addon, 'load');
+      const options = await optionsThatFit(await withModeChosen(config, addon), addon, 'load');
       await native.load(options);
       return (loaded = new LoadedModel(addon, native, options, steps));
     };

@@ -54,7 +54,7 @@ export function totalMemory({ devices }: NativeOptions, machine: Machine): (numb
 }
 
 /** The CPU and integrated GPUs can swap, and some drivers report no figure. */
-function freeMemory({ devices }: NativeOptions, machine: Machine): number[] {
+export function freeMemory({ devices }: NativeOptions, machine: Machine): number[] {
   const cards = machine.devices().filter(({ kind, freeBytes }) => kind === 'gpu' && freeBytes > 0);
   return devices.map(({ backendName }) => {
     const free = cards.find(({ name }) => name === backendName)?.freeBytes ?? Infinity;

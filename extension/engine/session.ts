@@ -8,7 +8,7 @@ import {
 } from 'vscode-jsonrpc/node';
 import { z } from 'zod';
 import { errorCodes, progressMethod, requestSchemas, type Method } from '../protocol/engine-api';
-import { codeOf, InputError, messageOf } from '../protocol/errors';
+import { codeOf, InputError, isInputError, messageOf } from '../protocol/errors';
 import type { Addon } from './addon';
 import { createHandlers } from './handlers';
 import type { Job } from './job';
@@ -59,6 +59,6 @@ export function serve(socket: Socket, addon: Addon, pool: ModelPool, onFatal: (c
 }
 
 function errorCodeOf(error: unknown): number {
-  if (error instanceof InputError || codeOf(error) === 'input') return errorCodes.input;
+  if (isInputError(error)) return errorCodes.input;
   return codeOf(error) === 'fatal' ? errorCodes.fatal : errorCodes.failure;
 }

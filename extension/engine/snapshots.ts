@@ -9,12 +9,13 @@ import { blame } from './blame';
 import { imaginedOptions } from './imagined-cards';
 import type { LoadedModel } from './loaded-model';
 import { findShortfall, totalMemory } from './memory-budget';
+import { withModeChosen } from './modes/automatic';
 import { nativeOptions } from './native-options';
 
 export const modelName = (path: string): string => nameOfModelFile(basename(path));
 
 export async function plan(addon: Addon, { config, batch, imagined, keepGoing }: Params<'plan'>): Promise<Snapshot> {
-  const options = imagined ? imaginedOptions(config) : nativeOptions(config, addon);
+  const options = imagined ? imaginedOptions(config) : nativeOptions(await withModeChosen(config, addon), addon);
   const step = await (keepGoing ? planPastLimit(addon, options, batch) : addon.plan(options, batch));
   const failure = step.failure ?? (config.memory && findShortfall(step.devices, config.memory, 'budget'));
   if (failure && !keepGoing) throw new InputError(failure.message);

@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
+import { userDataFolder } from '../system/user-data';
 import { checkModelFile, type ModelHeader } from './model-file';
 
 /** The usable models in the models folder and below it, by name. A split model is one entry. */
@@ -17,7 +17,7 @@ export async function listLocalModels(): Promise<ModelHeader[]> {
 /** Where downloads go, for the editor and the command line alike. It may not exist yet. */
 export function modelsFolder(): string {
   const chosen = process.env.SHARDSCOPE_MODELS;
-  return chosen ? resolve(chosen) : join(userDataFolder(), 'shardscope', 'models');
+  return chosen ? resolve(chosen) : join(userDataFolder(), 'models');
 }
 
 /** As `checkModelFile`, for when a bad file is only to be left out. */
@@ -27,17 +27,6 @@ export async function usableModel(path: string): Promise<ModelHeader | undefined
   } catch (error) {
     if (error instanceof InputError) return undefined;
     throw error;
-  }
-}
-
-function userDataFolder(): string {
-  switch (process.platform) {
-    case 'win32':
-      return process.env.LOCALAPPDATA || join(homedir(), 'AppData', 'Local');
-    case 'darwin':
-      return join(homedir(), 'Library', 'Application Support');
-    default:
-      return process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share');
   }
 }
 

@@ -34,6 +34,12 @@ const promptSchema = z.discriminatedUnion('kind', [
   }),
 ]);
 
+/** A mode, and the devices that it runs on. */
+export const arrangementSchema = z.object({
+  mode: z.enum(['single', 'layer', 'tensor']),
+  devices: z.array(z.string()).min(1),
+});
+
 export const requestSchemas = {
   devices: z.object({}),
   load: z.object(target),
@@ -54,6 +60,13 @@ export const requestSchemas = {
     ...target,
     promptTokens: z.int().nonnegative(),
     generateTokens: z.int().nonnegative(),
+    repetitions: z.int().positive(),
+  }),
+  /** Measures each mode, whatever mode, split and memory `config` has, and remembers the fastest for `auto`. */
+  tune: z.object({
+    config: engineConfigSchema,
+    promptTokens: z.int().positive(),
+    generateTokens: z.int().positive(),
     repetitions: z.int().positive(),
   }),
   /** The snapshot of a step of `batch` tokens, from the model's header alone. */
@@ -87,7 +100,10 @@ export interface Results {
     generatedTokensPerSecond: number;
     promptSamples: number[];
     generatedSamples: number[];
+    /** Of the engine process, since it started. */
+    peakResidentBytes: number;
   };
+  tune: { results: Measured[]; winner: Arrangement };
   plan: Snapshot;
   inspect: Snapshot;
   profile: Profile;
@@ -100,6 +116,7 @@ export type Method = keyof Results;
 export type Params<M extends Method> = z.infer<(typeof requestSchemas)[M]>;
 export type Role = (typeof roles)[number];
 export type Phase = (typeof phases)[number];
+export type Arrangement = z.infer<typeof arrangementSchema>;
 export type Prompt = z.infer<typeof promptSchema>;
 export type PromptPart = Extract<Prompt, { kind: 'parts' }>['parts'][number];
 export type Marker = Extract<PromptPart, { marker: string }>['marker'];
@@ -108,7 +125,17 @@ export type ChatMessage = z.infer<typeof chatMessageSchema>;
 export type Progress =
   | { kind: 'loading'; fraction: number }
   | { kind: 'reading'; done: number; total: number }
+  | { kind: 'measuring'; arrangement: Arrangement; done: number; total: number }
   | { kind: 'text'; text: string };
+
+export const describeArrangement = ({ mode, devices }: Arrangement): string => `${mode} mode on ${devices.join(',')}`;
+
+/** It has a speed, or else the reason why it cannot run. */
+export interface Measured extends Arrangement {
+  /** `seconds` is for the prompt and the answer together. */
+  speed?: { promptTokensPerSecond: number; generatedTokensPerSecond: number; seconds: number };
+  refusal?: string;
+}
 
 export interface DeviceInfo {
   /** What `--devices` takes. */

@@ -33,6 +33,11 @@ export const engineConfigSchema = z.object({
   cudaFastPaths: z.enum(cudaFastPaths).optional(),
 });
 
+/** Shares and budgets are per device, so with either of them every card is used, as with a list. */
+export function leavesModeOpen({ mode = 'auto', devices, split, memory }: EngineConfig): boolean {
+  return mode === 'auto' && !devices && !split && !memory;
+}
+
 export type EngineConfig = z.infer<typeof engineConfigSchema>;
 export type CacheType = (typeof cacheTypes)[number];
 export type CudaFastPaths = (typeof cudaFastPaths)[number];

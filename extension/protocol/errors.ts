@@ -12,6 +12,11 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** Ours, or the addon's of the same meaning. */
+export function isInputError(error: unknown): boolean {
+  return error instanceof InputError || codeOf(error) === 'input';
+}
+
 /** The `code` of a system error, such as `ENOENT`. */
 export function codeOf(error: unknown): unknown {
   return error instanceof Error && 'code' in error ? error.code : undefined;

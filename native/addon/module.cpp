@@ -11,6 +11,7 @@
 #include "runtime/backends.h"
 #include "runtime/dry_run.h"
 #include "runtime/verify.h"
+#include "shard/numa.h"
 
 namespace shardscope::addon {
 namespace {
@@ -37,6 +38,10 @@ Napi::Value devices(const Napi::CallbackInfo& call) {
 
 Napi::Value cores(const Napi::CallbackInfo& call) {
   return Napi::Number::New(call.Env(), runtime::count_cores());
+}
+
+Napi::Value numa_nodes(const Napi::CallbackInfo& call) {
+  return Napi::Number::New(call.Env(), double(shard::find_numa_nodes().size()));
 }
 
 Napi::Value plan(const Napi::CallbackInfo& call) {
@@ -79,6 +84,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   exports["loadBackends"] = Napi::Function::New<load_backends>(env);
   exports["devices"] = Napi::Function::New<devices>(env);
   exports["cores"] = Napi::Function::New<cores>(env);
+  exports["numaNodes"] = Napi::Function::New<numa_nodes>(env);
   exports["plan"] = Napi::Function::New<plan>(env);
   exports["planText"] = Napi::Function::New<plan_text>(env);
   exports["verify"] = Napi::Function::New<verify>(env);

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { z } from 'zod';
@@ -7,15 +7,18 @@ import { nativeOptions } from './build-all';
 import { buildNative } from './native';
 import { dist } from './paths';
 
-/** Tokens per second. */
-export interface Speeds {
+/** Speeds are in tokens per second. What was not measured is 0. */
+export interface Figures {
   prompt: number;
   generation: number;
+  peakBytes: number;
 }
 
-interface Contender {
+export interface Contender {
   name: string;
-  run(): Promise<Speeds>;
+  /** The contenders that its ratios are taken against. */
+  baselines: Contender[];
+  run(): Promise<Figures>;
 }
 
 type Task = Record<'model' | 'devices' | 'threads' | 'promptTokens' | 'generateTokens', string>;
@@ -23,53 +26,103 @@ type Task = Record<'model' | 'devices' | 'threads' | 'promptTokens' | 'generateT
 const execute = promisify(execFile);
 const libraries = join(dist, 'native');
 
-/** The peer first: llama.cpp's tensor mode or, as that takes no CPU shards, its unsplit run on as many threads. */
+/** The peers are llama.cpp's tensor mode or, as that takes no CPU shards, its unsplit run on as many threads. */
 export async function contenders(folder: string, task: Task): Promise<Contender[]> {
   const llamaBench = join(await buildNative(nativeOptions(), ['llama-bench']), 'bin/llama-bench');
-  const stock = async (args: string[], env: NodeJS.ProcessEnv = {}): Promise<Speeds> => {
-    const test = ['-m', task.model, '-p', task.promptTokens, '-n', task.generateTokens];
-    // ggml looks for its backends in the working folder.
-    const options = { cwd: libraries, env: { ...process.env, ...env } };
-    const { stdout } = await execute(llamaBench, [...test, '-fa', '1', '-r', '1', '-o', 'json', ...args], options);
-    const rows = z.array(z.object({ n_gen: z.number(), avg_ts: z.number() })).parse(JSON.parse(stdout));
-    return {
-      prompt: rows.find((row) => row.n_gen === 0)?.avg_ts ?? 0,
-      generation: rows.find((row) => row.n_gen > 0)?.avg_ts ?? 0,
-    };
-  };
-  const ours = async (...args: string[]): Promise<string> => {
-    const engine = ['--model', task.model, '--devices', task.devices, '--threads', task.threads];
-    return (await execute(process.execPath, [join(dist, 'cli.js'), ...args, ...engine, '--flash-attention', 'on']))
-      .stdout;
-  };
+  const stock = (name: string, args: string[], env = {}, baselines: Contender[] = []): Contender => ({
+    name,
+    baselines,
+    run: () => runLlamaBench(llamaBench, task, args, env),
+  });
+  const engine = (name: string, cudaFastPaths: string, baselines: Contender[]): Contender => ({
+    name,
+    baselines,
+    run: () => runEngine(task, cudaFastPaths),
+  });
+  const isCuda = /^(CUDA\d+,?)+$/i.test(task.devices);
+  const threads = ['-t', task.threads];
+  const tensorMode = [...threads, '-sm', 'tensor', '-dev', task.devices.replaceAll(',', '/')];
+
+  const peers = /cpu/i.test(task.devices)
+    ? [stock('llama.cpp, unsplit', [...threads, '-dev', 'none'])]
+    : [stock('llama.cpp, tensor mode', tensorMode)];
+  if (isCuda) {
+    peers.push(
+      stock('the same without its CUDA all-reduce', tensorMode, { GGML_CUDA_ALLREDUCE: 'none' }),
+      stock('llama.cpp, unsplit', [...threads, '-dev', task.devices.replace(/,.*/, '')]),
+    );
+  }
 
   const plan = join(folder, 'plan.txt');
-  await writeFile(plan, await ours('plan'));
-  const plugin = {
+  await writeFile(plan, await shardscope(task, 'plan'));
+  const variables = {
     GGML_BACKEND_PATH: join(libraries, 'libggml-shard.so'),
     SHARDSCOPE_DEVICES: task.devices,
     SHARDSCOPE_THREADS: task.threads,
     SHARDSCOPE_PLAN: plan,
+    SHARDSCOPE_CUDA_FAST_PATHS: 'on',
   };
+  // The shards bring their own threads. Any more of llama-bench's would spin beside them.
+  const plugin = stock('our plug-in', ['-t', '1', '-dev', 'Shard'], variables, peers);
 
+  if (!isCuda) return [...peers, plugin, engine('Shardscope', 'off', [...peers, plugin])];
   return [
-    /cpu/i.test(task.devices)
-      ? { name: 'llama.cpp, unsplit on the CPU', run: () => stock(['-t', task.threads, '-dev', 'none']) }
-      : {
-          name: 'llama.cpp, tensor mode',
-          run: () => stock(['-t', task.threads, '-sm', 'tensor', '-dev', task.devices.replaceAll(',', '/')]),
-        },
-    {
-      name: 'Shardscope',
-      async run() {
-        const test = ['--prompt-tokens', task.promptTokens, '--generate-tokens', task.generateTokens];
-        const speeds = z
-          .object({ promptTokensPerSecond: z.number(), generatedTokensPerSecond: z.number() })
-          .parse(JSON.parse(await ours('bench', ...test, '--repetitions', '1', '--json')));
-        return { prompt: speeds.promptTokensPerSecond, generation: speeds.generatedTokensPerSecond };
-      },
-    },
-    // The shards bring their own threads. Any more of llama-bench's would spin beside them.
-    { name: 'its plug-in under llama-bench', run: () => stock(['-t', '1', '-dev', 'Shard'], plugin) },
+    ...peers,
+    plugin,
+    engine('Shardscope, by peer access', 'on', [...peers, plugin]),
+    engine('Shardscope, through pinned memory', 'host', peers),
+    engine('Shardscope, plain', 'off', peers),
   ];
+}
+
+async function runLlamaBench(program: string, task: Task, args: string[], env: NodeJS.ProcessEnv): Promise<Figures> {
+  const test = ['-m', task.model, '-p', task.promptTokens, '-n', task.generateTokens, '-fa', '1', '-r', '1'];
+  // ggml looks for its backends in the working folder.
+  const running = execute(program, [...test, '-o', 'json', ...args], {
+    cwd: libraries,
+    env: { ...process.env, ...env },
+  });
+  let peakBytes = 0;
+  const watcher = setInterval(() => {
+    void readPeakBytes(running.child.pid).then((bytes) => (peakBytes = Math.max(peakBytes, bytes)));
+  }, 250);
+  const { stdout } = await running.finally(() => clearInterval(watcher));
+  const rows = z.array(z.object({ n_gen: z.number(), avg_ts: z.number() })).parse(JSON.parse(stdout));
+  return {
+    prompt: rows.find((row) => row.n_gen === 0)?.avg_ts ?? 0,
+    generation: rows.find((row) => row.n_gen > 0)?.avg_ts ?? 0,
+    peakBytes,
+  };
+}
+
+async function readPeakBytes(pid = 0): Promise<number> {
+  const status = await readFile(`/proc/${pid}/status`, 'utf8').catch(() => '');
+  return 1024 * Number(/^VmHWM:\s*(\d+)/m.exec(status)?.[1] ?? 0);
+}
+
+const engineResultSchema = z.object({
+  promptTokensPerSecond: z.number(),
+  generatedTokensPerSecond: z.number(),
+  peakResidentBytes: z.number(),
+  cudaPaths: z.string().optional(),
+});
+
+const expectedPaths: Record<string, string> = { on: 'peer access, replayed', host: 'pinned host memory, replayed' };
+
+async function runEngine(task: Task, cudaFastPaths: string): Promise<Figures> {
+  const test = ['--prompt-tokens', task.promptTokens, '--generate-tokens', task.generateTokens, '--repetitions', '1'];
+  const text = await shardscope(task, 'bench', ...test, '--cuda-fast-paths', cudaFastPaths, '--json');
+  const result = engineResultSchema.parse(JSON.parse(text));
+  if (result.cudaPaths !== expectedPaths[cudaFastPaths]) {
+    console.error(`A fast path failed its trial, so the run with "${cudaFastPaths}" is left out.`);
+    return { prompt: 0, generation: 0, peakBytes: 0 };
+  }
+  const { promptTokensPerSecond: prompt, generatedTokensPerSecond: generation, peakResidentBytes: peakBytes } = result;
+  return { prompt, generation, peakBytes };
+}
+
+async function shardscope(task: Task, ...args: string[]): Promise<string> {
+  const engine = ['--model', task.model, '--devices', task.devices, '--threads', task.threads];
+  return (await execute(process.execPath, [join(dist, 'cli.js'), ...args, ...engine, '--flash-attention', 'on']))
+    .stdout;
 }

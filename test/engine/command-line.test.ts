@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
@@ -101,6 +101,28 @@ describe('commands', () => {
     expect(generatedSamples).toEqual([expect.any(Number), expect.any(Number)]);
     expect(result.generatedTokensPerSecond).toBeCloseTo((generatedSamples[0] + generatedSamples[1]) / 2);
     expect(await output(...args)).toMatch(/^tensor on CPU0, CPU1 +tokens\/s.*\ngenerating 4 +\d.*\n$/);
+  });
+
+  it('tune measures the three modes, and auto then takes the winner', async () => {
+    const env = { XDG_DATA_HOME: at('data'), HOME: at('data') };
+    const run = async (...args: string[]) => {
+      const short = ['--prompt-tokens', '4', '--generate-tokens', '2', '--repetitions', '1', '--json'];
+      return JSON.parse((await cli([...args, ...model, ...short], { env })).stdout);
+    };
+    const { results, winner } = await run('tune', '--devices', 'cpu,cpu,cpu');
+    expect(results.map(({ mode, devices, speed }) => [mode, devices.length, speed.seconds > 0])).toEqual([
+      ['single', 1, true],
+      ['layer', 3, true],
+      ['tensor', 3, true],
+    ]);
+    const file = at(`data/${readdirSync(at('data'), { recursive: true }).find((name) => name.endsWith('.json'))}`);
+    const saved = JSON.parse(readFileSync(file, 'utf8'));
+    expect(saved).toMatchObject({ version: 1, winner });
+
+    // So small a model is fastest unsplit, which is the default too.
+    writeFileSync(file, JSON.stringify({ ...saved, winner: { mode: 'layer', devices: results[1].devices } }));
+    expect(await run('bench')).toMatchObject({ mode: 'layer', devices: ['CPU0', 'CPU1', 'CPU2'] });
+    expect(await run('bench', '--devices', 'cpu,cpu')).toMatchObject({ mode: 'tensor' });
   });
 
   it('plan prints the layout', async () => {

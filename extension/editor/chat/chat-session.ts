@@ -99,7 +99,7 @@ export class ChatSession {
     if (progress.kind === 'text') {
       this.activity = { kind: 'writing' };
       this.message.emit(progress);
-    } else {
+    } else if (progress.kind !== 'measuring') {
       const fraction = progress.kind === 'loading' ? progress.fraction : progress.done / Math.max(1, progress.total);
       const activity = (this.activity = { kind: progress.kind, fraction });
       this.message.emit({ kind: 'activity', activity });

@@ -14,7 +14,7 @@ const cpuShardCounts = [2, 3, 4];
 export function devicePresets(devices: DeviceInfo[]): DevicePreset[] {
   const hasCpu = devices.some(({ kind }) => kind === 'cpu');
   return [
-    { label: 'Automatic', detail: 'Every graphics card, or else the CPU', value: '' },
+    { label: 'Automatic', detail: 'The graphics cards that suit the model, or else the CPU', value: '' },
     ...backendsOf(devices.filter(({ kind }) => kind === 'gpu')).map(([backend, cards]) => ({
       label: `All ${cards.length} ${backend} devices`,
       detail: `One shard on each; ${formatBytes(cards.reduce((sum, card) => sum + card.freeBytes, 0))} free in all`,

@@ -13,6 +13,7 @@ export async function showMenu(status: Status): Promise<void> {
     separator,
     { label: '$(package) Select Model…', command: 'selectModel' },
     { label: '$(chip) Select Devices…', command: 'selectDevices' },
+    { label: '$(dashboard) Find the Fastest Mode', command: 'findFastestMode' },
     { label: `$(code) Turn ${isCompleting ? 'Off' : 'On'} Code Completion`, command: 'toggleCompletion' },
     separator,
     { label: '$(gear) Open Settings', command: 'openSettings' },

@@ -1,0 +1,52 @@
+import * as vscode from 'vscode';
+import type { Engine } from '../client/engine-client';
+import { checkFiles } from '../models/check-files';
+import { describeArrangement, type Measured, type Results } from '../protocol/engine-api';
+import { leavesModeOpen, type EngineConfig } from '../protocol/engine-config';
+import { InputError } from '../protocol/errors';
+import { readModelChoice, resetSettings } from './settings';
+
+/** Measures the modes for the chat model, and offers to clear any setting that would overrule the winner. */
+export async function findFastestMode(engine: Engine): Promise<void> {
+  const choice = readModelChoice('chat');
+  if (choice.kind === 'invalid') throw new InputError(choice.message);
+  if (choice.kind === 'none') throw new InputError('There is no model to measure. Run "Shardscope: Select Model".');
+
+  const outcome = await measure(engine, await checkFiles(choice.config));
+  if (!outcome) return;
+  const summary = `The fastest is ${describeArrangement(outcome.winner)}. ${outcome.results.map(describe).join(' ')}`;
+  if (leavesModeOpen(choice.config)) {
+    void vscode.window.showInformationMessage(`${summary} This model now uses it.`);
+  } else if (await vscode.window.showInformationMessage(`${summary} Your settings overrule it.`, 'Clear Them')) {
+    await resetSettings(['devices', 'mode', 'split', 'memory']);
+  }
+}
+
+/** Undefined if the user cancels. */
+function measure(engine: Engine, config: EngineConfig): Thenable<Results['tune'] | undefined> {
+  const options = { location: vscode.ProgressLocation.Notification, title: 'Measuring', cancellable: true };
+  return vscode.window.withProgress(options, async (display, token) => {
+    const controller = new AbortController();
+    token.onCancellationRequested(() => controller.abort());
+    const request = { config, promptTokens: 512, generateTokens: 128, repetitions: 2 };
+    try {
+      return await engine.call('tune', request, {
+        signal: controller.signal,
+        onProgress(progress) {
+          if (progress.kind !== 'measuring') return;
+          const increment = progress.done === 0 ? 0 : 100 / progress.total;
+          display.report({ message: describeArrangement(progress.arrangement), increment });
+        },
+      });
+    } catch (error) {
+      if (controller.signal.aborted) return undefined;
+      throw error;
+    }
+  });
+}
+
+function describe({ mode, speed }: Measured): string {
+  return speed
+    ? `In ${mode} mode it reads ${speed.promptTokensPerSecond.toFixed(0)} and writes ${speed.generatedTokensPerSecond.toFixed(0)} tokens/s.`
+    : `In ${mode} mode it does not fit.`;
+}

@@ -1,0 +1,48 @@
+import type { Arrangement } from '../../protocol/engine-api';
+import { leavesModeOpen, type EngineConfig } from '../../protocol/engine-config';
+import { isInputError } from '../../protocol/errors';
+import type { Addon, NativeSnapshot } from '../addon';
+import { freeMemory } from '../memory-budget';
+import { nativeOptions } from '../native-options';
+import { arrangements } from './arrangements';
+import { splittingPays } from './estimate';
+import { recallWinner } from './winners';
+
+type Machine = Pick<Addon, 'devices' | 'cores' | 'numaNodes' | 'plan'>;
+
+/** Settles the mode and the devices, if the configuration leaves both open: as measured, or else as estimated. */
+export async function withModeChosen(config: EngineConfig, machine: Machine): Promise<EngineConfig> {
+  if (!leavesModeOpen(config)) return config;
+  const tryOut = (arrangement: Arrangement) => stepIfItFits({ ...config, ...arrangement }, machine);
+
+  const winner = await recallWinner(config, machine);
+  if (winner && (await tryOut(winner))) return { ...config, ...winner };
+
+  const [single, layer, tensor] = arrangements(undefined, machine);
+  if (!single || !layer || !tensor || tensor.devices.includes('cpu')) return config;
+  const sumsOnCards = (config.cudaFastPaths ?? 'off') !== 'off' && single.devices.join().startsWith('CUDA');
+  const step = await tryOut(tensor);
+  if (step && splittingPays(step, sumsOnCards)) return { ...config, ...tensor };
+  for (const arrangement of [single, layer]) {
+    if (await tryOut(arrangement)) return { ...config, ...arrangement };
+  }
+  // It divides memory most evenly. If even that is too little, the load says by how much.
+  return { ...config, ...tensor };
+}
+
+/** It must fit with a context each for chat and completion. */
+async function stepIfItFits(config: EngineConfig, machine: Machine): Promise<NativeSnapshot | undefined> {
+  try {
+    const options = nativeOptions(config, machine);
+    const step = await machine.plan(options, 1);
+    const free = freeMemory(options, machine);
+    const fits = step.devices.every(
+      ({ weightBytes, cacheBytes, computeBytes }, index) =>
+        weightBytes + 2 * (cacheBytes + computeBytes) <= (free[index] ?? 0),
+    );
+    return fits && !step.failure ? step : undefined;
+  } catch (error) {
+    if (isInputError(error)) return undefined;
+    throw error;
+  }
+}

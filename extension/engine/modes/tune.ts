@@ -1,0 +1,59 @@
+import type { Arrangement, Measured, Params, Results } from '../../protocol/engine-api';
+import { InputError, isInputError, messageOf } from '../../protocol/errors';
+import type { Addon } from '../addon';
+import { bench } from '../bench';
+import type { Job } from '../job';
+import type { Claims } from '../model-pool';
+import { arrangements } from './arrangements';
+import { rememberWinner } from './winners';
+
+/** Runs differ by about this much, so a less simple arrangement must win by more. */
+const margin = 1.03;
+
+/** Loads the model in each arrangement in turn, and remembers the one that reads and answers a prompt soonest. */
+export async function tune(
+  request: Params<'tune'>,
+  { addon, claims, job }: { addon: Addon; claims: Claims; job: Job },
+): Promise<Results['tune']> {
+  const candidates = arrangements(request.config.devices, addon);
+  const results: Measured[] = [];
+  for (const arrangement of candidates) {
+    job.report({ kind: 'measuring', arrangement, done: results.length, total: candidates.length });
+    results.push({ ...arrangement, ...(await measure(request, arrangement, claims, job)) });
+  }
+
+  const fastest = pickFastest(results);
+  if (!fastest) throw new InputError(`No mode can run this model. ${results.at(-1)?.refusal ?? ''}`);
+  const winner = { mode: fastest.mode, devices: fastest.devices };
+  await rememberWinner(request.config, addon, winner);
+  return { results, winner };
+}
+
+/** The results come simplest first. */
+export function pickFastest(results: Measured[]): Measured | undefined {
+  const seconds = ({ speed }: Measured): number => speed?.seconds ?? Infinity;
+  const least = Math.min(...results.map(seconds));
+  return results.find((result) => result.speed && seconds(result) <= least * margin);
+}
+
+async function measure(
+  request: Params<'tune'>,
+  arrangement: Arrangement,
+  claims: Claims,
+  job: Job,
+): Promise<Pick<Measured, 'speed' | 'refusal'>> {
+  const config = { ...request.config, ...arrangement, split: undefined, memory: undefined };
+  try {
+    return await claims.use({ config, role: 'chat' }, { ...job, report: () => undefined }, async (model) => {
+      const promptTokens = Math.min(request.promptTokens, model.facts.context);
+      const generateTokens = Math.min(request.generateTokens, model.facts.context);
+      const test = { promptTokens, generateTokens, repetitions: request.repetitions };
+      const { promptTokensPerSecond, generatedTokensPerSecond } = await bench(model, test, job);
+      const seconds = promptTokens / promptTokensPerSecond + generateTokens / generatedTokensPerSecond;
+      return { speed: { promptTokensPerSecond, generatedTokensPerSecond, seconds } };
+    });
+  } catch (error) {
+    if (isInputError(error)) return { refusal: messageOf(error) };
+    throw error;
+  }
+}

@@ -1,0 +1,46 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { mkdir, readFile, rename, stat, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { z } from 'zod';
+import { arrangementSchema, type Arrangement } from '../../protocol/engine-api';
+import type { EngineConfig } from '../../protocol/engine-config';
+import { InputError, messageOf } from '../../protocol/errors';
+import { userDataFolder } from '../../system/user-data';
+import type { Addon } from '../addon';
+
+type Machine = Pick<Addon, 'devices'>;
+
+const fileSchema = z.object({ version: z.literal(1), winner: arrangementSchema });
+
+/** What `tune` found fastest for this model on this machine. A file that cannot be read counts as none. */
+export async function recallWinner(config: EngineConfig, machine: Machine): Promise<Arrangement | undefined> {
+  try {
+    return fileSchema.parse(JSON.parse(await readFile(await pathFor(config, machine), 'utf8'))).winner;
+  } catch {
+    return undefined;
+  }
+}
+
+export async function rememberWinner(config: EngineConfig, machine: Machine, winner: Arrangement): Promise<void> {
+  const path = await pathFor(config, machine);
+  const unfinished = `${path}.${randomUUID()}`;
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(unfinished, `${JSON.stringify({ version: 1, model: config.model, winner })}\n`);
+    await rename(unfinished, path);
+  } catch (error) {
+    throw new InputError(
+      `The fastest is ${winner.mode} mode on ${winner.devices.join(',')}, but that could not be saved ` +
+        `(${messageOf(error)}). Set the mode and the devices yourself, or make ${dirname(path)} writable.`,
+    );
+  }
+}
+
+/** Named after all that could change the outcome, so that a new card or a changed model finds no file. */
+async function pathFor(config: EngineConfig, machine: Machine): Promise<string> {
+  const { size } = await stat(config.model);
+  const { model, threads, gpuLayers, expertsOnHost = false, kvOnHost = false, cudaFastPaths = 'off' } = config;
+  const devices = machine.devices().map(({ name, description }) => [name, description]);
+  const facts = JSON.stringify([model, size, devices, threads, gpuLayers, expertsOnHost, kvOnHost, cudaFastPaths]);
+  return join(userDataFolder(), 'tuned', `${createHash('sha256').update(facts).digest('hex').slice(0, 32)}.json`);
+}
