@@ -33,15 +33,6 @@ bool is_summed_by_views(const Graph& graph, int root) {
   });
 }
 
-/// A reduction happens in place, so it can wait only if all users will agree on whether it has happened.
-bool may_stay_partial(const Graph& graph, int root) {
-  if (graph[root].escapes) return false;
-  if (graph[root].users.size() > 1) return is_summed_by_views(graph, root);
-  int user = graph[root].users.front();
-  while (ggml_op_is_empty(graph[user].tensor.op) && graph[user].users.size() == 1) user = graph[user].users.front();
-  return graph[user].runs && graph[user].root == user;
-}
-
 /// Decides an operation that runs.
 class Chooser {
  public:
@@ -197,6 +188,14 @@ Decision decide(const Graph& graph, int index, const DecisionOf& decision_of, co
     decision.is_detached = view.is_detached;
   }
   return decision;
+}
+
+bool may_stay_partial(const Graph& graph, int root) {
+  if (graph[root].escapes) return false;
+  if (graph[root].users.size() > 1) return is_summed_by_views(graph, root);
+  int user = graph[root].users.front();
+  while (ggml_op_is_empty(graph[user].tensor.op) && graph[user].users.size() == 1) user = graph[user].users.front();
+  return graph[user].runs && graph[user].root == user;
 }
 
 bool must_gather(const Decision& source, const State& need) {

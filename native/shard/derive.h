@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "shard/decide.h"
+#include "shard/twins.h"
 
 namespace shardscope::shard {
 
@@ -12,7 +13,13 @@ std::vector<Decision> derive(const Graph& graph, const Devices& devices, const D
   std::vector<Decision> decisions;
   decisions.reserve(graph.size());
   const DecisionOf earlier = [&](int index) -> const Decision& { return decisions.at(index); };
-  for (int index = 0; index < graph.size(); ++index) decisions.push_back(decide_node(graph, index, earlier, devices));
+  Twins twins(graph);
+  for (int index = 0; index < graph.size(); ++index) {
+    const int twin = twins.find(index);
+    decisions.push_back(twin == index ? decide_node(graph, index, earlier, devices) : decisions[twin]);
+    decisions.back().twin = twin;
+    twins.note(index, decisions.back());
+  }
   return decisions;
 }
 

@@ -1,5 +1,6 @@
 #include "shard/graph.h"
 
+#include <cstring>
 #include <unordered_map>
 
 #include "ggml-impl.h"
@@ -25,9 +26,12 @@ int count_all_uses(const ggml_cgraph& graph, const ggml_tensor* tensor) {
   return is_known ? graph.use_counts[slot] : -1;
 }
 
-template <typename Value>
-void append(std::string& bytes, const Value& value) {
-  bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+template <typename... Values>
+void append(std::string& bytes, const Values&... values) {
+  std::array<char, (sizeof(Values) + ...)> packed;
+  char* next = packed.data();
+  ((std::memcpy(next, &values, sizeof(Values)), next += sizeof(Values)), ...);
+  bytes.append(packed.data(), packed.size());
 }
 
 }  // namespace
@@ -87,12 +91,11 @@ std::string Graph::fingerprint() const {
     const ggml_tensor& tensor = node.tensor;
     // Addresses stand for the buffers too: no two of our buffers ever share one.
     const void* address = node.residence.home == Home::host ? nullptr : tensor.data;
-    const auto append_all = [&](const auto&... values) { (append(bytes, values), ...); };
-    append_all(tensor.op, tensor.type, tensor.ne, tensor.nb, tensor.op_params, tensor.flags, tensor.view_offs);
-    append_all(address, node.sources, node.root, node.is_given, node.escapes);
-    bytes.append(tensor.name).push_back('\0');
+    append(bytes, tensor.op, tensor.type, tensor.ne, tensor.nb, tensor.op_params, tensor.flags, tensor.view_offs,
+           address, node.sources, node.root, node.is_given, node.escapes);
+    bytes.append(tensor.name, std::strlen(tensor.name) + 1);
     if (node.is_given && node.residence.home == Home::compute) {
-      for (const Pattern::Run& run : node.residence.pattern.runs()) append_all(run.length, run.owner);
+      for (const Pattern::Run& run : node.residence.pattern.runs()) append(bytes, run.length, run.owner);
     }
   }
   return bytes;

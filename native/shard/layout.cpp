@@ -21,10 +21,6 @@ ShardLayout layout_of(ggml_type type, const Geometry& geometry) {
   return layout;
 }
 
-ShardLayout unchanged(const ggml_tensor& tensor) {
-  return {shape_of(tensor), {tensor.nb[0], tensor.nb[1], tensor.nb[2], tensor.nb[3]}, tensor.view_offs};
-}
-
 /// The device's part of a view, within its shard of the root. Nothing if that part is not evenly spaced there.
 std::optional<Geometry> local_geometry(const Geometry& view, const Pattern& root, const AxisSplit& split, int device) {
   const auto local = [&](int64_t index) { return root.held_before(device, index); };
@@ -97,6 +93,10 @@ std::optional<AxisSplit> find_axis(const Pattern& root, const Geometry& geometry
   return AxisSplit{std::nullopt, Pattern({{1, root.run_at(offset).owner}})};
 }
 
+ShardLayout ShardLayout::of(const ggml_tensor& tensor) {
+  return {shape_of(tensor), {tensor.nb[0], tensor.nb[1], tensor.nb[2], tensor.nb[3]}, tensor.view_offs};
+}
+
 void ShardLayout::apply_to(ggml_tensor& tensor) const {
   std::copy(ne.begin(), ne.end(), tensor.ne);
   std::copy(nb.begin(), nb.end(), tensor.nb);
@@ -118,7 +118,7 @@ ShardLayout dense_layout(const ggml_tensor& tensor, const Pattern& pattern, int 
 }
 
 ShardLayout root_layout(const ggml_tensor& root, const Pattern& pattern, int device) {
-  return pattern.is_whole() ? unchanged(root) : dense_layout(root, pattern, device);
+  return pattern.is_whole() ? ShardLayout::of(root) : dense_layout(root, pattern, device);
 }
 
 std::optional<Pattern> view_pattern(const ggml_tensor& view, const Pattern& root, int devices) {
@@ -133,7 +133,7 @@ std::optional<Pattern> view_pattern(const ggml_tensor& view, const Pattern& root
 }
 
 ShardLayout view_layout(const ggml_tensor& view, const Pattern& root, int device) {
-  if (root.is_whole()) return unchanged(view);
+  if (root.is_whole()) return ShardLayout::of(view);
   if (ggml_is_empty(&view)) return dense_layout(view, Pattern(), device);
   const Geometry geometry = Geometry::of_view(view).value();
   Geometry local = local_geometry(geometry, root, find_axis(root, geometry).value(), device).value();

@@ -43,6 +43,7 @@ struct ShardLayout {
   std::array<size_t, GGML_MAX_DIMS> nb;
   size_t offset;  ///< Bytes from the start of the root's shard.
 
+  static ShardLayout of(const ggml_tensor& tensor);
   void apply_to(ggml_tensor& tensor) const;
 };
 

@@ -10,7 +10,7 @@
 #include "shard/layout.h"
 #include "shard/memory/room.h"
 #include "shard/recording.h"
-#include "shard/slice.h"
+#include "shard/shard_maker.h"
 
 namespace shardscope::shard {
 namespace {
@@ -27,7 +27,7 @@ class Lowering {
       : program_(program),
         graph_(program.graph),
         setup_(setup),
-        scratch_(scratch),
+        maker_(program, setup, scratch),
         starts_(setup.devices()),
         is_reduced_(graph_.size()) {}
 
@@ -36,7 +36,10 @@ class Lowering {
     program_.members.resize(setup_.devices());
     for (current_ = 0; current_ < graph_.size(); ++current_) {
       if (graph_[current_].residence.home == Home::host) continue;
-      program_.shards[current_] = own_shards(current_);
+      const Room* room = Room::of(graph_[current_].tensor);
+      if (room && room->pattern != pattern(current_))
+        throw Error(describe_current() + " was given room for another split");
+      program_.shards[current_] = maker_.own(current_);
       if (graph_[current_].runs) {
         lower_operation();
       } else {
@@ -53,45 +56,6 @@ class Lowering {
  private:
   const Decision& decision(int index) const { return program_.decisions[index]; }
   const Pattern& pattern(int index) const { return decision(index).state.pattern; }
-
-  template <typename Make>
-  Shards on_each_device(Make make) {
-    Shards shards(setup_.devices());
-    for (int device = 0; device < setup_.devices(); ++device)
-      shards[device] = &program_.tensors.emplace_back(make(device));
-    return shards;
-  }
-
-  Shards own_shards(int index) {
-    const Node& node = graph_[index];
-    if (decision(index).is_detached) return {};
-    if (node.root != index) return view_of(program_.shards[node.root], pattern(node.root), node.tensor);
-    const Room* room = Room::of(node.tensor);
-    if (room && room->pattern != pattern(index)) throw Error(describe_current() + " was given room for another split");
-    Storage& storage = Storage::of(node.tensor);
-    if (storage.inbox()) program_.inboxes.insert(storage.inbox());
-    return on_each_device([&](int device) { return storage.shard_of(node.tensor, pattern(index), device); });
-  }
-
-  Shards view_of(const Shards& roots, const Pattern& root_pattern, const ggml_tensor& view) {
-    Shards shards(setup_.devices());
-    for (int device = 0; device < setup_.devices(); ++device)
-      shards[device] = window(*roots[device], view_layout(view, root_pattern, device), view);
-    return shards;
-  }
-
-  /// A view of a shard, with the type and name of `like`. It takes the shard's concrete buffer, which initialises it.
-  ggml_tensor* window(ggml_tensor& shard, const ShardLayout& layout, const ggml_tensor& like) {
-    ggml_tensor& view = program_.tensors.emplace_back();
-    view.type = like.type;
-    view.view_src = shard.view_src ? shard.view_src : &shard;
-    view.view_offs = shard.view_offs + layout.offset;
-    layout.apply_to(view);
-    std::memcpy(view.name, like.name, sizeof view.name);
-    if (shard.buffer && ggml_backend_view_init(&view) != GGML_STATUS_SUCCESS)
-      throw Error(std::string(ggml_backend_buffer_name(shard.buffer)) + " could not initialise " + like.name);
-    return &view;
-  }
 
   /// Views compute nothing, but kernels look for them in the patterns that they fuse.
   void lower_view() {
@@ -112,31 +76,34 @@ class Lowering {
     next_slot_ = 0;
 
     const Shards whole_root = chosen.writes_back ? gathered(node.root) : Shards{};
-    const Shards results = chosen.writes_back ? view_of(whole_root, {}, node.tensor) : program_.shards[current_];
-    std::array<Shards, GGML_MAX_SRC> sources;
+    const Shards whole_results = chosen.writes_back ? maker_.view_of_whole(whole_root, node.tensor) : Shards{};
+    const Shards& results = chosen.writes_back ? whole_results : program_.shards[current_];
+    const auto connect = [&](size_t slot, const Shards& sources) {
+      for (int device = 0; device < setup_.devices(); ++device) results[device]->src[slot] = sources[device];
+    };
     for (size_t slot = 0; slot < chosen.needs.size(); ++slot) {
       const int source = node.sources[slot];
       if (source == kNoNode) continue;
       if (source == current_) {
-        sources[slot] = results;
+        connect(slot, results);
       } else if (chosen.writes_back && graph_[source].root == node.root) {
-        sources[slot] = view_of(whole_root, {}, graph_[source].tensor);
+        connect(slot, maker_.view_of_whole(whole_root, graph_[source].tensor));
+      } else if (const auto copy = bring(source, chosen.needs[slot], chosen.rebases_indices && slot == 1)) {
+        connect(slot, *copy);
       } else {
-        sources[slot] = operand(source, chosen.needs[slot], chosen.rebases_indices && slot == 1);
+        connect(slot, program_.shards[source]);
       }
     }
 
-    for (int device = 0; device < setup_.devices(); ++device) emit_operation(device, *results[device], sources);
+    for (int device = 0; device < setup_.devices(); ++device) emit_operation(device, *results[device]);
     if (chosen.writes_back) {
       add(Convert{node.root, current_, whole_root, {}, program_.shards[node.root], pattern(node.root), false});
     }
     if (chosen.state.is_partial() && !chosen.stays_partial) reduce(current_);
   }
 
-  void emit_operation(int device, ggml_tensor& result, const std::array<Shards, GGML_MAX_SRC>& sources) {
+  void emit_operation(int device, ggml_tensor& result) {
     if (ggml_is_empty(&result)) return;
-    for (int slot = 0; slot < GGML_MAX_SRC; ++slot)
-      result.src[slot] = sources[slot].empty() ? nullptr : sources[slot][device];
     const bool has_no_terms = decision(current_).state.is_partial() && ggml_is_empty(result.src[0]);
     emit(device, result);
     if (has_no_terms) {
@@ -144,7 +111,7 @@ class Lowering {
       result.op = GGML_OP_FILL;
       std::memset(result.op_params, 0, sizeof result.op_params);
       std::fill(std::begin(result.src), std::end(result.src), nullptr);
-      result.src[0] = own_shards(current_)[device];
+      result.src[0] = maker_.own(current_)[device];
     }
     if (!ggml_backend_dev_supports_op(setup_.members[device].device, &result)) {
       throw Error(setup_.members[device].name + " cannot run its part of " + describe_current());
@@ -160,16 +127,18 @@ class Lowering {
     if (node.runs) stretch_end_ = current_ + 1;
   }
 
-  /// A source in the state that the current node needs.
-  Shards operand(int source, const State& need, bool rebases) {
+  /// Brings a source to the state that the current node needs. Returns the copy, if that takes one.
+  std::optional<Shards> bring(int source, const State& need, bool rebases) {
     const Node& node = graph_[source];
     if (node.residence.home == Home::host) throw Error(describe_current() + " reads memory that is not on its devices");
     if (decision(source).settled().is_partial() && !need.is_partial()) reduce(node.root);
 
+    if (!decision(source).is_detached && pattern(source) == need.pattern && !rebases) return std::nullopt;
+
     // A dense copy will not do for every operation: some read the order of the strides as a format.
     const bool keeps_strides = need.pattern.is_whole() && !pattern(source).is_whole() && ggml_is_permuted(&node.tensor);
     const bool gathers_root = keeps_strides || decision(source).is_detached;
-    Shards shards = gathers_root ? view_of(gathered(node.root), {}, node.tensor) : program_.shards[source];
+    Shards shards = gathers_root ? maker_.view_of_whole(gathered(node.root), node.tensor) : program_.shards[source];
     if ((keeps_strides || pattern(source) == need.pattern) && !rebases) return shards;
     return converted(source, shards, need.pattern, rebases ? std::optional(pattern(current_)) : std::nullopt);
   }
@@ -178,16 +147,7 @@ class Lowering {
 
   Shards converted(int index, const Shards& from, const Pattern& need, std::optional<Pattern> rebase) {
     if (graph_[index].residence.is_repacked) throw Error(describe_current() + " needs a copy of a repacked matrix");
-    ggml_tensor copy = graph_[index].tensor;
-    copy.op = GGML_OP_NONE;
-    copy.view_src = nullptr;
-    copy.view_offs = 0;
-    copy.extra = nullptr;
-    dense_layout(copy, Pattern(), 0).apply_to(copy);
-    const Scratch::Slot slot = scratch_.slot_for(next_slot_++, copy);
-    program_.scratch.insert(slot);
-
-    Shards to = on_each_device([&](int device) { return Storage::of(copy).shard_of(copy, need, device); });
+    Shards to = maker_.in_scratch(index, need, next_slot_++);
     if (pattern(index).is_whole() && !rebase && slice_on_devices(from, to, need)) return to;
     const bool gathers = !covers(pattern(index), need);
     add(Convert{index, current_, from, pattern(index), to, need, gathers,
@@ -195,23 +155,13 @@ class Lowering {
     return to;
   }
 
-  /// Emits the slice as copies within each device's graph, if all of them can take that.
+  /// So that no device has to stop for the host.
   bool slice_on_devices(const Shards& from, const Shards& to, const Pattern& need) {
-    std::vector<std::pair<int, ggml_tensor*>> nodes;
+    const std::optional<std::vector<Shards>> copies = maker_.slice(from, to, need);
+    if (!copies) return false;
     for (int device = 0; device < setup_.devices(); ++device) {
-      const auto copies = slice_copies(*from[device], need, device);
-      if (!copies) return false;
-      for (const SliceCopy& copy : *copies) {
-        ggml_tensor* node = window(*to[device], copy.to, *to[device]);
-        node->op = GGML_OP_CPY;
-        node->flags = GGML_TENSOR_FLAG_COMPUTE;
-        node->src[0] = window(*from[device], copy.from, *from[device]);
-        node->src[1] = window(*to[device], copy.to, *to[device]);
-        if (!ggml_backend_dev_supports_op(setup_.members[device].device, node)) return false;
-        nodes.emplace_back(device, node);
-      }
+      for (ggml_tensor* copy : (*copies)[device]) program_.members[device].add(copy, current_, 1);
     }
-    for (const auto& [device, node] : nodes) program_.members[device].add(node, current_, 1);
     stretch_end_ = current_;
     return true;
   }
@@ -265,7 +215,7 @@ class Lowering {
   Program& program_;
   const Graph& graph_;
   const Setup& setup_;
-  Scratch& scratch_;
+  ShardMaker maker_;
 
   int current_ = 0;
   size_t next_slot_ = 0;

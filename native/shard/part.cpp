@@ -11,7 +11,9 @@ Part::Part(const Graph& graph, int index, const Decision& decision, const Decisi
                                    ? view_layout(part, decision_of(graph[node].root).state.pattern, device)
                                    : dense_layout(part, pattern, device);
     layout.apply_to(part);
-    part.extra = nullptr;
+    // A device must say the same of it before and after the graph is allocated.
+    part.buffer = nullptr;
+    part.data = part.extra = nullptr;
     return part;
   };
   result_ = part_of(index, decision.state.pattern, true);

@@ -44,8 +44,9 @@ size_t count_repeats(const std::vector<Run>& runs) {
 }  // namespace
 
 Pattern::Pattern() {
-  static const auto whole = std::make_shared<const std::vector<End>>(1, End{1, kEveryone});
-  ends_ = whole;
+  // Never freed and not counted, since most patterns are this one.
+  static const auto* const whole = new std::vector<End>{{1, kEveryone}};
+  ends_ = {std::shared_ptr<void>(), whole};
 }
 
 Pattern::Pattern(const std::vector<Run>& runs) {
@@ -177,7 +178,7 @@ Pattern zip(const Pattern& a, const Pattern& b, const std::function<Owner(Owner,
 }
 
 bool covers(const Pattern& have, const Pattern& need) {
-  return have.is_whole() || zip(have, need, std::bit_or<>()) == have;
+  return have.is_whole() || have == need || (!need.is_whole() && zip(have, need, std::bit_or<>()) == have);
 }
 
 bool is_disjoint(const Pattern& pattern) {

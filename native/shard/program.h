@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <optional>
 #include <set>
@@ -12,6 +11,7 @@
 #include "shard/graph.h"
 #include "shard/member_graph.h"
 #include "shard/memory/scratch.h"
+#include "shard/tensor_pool.h"
 
 namespace shardscope::shard {
 
@@ -73,7 +73,7 @@ struct Program {
 
   std::set<Inbox*> inboxes;        ///< Of the compute memory that it uses.
   const Memory* memory = nullptr;  ///< Tells which device the program is for.
-  std::deque<ggml_tensor> tensors;
+  TensorPool tensors;
   std::set<Scratch::Slot> scratch;
 };
 

@@ -46,7 +46,8 @@ Usage usage_of(const Storage& storage, ggml_backend_buffer_usage usage) {
 void sort_by_use(std::vector<Allocation>& allocations, const Programs& programs) {
   std::unordered_map<const ggml_backend_buffer*, size_t> first_uses;
   for (const auto& program : programs) {
-    for (const ggml_tensor& shard : program->tensors) first_uses.try_emplace(shard.buffer, first_uses.size());
+    program->tensors.for_each(
+        [&](const ggml_tensor& shard) { first_uses.try_emplace(shard.buffer, first_uses.size()); });
   }
   const auto rank = [&](const Allocation& allocation) {
     size_t first = SIZE_MAX;

@@ -7,9 +7,9 @@
 
 #include "ggml-cpp.h"
 #include "shard/device.h"
+#include "shard/lower.h"
 #include "shard/memory/room.h"
 #include "shard/planner/place.h"
-#include "shard/program_cache.h"
 
 namespace shardscope::shard {
 namespace {
@@ -20,6 +20,13 @@ constexpr int64_t kHeadSize = 128;
 constexpr int64_t kCacheWidth = 1024;
 constexpr int64_t kCells = 256;
 constexpr int kRounds = 21;
+
+template <typename Work>
+double time(Work work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
 
 /// A generation step of Llama's layers, as llama.cpp builds it, on two shards without memory.
 class Transformer {
@@ -44,21 +51,35 @@ class Transformer {
     rooms_.emplace(device_->setup(), device_->memory());
   }
 
-  void size() { rooms_->assign(*graph_); }
+  double time_sizing() {
+    return time([&] { rooms_->assign(*graph_); });
+  }
 
   void allocate() {
     allocator_.reset(ggml_gallocr_new(device_->memory().type()));
     ggml_gallocr_alloc_graph(allocator_.get(), graph_);
   }
 
-  std::shared_ptr<const Program> compile() {
-    return ProgramCache(device_->setup(), device_->memory()).program_for(*graph_);
+  double time_copying() {
+    std::optional<Graph> copy;
+    return time([&] { copy.emplace(capture()).fingerprint(); });
+  }
+
+  double time_compiling() {
+    Scratch scratch(device_->memory());
+    Graph copy = capture();
+    std::shared_ptr<Program> program;
+    return time([&] { program = compile(std::move(copy), device_->setup(), scratch); });
   }
 
  private:
   static ggml_context* new_context(size_t nodes) {
     return ggml_init(
         {2 * nodes * ggml_tensor_overhead() + ggml_graph_overhead_custom(2 * nodes, false), nullptr, true});
+  }
+
+  Graph capture() const {
+    return {*graph_, [&](const Node& root) { return device_->memory().locate(root.tensor); }};
   }
 
   ggml_tensor* weight(int64_t columns, int64_t rows, ggml_type type = GGML_TYPE_F16) {
@@ -109,16 +130,10 @@ class Transformer {
   ggml_gallocr_ptr allocator_;
 };
 
-/// The medians for both graphs, timed in turn. What the work returns is freed outside the time.
-template <typename Work>
-void report(const char* name, Transformer& small, Transformer& large, Work work) {
+/// The medians for both graphs, timed in turn.
+void report(const char* name, Transformer& small, Transformer& large, double (Transformer::*measure)()) {
   std::vector<double> times[2];
-  for (int run = 0; run < 2 * kRounds; ++run) {
-    const auto start = std::chrono::steady_clock::now();
-    [[maybe_unused]] const auto result = work(run % 2 == 0 ? small : large);
-    times[run % 2].push_back(
-        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
-  }
+  for (int run = 0; run < 2 * kRounds; ++run) times[run % 2].push_back(((run % 2 == 0 ? small : large).*measure)());
   for (std::vector<double>& own : times) std::sort(own.begin(), own.end());
   const double medians[] = {times[0][kRounds / 2], times[1][kRounds / 2]};
   std::printf("%-24s%12.1f%14.1f%8.1f×\n", name, medians[0], medians[1], medians[1] / medians[0]);
@@ -128,10 +143,11 @@ void run() {
   Transformer small(4000);
   Transformer large(40000);
   std::printf("%-24s%12s%14s\n", "milliseconds: median", "4,000 nodes", "40,000 nodes");
-  report("size compute memory", small, large, [](Transformer& model) { return model.size(), true; });
+  report("size compute memory", small, large, &Transformer::time_sizing);
   small.allocate();
   large.allocate();
-  report("derive and lower", small, large, [](Transformer& model) { return model.compile(); });
+  report("copy and fingerprint", small, large, &Transformer::time_copying);
+  report("derive and lower", small, large, &Transformer::time_compiling);
 }
 
 }  // namespace

@@ -8,6 +8,19 @@
 #include "shard/part.h"
 
 namespace shardscope::shard {
+namespace {
+
+size_t largest_part(const Setup& setup, const Graph& graph, int index, const std::vector<Decision>& decisions) {
+  const DecisionOf decision_of = [&](int node) -> const Decision& { return decisions[node]; };
+  size_t bytes = 0;
+  for (int device = 0; device < setup.devices(); ++device) {
+    const Part part(graph, index, decisions[index], decision_of, device);
+    if (!part.is_idle()) bytes = std::max(bytes, setup.members[device].allocation_size(part.operation()));
+  }
+  return bytes;
+}
+
+}  // namespace
 
 size_t room_for(const Setup& setup, const ggml_tensor& root) {
   if (const Room* room = Room::of(root)) return room->bytes;
@@ -20,7 +33,7 @@ void Rooms::assign(const ggml_cgraph& graph) {
   if (setup_.devices() == 1 || !setup_.divides_compute_memory) return;
   const Graph captured(graph, [&](const Node& root) { return locate(root.tensor); });
   const std::vector<Decision> decisions = derive(captured, setup_.abilities());
-  const DecisionOf decision_of = [&](int index) -> const Decision& { return decisions[index]; };
+  std::vector<size_t> bytes_by_twin(captured.size());
 
   for (int index = 0; index < captured.size(); ++index) {
     const Node& node = captured[index];
@@ -29,13 +42,9 @@ void Rooms::assign(const ggml_cgraph& graph) {
     auto* result = const_cast<ggml_tensor*>(node.origin);
     result->extra = nullptr;
     if (node.runs && decisions[index].state.kind == State::Kind::split) {
-      Room room{decisions[index].state.pattern, 0};
-      for (int device = 0; device < setup_.devices(); ++device) {
-        const Part part(captured, index, decisions[index], decision_of, device);
-        if (!part.is_idle())
-          room.bytes = std::max(room.bytes, setup_.members[device].allocation_size(part.operation()));
-      }
-      result->extra = &(rooms_[result] = room);
+      size_t& bytes = bytes_by_twin[decisions[index].twin];
+      if (bytes == 0) bytes = largest_part(setup_, captured, index, decisions);
+      result->extra = &(rooms_[result] = {decisions[index].state.pattern, bytes});
     }
     widen_sources(*result);
   }

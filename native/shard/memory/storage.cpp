@@ -58,11 +58,11 @@ ggml_backend_buffer_t Storage::allocate(int device, ggml_backend_buffer_type_t t
   return buffer;
 }
 
-ggml_tensor Storage::unplaced_shard(const ggml_tensor& root, const Pattern& pattern, int device) {
+ggml_tensor Storage::unplaced_shard(const ggml_tensor& root, const ShardLayout& layout) {
   ggml_tensor shard{};
   shard.type = root.type;
   std::memcpy(shard.name, root.name, sizeof shard.name);
-  root_layout(root, pattern, device).apply_to(shard);
+  layout.apply_to(shard);
   return shard;
 }
 
@@ -90,7 +90,7 @@ PlannedStorage::PlannedStorage(const Setup& setup, const std::vector<ggml_tensor
     const bool is_matrix = setup.is_matrix(root);
     resident.shards.resize(setup.devices());
     for (int device = 0; device < setup.devices(); ++device) {
-      ggml_tensor& shard = resident.shards[device] = unplaced_shard(root, resident.pattern, device);
+      ggml_tensor& shard = resident.shards[device] = unplaced_shard(root, root_layout(root, resident.pattern, device));
       if (ggml_is_empty(&shard) && !resident.pattern.is_whole()) continue;
       ggml_backend_buffer_type_t plain = ggml_backend_dev_buffer_type(member(device).device);
       ggml_backend_buffer_type_t type = is_matrix ? buffer_type_for_matrix(member(device).device, shard) : plain;
@@ -105,7 +105,7 @@ Residence PlannedStorage::foresee(const Setup& setup, const ggml_tensor& root) {
   Residence residence{Home::planned, planned_pattern(setup, root)};
   for (int device = 0; device < setup.devices() && !residence.is_repacked && setup.is_matrix(root); ++device) {
     ggml_backend_dev_t handle = setup.members[device].device;
-    const ggml_tensor shard = unplaced_shard(root, residence.pattern, device);
+    const ggml_tensor shard = unplaced_shard(root, root_layout(root, residence.pattern, device));
     residence.is_repacked =
         !ggml_is_empty(&shard) && buffer_type_for_matrix(handle, shard) != ggml_backend_dev_buffer_type(handle);
   }
@@ -141,7 +141,7 @@ State PlannedStorage::state_of(const ggml_tensor& root) const {
   return State::of(residents_.at(offset_of(root)).pattern);
 }
 
-ggml_tensor PlannedStorage::shard_of(const ggml_tensor& root, const Pattern& /*pattern*/, int device) const {
+ggml_tensor PlannedStorage::shard_of(const ggml_tensor& root, const ShardLayout& /*layout*/, int device) const {
   return residents_.at(offset_of(root)).shards[device];
 }
 
@@ -174,8 +174,8 @@ void ArenaStorage::forget_states() {
   inbox_.take();
 }
 
-ggml_tensor ArenaStorage::shard_of(const ggml_tensor& root, const Pattern& pattern, int device) const {
-  ggml_tensor shard = unplaced_shard(root, pattern, device);
+ggml_tensor ArenaStorage::shard_of(const ggml_tensor& root, const ShardLayout& layout, int device) const {
+  ggml_tensor shard = unplaced_shard(root, layout);
   place(shard, buffers()[device].concrete.get(), offset_of(root));
   return shard;
 }

@@ -6,6 +6,7 @@
 #include "ggml-backend-impl.h"
 #include "ggml-cpp.h"
 #include "shard/graph.h"
+#include "shard/layout.h"
 #include "shard/memory/inbox.h"
 #include "shard/setup.h"
 #include "shard/state.h"
@@ -41,7 +42,10 @@ class Storage {
   virtual void forget_states() = 0;
 
   /// A device's part of a root, in the concrete buffer that owns it and initialised by that buffer.
-  virtual ggml_tensor shard_of(const ggml_tensor& root, const Pattern& pattern, int device) const = 0;
+  virtual ggml_tensor shard_of(const ggml_tensor& root, const ShardLayout& layout, int device) const = 0;
+  ggml_tensor shard_of(const ggml_tensor& root, const Pattern& pattern, int device) const {
+    return shard_of(root, root_layout(root, pattern, device), device);
+  }
 
   int devices() const { return setup_.devices(); }
   const Member& member(int device) const { return setup_.members[device]; }
@@ -63,8 +67,8 @@ class Storage {
   ggml_backend_buffer_t allocate(int device, ggml_backend_buffer_type_t type, size_t size);
   size_t offset_of(const ggml_tensor& root) const { return static_cast<char*>(root.data) - base_; }
 
-  /// A tensor with a root's type, name and operation, and the layout of the device's part of it.
-  static ggml_tensor unplaced_shard(const ggml_tensor& root, const Pattern& pattern, int device);
+  /// A tensor with a root's type and name.
+  static ggml_tensor unplaced_shard(const ggml_tensor& root, const ShardLayout& layout);
   static void place(ggml_tensor& shard, ggml_backend_buffer_t buffer, size_t offset);
 
   const Setup& setup_;
@@ -90,7 +94,7 @@ class PlannedStorage : public Storage {
   bool is_repacked(const ggml_tensor& root) const override { return residents_.at(offset_of(root)).is_repacked; }
   void set_state(const ggml_tensor& /*root*/, const State& /*state*/) override {}
   void forget_states() override {}
-  ggml_tensor shard_of(const ggml_tensor& root, const Pattern& pattern, int device) const override;
+  ggml_tensor shard_of(const ggml_tensor& root, const ShardLayout& layout, int device) const override;
 
  private:
   struct Resident {
@@ -116,7 +120,7 @@ class ArenaStorage : public Storage {
   void set_state(const ggml_tensor& root, const State& state) override;
   void forget_states() override;
   Inbox* inbox() override { return setup_.is_dry ? nullptr : &inbox_; }
-  ggml_tensor shard_of(const ggml_tensor& root, const Pattern& pattern, int device) const override;
+  ggml_tensor shard_of(const ggml_tensor& root, const ShardLayout& layout, int device) const override;
 
  private:
   struct Value {

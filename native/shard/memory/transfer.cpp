@@ -56,7 +56,8 @@ bool post(const ggml_tensor& tensor, const void* data, size_t size) {
   storage.set_state(tensor, State{});
   std::vector<ggml_tensor> shards;
   shards.reserve(storage.devices());
-  for (int device = 0; device < storage.devices(); ++device) shards.push_back(storage.shard_of(tensor, {}, device));
+  for (int device = 0; device < storage.devices(); ++device)
+    shards.push_back(storage.shard_of(tensor, Pattern(), device));
   storage.inbox()->put(std::move(shards), data, size);
   return true;
 }

@@ -1,7 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "shard/derive.h"
-#include "support/random_graph.h"
+#include "support/layers.h"
+#include "support/reference_walk.h"
 #include "support/small_stack.h"
 #include "support/test_device.h"
 
@@ -36,21 +37,33 @@ TEST(Walk, TakesNoMoreStackForAChainOf100000NodesThanForOneOf100) {
   EXPECT_LT(long_chain, kStackLimit);
 }
 
-TEST(Walk, DecidesEachNodeOnce) {
+size_t count_decisions(int layers) {
+  const auto model = [=](Sketch& s) {
+    ggml_tensor* x = input(s);
+    for (int layer = 0; layer < layers; ++layer)
+      x = residual(s, feed_forward(s, x, 96, GGML_TYPE_F32, GGML_TYPE_F32), x);
+    return x;
+  };
   TestDevices members(3);
-  shard::Device device(with_random_plan(members.setup(), 7));
-  Sketch sketch(random_graph, 7);
+  shard::Setup setup = members.setup();
+  setup.follow(Sketch(model, 1).plan({1, 1, 1}));
+  shard::Device device(setup);
+  Sketch sketch(model, 1);
   sketch.run(device.get());
-  const shard::Graph& graph = sketch.programs().at(0)->graph;
+  EXPECT_TRUE(matches_reference_walk(*sketch.programs().at(0)));
 
-  std::vector<int> counts(graph.size());
+  std::set<int> decided;
   shard::derive(
-      graph, {3},
-      [&](const shard::Graph& same, int index, const shard::DecisionOf& earlier, const shard::Devices& devices) {
-        ++counts[index];
-        return shard::decide(same, index, earlier, devices);
+      sketch.programs().at(0)->graph, {3},
+      [&](const shard::Graph& graph, int index, const shard::DecisionOf& earlier, const shard::Devices& devices) {
+        EXPECT_TRUE(decided.insert(index).second) << "node " << index << " was decided twice";
+        return shard::decide(graph, index, earlier, devices);
       });
-  EXPECT_EQ(counts, std::vector<int>(graph.size(), 1));
+  return decided.size();
+}
+
+TEST(Walk, DecidesALayerThatRepeatsOnce) {
+  EXPECT_EQ(count_decisions(20), count_decisions(3));
 }
 
 TEST(ProgramCache, KeepsRecentProgramsAndForgetsOldOnes) {

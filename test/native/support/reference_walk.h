@@ -30,8 +30,10 @@ inline testing::AssertionResult matches_reference_walk(const shard::Program& pro
   for (int index = program.graph.size() - 1; index >= 0; --index) {
     const shard::Decision& expected = reference(index);
     const shard::Decision& actual = program.decisions[index];
-    if (actual.state == expected.state && actual.settled() == expected.settled() && actual.needs == expected.needs)
-      continue;
+    const auto facts = [](const shard::Decision& of) {
+      return std::tuple(of.state, std::string(of.rule), of.stays_partial, of.is_detached, of.writes_back, of.needs);
+    };
+    if (facts(actual) == facts(expected)) continue;
     return testing::AssertionFailure() << program.graph[index].tensor.name << " is " << to_text(actual.state)
                                        << ", not " << to_text(expected.state);
   }
