@@ -31,20 +31,17 @@ export class InspectorFeed {
       case 'chooseStep':
       case 'choosePlan':
         this.source.choose?.(message);
-        return this.refresh();
+        this.refresh();
+        break;
       case 'ready':
       case 'refresh':
-        return this.refresh();
-      case 'profile':
-      case 'values':
-      case 'verify':
-        return void this.perform(message.kind, (shown) => this.measure(message, shown));
-      case 'compare':
-        return void this.perform('compare', () => this.compare());
-      case 'save':
-        return void this.perform('save', (shown) => this.dialogs.save('snapshot', shown.model, JSON.stringify(shown)));
-      case 'export':
-        return void this.perform('export', ({ model }) => this.dialogs.save(message.format, model, message.text));
+        this.refresh();
+        break;
+      default:
+        this.perform(message).then(
+          () => this.post({ kind: 'done', task: message.kind }),
+          (error: unknown) => this.post({ kind: 'done', task: message.kind, error: messageOf(error) }),
+        );
     }
   }
 
@@ -79,13 +76,18 @@ export class InspectorFeed {
     return typeof result === 'string' ? status(result, false) : { kind: 'snapshot', snapshot: (this.shown = result) };
   }
 
-  private async perform(task: Task, work: (shown: Snapshot) => Promise<void>): Promise<void> {
-    try {
-      if (!this.shown) throw new InputError('There is no snapshot yet.');
-      await work(this.shown);
-      this.post({ kind: 'done', task });
-    } catch (error) {
-      this.post({ kind: 'done', task, error: messageOf(error) });
+  private async perform(task: Extract<FromInspector, { kind: Task }>): Promise<void> {
+    const { shown } = this;
+    if (!shown) throw new InputError('There is no snapshot yet.');
+    switch (task.kind) {
+      case 'compare':
+        return this.compare();
+      case 'save':
+        return this.dialogs.save('snapshot', shown.model, JSON.stringify(shown));
+      case 'export':
+        return this.dialogs.save(task.format, shown.model, task.text);
+      default:
+        return this.measure(task, shown);
     }
   }
 

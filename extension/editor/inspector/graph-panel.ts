@@ -31,7 +31,10 @@ export class GraphPanel extends Owner {
 
   /** The user may be typing, so it leaves their editor in view and the focus where it is. */
   private showFailure(): void {
-    if (!this.opened) return this.open({ viewColumn: vscode.ViewColumn.Beside, preserveFocus: true });
+    if (!this.opened) {
+      this.open({ viewColumn: vscode.ViewColumn.Beside, preserveFocus: true });
+      return;
+    }
     const { panel, source, tab } = this.opened;
     source.followLastRole();
     tab.feed.refresh();
