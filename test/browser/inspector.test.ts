@@ -190,9 +190,7 @@ describe('a selected node', () => {
     await open();
     await view.find('ffn_swiglu-2');
     await view.button('Why this split?').click();
-    await textOf(view.panel('Why this split?')).toMatch(
-      /plan divides blk.2.ffn_up.weight .* and blk.2.ffn_gate.weight/,
-    );
+    await textOf(view.panel('Why this split?')).toMatch(/plan divides blk.2.ffn_up.weight and blk.2.ffn_gate.weight/);
     const lit = await view.page.locator('.lit:not(.link) > :is(.name, .label)').allTextContents();
     expect(lit).toEqual(['ffn_gate.weight', 'ffn_gate-2', 'ffn_up.weight', 'ffn_up-2', 'ffn_swiglu-2']);
     expect(await view.page.locator('.link.lit').count()).toBe(2);
@@ -417,7 +415,7 @@ it('plans for imagined devices, and compares a plan with the one before or with 
   });
   await harness.send({ kind: 'snapshot', snapshot: snapshots.eightDevices });
   await textOf(view.page.getByLabel('Totals')).toContain('Devices 2 8 +6');
-  await textOf(view.page.getByLabel('Changed nodes')).toMatch(/ffn_up-0 7\d% 2\d% (1\d% ){8}/);
+  await textOf(view.page.getByLabel('Changed nodes')).toMatch(/ffn_up-0 MUL_MAT 7\d% 2\d% (1\d% ){8}/);
   expect((await labelsOf(view.heading('Layer 0'))).join()).toMatch(/\d+ changes/);
 
   await view.button('Forget it').click();
@@ -425,7 +423,9 @@ it('plans for imagined devices, and compares a plan with the one before or with 
   await lastRequest().toEqual({ kind: 'compare' });
   await harness.send({ kind: 'comparison', name: 'one.shardscope.json', snapshot: snapshots.oneDevice });
   await harness.send({ kind: 'done', task: 'compare' });
-  await textOf(view.page.getByLabel('Changed nodes')).toContain('attn_out-0 mirrored, 1 copy partial → all-reduce');
+  await textOf(view.page.getByLabel('Changed nodes')).toContain(
+    'attn_out-0 MUL_MAT mirrored, 1 copy partial → all-reduce',
+  );
 });
 
 it('saves the snapshot, and exports all of the graph as a picture that stands alone', async () => {

@@ -48,6 +48,9 @@ export function useNavigation(step: Step, verification: Feed['verification']): N
   const questioned = place.questioned === undefined ? undefined : step.find(place.questioned)?.node;
   const answer = useMemo(() => questioned && findCause(step, questioned), [step, questioned]);
   const cause = target && answer?.path.includes(target.node) ? answer : undefined;
+  useLayoutEffect(() => {
+    if (!cause) setPlace((current) => ({ ...current, questioned: undefined }));
+  }, [cause]);
   const toggleWhy = (): void => {
     if (cause || !target) setPlace({ ...place, questioned: undefined });
     else setPlace({ ...uncover(place, step, findCause(step, target.node).path), questioned: target.key });

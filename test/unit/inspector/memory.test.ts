@@ -44,5 +44,6 @@ it('tiles a result in place after its source, and enlarges small tensors unless 
   expect(result.x).toBeCloseTo(source.x + source.width);
   expect(apart.y).toBeGreaterThan(source.y + source.height);
   expect(source.height).toBeGreaterThan(0.05);
+  expect(tile(compute, 2 ** 30, false, [0, 0.3]).tiles[0].height).toBeGreaterThan(source.height);
   expect(tile(compute, 1024, true).tiles[3]).toMatchObject({ y: 0.5, height: 32 / 1024 });
 });

@@ -42,17 +42,19 @@ describe('a diagram', () => {
     expect(print(step, 1, true)).toContain('Kcur-1 [blk.1.attn_k.weight] -> Kcur-1 (view)');
   });
 
-  it('keeps a view that is gathered, and leads the gathered copy only to the user that needs it', () => {
+  it('keeps a view that is gathered, and leads the gathered copy only to the users that need it', () => {
     const sketch = new Sketch();
     const view = sketch.view(sketch.op('q', 'MUL_MAT'));
     sketch.op('scaled', 'SCALE', [view]);
     const sorted = sketch.op('sorted', 'ARGSORT', [view]);
+    sketch.op('normed', 'NORM', [view], { needs: [{ kind: 'mirrored' }] });
     sketch.exchange(view, { kind: 'all-gather', fallback: true, user: sorted.id });
     expect(print(sketch.step(), 0)).toEqual([
       'q -> q (view)',
       'q (view) -> all-gather q (view)',
       'q (view) -> scaled',
       'all-gather q (view) -> sorted',
+      'all-gather q (view) -> normed',
     ]);
   });
 });

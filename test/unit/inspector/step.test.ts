@@ -169,6 +169,16 @@ describe('blocks', () => {
     );
   });
 
+  it('see no attention in a layer that is all feed-forward', () => {
+    const sketch = new Sketch();
+    const residual = sketch.op('rows-0', 'GET_ROWS');
+    sketch.op('l_out-0', 'ADD', [
+      sketch.op('up-0', 'MUL_MAT', [sketch.stored('blk.0.ffn_up.weight'), residual]),
+      residual,
+    ]);
+    expect(blocksOf(sketch)).toEqual(['Feed-forward: rows ffn_up.weight up l_out']);
+  });
+
   it('do not call a recurrence attention', () => {
     expect(blocksOf(fullLayer({ mixer: 'SSM_SCAN' }))[0]).toMatch(/^Recurrence/);
   });
@@ -178,7 +188,7 @@ describe('the cause of a state', () => {
   const layer = fullLayer().step();
 
   it.each([
-    ['mixed-0', 'biased-0 Qcur-0 blk.0.attn_q.weight', 'The plan divides blk.0.attn_q.weight (split, axis 0)'],
+    ['mixed-0', 'biased-0 Qcur-0 blk.0.attn_q.weight', 'The plan divides blk.0.attn_q.weight, so'],
     ['attn_out-0', 'blk.0.attn_output.weight', 'only a summand'],
     ['norm-0', 'ffn_inp-0 attn_out-0', 'An all-reduce gives every device all of attn_out-0'],
     ['attn_norm-0', 'Shard#embd#0', 'Nothing that it comes from is divided'],

@@ -1,4 +1,4 @@
-import { max } from 'd3';
+import { max, rollup } from 'd3';
 import type { Load, Timings } from '../measure/timings';
 import { formatDuration } from '../step/format';
 import type { Section } from '../step/sections';
@@ -37,9 +37,9 @@ export const byState: Colouring = {
   ofSection: () => undefined,
 };
 
-/** By state, if time is wanted and there is no profile. */
+/** By state, if time is wanted and this step has no profile. */
 export function colouringFor(mode: ColourMode, step: Step, timings: Timings | undefined): Colouring {
-  if (mode === 'time' && timings) return byTime(timings);
+  if (mode === 'time' && timings?.step === step) return byTime(timings);
   if (mode !== 'device' && mode !== 'buffer') return byState;
 
   const ofSlice = ({ device, buffer }: Slice): string =>
@@ -55,10 +55,18 @@ export function colouringFor(mode: ColourMode, step: Step, timings: Timings | un
   };
 }
 
-/** A band as long as the time: a node's against the slowest node, a section's against the slowest section. */
+/**
+ * A band as long as the time: a section's against the slowest section, and a node's against the slowest of its layer,
+ * since the output's product would dwarf all others.
+ */
 function byTime(timings: Timings): Colouring {
-  const { targets, sections } = timings.step;
-  const slowestTarget = max(targets, (target) => timings.ofTarget(target)?.total) ?? 0;
+  const { step } = timings;
+  const { sections } = step;
+  const slowestIn = rollup(
+    step.targets,
+    (targets) => max(targets, (target) => timings.ofTarget(target)?.total) ?? 0,
+    ({ node }) => step.sectionOf(node),
+  );
   const slowestSection = max(sections, ({ nodes }) => timings.ofNodes(nodes).total) ?? 0;
   const wash = (load: Load | undefined, slowest: number): Wash | undefined =>
     load?.total
@@ -67,7 +75,7 @@ function byTime(timings: Timings): Colouring {
   return {
     ...byState,
     mode: 'time',
-    ofTarget: (target) => wash(timings.ofTarget(target), slowestTarget),
+    ofTarget: (target) => wash(timings.ofTarget(target), slowestIn.get(step.sectionOf(target.node)) ?? 0),
     ofSection: ({ nodes }) => wash(timings.ofNodes(nodes), slowestSection),
   };
 }

@@ -23,7 +23,7 @@ export function drawHeading(group: Group, frame: Frame, { scene, colouring, isDe
   // The text keeps its place when the frame widens, so that it stays under the pointer.
   const box = { x: frame.x + headingSize.width / 2, y: 0, width: frame.width, height: headingSize.height };
   addRectangle(heading, 'outline', box);
-  addWash(heading, wash, box);
+  addWash(heading, wash, { x: 0, y: 0, ...headingSize });
   if (!isDetailed) return;
 
   const chevron = isOpen ? 'M10 13l5 5l5-5' : 'M13 10l5 5l-5 5';

@@ -70,7 +70,7 @@ export function Details({ line, step, node, navigation, onClose }: Props): VNode
         <Pair term="Shape">
           <code>{`${formatShape(node.shape)} ${node.type}`}</code>
         </Pair>
-        <Pair term="As computed">
+        <Pair term={step.roleOf(node) === 'stored' ? 'As stored' : 'As computed'}>
           <Glyph kind={node.split.kind} /> {formatState(node)}
           {formatPeriod(node)}
         </Pair>
@@ -88,7 +88,7 @@ export function Details({ line, step, node, navigation, onClose }: Props): VNode
         )}
         {load && <Pair term="Time">{formatDuration(load.total)}</Pair>}
       </dl>
-      <Why node={node} navigation={navigation} onFollow={follow} />
+      <Why step={step} node={node} navigation={navigation} onFollow={follow} />
       {exchanges.map((exchange) => (
         <Collective key={exchange.key} exchange={exchange} load={line.timings?.ofTarget(exchange)} />
       ))}

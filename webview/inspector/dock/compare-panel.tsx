@@ -8,7 +8,7 @@ import type { Line } from '../feed/use-feed';
 import type { Change } from '../measure/compare';
 import { isOverCapacity, usages, usedBytes } from '../panels/capacity';
 import { Link } from '../panels/link';
-import { formatCount, formatName } from '../step/format';
+import { formatCount, formatName, formatOperation } from '../step/format';
 import type { Step } from '../step/step';
 import type { Navigation } from '../use-navigation';
 import { Table } from './table';
@@ -76,13 +76,14 @@ export function ComparePanel({ line: { baseline, tell, ask }, step, changes, nav
       ) : (
         <Table
           label="Changed nodes"
-          columns={[formatCount(changes.length, 'changed node'), 'Baseline', 'Now']}
+          columns={[formatCount(changes.length, 'changed node'), 'Operation', 'Baseline', 'Now']}
           rows={changes}
           current={changes.find(({ key }) => key === navigation.target?.key)}
           cells={({ kind, key, node, before, after }) => [
             <Link disabled={kind === 'removed'} onClick={() => navigation.choose(key)}>
               {formatName(node)}
             </Link>,
+            formatOperation(node),
             before || 'absent',
             after || 'absent',
           ]}

@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Link } from '../panels/link';
 import { formatInteger } from '../step/format';
+import { scrollWithin } from './scroll';
 
 interface Props<Row> {
   label: string;
@@ -18,7 +19,7 @@ const pageSize = 100;
 /** Shows a page of its rows at a time, since there may be one for each node. */
 export function Table<Row>({ label, columns, rows, cells, current }: Props<Row>): VNode {
   const [wanted, setWanted] = useState(0);
-  const currentRow = useRef<HTMLTableRowElement>(null);
+  const list = useRef<HTMLDivElement>(null);
   const page = Math.max(0, Math.min(wanted, Math.ceil(rows.length / pageSize) - 1));
   const [first, end] = [page * pageSize, Math.min(rows.length, (page + 1) * pageSize)];
 
@@ -27,11 +28,11 @@ export function Table<Row>({ label, columns, rows, cells, current }: Props<Row>)
     if (index >= 0) setWanted(Math.floor(index / pageSize));
   }, [current]);
   useLayoutEffect(() => {
-    currentRow.current?.scrollIntoView({ block: 'nearest' });
+    scrollWithin(list.current, list.current?.querySelector('tr[aria-current="true"]'));
   }, [current, page]);
 
   return (
-    <div class="table">
+    <div ref={list} class="table">
       <table aria-label={label}>
         <thead>
           <tr>
@@ -44,7 +45,7 @@ export function Table<Row>({ label, columns, rows, cells, current }: Props<Row>)
         </thead>
         <tbody>
           {rows.slice(first, end).map((row, index) => (
-            <tr key={first + index} ref={row === current ? currentRow : undefined} aria-current={row === current}>
+            <tr key={first + index} aria-current={row === current}>
               {cells(row).map((cell, column) => (
                 <td key={column}>{cell}</td>
               ))}

@@ -25,10 +25,10 @@ export function compare(baseline: Step, step: Step): Change[] {
     if (!earlier) return { kind: 'added', key, node, before: '', after };
     const before = stateOf(baseline, earlier);
     if (before !== after) return { kind: 'state', key, node, before, after };
+    // A view's shares only repeat those of its root.
+    if (node.split.kind !== 'split' || step.roleOf(node) === 'view') return [];
     const shares = { before: sharesOf(baseline, earlier), after: sharesOf(step, node) };
-    return node.split.kind === 'split' && shares.before !== shares.after
-      ? { kind: 'slices', key, node, ...shares }
-      : [];
+    return shares.before !== shares.after ? { kind: 'slices', key, node, ...shares } : [];
   });
   for (const node of baseline.snapshot.nodes) {
     const key = baseline.keyOf(node);

@@ -37,8 +37,7 @@ const minLabelledWidth = 40;
 export function BufferMap({ step, size, allocations, selected, isToScale, onChoose }: Props): VNode {
   const svg = useRef<SVGSVGElement>(null);
   const outer = useSize(svg);
-  const { tiles, address, time } = useMemo(() => tile(allocations, size, isToScale), [allocations, size, isToScale]);
-  const left = time ? offsetsWidth : 0;
+  const left = allocations[0]?.lifetime ? offsetsWidth : 0;
   const [width, height] = [Math.max(1, outer.width - left), Math.max(1, outer.height - axisHeight)];
 
   const [transform, setTransform] = useState(zoomIdentity);
@@ -48,6 +47,10 @@ export function BufferMap({ step, size, allocations, selected, isToScale, onChoo
       .clickDistance(4)
       .on('zoom', (event: D3ZoomEvent<SVGSVGElement, unknown>) => setTransform(event.transform)),
   );
+  const { tiles, time } = useMemo(() => {
+    const inView = (x: number): number => (transform.invertX(x) - left) / width;
+    return tile(allocations, size, isToScale, [inView(left), inView(left + width)]);
+  }, [allocations, size, isToScale, transform, left, width]);
   const project = (box: Tile): Tile => {
     const from = Math.max(left, transform.applyX(left + box.x * width));
     const to = Math.min(outer.width, transform.applyX(left + (box.x + box.width) * width));
@@ -79,16 +82,12 @@ export function BufferMap({ step, size, allocations, selected, isToScale, onChoo
     if (hit) onChoose(hit.allocation.root);
   };
 
-  const offsets = allocations.map(({ shard: { offset } }) => ({ at: address(offset), text: formatBytes(offset) }));
-  const layers = time && step.sections.map(({ title, nodes }) => ({ at: time(nodes[0]?.id ?? 0), text: title }));
-  const across = (layers ?? offsets).map(({ at, text }) => ({
-    at: Math.round(transform.applyX(left + Math.max(0, at) * width)),
-    text,
+  const offsets = shown.map(({ allocation, x, y }) => ({
+    at: time ? y : x,
+    text: formatBytes(allocation.shard.offset),
   }));
-  // The layer that began out of view is named at the edge.
-  const current = layers && across.findLast(({ at }) => at < left);
-  if (current && !across.some(({ at }) => at >= left && at < left + tickDistance)) current.at = left;
-  const down = time ? offsets.map(({ at, text }) => ({ at: at * height, text })) : [];
+  const layers = time && layerTicks(step, (id) => transform.applyX(left + time(id) * width), left);
+  const [across, down] = layers ? [layers, offsets] : [offsets.filter(({ at }) => at > left || transform.x === 0), []];
 
   return (
     <svg
@@ -142,6 +141,14 @@ function Label({ allocation, x, y, width, height }: Tile): VNode | null {
       {shorten(formatName(allocation.root), length - 4, 'small')}
     </text>
   );
+}
+
+/** Where each section begins. The one that began out of view is named at the left edge. */
+function layerTicks({ sections }: Step, place: (id: number) => number, left: number): Tick[] {
+  const ticks = sections.map(({ title, nodes }) => ({ at: place(nodes[0]?.id ?? 0), text: title }));
+  const current = ticks.findLast(({ at }) => at < left);
+  const hasRoom = !ticks.some(({ at }) => at >= left && at < left + tickDistance);
+  return current && hasRoom ? [{ ...current, at: left }, ...ticks] : ticks;
 }
 
 /** Those ticks between `from` and `to` that keep their distance. */

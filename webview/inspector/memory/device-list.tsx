@@ -3,6 +3,7 @@ import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import { formatBytes } from '../../../extension/protocol/bytes';
 import type { SnapshotBuffer, SnapshotNode } from '../../../extension/protocol/snapshot';
 import type { Colouring } from '../canvas/colouring';
+import { scrollWithin } from '../dock/scroll';
 import { CapacityBar, formatUse, isOverCapacity } from '../panels/capacity';
 import { Swatch } from '../panels/symbols';
 import { formatBuffer } from '../step/format';
@@ -24,7 +25,7 @@ export function DeviceList({ step, allocations, colouring, shown, root, onShow }
   const { devices, buffers } = step.snapshot;
   const list = useRef<HTMLUListElement>(null);
   useLayoutEffect(() => {
-    list.current?.querySelector('[aria-pressed="true"]')?.scrollIntoView({ block: 'nearest' });
+    scrollWithin(list.current, list.current?.querySelector('[aria-pressed="true"]'));
   }, [shown?.id]);
 
   return (

@@ -24,6 +24,12 @@ export function formatUse(device: SnapshotDevice): string {
   return `${formatBytes(used)} of ${formatBytes(capacity)}${excess}`;
 }
 
+export function formatFree(device: SnapshotDevice): string {
+  if (device.capacityBytes === undefined) return '';
+  const free = device.capacityBytes - usedBytes(device);
+  return `${free < 0 ? '−' : ''}${formatBytes(Math.abs(free))}`;
+}
+
 /** Weights, cache and compute against a device's capacity. The bars of all `devices` have one scale. */
 export function CapacityBar({ device, devices }: { device: SnapshotDevice; devices: SnapshotDevice[] }): VNode {
   const scale = max(devices, (other) => Math.max(usedBytes(other), other.capacityBytes ?? 0)) || 1;

@@ -3,7 +3,7 @@ import { formatBytes } from '../../../extension/protocol/bytes';
 import type { Snapshot } from '../../../extension/protocol/snapshot';
 import { formatCount } from '../step/format';
 import { formatFallbacks, formatTraffic } from '../step/summary';
-import { CapacityBar, usages } from './capacity';
+import { CapacityBar, formatFree, isOverCapacity, usages } from './capacity';
 import './header.css';
 import { Glyph, Swatch } from './symbols';
 
@@ -71,6 +71,16 @@ function Memory({ devices }: Pick<Snapshot, 'devices'>): VNode {
               ))}
             </tr>
           ))}
+          {devices.some(({ capacityBytes }) => capacityBytes !== undefined) && (
+            <tr>
+              <th scope="row">free</th>
+              {devices.map((device, index) => (
+                <td key={index} class={isOverCapacity(device) ? 'problem' : undefined}>
+                  {formatFree(device)}
+                </td>
+              ))}
+            </tr>
+          )}
           <tr>
             <td />
             {devices.map((device, index) => (

@@ -16,8 +16,15 @@ const colourMeanings: Record<ColourMode, string> = {
   state: 'A card’s colour is its split state, and a bar’s colours are the devices.',
   device: 'A card has its devices’ colours, in proportion to their slices. So has a layer, for its weights and cache.',
   buffer: 'Cards and bars have the colours of the buffers that own the slices, as in the memory panel.',
-  time: 'A band is as long as the time: a node’s against the slowest node, a layer’s against the slowest layer.',
+  time: 'A band is as long as the time: a node’s against the slowest of its layer, a layer’s against the slowest layer.',
 };
+
+const terms = [
+  ['shard', 'What one device holds of a tensor'],
+  ['axis', 'Counted from the innermost, as in ggml'],
+  ['rule', 'How the operation is divided. A column-parallel product is split; a row-parallel one is partial.'],
+  ['view', 'Another shape for the bytes of its root'],
+];
 
 /** Fills the side panel while nothing is selected. In a narrow column it appears only when wanted. */
 export function Legend({ mode, isWanted }: { mode: ColourMode; isWanted: boolean }): VNode {
@@ -60,6 +67,16 @@ export function Legend({ mode, isWanted }: { mode: ColourMode; isWanted: boolean
           </dt>
           <dd>No rule fitted the split, so the value was gathered: correct, but slow.</dd>
         </div>
+      </dl>
+
+      <h3>Terms</h3>
+      <dl>
+        {terms.map(([term, meaning]) => (
+          <div key={term}>
+            <dt>{term}</dt>
+            <dd>{meaning}</dd>
+          </div>
+        ))}
       </dl>
 
       <h3>Keys</h3>

@@ -24,6 +24,8 @@ export function divideIntoBlocks(layer: SnapshotNode[], graph: Graph): [BlockTit
   const feedForward = findFeedForward(layer, graph);
   const mixer = layer.filter(({ id }) => !feedForward.has(id));
   const has = (operation: RegExp): boolean => mixer.some(({ op }) => operation.test(op));
+  // Some hybrids have layers without a mixer, where only the residual's way is left over.
+  if (feedForward.size > 0 && !has(/^MUL_MAT/)) return [['Feed-forward', layer]];
   const mixerTitle = has(recurrenceOperation) && !has(attentionOperation) ? 'Recurrence' : 'Attention';
   return groups(layer, ({ id }): BlockTitle => (feedForward.has(id) ? 'Feed-forward' : mixerTitle));
 }

@@ -40,9 +40,7 @@ function whyDivided(step: Step, node: SnapshotNode): Cause {
 
   const nodes = [...path].sort((a, b) => b.id - a.id);
   const origins = nodes.filter((member) => isPlanned(step, member));
-  const names = new Intl.ListFormat('en').format(
-    origins.map((origin) => `${formatName(origin)} (${formatState(origin)})`),
-  );
+  const names = new Intl.ListFormat('en').format(origins.map(formatName));
   const outcome = node.split.kind === 'partial' ? 'each device computes only a summand' : 'the split carries through';
   const explanation =
     origins.length > 0

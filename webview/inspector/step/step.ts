@@ -101,10 +101,16 @@ export class Step {
     return at(this.exchanges, id);
   }
 
-  /** The collective that `source` passes on its way to `user`. An all-reduce is for every user, a gathered copy for one. */
+  /**
+   * The collective that `source` passes on its way to `user`. An all-reduce is for every user. A gathered copy is for
+   * the first that needs it, and for later ones that need all of the value.
+   */
   exchangeFor(source: SnapshotNode, user: SnapshotNode): Exchange | undefined {
-    return this.exchangesOf(source).find(
-      ({ collective }) => collective.kind === 'all-reduce' || collective.user === user.id,
+    const needsAll = user.needs?.[user.sources.indexOf(source.id)]?.kind === 'mirrored';
+    const exchanges = this.exchangesOf(source);
+    return (
+      exchanges.find(({ collective }) => collective.kind === 'all-reduce' || collective.user === user.id) ??
+      exchanges.findLast(({ collective }) => needsAll && (collective.user ?? Infinity) < user.id)
     );
   }
 
