@@ -28,7 +28,7 @@ it('lists roots by offset, each alive until the last use of it or of a view of i
 
 it('gives a weight no lifetime, and a device that holds nothing no allocation', () => {
   expect(byBuffer.get(3)?.map(({ root, lifetime }) => [root.name, lifetime])).toEqual([['blk.0.up.weight', undefined]]);
-  expect(byBuffer.has(1)).toBe(false);
+  expect(byBuffer.get(1)).toEqual([]);
 });
 
 it('finds the bytes that are used, and the tensors that take turns in them', () => {

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { snapshotSchema, type SnapshotNode } from '../../../extension/protocol/snapshot';
 import { formatCount } from '../step/format';
+import { graphOf } from '../step/graph';
+import { divideIntoSections } from '../step/sections';
 import { Step } from '../step/step';
 import { findDamage } from './damage';
 
@@ -10,7 +12,7 @@ export const maxNodes = 250_000;
 /** The extension holds a file's nodes against the schema. Doing so again would be most of the time to a picture. */
 const outlineSchema = snapshotSchema.extend({ nodes: z.custom<SnapshotNode[]>(Array.isArray, 'Expected an array') });
 
-/** Checks and indexes a snapshot, with a pause for the page before each. Rejects with a message for the user. */
+/** Checks and indexes a snapshot, with pauses in which the page can respond. Rejects with a message for the user. */
 export async function readSnapshot(data: unknown): Promise<Step> {
   const version = z.object({ version: z.number() }).safeParse(data).data?.version ?? 1;
   if (version > 1) throw new Error(`The snapshot has format ${version}, which is newer than 1. Update Shardscope.`);
@@ -28,8 +30,13 @@ export async function readSnapshot(data: unknown): Promise<Step> {
   const damage = findDamage(snapshot);
   if (damage) throw new Error(`The snapshot is damaged: ${damage}.`);
 
+  const graph = graphOf(snapshot);
   await pause();
-  return new Step(snapshot);
+  const sections = divideIntoSections(graph);
+  await pause();
+  const step = new Step(snapshot, graph, sections);
+  await pause();
+  return step;
 }
 
 const pause = (): Promise<void> => new Promise((resolve) => setTimeout(resolve));

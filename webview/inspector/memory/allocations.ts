@@ -14,18 +14,18 @@ export interface Allocation {
 
 /** What each concrete buffer holds, by its id, in order of offset and then of time. */
 export function findAllocations(step: Step): Map<number | null, Allocation[]> {
-  const { nodes } = step.snapshot;
+  const { nodes, buffers } = step.snapshot;
   const aliasesByRoot = group(nodes, ({ viewOf }) => viewOf);
-  const allocations = (aliasesByRoot.get(null) ?? []).flatMap((root) => {
+  const byBuffer = new Map<number | null, Allocation[]>(buffers.map(({ id }) => [id, []]));
+  for (const root of aliasesByRoot.get(null) ?? []) {
     const aliases = aliasesByRoot.get(root.id) ?? [];
     const last = [root, ...aliases].reduce((id, node) => Math.max(id, (step.usersOf(node).at(-1) ?? node).id), 0);
-    return root.shards.flatMap((shard): Allocation | [] => {
-      const buffer = step.buffer(shard.buffer);
-      if (!buffer || shard.bytes === 0) return [];
-      return { root, shard, aliases, lifetime: buffer.usage === 'compute' ? [root.id, last] : undefined };
-    });
-  });
-  const byBuffer = group(allocations, ({ shard }) => shard.buffer);
+    for (const shard of root.shards) {
+      const lifetime: Allocation['lifetime'] =
+        step.buffer(shard.buffer)?.usage === 'compute' ? [root.id, last] : undefined;
+      if (shard.bytes > 0) byBuffer.get(shard.buffer)?.push({ root, shard, aliases, lifetime });
+    }
+  }
   for (const own of byBuffer.values()) own.sort((a, b) => a.shard.offset - b.shard.offset);
   return byBuffer;
 }

@@ -1,7 +1,7 @@
 import { groups } from 'd3';
 import type { SnapshotNode } from '../../../extension/protocol/snapshot';
 import { at } from './at';
-import type { Role } from './roles';
+import type { Graph } from './graph';
 
 export type BlockTitle = 'Attention' | 'Recurrence' | 'Feed-forward';
 
@@ -9,12 +9,6 @@ const feedForwardWeight = /\bblk\.\d+\.(ffn_|channel_mix)/;
 const mixerWeight = /\bblk\.\d+\.(attn_(q|k|v|qkv|output)\.|ssm_|time_mix|shortconv)/;
 const attentionOperation = /^(FLASH_ATTN_EXT|SOFT_MAX)$/;
 const recurrenceOperation = /^(SSM_|RWKV_|GATED_)/;
-
-export interface Graph {
-  nodes: SnapshotNode[];
-  roles: Role[];
-  users: SnapshotNode[][];
-}
 
 /**
  * A layer's halves, in execution order. They are told apart by data flow from the weights, since operations' names

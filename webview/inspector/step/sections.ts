@@ -1,7 +1,8 @@
 import { groups, max, range } from 'd3';
 import type { SnapshotNode } from '../../../extension/protocol/snapshot';
 import { at } from './at';
-import { divideIntoBlocks, type Graph } from './blocks';
+import { divideIntoBlocks } from './blocks';
+import type { Graph } from './graph';
 
 /** What folds as one: a layer, one of its blocks, or what comes before or after the layers. */
 export interface Section {

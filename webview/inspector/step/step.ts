@@ -2,7 +2,8 @@ import { group } from 'd3';
 import type { Snapshot, SnapshotBuffer, SnapshotCollective, SnapshotNode } from '../../../extension/protocol/snapshot';
 import { at } from './at';
 import { printable } from './format';
-import { assignRoles, type Role } from './roles';
+import { graphOf } from './graph';
+import type { Role } from './roles';
 import { divideIntoSections, type Section } from './sections';
 
 /** What can be selected, besides a section: a node, or one of the collectives that exchange it. */
@@ -17,12 +18,9 @@ export type Exchange = Required<Target>;
 
 /** A snapshot, indexed for the questions that the inspector asks of it. */
 export class Step {
-  readonly sections: Section[];
   /** Each node, followed by its collectives. */
   readonly targets: Target[] = [];
 
-  private readonly roles: Role[];
-  private readonly users: SnapshotNode[][];
   private readonly homes: Section[] = [];
   private readonly blocks: Section[] = [];
   private readonly keys: string[] = [];
@@ -30,13 +28,13 @@ export class Step {
   private readonly targetsByKey: Map<string, Target>;
   private readonly buffers: Map<number | null, SnapshotBuffer>;
 
-  constructor(readonly snapshot: Snapshot) {
-    const { nodes, buffers } = snapshot;
-    this.buffers = new Map(buffers.map((buffer) => [buffer.id, buffer]));
-    this.users = nodes.map(() => []);
-    for (const node of nodes) for (const source of new Set(node.sources)) at(this.users, source).push(node);
-    this.roles = assignRoles(snapshot, this.users);
-    this.sections = divideIntoSections({ nodes, roles: this.roles, users: this.users });
+  /** The later arguments let a caller spread the work over time. */
+  constructor(
+    readonly snapshot: Snapshot,
+    private readonly graph = graphOf(snapshot),
+    readonly sections = divideIntoSections(graph),
+  ) {
+    this.buffers = new Map(snapshot.buffers.map((buffer) => [buffer.id, buffer]));
     for (const section of this.sections) {
       for (const { id } of section.nodes) this.homes[id] = this.blocks[id] = section;
       for (const block of section.blocks) for (const { id } of block.nodes) this.blocks[id] = block;
@@ -66,7 +64,7 @@ export class Step {
   }
 
   roleOf({ id }: SnapshotNode): Role {
-    return at(this.roles, id);
+    return at(this.graph.roles, id);
   }
 
   sectionOf({ id }: SnapshotNode): Section {
@@ -94,7 +92,7 @@ export class Step {
   }
 
   usersOf({ id }: SnapshotNode): SnapshotNode[] {
-    return at(this.users, id);
+    return at(this.graph.users, id);
   }
 
   exchangesOf({ id }: SnapshotNode): Exchange[] {
