@@ -31,7 +31,8 @@ shard::Tap find_tap(const shard::Snapshot& snapshot, const shard::Programs& prog
     if (index == program.graph.size() || program.graph[index].residence.home == shard::Home::host) continue;
 
     const shard::Node& root = program.graph[program.graph[index].root];
-    if (!root.runs && !root.is_given) throw refuse("is not computed in this step. Choose another node.");
+    const bool has_value = root.runs || (root.is_given && !root.users.empty());
+    if (!has_value) throw refuse("takes no part in this step. Choose another node.");
     if (root.residence.is_repacked) throw refuse("is repacked for the CPU, and cannot be read. Choose its product.");
     if (program.decisions[index].is_detached) throw refuse("is a view that no device holds. Choose its root.");
     return {position, index};

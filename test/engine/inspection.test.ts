@@ -122,7 +122,7 @@ describe('a replay', () => {
     expect(first(summands[0]) + first(summands[1]) + first(residual[0])).toBeCloseTo(first(sum[0]), 4);
   });
 
-  it('reads weights and inputs, and says why it cannot read the host', async () => {
+  it('reads weights and inputs, and says why it cannot read a node', async () => {
     const { promptTokens } = await generate('Something new');
     expect(await valuesOf('blk.0.ffn_up.weight', chat)).toMatchObject(Array(2).fill({ elements: 256 * 384, nans: 0 }));
     const [positions] = await valuesOf('Shard#inp_pos#0', { ...chat, phase: 'prompt' });
@@ -130,6 +130,7 @@ describe('a replay', () => {
     const [mask] = await valuesOf('Shard#attn_inp_kq_mask#0', chat);
     expect(mask).toMatchObject({ infinities: 256 - (promptTokens + 3), range: { min: 0, max: 0 } });
     await expect(valuesOf('embd', chat)).rejects.toThrow(/embd is on the host/);
+    await expect(valuesOf('Shard#inp_mixed_slots#0', chat)).rejects.toThrow(/takes no part in this step/);
   });
 
   it('leaves the conversation as it was', async () => {
