@@ -328,7 +328,7 @@ describe('a live step', () => {
   it('is chosen by role and phase, and is the only kind that can be measured', async () => {
     await open();
     await view.page.getByLabel('Which step').selectOption('prompt');
-    await lastRequest().toEqual({ kind: 'chooseStep', step: { role: 'chat', phase: 'prompt' } });
+    await lastRequest().toEqual({ kind: 'chooseStep', step: { phase: 'prompt' } });
     await view.find('ffn_up-0');
     await view.button('Profile').click();
     await textOf(view.panel('Profile')).toContain('Only a live step');

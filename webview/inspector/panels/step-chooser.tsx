@@ -6,8 +6,8 @@ import { Select } from './select';
 
 /** Which of the engine's latest steps to watch. */
 export function StepChooser({ choice }: { choice: StepChoice }): VNode {
-  const choose = (change: Partial<StepChoice>): void =>
-    host.post({ kind: 'chooseStep', step: { ...choice, ...change } });
+  // Only the change is posted: `choice` may not yet have the one before.
+  const choose = (step: Partial<StepChoice>): void => host.post({ kind: 'chooseStep', step });
   return (
     <span class="step-chooser">
       <Select label="Whose step" value={choice.role} values={roles} onChoose={(role) => choose({ role })} />
