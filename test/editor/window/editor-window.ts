@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { readdir, readFile, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { FrameLocator, Locator, Page } from 'playwright-core';
 import { saveScreenshot } from '../../support/chromium';
+import { eventually } from '../eventually';
 import type { Sandbox } from '../sandbox';
 
 const ourWebview = 'iframe.webview[src*="extensionId=shardscope.shardscope"]';
@@ -39,13 +40,41 @@ export class EditorWindow {
     await this.pickerRow(label).click();
   }
 
+  /** Types a path, or a command after `>`, and chooses the row with that text. */
+  async quickOpen(query: string, row: string): Promise<void> {
+    await this.page.locator('.command-center-center').click();
+    await this.page.locator('.quick-input-box input').fill(query);
+    await this.pickerRow(row).click();
+  }
+
+  /** Leaves one editor open, so that `graph` finds one page. */
+  async openAlone(path: string): Promise<void> {
+    await this.closeEditors();
+    await this.quickOpen(path, basename(path));
+  }
+
+  async closeEditors(): Promise<void> {
+    await this.quickOpen('>View: Close All Editors', 'Close All Editors');
+    await this.page.locator(`${ourWebview}:not([src*="purpose=webviewView"])`).waitFor({ state: 'detached' });
+  }
+
+  /** Answers the save dialog, and gives what was written. */
+  async saveAs(name: string): Promise<string> {
+    const path = join(this.sandbox.workspace, name);
+    const input = this.page.locator('.quick-input-box input');
+    await this.page.locator('.quick-input-list .monaco-list-row').first().waitFor();
+    await input.fill(path);
+    await input.press('Enter');
+    let text = '';
+    await eventually(async () => assert.notEqual((text = await readFile(path, 'utf8')), ''));
+    return text;
+  }
+
   /** Creates a file and opens it with the cursor at its end. Returns its path. */
   async openFile(name: string, content: string): Promise<string> {
     const path = join(this.sandbox.workspace, name);
     await writeFile(path, content);
-    await this.page.locator('.command-center-center').click();
-    await this.page.locator('.quick-input-box input').fill(path);
-    await this.pickerRow(name).click();
+    await this.quickOpen(path, name);
     await this.page.locator(`.monaco-editor.focused[data-uri$="${name}"]`).waitFor();
     await this.page.keyboard.press('ControlOrMeta+End');
     return path;

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFile, writeFile } from 'node:fs/promises';
+import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { eventually } from '../eventually';
 import type { EditorWindow } from './editor-window';
@@ -102,6 +102,24 @@ describe('the installed extension, on two CPU shards', () => {
     await window.screenshot('graph');
   });
 
+  it("profiles the chat's prompt step, reads a node's values, and saves a snapshot without the prompt", async () => {
+    const { graph } = window;
+    await graph.getByLabel('Whose step').selectOption('chat');
+    await graph.getByLabel('Which step').selectOption('prompt');
+    await graph.getByText(/^\d\d tokens/).waitFor();
+    await graph.getByRole('button', { name: 'Profile', exact: true }).click();
+    await graph.getByText('Profile this step').click();
+    await graph.getByRole('table', { name: 'Time by device' }).getByText('CPU1').waitFor();
+    await graph.getByRole('combobox', { name: 'Search nodes' }).fill('ffn_out-3 partial');
+    await window.page.keyboard.press('Enter');
+    await graph.getByText('Read values').click();
+    await graph.getByRole('region', { name: 'Values' }).getByText('0 NaN').nth(1).waitFor();
+    await window.screenshot('graph-measured');
+
+    await graph.getByText('Save snapshot').click();
+    assert.doesNotMatch(await window.saveAs('step.shardscope.json'), /France/);
+  });
+
   it('survives the engine being killed in mid-reply, and restarts it for the next request', async () => {
     const pid = await window.enginePid();
     await window.send('Write a long story about a dragon who learns to program.');
@@ -150,6 +168,34 @@ describe('the installed extension, on two CPU shards', () => {
 
     await window.writeSettings(working);
     await window.readReplyUntil(/\w/);
+  });
+
+  it('reopens the saved snapshot, and says so when a newer format replaces it', async () => {
+    const path = join(window.sandbox.workspace, 'step.shardscope.json');
+    await window.openAlone(path);
+    await window.graph.getByText('live', { exact: true }).waitFor();
+    await writeFile(path, '{"version":2}');
+    await window.graph.getByRole('alert').getByText('format version 2').waitFor();
+  });
+
+  it('plans a model file for imagined cards', async () => {
+    const { graph, sandbox } = window;
+    await window.openAlone(join(sandbox.models, (await readdir(sandbox.models))[0]));
+    await graph.getByRole('columnheader', { name: 'GPU1' }).waitFor();
+    await graph.getByRole('textbox', { name: 'Devices' }).fill('3');
+    await window.page.keyboard.press('Enter');
+    await graph.getByRole('columnheader', { name: 'GPU2' }).waitFor();
+    await window.screenshot('imagined-cards');
+  });
+
+  it('opens the graph on the weight that keeps a model from loading', async () => {
+    await window.closeEditors();
+    await window.writeSettings({ ...(await window.readSettings()), 'shardscope.maxBuffer': '1MiB' });
+    await window.statusItem.getByText('CPU0, CPU1').waitFor({ state: 'hidden' });
+    await window.send('Say hello again.');
+    await window.graph.getByRole('alert').getByText('above the max buffer size').waitFor();
+    await window.graph.getByRole('complementary', { name: 'Selected node' }).getByText('.weight').first().waitFor();
+    await window.screenshot('failed-load');
   });
 
   it('opens its settings where those of the machine show', async () => {
