@@ -5,9 +5,11 @@ import type { Snapshot, SnapshotFailure } from '../protocol/snapshot';
  * as a line of their log, so those names are all that is left of where it happened.
  */
 export function blame(failure: SnapshotFailure, step: Pick<Snapshot, 'nodes' | 'devices'>): SnapshotFailure {
+  // A tied output head has the name of the embedding on the host, and only the head can fail on a device.
+  const onDevices = step.nodes.filter(({ split }) => split.kind !== 'host');
   return {
     message: failure.message,
-    node: failure.node ?? firstNamed(failure.message, step.nodes),
+    node: failure.node ?? onDevices[firstNamed(failure.message, onDevices) ?? -1]?.id,
     device: failure.device ?? firstNamed(failure.message, step.devices),
   };
 }

@@ -194,7 +194,7 @@ describe('the installed extension, on two CPU shards', () => {
     await window.statusItem.getByText('CPU0, CPU1').waitFor({ state: 'hidden' });
     await window.send('Say hello again.');
     await window.graph.getByRole('alert').getByText('above the max buffer size').waitFor();
-    await window.graph.getByRole('complementary', { name: 'Selected node' }).getByText('.weight').first().waitFor();
+    await window.graph.getByRole('complementary', { name: 'Selected node' }).getByText('CPU1').first().waitFor();
     await window.screenshot('failed-load');
   });
 

@@ -2,9 +2,9 @@ import { describe, expect, it } from 'vitest';
 import { blame } from '../../../extension/engine/blame';
 import type { Snapshot } from '../../../extension/protocol/snapshot';
 
-const names = ['', ' (view)', 'norm', 'norm-1', 'norm-10', 'Kcur-0', 'Kcur-0 (view)', 'a.b[*'];
+const names = ['', ' (view)', 'norm', 'norm-1', 'norm-10', 'Kcur-0', 'Kcur-0 (view)', 'a.b[*', 'tied', 'tied'];
 const step = {
-  nodes: names.map((name) => ({ name })),
+  nodes: names.map((name, id) => ({ id, name, split: { kind: id === names.indexOf('tied') ? 'host' : 'split' } })),
   devices: [{ name: 'CPU1' }, { name: 'CPU10' }],
 } as Pick<Snapshot, 'nodes' | 'devices'>;
 
@@ -17,6 +17,10 @@ describe('blame', () => {
   ])('reads "%s"', (message, name, device) => {
     const failure = blame({ message }, step);
     expect([names[failure.node ?? -1], failure.device]).toEqual([name, device]);
+  });
+
+  it('passes over a namesake on the host', () => {
+    expect(blame({ message: 'tied on CPU1 is too large.' }, step).node).toBe(names.lastIndexOf('tied'));
   });
 
   it('keeps a node that is already known', () => {
