@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <numeric>
+#include <utility>
 
 namespace shardscope::shard {
 namespace {
@@ -41,6 +42,27 @@ size_t count_repeats(const std::vector<Run>& runs) {
   return 1;
 }
 
+/// Walks a pattern from its start, without the search that `run_at` makes for each run.
+class Cursor {
+ public:
+  explicit Cursor(const Pattern& pattern) : runs_(pattern.runs()), run_(pattern.run_at(0)) {}
+
+  /// What is left of the current run.
+  const Run& run() const { return run_; }
+
+  void advance(int64_t length) {
+    run_.length -= length;
+    if (run_.length > 0) return;
+    if (++position_ == runs_.size()) position_ = 0;
+    run_ = runs_[position_];
+  }
+
+ private:
+  std::vector<Run> runs_;
+  size_t position_ = 0;
+  Run run_;
+};
+
 }  // namespace
 
 Pattern::Pattern() {
@@ -69,7 +91,12 @@ Pattern::Pattern(const std::vector<Run>& runs) {
 int64_t Pattern::grain() const {
   if (is_uniform()) return 0;
   int64_t grain = 0;
-  for (const End& run : *ends_) grain = std::gcd(grain, run.end);
+  int64_t begin = 0;
+  for (const End& run : *ends_) {
+    // The planner's patterns have thousands of runs, mostly of one length.
+    const int64_t length = run.end - std::exchange(begin, run.end);
+    if (length != grain) grain = std::gcd(grain, length);
+  }
   return grain;
 }
 
@@ -168,10 +195,13 @@ bool operator==(const Pattern& a, const Pattern& b) {
 Pattern zip(const Pattern& a, const Pattern& b, const std::function<Owner(Owner, Owner)>& combine) {
   const int64_t period = std::lcm(a.period(), b.period());
   std::vector<Run> runs;
+  Cursor left(a);
+  Cursor right(b);
   for (int64_t index = 0; index < period; index += runs.back().length) {
-    const Run left = a.run_at(index);
-    const Run right = b.run_at(index);
-    runs.push_back({std::min({left.length, right.length, period - index}), combine(left.owner, right.owner)});
+    const int64_t length = std::min({left.run().length, right.run().length, period - index});
+    runs.push_back({length, combine(left.run().owner, right.run().owner)});
+    left.advance(length);
+    right.advance(length);
   }
   return Pattern(runs);
 }
