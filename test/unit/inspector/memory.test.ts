@@ -28,7 +28,7 @@ it('lists roots by offset, each alive until the last use of it or of a view of i
 
 it('gives a weight no lifetime, and a device that holds nothing no allocation', () => {
   expect(byBuffer.get(3)?.map(({ root, lifetime }) => [root.name, lifetime])).toEqual([['blk.0.up.weight', undefined]]);
-  expect(byBuffer.has(1)).toBe(false);
+  expect(byBuffer.get(1)).toEqual([]);
 });
 
 it('finds the bytes that are used, and the tensors that take turns in them', () => {
@@ -44,5 +44,6 @@ it('tiles a result in place after its source, and enlarges small tensors unless 
   expect(result.x).toBeCloseTo(source.x + source.width);
   expect(apart.y).toBeGreaterThan(source.y + source.height);
   expect(source.height).toBeGreaterThan(0.05);
+  expect(tile(compute, 2 ** 30, false, [0, 0.3]).tiles[0].height).toBeGreaterThan(source.height);
   expect(tile(compute, 1024, true).tiles[3]).toMatchObject({ y: 0.5, height: 32 / 1024 });
 });
