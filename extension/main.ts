@@ -44,7 +44,7 @@ export function activate(context: ExtensionContext): void {
       showComputeGraph: () => graph.reveal(),
       selectModel: pickModel,
       selectDevices: () => pickDevices(engine),
-      findFastestMode: () => findFastestMode(engine),
+      findFastestMode: () => findFastestMode(engine, monitor),
       downloadStarterModel: () => chat.downloadStarter(),
       toggleCompletion,
       openSettings: () => openSettings(context.extension.id),

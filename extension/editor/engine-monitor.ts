@@ -96,6 +96,12 @@ export class EngineMonitor {
     this.fail('stopped', error);
   }
 
+  /** The engine has let go of this window's models, and may load them in another mode. */
+  noteUnloaded(): void {
+    this.loads.clear();
+    this.changed.emit();
+  }
+
   /** A failure under the old settings says nothing of the new ones. */
   noteSettingsChanged(): void {
     if (this.resting.kind === 'failed') this.resting = { kind: 'idle' };

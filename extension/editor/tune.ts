@@ -4,15 +4,18 @@ import { checkFiles } from '../models/check-files';
 import { describeArrangement, type Measured, type Results } from '../protocol/engine-api';
 import { leavesModeOpen, type EngineConfig } from '../protocol/engine-config';
 import { InputError } from '../protocol/errors';
+import type { EngineMonitor } from './engine-monitor';
 import { readModelChoice, resetSettings } from './settings';
 
 /** Measures the modes for the chat model, and offers to clear any setting that would overrule the winner. */
-export async function findFastestMode(engine: Engine): Promise<void> {
+export async function findFastestMode(engine: Engine, monitor: EngineMonitor): Promise<void> {
   const choice = readModelChoice('chat');
   if (choice.kind === 'invalid') throw new InputError(choice.message);
   if (choice.kind === 'none') throw new InputError('There is no model to measure. Run "Shardscope: Select Model".');
 
-  const outcome = await measure(engine, await checkFiles(choice.config));
+  const config = await checkFiles({ ...choice.config, devices: undefined });
+  monitor.noteUnloaded();
+  const outcome = await measure(engine, config);
   if (!outcome) return;
   const summary = `The fastest is ${describeArrangement(outcome.winner)}. ${outcome.results.map(describe).join(' ')}`;
   if (leavesModeOpen(choice.config)) {
@@ -45,8 +48,8 @@ function measure(engine: Engine, config: EngineConfig): Thenable<Results['tune']
   });
 }
 
-function describe({ mode, speed }: Measured): string {
+function describe({ mode, speed, refusal = '' }: Measured): string {
   return speed
     ? `In ${mode} mode it reads ${speed.promptTokensPerSecond.toFixed(0)} and writes ${speed.generatedTokensPerSecond.toFixed(0)} tokens/s.`
-    : `In ${mode} mode it does not fit.`;
+    : `In ${mode} mode it cannot run: ${refusal}`;
 }

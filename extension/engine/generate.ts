@@ -2,6 +2,7 @@ import type { Generation, Params } from '../protocol/engine-api';
 import type { Job } from './job';
 import type { LoadedModel } from './loaded-model';
 import { tokenizePrompt } from './prompt';
+import { TextBatcher } from './text-batcher';
 import { TextStream } from './text-stream';
 
 /** Continues a prompt, and reports the text as it is written. */
@@ -11,7 +12,8 @@ export function generate(model: LoadedModel, request: Params<'generate'>, job: J
   const room = model.facts.context - prompt.length;
 
   return model.sequence(request.role).continue(prompt, { temperature, seed }, job, async ({ reusedTokens, tokens }) => {
-    const stream = new TextStream(stop, (text) => job.report({ kind: 'text', text }));
+    const batcher = new TextBatcher((text) => job.report({ kind: 'text', text }));
+    const stream = new TextStream(stop, (text) => batcher.add(text));
     const times: number[] = [];
     const startTime = performance.now();
     let generatedTokens = 0;
@@ -25,15 +27,21 @@ export function generate(model: LoadedModel, request: Params<'generate'>, job: J
       return generatedTokens >= room ? 'context' : undefined;
     };
     let finish: Generation['finish'] | undefined;
-    for await (const token of tokens) {
-      times.push(performance.now());
-      finish = finishAfter(token);
-      if (finish) break;
+    let text: string;
+    try {
+      for await (const token of tokens) {
+        times.push(performance.now());
+        finish = finishAfter(token);
+        if (finish) break;
+      }
+      text = stream.end();
+    } finally {
+      batcher.end();
     }
 
     const [firstTime = startTime] = times;
     return {
-      text: stream.end(),
+      text,
       finish: finish ?? 'cancelled',
       promptTokens: prompt.length,
       reusedTokens,

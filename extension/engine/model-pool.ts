@@ -11,11 +11,13 @@ const progressIntervalMs = 100;
 /** One client's hold on the pool: for each role, the model that it last named. */
 export interface Claims {
   /** Runs `work` on the model, loading it if need be. A cancelled job leaves the load running for the next. */
-  use<Result>(
+  use: <Result>(
     target: Params<'load'>,
     job: Job,
     work: (model: LoadedModel) => Result | Promise<Result>,
-  ): Promise<Result>;
+  ) => Promise<Result>;
+  /** For work that needs the devices' memory: the client's models are let go, and its other requests wait. */
+  alone<Result>(job: Job, work: (use: Claims['use']) => Promise<Result>): Promise<Result>;
   releaseAll(): void;
 }
 
@@ -35,29 +37,58 @@ export class ModelPool {
 
   openClaims(): Claims {
     const claimed = new Map<Role, Entry>();
-    return {
-      use: async ({ config, role }, job, work) => {
-        const previous = claimed.get(role);
-        if (!previous || previous !== this.entries.get(keyOf(config))) {
-          // Check before unloading, so a bad choice leaves the model up; unload before loading, so both need not fit.
-          nativeOptions(config, this.addon);
-          // A change of settings outdates the other role's claim too. If not, its next request renews it.
-          for (const [claimant, entry] of claimed) {
-            if (entry !== previous) continue;
-            claimed.delete(claimant);
-            this.release(entry);
-          }
-          claimed.set(role, this.acquire(config));
-        }
-        const entry = this.acquire(config);
-        try {
-          return await work(await waitFor(entry, job));
-        } finally {
-          this.release(entry);
-        }
-      },
-      releaseAll: () => claimed.forEach((entry) => this.release(entry)),
+    let exclusive: Promise<unknown> | undefined;
+    const waitForExclusive = async (job: Job): Promise<void> => {
+      while (exclusive) await unlessAborted(exclusive, job.signal);
     };
+    const use: Claims['use'] = (target, job, work) => this.use(claimed, target, job, work);
+    const releaseAll = (): void => {
+      claimed.forEach((entry) => this.release(entry));
+      claimed.clear();
+    };
+    return {
+      async use(target, job, work) {
+        if (exclusive) await waitForExclusive(job);
+        return use(target, job, work);
+      },
+      async alone(job, work) {
+        if (exclusive) await waitForExclusive(job);
+        releaseAll();
+        const result = work(use).finally(() => {
+          releaseAll();
+          exclusive = undefined;
+        });
+        exclusive = result.catch(() => undefined);
+        return result;
+      },
+      releaseAll,
+    };
+  }
+
+  private async use<Result>(
+    claimed: Map<Role, Entry>,
+    { config, role }: Params<'load'>,
+    job: Job,
+    work: (model: LoadedModel) => Result | Promise<Result>,
+  ): Promise<Result> {
+    const previous = claimed.get(role);
+    if (!previous || previous !== this.entries.get(keyOf(config))) {
+      // Check before unloading, so a bad choice leaves the model up; unload before loading, so both need not fit.
+      nativeOptions(config, this.addon);
+      // A change of settings outdates the other role's claim too. If not, its next request renews it.
+      for (const [claimant, entry] of claimed) {
+        if (entry !== previous) continue;
+        claimed.delete(claimant);
+        this.release(entry);
+      }
+      claimed.set(role, this.acquire(config));
+    }
+    const entry = this.acquire(config);
+    try {
+      return await work(await waitFor(entry, job));
+    } finally {
+      this.release(entry);
+    }
   }
 
   private acquire(config: EngineConfig): Entry {

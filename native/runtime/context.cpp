@@ -11,6 +11,11 @@ Context::Context(std::shared_ptr<Model> model, ContextShape shape)
     : model_(std::move(model)),
       context_(open_context(model_->weights(), context_params(model_->get(), model_->options(), shape))) {}
 
+Context::~Context() {
+  const std::lock_guard lock(shard::cuda::capture_mutex);
+  context_.reset();
+}
+
 llama_context* Context::get() const {
   if (!context_) throw Fatal("The engine stopped because a device has stalled.");
   return context_.get();

@@ -17,6 +17,7 @@ enum class Phase { prompt, generation };
 class Context {
  public:
   Context(std::shared_ptr<Model> model, ContextShape shape);
+  ~Context();
 
   llama_context* get() const;
   const Model& model() const { return *model_; }

@@ -48,7 +48,8 @@ std::vector<ggml_backend_dev_t> Model::open_devices() {
     try {
       setup.cuda = shard::cuda::try_fast_paths(setup, options_.cuda_fast_paths);
     } catch (const shard::Stall& stall) {
-      throw Fatal(std::string(stall.what()) + " while CUDA's fast paths were tried. Set them to host, or to off.");
+      const char* remedy = options_.cuda_fast_paths == shard::cuda::FastPaths::on ? "host, or to off." : "off.";
+      throw Fatal(std::string(stall.what()) + " while CUDA's fast paths were tried. Set them to " + remedy);
     }
     handles.push_back(shard_devices_.emplace_back(std::make_unique<shard::Device>(std::move(setup)))->get());
   }

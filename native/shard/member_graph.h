@@ -9,7 +9,13 @@ namespace shardscope::shard {
 /// One device's nodes, with the use counts that ggml's kernels need before they fuse operations.
 class MemberGraph {
  public:
-  int size() const { return int(nodes_.size()); }
+  int size() const { return int(origins_.size()); }
+
+  /// Follows the last node of a list, since some of CUDA's searches for fusions read one node too far.
+  static ggml_tensor* end_mark() {
+    static ggml_tensor mark{};
+    return &mark;
+  }
 
   /// The node of the whole graph that the one at this position is for.
   int origin(int position) const { return origins_[position]; }
@@ -28,6 +34,7 @@ class MemberGraph {
     ggml_hash_set set = hash_set();
     for (size_t index = 0; index < nodes_.size(); ++index)
       uses_[ggml_hash_insert(&set, nodes_[index])] = node_uses_[index];
+    nodes_.push_back(end_mark());
   }
 
   ggml_cgraph view(int begin, int end) const { return graph_of(nodes_.data() + begin, end - begin); }

@@ -54,7 +54,9 @@ Pattern Plan::pattern_of(const ggml_tensor& tensor) const {
 }
 
 void Plan::set(const std::string& key, const Pattern& pattern) {
-  patterns_[key] = pattern;
+  // Equal patterns share their runs, which makes comparing them in every step's walk a matter of one address.
+  const auto known = std::find(distinct_.begin(), distinct_.end(), pattern);
+  patterns_[key] = known != distinct_.end() ? *known : distinct_.emplace_back(pattern);
 }
 
 std::string Plan::to_text(int devices) const {

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "ggml.h"
 #include "shard/pattern.h"
@@ -31,6 +32,7 @@ class Plan {
 
  private:
   std::map<std::string, Pattern> patterns_;
+  std::vector<Pattern> distinct_;
   std::set<std::string> matrices_;
 };
 

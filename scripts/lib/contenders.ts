@@ -39,7 +39,7 @@ export async function contenders(folder: string, task: Task): Promise<Contender[
     baselines,
     run: () => runEngine(task, cudaFastPaths),
   });
-  const isCuda = /^(CUDA\d+,?)+$/i.test(task.devices);
+  const isCuda = /^CUDA\d+(,CUDA\d+)+$/i.test(task.devices);
   const threads = ['-t', task.threads];
   const tensorMode = [...threads, '-sm', 'tensor', '-dev', task.devices.replaceAll(',', '/')];
 

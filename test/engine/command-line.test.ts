@@ -2,6 +2,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'n
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { dist } from '../../scripts/lib/paths';
 import { cli } from '../support/cli';
 import { writeRandomModel } from '../support/random-model';
 import { expectConsistent } from '../support/snapshot-checks';
@@ -123,6 +124,12 @@ describe('commands', () => {
     writeFileSync(file, JSON.stringify({ ...saved, winner: { mode: 'layer', devices: results[1].devices } }));
     expect(await run('bench')).toMatchObject({ mode: 'layer', devices: ['CPU0', 'CPU1', 'CPU2'] });
     expect(await run('bench', '--devices', 'cpu,cpu')).toMatchObject({ mode: 'tensor' });
+  });
+
+  it('has our CUDA kernels built in, and ignores their option on other devices', async () => {
+    expect(readFileSync(join(dist, 'native/shardscope.node')).includes('.entry shardscope_sum(')).toBe(true);
+    const reply = (...flags: string[]) => output('chat', 'hi', ...twoShards, ...brief, ...flags);
+    expect(await reply('--cuda-fast-paths', 'on')).toBe(await reply());
   });
 
   it('plan prints the layout', async () => {

@@ -1,6 +1,6 @@
 import type { Engine } from '../../client/engine-client';
 import type { Role } from '../../protocol/engine-api';
-import type { EngineConfig } from '../../protocol/engine-config';
+import { leavesModeOpen, type EngineConfig } from '../../protocol/engine-config';
 import { InputError } from '../../protocol/errors';
 import type { StepChoice, Subject, ToInspector } from '../../protocol/inspector-view';
 import type { Verdict } from '../../protocol/measurements';
@@ -63,12 +63,15 @@ export class EngineSource implements Source {
     const asked = this.readConfig(role);
     if (!asked) throw new InputError(noModel);
 
+    const loaded = monitor.findLoaded({ role, config: asked });
     if (measurement.kind === 'verify') {
-      const verdict = await engine.call('verify', { config: await this.ports.checkFiles(asked) }, { signal });
+      // Choosing again, with less memory free, might come to another mode than the one that is shown.
+      const chosen = loaded && leavesModeOpen(asked) ? { mode: loaded.model.mode, devices: loaded.model.devices } : {};
+      const config = { ...(await this.ports.checkFiles(asked)), ...chosen };
+      const verdict = await engine.call('verify', { config }, { signal });
       return { kind: 'verdict', verdict, node: findFirstDifference(verdict, shown) };
     }
 
-    const loaded = monitor.findLoaded({ role, config: asked });
     if (!loaded) throw new InputError('The model is not loaded. Send a chat message or type some code first.');
     const step = { role, phase, config: loaded.config };
     if (measurement.kind === 'profile')

@@ -11,22 +11,27 @@ import { rememberWinner } from './winners';
 const margin = 1.03;
 
 /** Loads the model in each arrangement in turn, and remembers the one that reads and answers a prompt soonest. */
-export async function tune(
+export function tune(
   request: Params<'tune'>,
   { addon, claims, job }: { addon: Addon; claims: Claims; job: Job },
 ): Promise<Results['tune']> {
   const candidates = arrangements(request.config.devices, addon);
-  const results: Measured[] = [];
-  for (const arrangement of candidates) {
-    job.report({ kind: 'measuring', arrangement, done: results.length, total: candidates.length });
-    results.push({ ...arrangement, ...(await measure(request, arrangement, claims, job)) });
+  if (request.config.devices?.length === 1) {
+    throw new InputError('One device leaves nothing to compare. Name several, or none.');
   }
+  return claims.alone(job, async (use) => {
+    const results: Measured[] = [];
+    for (const arrangement of candidates) {
+      job.report({ kind: 'measuring', arrangement, done: results.length, total: candidates.length });
+      results.push({ ...arrangement, ...(await measure(request, arrangement, use, job)) });
+    }
 
-  const fastest = pickFastest(results);
-  if (!fastest) throw new InputError(`No mode can run this model. ${results.at(-1)?.refusal ?? ''}`);
-  const winner = { mode: fastest.mode, devices: fastest.devices };
-  await rememberWinner(request.config, addon, winner);
-  return { results, winner };
+    const fastest = pickFastest(results);
+    if (!fastest) throw new InputError(`No mode can run this model. ${results.at(-1)?.refusal ?? ''}`);
+    const winner = { mode: fastest.mode, devices: fastest.devices };
+    await rememberWinner(request.config, addon, winner);
+    return { results, winner };
+  });
 }
 
 /** The results come simplest first. */
@@ -39,12 +44,12 @@ export function pickFastest(results: Measured[]): Measured | undefined {
 async function measure(
   request: Params<'tune'>,
   arrangement: Arrangement,
-  claims: Claims,
+  use: Claims['use'],
   job: Job,
 ): Promise<Pick<Measured, 'speed' | 'refusal'>> {
   const config = { ...request.config, ...arrangement, split: undefined, memory: undefined };
   try {
-    return await claims.use({ config, role: 'chat' }, { ...job, report: () => undefined }, async (model) => {
+    return await use({ config, role: 'chat' }, { ...job, report: () => undefined }, async (model) => {
       const promptTokens = Math.min(request.promptTokens, model.facts.context);
       const generateTokens = Math.min(request.generateTokens, model.facts.context);
       const test = { promptTokens, generateTokens, repetitions: request.repetitions };

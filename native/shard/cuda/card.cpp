@@ -1,10 +1,12 @@
 #include "shard/cuda/card.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "ggml-backend-impl.h"
 #include "kernels_ptx.h"
 #include "shard/cuda/kernels.h"
+#include "shard/member_graph.h"
 
 namespace shardscope::shard::cuda {
 namespace {
@@ -58,11 +60,23 @@ Card::~Card() {
   driver_.set_context.status(context_);
 }
 
-void Card::reach(const Card& peer) const {
-  if (peer.context_ == context_) return;
+void Card::reach(const Card& peer) {
+  if (peer.context_ != context_) links_.emplace_back(driver_, context_, peer.context_);
+}
+
+bool Card::keeps_scratch_memory() const {
+  ggml_backend_reg_t registry = ggml_backend_dev_backend_reg(ggml_backend_get_device(backend_.get()));
+  const auto list_features = reinterpret_cast<ggml_backend_get_features_t>(
+      ggml_backend_reg_get_proc_address(registry, "ggml_backend_get_features"));
+  for (const auto* feature = list_features ? list_features(registry) : nullptr; feature && feature->name; ++feature) {
+    if (std::strcmp(feature->name, "NO_VMM") == 0) return false;
+  }
+  int device = 0;
+  int has_virtual_memory = 0;
   driver_.set_context(context_);
-  const int status = driver_.enable_peer.status(peer.context_, 0);
-  if (status != kPeerAlreadyEnabled) driver_.enable_peer.check(status);
+  driver_.get_device(&device);
+  driver_.get_attribute(&has_virtual_memory, kHasVirtualMemory, device);
+  return has_virtual_memory != 0;
 }
 
 void Card::mark_computed() const {
@@ -89,8 +103,9 @@ void Card::compute_while_captured(ggml_cgraph graph) {
   ++never_the_same_.op_params[0];
   std::vector<ggml_tensor*> nodes{ggml_set_name(&never_the_same_, graph.nodes[0]->name)};
   nodes.insert(nodes.end(), graph.nodes, graph.nodes + graph.n_nodes);
+  nodes.push_back(MemberGraph::end_mark());
   graph.nodes = nodes.data();
-  graph.n_nodes = int(nodes.size());
+  ++graph.n_nodes;
   graph.uid = 0;
   compute(graph);
 }

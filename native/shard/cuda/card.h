@@ -1,11 +1,13 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <memory>
 
 #include "ggml-cpp.h"
 #include "shard/cuda/driver.h"
 #include "shard/cuda/exchange.h"
+#include "shard/cuda/peer_link.h"
 #include "shard/executor/member_backend.h"
 
 namespace shardscope::shard::cuda {
@@ -17,7 +19,10 @@ class Card {
   Card(const Driver& driver, const Member& member, MemberBackend& backend);
   ~Card();
 
-  void reach(const Card& peer) const;
+  void reach(const Card& peer);
+
+  /// Otherwise ggml may free scratch memory that a replay still uses.
+  bool keeps_scratch_memory() const;
 
   /// Points in the work that another stream can follow. A point moves on when it is marked again.
   ggml_backend_event_t computed() const { return computed_.get(); }
@@ -47,6 +52,7 @@ class Card {
   ggml_backend_event_ptr computed_;
   std::array<ggml_backend_event_ptr, 2> exchanged_;
   Context context_ = nullptr;
+  std::deque<PeerLink> links_;
   std::shared_ptr<OpaqueStream> stream_;
   std::shared_ptr<OpaqueModule> module_;
   Kernel sum_ = nullptr;

@@ -11,12 +11,14 @@ Cards::Cards(const Setup& setup, std::shared_ptr<Team> team)
     : driver_(setup.cuda->driver), team_(std::move(team)), pinned_(setup.staging_memory()) {
   for (int device = 0; device < setup.devices(); ++device)
     cards_.emplace_back(*driver_, setup.members[device], team_->backends[device]);
+  if (setup.cuda->replays && !std::all_of(cards_.begin(), cards_.end(), std::mem_fn(&Card::keeps_scratch_memory)))
+    throw Error("ggml does not use virtual memory on these cards");
   if (pinned_ == ggml_backend_cpu_buffer_type()) throw Error("ggml offers no pinned memory");
   if (!setup.cuda->uses_peers) {
     transport_ = std::make_unique<PinnedTransport>(size(), pinned_);
     return;
   }
-  for (const Card& card : cards_) {
+  for (Card& card : cards_) {
     for (const Card& peer : cards_) card.reach(peer);
   }
   transport_ = std::make_unique<PeerTransport>(size());

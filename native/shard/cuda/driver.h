@@ -25,6 +25,7 @@ constexpr int kNotReady = 600;
 constexpr int kPeerAlreadyEnabled = 704;
 constexpr unsigned kNonBlockingStream = 1;
 constexpr int kRelaxedCapture = 2;
+constexpr int kHasVirtualMemory = 102;
 
 class Driver {
  public:
@@ -68,6 +69,9 @@ class Driver {
   Function<Context*> get_context{this, "cuCtxGetCurrent"};
   Function<Context> set_context{this, "cuCtxSetCurrent"};
   Function<Context, unsigned> enable_peer{this, "cuCtxEnablePeerAccess"};
+  Function<Context> disable_peer{this, "cuCtxDisablePeerAccess"};
+  Function<int*> get_device{this, "cuCtxGetDevice"};
+  Function<int*, int, int> get_attribute{this, "cuDeviceGetAttribute"};
 
   Function<Module*, const void*> load_module{this, "cuModuleLoadData"};
   Function<Module> unload_module{this, "cuModuleUnload"};

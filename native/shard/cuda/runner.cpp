@@ -47,6 +47,7 @@ void Runner::queue(const std::shared_ptr<const Program>& program, const std::sha
 }
 
 std::shared_ptr<OpaqueReplay> Runner::capture(const Schedule& schedule) {
+  const std::lock_guard lock(capture_mutex);
   const Driver& driver = cards_->driver();
   Capture captured = nullptr;
   try {

@@ -18,14 +18,17 @@ constexpr int64_t kRowsPerDevice = 32;
 constexpr int kLayers = 3;
 
 /// A prompt that is summed in pieces, and single steps: one to warm up, one to capture, and one to replay.
-constexpr int64_t kPromptTokens = 512;
+constexpr int64_t kPromptTokens = 640;
 constexpr int kSingleSteps = 3;
+
+/// For a fast path. The plain one has run before it, and had ggml's kernels compiled.
+constexpr std::chrono::milliseconds kPatience = std::chrono::seconds(30);
 
 using Values = std::vector<std::vector<float>>;
 
 Setup for_trial(const Setup& given, std::optional<Paths> paths) {
   Setup setup{given.members};
-  setup.stall_timeout = given.stall_timeout;
+  setup.stall_timeout = paths ? std::min(given.stall_timeout, kPatience) : given.stall_timeout;
   setup.cuda = std::move(paths);
   setup.pattern_of = [devices = given.devices()](const ggml_tensor& weight) {
     const bool is_by_input = std::strcmp(weight.name, "down") == 0;

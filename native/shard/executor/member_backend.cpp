@@ -21,6 +21,11 @@ MemberBackend::MemberBackend(const Member& member) : backend_(ggml_backend_dev_i
   if (member.is_cpu()) start_pool(member);
 }
 
+MemberBackend::~MemberBackend() {
+  const std::lock_guard lock(cuda::capture_mutex);
+  backend_.reset();
+}
+
 void MemberBackend::start(ggml_cgraph graph) {
   if (graph.n_nodes == 0) return;
   is_interrupted_ = false;

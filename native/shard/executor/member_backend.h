@@ -14,6 +14,7 @@ class MemberBackend {
   explicit MemberBackend(const Member& member);
   MemberBackend(const MemberBackend&) = delete;
   MemberBackend& operator=(const MemberBackend&) = delete;
+  ~MemberBackend();
 
   ggml_backend_t get() const { return backend_.get(); }
 

@@ -200,7 +200,14 @@ TEST(CudaTrial, PassesOverWhatFailsAndSaysWhy) {
     const Verdict verdict = try_paths(machine.cards.setup());
     EXPECT_EQ(verdict.paths, fault.paths) << fault.reason;
     EXPECT_NE(verdict.log.find(fault.reason), std::string::npos) << verdict.log;
+    EXPECT_TRUE(machine.enabled_peers.empty()) << "ggml's own copies would use them";
   }
+}
+
+TEST(CudaTrial, DoesNotReplayWhereGgmlMayFreeItsScratchMemory) {
+  SimulatedCuda machine(2);
+  machine.has_virtual_memory = false;
+  EXPECT_EQ(try_paths(machine.cards.setup()).paths, "peer access");
 }
 
 TEST(CudaTrial, LeavesMixedDevicesOnThePlainPath) {

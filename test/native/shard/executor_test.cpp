@@ -1,5 +1,4 @@
 #include <gtest/gtest.h>
-#include <sched.h>
 
 #include <filesystem>
 #include <fstream>
@@ -13,6 +12,12 @@
 #include "support/layers.h"
 #include "support/random_graph.h"
 #include "support/test_device.h"
+
+#ifdef __linux__
+#include <linux/mempolicy.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#endif
 
 namespace shardscope::test {
 namespace {
@@ -112,6 +117,8 @@ TEST(Inputs, ReachTheDevicesOnTheirOwnThreadsOrWhenRead) {
   EXPECT_EQ(shard::read_floats(*given), (std::vector<float>{5, 6}));
 }
 
+#ifdef __linux__
+
 /// A machine described as Linux does it, with a list of processors per node.
 std::vector<shard::NumaNode> nodes_of(const std::string& online, const std::map<int, std::string>& processors) {
   const fs::path folder = testing::TempDir() + "numa-" + std::to_string(getpid());
@@ -151,6 +158,25 @@ TEST(Numa, DealsShardsOutOnlyWhereTheirThreadsFit) {
   EXPECT_EQ(assigned({4}), std::vector{-1});
 }
 
+TEST(Numa, AsksForAShardsMemoryOnItsNode) {
+  const auto policy_at = [](void* address) {
+    int policy = -1;
+    syscall(SYS_get_mempolicy, &policy, nullptr, 0, address, MPOL_F_ADDR);
+    return policy;
+  };
+  shard::Setup setup = cpu_shards({1, 1});
+  if (policy_at(&setup) < 0) GTEST_SKIP() << "this kernel or container has no memory policies";
+  setup.members[1].numa_node = shard::find_numa_nodes().at(0);
+  shard::Device device(setup);
+  constexpr size_t kSize = size_t{64} << 20;
+  const ggml_backend_buffer_ptr buffer(device.memory().allocate_arena(kSize));
+
+  std::vector<int> policies;
+  for (const auto& [member, concrete] : static_cast<shard::Storage*>(buffer->context)->buffers())
+    policies.push_back(policy_at(static_cast<char*>(ggml_backend_buffer_get_base(concrete.get())) + kSize / 2));
+  EXPECT_EQ(policies, (std::vector<int>{MPOL_DEFAULT, MPOL_PREFERRED}));
+}
+
 TEST(Numa, KeepsAllOfAShardsThreadsOnItsNode) {
   const std::vector<int> processors = allowed_processors();
   if (processors.size() < 2) GTEST_SKIP() << "needs two processors";
@@ -173,6 +199,8 @@ TEST(Numa, KeepsAllOfAShardsThreadsOnItsNode) {
   EXPECT_EQ(threads_bound_to[processors.back()], 1);
   EXPECT_EQ(allowed_processors(), processors) << "the caller's thread stays free";
 }
+
+#endif
 
 }  // namespace
 }  // namespace shardscope::test

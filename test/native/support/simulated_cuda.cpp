@@ -94,7 +94,7 @@ struct SimulatedCuda::Driver {
 
   static int enable_peer(void* peer, unsigned /*flags*/) {
     if (machine->peers == Peers::refused) return kFailure;
-    const bool is_new = machine->enabled_peers_.emplace(current_context, card_of(peer)).second;
+    const bool is_new = machine->enabled_peers.emplace(current_context, card_of(peer)).second;
     return is_new ? succeeded() : shard::cuda::kPeerAlreadyEnabled;
   }
 
@@ -149,6 +149,9 @@ struct SimulatedCuda::Driver {
   static void record(Point* event, Point* stream) { machine->streams.record(*event, *stream); }
   static void wait(Point* stream, Point* event, unsigned /*flags*/) { machine->streams.wait(*stream, *event); }
   static void begin_capture(Point* stream, int /*mode*/) { machine->streams.begin_capture(*stream); }
+  static void disable_peer(void* peer) { machine->enabled_peers.erase({current_context, card_of(peer)}); }
+  static void get_device(int* device) { *device = current_context; }
+  static void get_attribute(int* value, int /*attribute*/, int /*device*/) { *value = machine->has_virtual_memory; }
   static void name_error(int /*status*/, const char** name) { *name = "CUDA_ERROR_UNKNOWN"; }
   static void get_context(void** context) { *context = handle_of(current_context); }
   static void set_context(void* context) { current_context = card_of(context); }
@@ -203,6 +206,9 @@ std::shared_ptr<const shard::cuda::Driver> SimulatedCuda::driver() {
       Driver::entry<Driver::get_context>("cuCtxGetCurrent"),
       Driver::entry<Driver::set_context>("cuCtxSetCurrent"),
       Driver::entry<Driver::enable_peer>("cuCtxEnablePeerAccess"),
+      Driver::entry<Driver::disable_peer>("cuCtxDisablePeerAccess"),
+      Driver::entry<Driver::get_device>("cuCtxGetDevice"),
+      Driver::entry<Driver::get_attribute>("cuDeviceGetAttribute"),
       Driver::entry<Driver::load_module>("cuModuleLoadData"),
       Driver::entry<Driver::unload_module>("cuModuleUnload"),
       Driver::entry<Driver::find_kernel>("cuModuleGetFunction"),
@@ -258,7 +264,7 @@ bool SimulatedCuda::reaches(int card, const void* address, size_t size) const {
   const auto next = regions_.upper_bound(begin);
   if (next == regions_.begin()) return false;
   const auto& [base, region] = *std::prev(next);
-  const bool is_allowed = region.card == kHost || region.card == card || enabled_peers_.count({card, region.card}) != 0;
+  const bool is_allowed = region.card == kHost || region.card == card || enabled_peers.count({card, region.card}) != 0;
   return is_allowed && begin + size <= base + region.size;
 }
 

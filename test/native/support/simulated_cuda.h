@@ -24,6 +24,8 @@ class SimulatedCuda {
   SimulatedStreams streams;
 
   Peers peers = Peers::work;
+  std::set<std::pair<int, int>> enabled_peers;
+  bool has_virtual_memory = true;
   std::string failing_function;  ///< Of the driver, or the name of a node.
 
   /// Calls that queue work: the driver's, and the nodes that ggml is given.
@@ -47,7 +49,6 @@ class SimulatedCuda {
 
   std::mutex mutex_;
   std::map<const char*, Region> regions_;
-  std::set<std::pair<int, int>> enabled_peers_;
   ggml_backend_device_i plain_device_{};
   ggml_backend_buffer_type_i plain_memory_{};
   ggml_backend_buffer_type pinned_{};

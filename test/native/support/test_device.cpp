@@ -84,6 +84,10 @@ ggml_backend_t TestDevice::start_backend() {
     }
     return status;
   };
+  interface.graph_optimize = [](ggml_backend_t backend, ggml_cgraph* graph,
+                                ggml_backend_graph_optimize_params* params) {
+    if (const auto& optimize = owner(backend->device).optimize) optimize(*graph, *params);
+  };
   static ggml_guid guid = {'t', 'e', 's', 't'};
   return new ggml_backend{&guid, interface, &device_, inner};
 }

@@ -25,6 +25,7 @@ class TestDevice {
   std::function<void(ggml_tensor&)> after_write = [](ggml_tensor&) {};
   std::function<ggml_status(ggml_tensor&)> after_compute = [](ggml_tensor&) { return GGML_STATUS_SUCCESS; };
   std::set<ggml_backend_buffer_t> buffers;  ///< Those not yet freed.
+  std::function<void(ggml_cgraph&, const ggml_backend_graph_optimize_params&)> optimize;
   size_t largest_allocation = 0;
   size_t room = SIZE_MAX;  ///< For any one allocation.
 
