@@ -16,7 +16,7 @@ export interface Claims {
     job: Job,
     work: (model: LoadedModel) => Result | Promise<Result>,
   ) => Promise<Result>;
-  /** For work that needs the devices' memory: the client's models are let go, and its other requests wait. */
+  /** For work that needs the devices' memory: it follows the client's requests, lets its models go, and holds up the next. */
   alone<Result>(job: Job, work: (use: Claims['use']) => Promise<Result>): Promise<Result>;
   releaseAll(): void;
 }
@@ -41,7 +41,12 @@ export class ModelPool {
     const waitForExclusive = async (job: Job): Promise<void> => {
       while (exclusive) await unlessAborted(exclusive, job.signal);
     };
-    const use: Claims['use'] = (target, job, work) => this.use(claimed, target, job, work);
+    const running = new Set<Promise<unknown>>();
+    const use: Claims['use'] = (target, job, work) => {
+      const result = this.use(claimed, target, job, work).finally(() => running.delete(result));
+      running.add(result);
+      return result;
+    };
     const releaseAll = (): void => {
       claimed.forEach((entry) => this.release(entry));
       claimed.clear();
@@ -53,11 +58,15 @@ export class ModelPool {
       },
       async alone(job, work) {
         if (exclusive) await waitForExclusive(job);
-        releaseAll();
-        const result = work(use).finally(() => {
-          releaseAll();
-          exclusive = undefined;
-        });
+        const result = unlessAborted(Promise.allSettled(running), job.signal)
+          .then(() => {
+            releaseAll();
+            return work(use);
+          })
+          .finally(() => {
+            releaseAll();
+            exclusive = undefined;
+          });
         exclusive = result.catch(() => undefined);
         return result;
       },

@@ -22,9 +22,10 @@ const settings = {
 export async function withSandbox(use: (sandbox: Sandbox) => Promise<void>): Promise<void> {
   const folder = await mkdtemp(join(tmpdir(), 'shardscope-'));
   const [profile, workspace, models] = [join(folder, 'profile'), join(folder, 'project'), join(folder, 'models')];
+  const env = { XDG_RUNTIME_DIR: folder, XDG_DATA_HOME: folder, SHARDSCOPE_MODELS: models };
   try {
     await Promise.all([ensureProfile(profile, settings), mkdir(workspace), mkdir(models)]);
-    await use({ folder, profile, workspace, models, env: { XDG_RUNTIME_DIR: folder, SHARDSCOPE_MODELS: models } });
+    await use({ folder, profile, workspace, models, env });
   } finally {
     await rm(folder, { recursive: true, force: true, maxRetries: 5 });
   }

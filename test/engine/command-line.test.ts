@@ -67,7 +67,9 @@ describe('commands', () => {
     const linesFor = async (split: string) => (await output('graph', ...twoShards, '--split', split)).split('\n');
     const [even, uneven] = await Promise.all([linesFor('1,1'), linesFor('15,1')]);
     const find = (lines: string[], name: string) => lines.find((line) => line.includes(` ${name} `));
-    expect(find(uneven, 'l_out-1')).toBe(find(even, 'l_out-1'));
+    // Larger shards move what lies after them, but no column.
+    const unplaced = (line) => line.replace(/\+[\d ]+/g, (offset) => ' '.repeat(offset.length));
+    expect(unplaced(find(uneven, 'l_out-1'))).toBe(unplaced(find(even, 'l_out-1')));
     expect(find(even, 'blk.0.ffn_down.weight')).toContain(' 0:384|384:768 ');
     expect(find(even, 'ffn_out-1')).toMatch(/ all-reduce .* blk.1.ffn_down.weight as split:0, \S+ as split:0$/);
   });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { writeRandomModel } from '../../support/random-model';
 import { eventually } from '../eventually';
 import type { EditorWindow } from './editor-window';
 
@@ -196,6 +197,20 @@ describe('the installed extension, on two CPU shards', () => {
     await window.graph.getByRole('alert').getByText('above the max buffer size').waitFor();
     await window.graph.getByRole('complementary', { name: 'Selected node' }).getByText('CPU1').first().waitFor();
     await window.screenshot('failed-load');
+  });
+
+  it('finds the fastest mode, and clears the setting that would overrule it', async () => {
+    const model = join(window.sandbox.folder, 'tiny.gguf');
+    await writeRandomModel(model, { layers: 1 });
+    await window.page.getByRole('button', { name: 'New Chat' }).click();
+    await window.writeSettings({ 'shardscope.model': model, 'shardscope.devices': 'cpu,cpu' });
+    await window.chat.getByRole('button', { name: 'tiny' }).waitFor();
+    await window.chooseFromMenu('Find the Fastest Mode');
+    const outcome = window.page.locator('.notification-toast', { hasText: /The fastest is \w+ mode on cpu/ });
+    await outcome.getByText('In tensor mode it reads').waitFor();
+    await window.screenshot('fastest-mode');
+    await outcome.getByRole('button', { name: 'Clear Them' }).click();
+    await eventually(async () => assert.deepEqual(await window.readSettings(), { 'shardscope.model': model }));
   });
 
   it('opens its settings where those of the machine show', async () => {

@@ -8,16 +8,18 @@
 namespace shardscope::test {
 namespace {
 
-/// Moves the product named `Kcur-0` to right after `Qcur-0`'s, and holds every product to the end.
+bool is_product(const ggml_tensor* node) {
+  return node->op == GGML_OP_MUL_MAT;
+}
+
+/// Moves the second product, which needs only what the first needs, to right after it, and holds them all to the end.
 void optimize(ggml_cgraph& graph, const ggml_backend_graph_optimize_params& params) {
   ggml_tensor** const end = graph.nodes + graph.n_nodes;
-  const auto product = [&](const std::string& name) {
-    return std::find_if(graph.nodes, end,
-                        [&](const ggml_tensor* node) { return node->op == GGML_OP_MUL_MAT && node->name == name; });
-  };
-  std::rotate(product("Qcur-0") + 1, product("Kcur-0"), product("Kcur-0") + 1);
+  ggml_tensor** const first = std::find_if(graph.nodes, end, is_product);
+  ggml_tensor** const second = std::find_if(first + 1, end, is_product);
+  std::rotate(first + 1, second, second + 1);
   std::for_each(graph.nodes, end - 1, [&](ggml_tensor* node) {
-    if (node->op == GGML_OP_MUL_MAT) params.add_alloc_dep(params.user_data, node, end[-1]);
+    if (is_product(node)) params.add_alloc_dep(params.user_data, node, end[-1]);
   });
 }
 
@@ -31,7 +33,10 @@ TEST(Optimizer, OfAMemberOrdersEveryDevicesGraphAndIsForeseenByThePlan) {
   runtime::Context unsharded(load(stock("llama-dense")), {});
   for (runtime::Context* each : {&context, &unsharded}) each->decode(tokens(0, 1), 1);
   EXPECT_LT(shard::normalized_error(context.logits(), unsharded.logits()), 1e-4);
-  EXPECT_NE(to_text(*context.latest_step().at(0)).find("(column-parallel)\nKcur-0 = MUL_MAT"), std::string::npos);
+  for (const shard::MemberGraph& member : context.latest_step().at(0)->members) {
+    const ggml_cgraph graph = member.view(0, member.size());
+    EXPECT_TRUE(is_product(std::find_if(graph.nodes, graph.nodes + graph.n_nodes, is_product)[1]));
+  }
 
   const size_t held_bytes = context.snapshot().value().devices.at(0).compute_bytes;
   EXPECT_GT(held_bytes, unheld_bytes);
