@@ -21,6 +21,10 @@ set(origin $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
 include(llama.cmake)
 find_package(Threads REQUIRED)
 
+# Compiling and linting a file is mostly reading its headers. So names in unnamed namespaces must differ within a target.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
+
 if(NOT MSVC)
   add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
   # The kernels are llama.cpp's. For our own code, more than this only lengthens the build.

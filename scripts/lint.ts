@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { nativeOptions } from './lib/build-all';
 import { kernelFiles, ptxHeading } from './lib/kernels';
 import { configureNative } from './lib/native';
@@ -46,12 +46,15 @@ function nodeTool(script: string, ...args: string[]): Promise<void> {
 async function tidy(): Promise<void> {
   const clangTidy = await ensureInstalled('clang-tidy');
   const folder = await configureNative({ ...nativeOptions(), tests: true });
-  const waiting = files('*.cpp');
+  // These are the build's units, each of which includes several sources. The others are llama.cpp's own programs.
+  const units = JSON.parse(await readFile(join(folder, 'compile_commands.json'), 'utf8')) as { file: string }[];
+  const waiting = units.map(({ file }) => file).filter((file) => [folder, join(root, 'test')].some((own) => resolve(file).startsWith(own)));
+  if (waiting.length === 0) throw new Error('The build has no files to lint.');
   const failed: string[] = [];
   const work = async (): Promise<void> => {
     for (let file = waiting.pop(); file; file = waiting.pop()) {
       const checked = file;
-      await run(clangTidy, ['--quiet', '-p', folder, file], { stdio: ['ignore', 1, 'ignore'] }).catch(() =>
+      await run(clangTidy, ['--quiet', '--config-file=.clang-tidy', '-p', folder, file], { stdio: ['ignore', 1, 'ignore'] }).catch(() =>
         failed.push(checked),
       );
     }

@@ -47,8 +47,8 @@ std::vector<std::pair<ggml_tensor*, int>> find_leaves(const ScheduledGraph& sche
 }
 
 /// The graph as ggml's allocator takes it. Buffer 0 is the host's.
-struct Allocation {
-  explicit Allocation(const ScheduledGraph& scheduled) : graph(*scheduled.graph) {
+struct GraphToAllocate {
+  explicit GraphToAllocate(const ScheduledGraph& scheduled) : graph(*scheduled.graph) {
     for (int index = 0; index < graph.n_nodes; ++index) {
       nodes.push_back(graph.nodes[index]);
       const auto [first, last] = scheduled.holds.equal_range(graph.nodes[index]);
@@ -110,12 +110,12 @@ Rehearsal::Rehearsal(std::vector<Setup> setups) {
 }
 
 void Rehearsal::reserve(const ScheduledGraph& scheduled) {
-  Allocation(scheduled).reserve(allocator_.get());
+  GraphToAllocate(scheduled).reserve(allocator_.get());
 }
 
 Snapshot Rehearsal::run(const ScheduledGraph& scheduled) {
   allocate_planned(scheduled);
-  Allocation allocation(scheduled);
+  GraphToAllocate allocation(scheduled);
   allocation.reserve(allocator_.get());
   ggml_gallocr_alloc_graph(allocator_.get(), &allocation.graph);
 

@@ -137,6 +137,15 @@ describe('the graph', () => {
     expect((await view.box(view.page.locator('.minimap .viewport'))).y).toBeGreaterThan(y + height / 2);
   });
 
+  it('starts over if a new snapshot has none of the layers in view', async () => {
+    await open(repeatLayers(snapshots.planned, 4000));
+    const { x, y, width, height } = await view.box(view.page.locator('.minimap .folded'));
+    await view.page.mouse.click(x + width / 2, y + height / 2);
+    await harness.send({ kind: 'snapshot', snapshot: snapshots.planned });
+    await view.heading('Layer 1').waitFor();
+    expect(await view.isInView(view.heading('Layer 1'))).toBe(true);
+  });
+
   it('is coloured by device or by buffer', async () => {
     await open();
     await view.find('ffn_up-0');

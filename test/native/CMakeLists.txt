@@ -2,6 +2,7 @@
 function(add_stock_program name)
   list(TRANSFORM ARGN PREPEND ${LLAMA_SOURCE}/)
   add_executable(${name} ${ARGN})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
   target_link_libraries(${name} PRIVATE dependency::llama Threads::Threads)
   # They spend their time in the libraries, and take minutes to optimise.
   target_compile_options(${name} PRIVATE -w -O0)

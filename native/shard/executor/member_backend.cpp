@@ -1,5 +1,7 @@
 #include "shard/executor/member_backend.h"
 
+#include <thread>
+
 #include "ggml-cpu.h"
 #include "shard/error.h"
 
@@ -16,9 +18,15 @@ Function* find_function(const Member& member, const char* name) {
 
 }  // namespace
 
-MemberBackend::MemberBackend(const Member& member) : backend_(ggml_backend_dev_init(member.device, nullptr)) {
+MemberBackend::MemberBackend(const Member& member, const Setup& setup)
+    : backend_(ggml_backend_dev_init(member.device, nullptr)) {
   if (!backend_) throw Error(member.name + " could not be started");
-  if (member.is_cpu()) start_pool(member);
+  if (member.is_cpu()) {
+    start_pool(member);
+  } else if (unsigned(setup.devices()) >= std::thread::hardware_concurrency()) {
+    // ggml's own wait spins, which is quickest, but would leave no core for the driver's threads.
+    done_.reset(ggml_backend_event_new(member.device));
+  }
 }
 
 MemberBackend::~MemberBackend() {
@@ -33,6 +41,14 @@ void MemberBackend::start(ggml_cgraph graph) {
   if (status == GGML_STATUS_SUCCESS || is_interrupted_) return;
   throw Error(std::string("computing from ") + graph.nodes[0]->name + " to " + graph.nodes[graph.n_nodes - 1]->name +
               " ended with " + ggml_status_to_string(status));
+}
+
+void MemberBackend::wait() const {
+  if (done_) {
+    ggml_backend_event_record(done_.get(), get());
+    ggml_backend_event_synchronize(done_.get());
+  }
+  ggml_backend_synchronize(get());
 }
 
 void MemberBackend::start_pool(const Member& member) {

@@ -11,7 +11,7 @@ namespace shardscope::shard {
 /// A member's own ggml backend. A CPU shard gets a pool of its own threads, which sleep between graphs.
 class MemberBackend {
  public:
-  explicit MemberBackend(const Member& member);
+  MemberBackend(const Member& member, const Setup& setup);
   MemberBackend(const MemberBackend&) = delete;
   MemberBackend& operator=(const MemberBackend&) = delete;
   ~MemberBackend();
@@ -20,7 +20,7 @@ class MemberBackend {
 
   /// A GPU only queues the work. Throws `Error`.
   void start(ggml_cgraph graph);
-  void wait() const { ggml_backend_synchronize(get()); }
+  void wait() const;
 
   /// Ends a CPU shard's graph after the current node, from within that node.
   void interrupt() { is_interrupted_ = true; }
@@ -30,6 +30,7 @@ class MemberBackend {
 
   std::shared_ptr<ggml_threadpool> pool_;
   ggml_backend_ptr backend_;
+  ggml_backend_event_ptr done_;  ///< Only if waiting should not spin.
   bool is_interrupted_ = false;
 };
 

@@ -11,7 +11,7 @@ namespace shardscope::shard {
 /// What the devices work with, whichever way a program is run.
 struct Team {
   explicit Team(const Setup& setup) : transport(setup.devices()) {
-    for (const Member& member : setup.members) backends.emplace_back(member);
+    for (const Member& member : setup.members) backends.emplace_back(member, setup);
   }
 
   /// Queues a device's copy of an input.

@@ -239,6 +239,10 @@ void SimulatedCuda::become_cuda(TestDevice& card) {
     current_context = machine->index_of(self);
     return new ggml_backend_event{self, new Point{current_context}};
   };
+  device.iface.event_synchronize = [](ggml_backend_dev_t, ggml_backend_event_t event) {
+    const Lock lock(machine->mutex_);
+    machine->streams.finish(*static_cast<Point*>(event->context));
+  };
   device.iface.event_free = [](ggml_backend_dev_t, ggml_backend_event_t event) {
     delete static_cast<Point*>(event->context);
     delete event;

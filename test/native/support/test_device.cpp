@@ -5,13 +5,10 @@
 #include <cstring>
 
 #include "ggml-impl.h"
+#include "support/sketch.h"
 
 namespace shardscope::test {
 namespace {
-
-ggml_backend_dev_t cpu() {
-  return ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU);
-}
 
 template <typename Handle>
 TestDevice& owner(Handle handle) {

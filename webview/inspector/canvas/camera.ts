@@ -67,14 +67,15 @@ export class Camera {
     this.centre(fits ? view.x + view.width / 2 : x, y, this.scale);
   }
 
-  /** The topmost section in view stays where it is, whatever appears or folds above it. */
+  /** The topmost section in view stays where it is, whatever appears or folds above it. If none is left, it starts over. */
   follow(scene: Scene): void {
     const previous = this.scene;
     this.scene = scene;
     this.measure();
-    const top = this.transform.invertY(0);
+    const view = this.view();
     const tops = new Map(scene.frames.map(({ key, y }) => [key, y]));
-    const anchor = previous?.frames.find(({ key, y, height }) => y + height > top && tops.has(key));
+    const inView = previous?.frames.filter(({ y, height }) => y + height > view.y && y < view.y + view.height);
+    const anchor = inView?.find(({ key }) => tops.has(key));
     if (anchor) this.moveTo(this.transform.translate(0, anchor.y - (tops.get(anchor.key) ?? 0)));
     else this.showStart();
   }
