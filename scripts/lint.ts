@@ -48,15 +48,17 @@ async function tidy(): Promise<void> {
   const folder = await configureNative({ ...nativeOptions(), tests: true });
   // These are the build's units, each of which includes several sources. The others are llama.cpp's own programs.
   const units = JSON.parse(await readFile(join(folder, 'compile_commands.json'), 'utf8')) as { file: string }[];
-  const waiting = units.map(({ file }) => file).filter((file) => [folder, join(root, 'test')].some((own) => resolve(file).startsWith(own)));
+  const waiting = units
+    .map(({ file }) => file)
+    .filter((file) => [folder, join(root, 'test')].some((own) => resolve(file).startsWith(own)));
   if (waiting.length === 0) throw new Error('The build has no files to lint.');
   const failed: string[] = [];
   const work = async (): Promise<void> => {
     for (let file = waiting.pop(); file; file = waiting.pop()) {
       const checked = file;
-      await run(clangTidy, ['--quiet', '--config-file=.clang-tidy', '-p', folder, file], { stdio: ['ignore', 1, 'ignore'] }).catch(() =>
-        failed.push(checked),
-      );
+      await run(clangTidy, ['--quiet', '--config-file=.clang-tidy', '-p', folder, file], {
+        stdio: ['ignore', 1, 'ignore'],
+      }).catch(() => failed.push(checked));
     }
   };
   await Promise.all(Array.from({ length: availableParallelism() }, work));

@@ -6,7 +6,7 @@ import {
   SocketMessageWriter,
   type CancellationToken,
 } from 'vscode-jsonrpc/node';
-import { z } from 'zod';
+import * as z from 'zod';
 import { errorCodes, progressMethod, requestSchemas, type Method } from '../protocol/engine-api';
 import { codeOf, InputError, isInputError, messageOf } from '../protocol/errors';
 import type { Addon } from './addon';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { engineConfigSchema, type Mode } from './engine-config';
 import type { Profile, Values, Verdict } from './measurements';
 import type { Snapshot } from './snapshot';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { phases, roles } from './engine-api';
 import { cacheTypes, maxDevices } from './engine-config';
 import { profileSchema, valuesSchema, verdictSchema } from './measurements';

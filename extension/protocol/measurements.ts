@@ -1,6 +1,6 @@
 // What can be measured of a step on request. Nodes, devices and collectives are indices into the step's snapshot.
 
-import { z } from 'zod';
+import * as z from 'zod';
 
 const count = z.int().nonnegative();
 const microseconds = z.number().nonnegative();

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const count = z.int().nonnegative();
 const shape = z.array(count).describe('Extents, innermost first, as in ggml');

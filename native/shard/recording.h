@@ -39,7 +39,7 @@ class Recording {
 
   Programs programs;
   bool has_stalled = false;
-  int replays = 0;  ///< How many of the programs were a single launch.
+  int replays = 0;                 ///< How many of the programs were a single launch.
   std::optional<int> failed_node;  ///< In the last program, which could be lowered only up to there.
 
   bool is_timed = false;  ///< Set it to have programs run node by node, and `spans` filled.

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { build, type BuildOptions } from 'esbuild';
-import { z } from 'zod';
+import * as z from 'zod';
 import { snapshotSchema } from '../../extension/protocol/snapshot';
 import { dist, root } from './paths';
 

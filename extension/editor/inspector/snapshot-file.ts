@@ -1,4 +1,5 @@
-import { z } from 'zod';
+import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { formatBytes } from '../../protocol/bytes';
 import { InputError, messageOf } from '../../protocol/errors';
 import { maxSnapshotBytes, snapshotSchema, type Snapshot } from '../../protocol/snapshot';
@@ -42,5 +43,5 @@ export async function readSnapshotFile(file: ReadableFile): Promise<Snapshot> {
   const result = snapshotSchema.safeParse(json);
   if (result.success) return result.data;
   const [{ path, message } = { path: [], message: '' }] = result.error.issues;
-  throw damaged(path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message);
+  throw damaged(path.length > 0 ? `${toDotPath(path)}: ${message}` : message);
 }

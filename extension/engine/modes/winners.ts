@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdir, readFile, rename, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { arrangementSchema, type Arrangement } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/engine-config';
 import { InputError, messageOf } from '../../protocol/errors';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { field, type Fields } from '../gguf/encoding';
 import { readJson } from './checkpoint-json';
 import { ropeFields, ropeSchema } from './rope';

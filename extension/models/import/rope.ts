@@ -1,5 +1,5 @@
 import { GGMLQuantizationType } from '@huggingface/gguf';
-import { z } from 'zod';
+import * as z from 'zod';
 import { bytesOf, field, type Fields } from '../gguf/encoding';
 import type { GgufTensor } from '../gguf/writer';
 

@@ -1,6 +1,6 @@
 import { open, readdir, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { fromHalves } from '../gguf/half';
 import { elementCount } from '../gguf/tensor-size';
 import { CheckpointError, parseJson } from './checkpoint-json';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { readJson, readText } from './checkpoint-json';
 import { preTokenizerSchema } from './pre-tokenizer';
 

@@ -103,7 +103,9 @@ PlannedStorage::PlannedStorage(const Setup& setup, const std::vector<ggml_tensor
 
 Residence PlannedStorage::foresee(const Setup& setup, const ggml_tensor& root) {
   Residence residence{Home::planned, planned_pattern(setup, root)};
-  for (int device = 0; device < setup.devices() && !residence.is_repacked && setup.is_matrix(root); ++device) {
+  const bool has_cpu = std::any_of(setup.members.begin(), setup.members.end(), std::mem_fn(&Member::is_cpu));
+  if (!has_cpu || !setup.is_matrix(root)) return residence;
+  for (int device = 0; device < setup.devices() && !residence.is_repacked; ++device) {
     ggml_backend_dev_t handle = setup.members[device].device;
     const ggml_tensor shard = unplaced_shard(root, root_layout(root, residence.pattern, device));
     residence.is_repacked =

@@ -61,9 +61,11 @@ class Labeller {
   /// The atoms over a node's own flat index. A view joins all that vary across its outermost split axis.
   Pattern labels_of(int index) {
     const Node& node = graph_[index];
-    const Labelled* planned = planned_[node.root];
-    if (ggml_is_empty(&node.tensor)) return {};
-    Pattern root = atoms_.find(planned ? planned->atoms.value_or(Pattern()) : results_[node.root]);
+    Labelled* planned = planned_[node.root];
+    if (ggml_is_empty(&node.tensor) || (planned && !planned->atoms)) return {};
+    // Kept as found, so that the next reader need not build it again.
+    Pattern& kept = planned ? *planned->atoms : results_[node.root];
+    Pattern root = kept = atoms_.find(kept);
     if (node.root == index || root.is_whole()) return root;
     const std::optional<Geometry> geometry = Geometry::of_view(node.tensor);
     if (!geometry) {

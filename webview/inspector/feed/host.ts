@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { toInspectorSchema, type FromInspector } from '../../../extension/protocol/inspector-view';
 import { connectToHost } from '../../common/host';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { snapshotSchema, type SnapshotNode } from '../../../extension/protocol/snapshot';
 import { formatCount } from '../step/format';
 import { graphOf } from '../step/graph';
