@@ -73,7 +73,7 @@ struct Program {
 
   std::set<Inbox*> inboxes;        ///< Of the compute memory that it uses.
   const Memory* memory = nullptr;  ///< Tells which device the program is for.
-  TensorPool tensors;
+  TensorPool tensors;              ///< All but the shards of weights and caches, which are their storage's.
   std::set<Scratch::Slot> scratch;
 };
 

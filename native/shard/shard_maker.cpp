@@ -38,6 +38,10 @@ Shards ShardMaker::own(int index) {
   if (Inbox* inbox = storage ? storage->inbox() : nullptr) program_.inboxes.insert(inbox);
 
   Shards shards(setup_.devices());
+  if (std::vector<ggml_tensor>* lasting = storage ? storage->lasting_shards(node.tensor) : nullptr) {
+    for (int device = 0; device < setup_.devices(); ++device) shards[device] = &(*lasting)[device];
+    return shards;
+  }
   for (int device = 0; device < setup_.devices(); ++device) {
     const ShardLayout layout = layout_of(index, device);
     shards[device] = storage ? &program_.tensors.add(storage->shard_of(node.tensor, layout, device))

@@ -46,8 +46,13 @@ Usage usage_of(const Storage& storage, ggml_backend_buffer_usage usage) {
 void sort_by_use(std::vector<Allocation>& allocations, const Programs& programs) {
   std::unordered_map<const ggml_backend_buffer*, size_t> first_uses;
   for (const auto& program : programs) {
-    program->tensors.for_each(
-        [&](const ggml_tensor& shard) { first_uses.try_emplace(shard.buffer, first_uses.size()); });
+    for (const Shards& shards : program->shards) {
+      for (const ggml_tensor* shard : shards) first_uses.try_emplace(shard->buffer, first_uses.size());
+    }
+    for (const Scratch::Slot& slot : program->scratch) {
+      for (const Storage::Buffer& buffer : static_cast<const Storage*>(slot->context)->buffers())
+        first_uses.try_emplace(buffer.concrete.get(), first_uses.size());
+    }
   }
   const auto rank = [&](const Allocation& allocation) {
     size_t first = SIZE_MAX;

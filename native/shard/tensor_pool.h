@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "ggml.h"
@@ -16,12 +15,6 @@ class TensorPool {
   }
 
   size_t size() const { return size_; }
-
-  /// In the order in which they were added.
-  template <typename Visit>
-  void for_each(Visit visit) const {
-    for (const std::vector<ggml_tensor>& block : blocks_) std::for_each(block.begin(), block.end(), visit);
-  }
 
  private:
   static constexpr size_t kBlock = 64;

@@ -1,4 +1,4 @@
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { keysToOpen, type Place } from './place';
 import { remembering } from './scene/layouts';
 import { Stage, type Scene } from './scene/scene';
@@ -27,7 +27,7 @@ export function useScene(step: Step, { open, showsViews }: Place): Staged {
     );
   }, [stage, open]);
   // Most layers are like the second, which is thus solved before the user has chosen one.
-  useEffect(() => {
+  useLayoutEffect(() => {
     const typical = step.sections.filter(({ blocks }) => blocks.length > 0).slice(0, 2);
     stage.prepare(new Set(typical.flatMap(keysToOpen))).catch(() => undefined);
   }, [stage]);

@@ -13,7 +13,8 @@ type Machine = Pick<Addon, 'devices' | 'cores' | 'numaNodes' | 'plan'>;
 /** Settles the mode and the devices, if the configuration leaves both open: as measured, or else as estimated. */
 export async function withModeChosen(config: EngineConfig, machine: Machine): Promise<EngineConfig> {
   if (!leavesModeOpen(config)) return config;
-  const tryOut = (arrangement: Arrangement): Promise<NativeSnapshot | undefined> => stepIfItFits({ ...config, ...arrangement }, machine);
+  const tryOut = (arrangement: Arrangement): Promise<NativeSnapshot | undefined> =>
+    stepIfItFits({ ...config, ...arrangement }, machine);
 
   const winner = await recallWinner(config, machine);
   if (winner && (await tryOut(winner))) return { ...config, ...winner };

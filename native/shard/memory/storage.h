@@ -34,6 +34,9 @@ class Storage {
 
   virtual bool is_repacked(const ggml_tensor& /*root*/) const { return false; }
 
+  /// The shards of a root, if they last as long as the storage and need not be made for each program.
+  virtual std::vector<ggml_tensor>* lasting_shards(const ggml_tensor& /*root*/) { return nullptr; }
+
   /// Where inputs wait for the next step. Only compute memory has one.
   virtual Inbox* inbox() { return nullptr; }
 
@@ -94,6 +97,9 @@ class PlannedStorage : public Storage {
   bool is_repacked(const ggml_tensor& root) const override { return residents_.at(offset_of(root)).is_repacked; }
   void set_state(const ggml_tensor& /*root*/, const State& /*state*/) override {}
   void forget_states() override {}
+  std::vector<ggml_tensor>* lasting_shards(const ggml_tensor& root) override {
+    return &residents_.at(offset_of(root)).shards;
+  }
   ggml_tensor shard_of(const ggml_tensor& root, const ShardLayout& layout, int device) const override;
 
  private:
