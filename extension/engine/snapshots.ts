@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { Params } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
-import { codeOf, InputError, messageOf } from '../protocol/errors';
+import { InputError, isInputError, messageOf } from '../protocol/errors';
 import { nameOfModelFile } from '../protocol/model-name';
 import type { Snapshot } from '../protocol/snapshot';
 import type { Addon, NativeOptions, NativeSnapshot } from './addon';
@@ -36,7 +36,7 @@ async function planPastLimit(addon: Addon, options: NativeOptions, batch: number
   try {
     return await addon.plan(options, batch);
   } catch (error) {
-    if (options.maxBuffer === undefined || codeOf(error) !== 'input') throw error;
+    if (options.maxBuffer === undefined || !isInputError(error)) throw error;
     const step = await addon.plan({ ...options, maxBuffer: undefined }, batch);
     return { ...step, failure: { message: messageOf(error) } };
   }

@@ -35,7 +35,7 @@ std::vector<Member> members_from_environment() {
     ggml_backend_dev_t device = ggml_backend_dev_by_name(name.c_str());
     if (!device) throw Error("SHARDSCOPE_DEVICES names \"" + name + "\", which ggml does not have");
     members.push_back({ggml_backend_dev_name(device), device});
-    if (ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_CPU) cpu_shards.push_back(members.size() - 1);
+    if (members.back().is_cpu()) cpu_shards.push_back(members.size() - 1);
   }
   const size_t threads = number_from("SHARDSCOPE_THREADS").value_or(std::thread::hardware_concurrency());
   for (size_t shard = 0; shard < cpu_shards.size(); ++shard) {

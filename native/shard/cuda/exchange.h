@@ -21,6 +21,8 @@ struct Move {
 
 /// A device's moves follow its own earlier work, in order.
 struct Round {
+  Round(int devices, bool follows) : follows_all(follows), moves(devices) {}
+
   bool
       follows_all;  ///< They also follow every device's part of the round before, or of the computing before the first.
   std::vector<std::vector<Move>> moves;  ///< By device.

@@ -11,21 +11,19 @@ class PeerTransport : public Transport {
   explicit PeerTransport(int devices) : devices_(devices) {}
 
   Exchange all_reduce(const Addresses& shards, Range range) override {
-    Round round = empty_round(true);
+    Round round(devices_, true);
     share_out({shards, shards, range}, round);
     return {{round}, true};
   }
 
   /// Each word leaves the host once.
   Exchange upload(const std::vector<Input>& inputs) const override {
-    Round round = empty_round(false);
+    Round round(devices_, false);
     for (const Input& input : inputs) share_out({{input.staged}, input.shards, {0, input.words}}, round);
     return {{round}, true};
   }
 
  private:
-  Round empty_round(bool follows_all) const { return {follows_all, std::vector<std::vector<Move>>(devices_)}; }
-
   void share_out(const Move& move, Round& round) const {
     const int workers = move.range.size() > kBulk ? devices_ : 1;
     for (int device = 0; device < workers; ++device)

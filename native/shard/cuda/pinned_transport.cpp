@@ -40,7 +40,7 @@ Exchange PinnedTransport::all_reduce(const Addresses& shards, Range range) {
 }
 
 Exchange PinnedTransport::upload(const std::vector<Input>& inputs) const {
-  Round round = empty_round(false);
+  Round round(devices_, false);
   for (int device = 0; device < devices_; ++device) {
     for (const Input& input : inputs)
       round.moves[device].push_back({{input.staged}, {input.shards[device]}, {0, input.words}});
@@ -59,8 +59,8 @@ Addresses PinnedTransport::next_lanes() {
 /// Two hops. Every device adds the same numbers in the same order, and so gets the same bits.
 void PinnedTransport::sum_everywhere(const Addresses& shards, size_t words, Exchange& exchange) {
   const Addresses lanes = next_lanes();
-  Round send = empty_round(false);
-  Round sum = empty_round(true);
+  Round send(devices_, false);
+  Round sum(devices_, true);
   for (int device = 0; device < devices_; ++device) {
     send.moves[device] = {{{shards[device]}, {lanes[device]}, {0, words}}};
     sum.moves[device] = {{summands_for(device, shards, lanes), {shards[device]}, {0, words}}};
@@ -71,9 +71,9 @@ void PinnedTransport::sum_everywhere(const Addresses& shards, size_t words, Exch
 /// Three hops, but no device moves more than three times the tensor, however many there are.
 void PinnedTransport::scatter_and_gather(const Addresses& shards, size_t words, Exchange& exchange) {
   const Addresses lanes = next_lanes();
-  Round scatter = empty_round(false);
-  Round sum = empty_round(true);
-  Round gather = empty_round(true);
+  Round scatter(devices_, false);
+  Round sum(devices_, true);
+  Round gather(devices_, true);
   for (int device = 0; device < devices_; ++device) {
     const Range own = Range{0, words}.part(device, devices_);
     sum.moves[device] = {{summands_for(device, shards, lanes), {shards[device], lanes.back()}, own}};

@@ -21,7 +21,6 @@ class PinnedTransport : public Transport {
 
   void sum_everywhere(const Addresses& shards, size_t words, Exchange& exchange);
   void scatter_and_gather(const Addresses& shards, size_t words, Exchange& exchange);
-  Round empty_round(bool follows_all) const { return {follows_all, std::vector<std::vector<Move>>(devices_)}; }
 
   int devices_;
   ggml_backend_buffer_ptr memory_;
