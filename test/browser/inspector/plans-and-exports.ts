@@ -1,0 +1,68 @@
+import { expect, it } from 'vitest';
+import { snapshots, harness, view, open, nodeNamed, textOf, labelsOf, lastRequest, exported, textsIn } from './fixture';
+
+it('plans for imagined devices, and compares a plan with the one before or with a file', async () => {
+  const plan = { memory: [2 ** 33, 2 ** 33], cacheType: 'f16' as const, tokens: 1 };
+  await open();
+  await harness.send({ kind: 'subject', subject: { kind: 'model', plan } });
+  await view.button('Compare').click();
+  await view.button('Keep as baseline').click();
+  await textOf(view.panel('Compare')).toContain('Every node is divided as in the baseline.');
+
+  const form = view.page.getByRole('group', { name: 'Imagined devices' });
+  await form.getByLabel('Devices').fill('80');
+  await view.button('Plan').click();
+  await textOf(form.getByRole('alert')).toBe('Give 1 to 16 devices.');
+  await form.getByLabel('Cache type').selectOption('q8_0');
+  await form.getByLabel('Devices').fill('8');
+  await view.press('Enter');
+  await lastRequest().toEqual({
+    kind: 'choosePlan',
+    plan: { ...plan, memory: Array(8).fill(2 ** 33), cacheType: 'q8_0' },
+  });
+  await harness.send({ kind: 'snapshot', snapshot: snapshots.eightDevices });
+  await textOf(view.page.getByLabel('Totals')).toContain('Devices 2 8 +6');
+  await textOf(view.page.getByLabel('Changed nodes')).toMatch(/ffn_up-0 MUL_MAT 7\d% 2\d% (1\d% ){8}/);
+  expect((await labelsOf(view.heading('Layer 0'))).join()).toMatch(/\d+ changes/);
+
+  await view.button('Forget it').click();
+  await view.button('Open a baseline…').click();
+  await lastRequest().toEqual({ kind: 'compare' });
+  await harness.send({ kind: 'comparison', name: 'one.shardscope.json', snapshot: snapshots.oneDevice });
+  await harness.send({ kind: 'done', task: 'compare' });
+  await textOf(view.page.getByLabel('Changed nodes')).toContain(
+    'attn_out-0 MUL_MAT mirrored, 1 copy partial → all-reduce',
+  );
+});
+
+it('saves the snapshot, and exports all of the graph as a picture that stands alone', async () => {
+  await open();
+  await view.button('Save snapshot').click();
+  await lastRequest().toEqual({ kind: 'save' });
+  await harness.send({ kind: 'done', task: 'save' });
+
+  await view.toggle('Layer 0');
+  const svg = await exported('Export SVG');
+  expect(await textsIn(svg)).toEqual(expect.arrayContaining(['ffn_up-0', 'all-reduce', 'Output']));
+  expect(svg).toContain('fill="rgb(31, 31, 31)"');
+  expect(svg).toContain('marker-end="url(#arrow)"');
+  expect(svg).not.toMatch(/var\(|oklch\(|color\(/);
+});
+
+it('leaves a name that looks like HTML or DOT as text, in the page and in exports', async () => {
+  const name = '<img src=x>"]</svg>';
+  const snapshot = structuredClone(snapshots.planned);
+  snapshot.model = snapshot.devices[0].name = snapshot.collectives[0].reason = name;
+  nodeNamed('attn_out-0', snapshot).name = name;
+  await open(snapshot);
+  await view.find('<img');
+  await textOf(view.details.locator('h2')).toBe(name);
+  expect(await labelsOf(view.selected)).toContain(name);
+  await view.searchBox.focus();
+  await textOf(view.page.getByRole('listbox')).toContain(name);
+  await view.press('Enter', 'w', 'm');
+  await textOf(view.panel('Memory')).toContain(name);
+  expect(await view.page.locator('img').count()).toBe(0);
+  expect(await textsIn(await exported('Export SVG'))).toContain(name);
+  expect(await exported('Export DOT')).toContain('label="<img src=x>\\"]</svg>\\n');
+});
