@@ -64,6 +64,8 @@ export interface NativeModel {
   tokenizeChat(messages: ChatMessage[]): number[];
   /** May be part of a character. */
   piece(token: number, showControl: boolean): Buffer;
+  /** Whether some token begins with these bytes and goes on. */
+  hasLongerToken(bytes: Buffer): boolean;
   isEnd(token: number): boolean;
   /** Stops a load. The memory is freed once the model's contexts are disposed of too. */
   dispose(): void;
@@ -80,17 +82,20 @@ export interface ModelFacts {
 
 /** One sequence. Make one call at a time, and keep a reference to it while `open` is pending. */
 export interface NativeContext {
-  /** `outputs` is the most tokens that `logits` will be given. */
-  open(model: NativeModel, outputs: number): Promise<void>;
+  /** `outputs` is the most tokens that `logits` will be given, and `size` the most that the cache holds. */
+  open(model: NativeModel, outputs: number, size: number): Promise<void>;
   /** Appends tokens. The output head runs, for the last of them, only `withLogits`. */
   read(tokens: number[], withLogits: boolean): Promise<void>;
-  startSampling(options: { temperature: number | undefined; seed: number | undefined }): void;
+  /** What is sampled from now on begins with the bytes of `start`. */
+  startSampling(options: { temperature: number | undefined; seed: number | undefined; start?: Buffer }): void;
   /** Appends tokens, and picks the one that follows. */
   sample(tokens: number[], phase: Phase): Promise<number>;
   /** Appends tokens, and gives a float32 row for each. */
   logits(tokens: number[]): Promise<Buffer>;
   /** Keeps the first `length` tokens, or none if the cache cannot be cut there. Returns how many it kept. */
   truncate(length: number): number;
+  /** Takes a range of tokens out of the cache and moves the later ones up. False if this kind of cache cannot. */
+  remove(begin: number, end: number): boolean;
   /** Takes the cache of another context of the same model, which must be idle. */
   copy(from: NativeContext): Promise<void>;
   /** Of the latest step of that phase, if it was sharded. A step of `read` is a prompt step. */

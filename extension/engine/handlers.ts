@@ -3,7 +3,7 @@ import { InputError } from '../protocol/errors';
 import type { Addon } from './addon';
 import { bench } from './bench';
 import { listDevices } from './devices';
-import { generate } from './generate';
+import { generate, warm } from './generate';
 import type { Job } from './job';
 import { writeLogits } from './logits';
 import { optionsThatFit } from './memory-budget';
@@ -18,8 +18,11 @@ export type Handlers = { [M in Method]: (params: Params<M>, job: Job) => Results
 export function createHandlers(addon: Addon, claims: Claims): Handlers {
   return {
     devices: () => listDevices(addon),
-    load: (target, job) => claims.use(target, job, (model) => model.info),
+    load: (target, job) => claims.use(target, job, (model) => model.infoFor(target.role)),
     generate: (request, job) => claims.use(request, job, (model) => generate(model, request, job)),
+    warm: (request, job) => claims.use(request, job, (model) => warm(model, request, job)),
+    countTokens: (request, job) =>
+      claims.use(request, job, (model) => request.texts.map((text) => model.native.tokenize(text).length)),
     logits: (request, job) => claims.use(request, job, (model) => writeLogits(model, request, job)),
     bench: (request, job) => claims.use(request, job, (model) => bench(model, request, job)),
     tune: (request, job) => tune(request, { addon, claims, job }),

@@ -17,10 +17,14 @@ interface Loading {
 /** A cancelled or urgent request waits for the step in progress, and on a CPU a full batch takes seconds. */
 const cpuPromptChunk = 64;
 
+/** A completion's prompt and its text. A cache as large as the chat's would mostly stay empty. */
+const completionContext = 4096;
+
 /** A model on its devices, with a sequence for each role. */
 export class LoadedModel {
   readonly facts: ModelFacts;
   readonly info: ModelInfo;
+  readonly steps: Pick<Turns, 'take'>;
   private readonly sequences = new Map<Role, Sequence>();
 
   static load(addon: Addon, config: EngineConfig, steps: Turns): Loading {
@@ -45,8 +49,9 @@ export class LoadedModel {
     private readonly addon: Addon,
     readonly native: NativeModel,
     readonly options: NativeOptions,
-    readonly steps: Turns,
+    turns: Turns,
   ) {
+    this.steps = turns.needing(processorsOf(options));
     this.facts = native.describe();
     const markers = Object.entries(this.facts.tokens).filter(([name]) => name !== 'start');
     this.info = {
@@ -60,22 +65,39 @@ export class LoadedModel {
     };
   }
 
+  infoFor(role: Role): ModelInfo {
+    return { ...this.info, context: this.contextSize(role) };
+  }
+
+  contextSize(role: Role): number {
+    // Without flash attention, the plan's layout of the V cache holds for one size only.
+    const isResizable = role === 'completion' && this.options.flashAttention !== false;
+    return Math.min(this.facts.context, isResizable ? completionContext : Infinity);
+  }
+
   sequence(role: Role): Sequence {
     const usesCpu = this.options.devices.some(({ backendName }) => backendName === 'CPU');
     const sequence =
       this.sequences.get(role) ??
       new Sequence({
-        open: () => this.openContext(1),
-        step: (task) => this.steps.take(task, { isUrgent: role === 'completion' }),
+        open: () => this.openContext(1, role),
+        step: (task, isAwaited = true) => this.steps.take(task, { isUrgent: isAwaited && role === 'completion' }),
         chunk: Math.min(this.facts.batch, usesCpu ? cpuPromptChunk : Infinity),
+        shifts: role === 'completion',
       });
     this.sequences.set(role, sequence);
     return sequence;
   }
 
-  async openContext(outputs: number): Promise<NativeContext> {
+  async openContext(outputs: number, role: Role = 'chat'): Promise<NativeContext> {
     const context = new this.addon.Context();
-    await context.open(this.native, outputs);
+    await context.open(this.native, outputs, this.contextSize(role));
     return context;
   }
+}
+
+/** The devices that a step keeps busy. */
+function processorsOf({ devices, gpuLayers, expertsOnHost, kvOnHost }: NativeOptions): string[] {
+  const usesHost = gpuLayers !== undefined || expertsOnHost || kvOnHost;
+  return [...devices.map(({ backendName }) => backendName), ...(usesHost ? ['CPU'] : [])];
 }

@@ -30,7 +30,7 @@ interface Entry {
 /** Holds each distinct model and configuration once, for as long as a client claims it or a request uses it. */
 export class ModelPool {
   private readonly entries = new Map<string, Entry>();
-  /** Steps take turns across all models, since they compete for the same devices. */
+  /** Steps take turns across all models that have a device in common. */
   private readonly steps = new Turns();
 
   constructor(private readonly addon: Addon) {}

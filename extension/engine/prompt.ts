@@ -1,24 +1,30 @@
-import type { ChatMessage, Prompt, PromptPart } from '../protocol/engine-api';
+import type { ChatMessage, Prompt } from '../protocol/engine-api';
 import { InputError } from '../protocol/errors';
 import type { ModelFacts, NativeModel } from './addon';
+import { tokenizeParts } from './parts';
 
 interface Tokenizer {
-  native: Pick<NativeModel, 'tokenize' | 'tokenizeChat'>;
-  facts: Pick<ModelFacts, 'context' | 'tokens'>;
+  native: Pick<NativeModel, 'tokenize' | 'tokenizeChat' | 'piece' | 'hasLongerToken'>;
+  facts: Pick<ModelFacts, 'tokens'>;
 }
 
 interface TokenizedPrompt {
   tokens: number[];
   omittedMessages: number;
+  /** The end of the prompt's text, which is not in `tokens`: the model has to write it first. */
+  start?: Buffer;
 }
 
 /** The prompt's tokens, with room left in the context for at least one more. */
-export function tokenizePrompt(model: Tokenizer, prompt: Prompt, maxTokens: number): TokenizedPrompt {
-  const { context } = model.facts;
+export function tokenizePrompt(
+  model: Tokenizer,
+  prompt: Prompt,
+  { context, maxTokens }: { context: number; maxTokens: number },
+): TokenizedPrompt {
   const result =
     prompt.kind === 'chat'
       ? fitChat(model, prompt.messages, context - Math.min(maxTokens, Math.ceil(context / 4)))
-      : { tokens: tokenizeParts(model, prompt.parts), omittedMessages: 0 };
+      : { ...tokenizeParts(model, prompt), omittedMessages: 0 };
   if (result.tokens.length === 0) throw new InputError('The prompt is empty. Give the model some text to continue.');
   if (result.tokens.length >= context) {
     throw new InputError(
@@ -47,16 +53,4 @@ function fitChat({ native }: Tokenizer, messages: ChatMessage[], limit: number):
     else low = middle + 1;
   }
   return without(cuts[low] ?? 0);
-}
-
-function tokenizeParts({ native, facts }: Tokenizer, parts: PromptPart[]): number[] {
-  const tokens = parts.flatMap((part) => {
-    if ('text' in part) return native.tokenize(part.text);
-    const token = facts.tokens[part.marker];
-    if (token === undefined) {
-      throw new InputError(`This model has no ${part.marker} token. Choose one that is trained to fill in code.`);
-    }
-    return [token];
-  });
-  return facts.tokens.start === undefined ? tokens : [facts.tokens.start, ...tokens];
 }

@@ -27,7 +27,7 @@ async function replay<Result>(
   measure: (context: NativeContext, step: Fork) => Promise<Result>,
 ): Promise<Result> {
   const sequence = model.sequence(role);
-  const context = await model.steps.take(() => model.openContext(1));
+  const context = await model.steps.take(() => model.openContext(1, role));
   try {
     const step = await sequence.fork(context, phase, job);
     if (!step) throw new InputError('No such step has run yet. Send a chat message or type some code first.');

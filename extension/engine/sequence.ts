@@ -1,14 +1,17 @@
 import type { Phase } from '../protocol/engine-api';
 import type { NativeContext, NativeSnapshot } from './addon';
 import type { Job } from './job';
+import { findGap, sharedPrefix } from './reuse';
 import { Turns } from './turns';
 
 interface Runner {
   open(): Promise<NativeContext>;
-  /** Runs a task when the devices are free. */
-  step<Result>(task: () => Result | Promise<Result>): Promise<Result>;
+  /** Runs a task when the devices are free. One that nobody waits for is never urgent. */
+  step<Result>(task: () => Result | Promise<Result>, isAwaited?: boolean): Promise<Result>;
   /** Prompt tokens per step. */
   chunk: number;
+  /** Whether to close the gap that removed text leaves. What follows keeps a trace of that text, so this is not exact. */
+  shifts: boolean;
 }
 
 export interface Continuation {
@@ -56,12 +59,24 @@ export class Sequence {
     consume: (continuation: Continuation) => Promise<Result>,
   ): Promise<Result> {
     const run = async (): Promise<Result> => {
-      const context = (this.context ??= await this.runner.step(() => this.runner.open()));
       // The prompt's last token is always read again, for its logits.
-      const shared = Math.min(sharedPrefix(this.cached, prompt), prompt.length - 1);
-      this.cached = this.cached.slice(0, context.truncate(shared));
+      const context = await this.keepStartOf(prompt.slice(0, -1));
       context.startSampling(sampling);
       return consume({ reusedTokens: this.cached.length, tokens: this.tokensAfter(context, prompt, job) });
+    };
+    return this.requests.take(run, { signal: job.signal });
+  }
+
+  /** Brings a prompt into the cache, and tells how many of its tokens were there. */
+  read(prompt: number[], job: Job): Promise<number> {
+    const run = async (): Promise<number> => {
+      const context = await this.keepStartOf(prompt);
+      const reusedTokens = this.cached.length;
+      while (this.cached.length < prompt.length) {
+        job.signal.throwIfAborted();
+        await this.readChunk(context, prompt, false);
+      }
+      return reusedTokens;
     };
     return this.requests.take(run, { signal: job.signal });
   }
@@ -95,12 +110,28 @@ export class Sequence {
     return this.steps[!phase || this.steps.any?.hasFailed ? 'any' : phase];
   }
 
+  /** Leaves in the cache as long a start of the prompt as it can. */
+  private async keepStartOf(prompt: number[]): Promise<NativeContext> {
+    const context = (this.context ??= await this.runner.step(() => this.runner.open()));
+    while (this.runner.shifts) {
+      const gap = findGap(this.cached, prompt);
+      if (!gap || !context.remove(gap.begin, gap.end)) break;
+      this.cached = this.cached.toSpliced(gap.begin, gap.end - gap.begin);
+    }
+    this.cached = this.cached.slice(0, context.truncate(sharedPrefix(this.cached, prompt)));
+    return context;
+  }
+
+  private readChunk(context: NativeContext, prompt: number[], isAwaited: boolean): Promise<void> {
+    const tokens = prompt.slice(this.cached.length, this.cached.length + this.runner.chunk);
+    return this.append({ phase: 'prompt', tokens, hasLogits: false }, () => context.read(tokens, false), isAwaited);
+  }
+
   private async *tokensAfter(context: NativeContext, prompt: number[], job: Job): AsyncGenerator<number> {
     const { chunk } = this.runner;
     while (prompt.length - this.cached.length > chunk && !job.signal.aborted) {
       job.report({ kind: 'reading', done: this.cached.length, total: prompt.length });
-      const tokens = prompt.slice(this.cached.length, this.cached.length + chunk);
-      await this.append({ phase: 'prompt', tokens, hasLogits: false }, () => context.read(tokens, false));
+      await this.readChunk(context, prompt, true);
     }
     let phase: Phase = 'prompt';
     for (let tokens = prompt.slice(this.cached.length); !job.signal.aborted; phase = 'generation') {
@@ -110,7 +141,11 @@ export class Sequence {
     }
   }
 
-  private append<Result>(input: Omit<Step, 'history' | 'start'>, decode: () => Promise<Result>): Promise<Result> {
+  private append<Result>(
+    input: Omit<Step, 'history' | 'start'>,
+    decode: () => Promise<Result>,
+    isAwaited = true,
+  ): Promise<Result> {
     return this.runner.step(async () => {
       const step: Step = { ...input, history: this.cached, start: this.cached.length };
       this.steps.any = this.steps[step.phase] = step;
@@ -124,11 +159,6 @@ export class Sequence {
         step.hasFailed = true;
         throw error;
       }
-    });
+    }, isAwaited);
   }
-}
-
-function sharedPrefix(a: number[], b: number[]): number {
-  const firstDifference = a.findIndex((token, index) => token !== b[index]);
-  return firstDifference < 0 ? a.length : firstDifference;
 }

@@ -22,7 +22,10 @@ const chatMessageSchema = z.object({ role: z.enum(['system', 'user', 'assistant'
 const promptSchema = z.discriminatedUnion('kind', [
   /** Rendered with the model's chat template. The oldest turns are left out if they do not fit. */
   z.object({ kind: z.literal('chat'), messages: z.array(chatMessageSchema).min(1) }),
-  /** Text stays text, even if it spells a control token; those come only from `marker` parts. */
+  /**
+   * Text stays text, even if it spells a control token; those come only from `marker` parts. Each part is tokenized
+   * apart, so a change in one leaves the tokens of the others.
+   */
   z.object({
     kind: z.literal('parts'),
     parts: z.array(
@@ -31,6 +34,8 @@ const promptSchema = z.discriminatedUnion('kind', [
         z.object({ marker: z.enum(['prefix', 'suffix', 'middle', 'repository', 'fileSeparator']) }),
       ]),
     ),
+    /** The last part may end inside a token, such as in the middle of a word, so the model chooses that token anew. */
+    isUnfinished: z.boolean().optional(),
   }),
 ]);
 
@@ -54,6 +59,9 @@ export const requestSchemas = {
     /** Ends the text before the first of these. */
     stop: z.array(z.string().min(1)).optional(),
   }),
+  /** Reads a prompt into the role's cache, without that role's priority, so that a later request finds it there. */
+  warm: z.object({ ...target, prompt: promptSchema }),
+  countTokens: z.object({ ...target, texts: z.array(z.string()) }),
   /** Writes a float32 row per token to `out`. The last `step` tokens are decoded one at a time. */
   logits: z.object({ ...target, tokens: z.array(z.int()).min(1), step: z.int().nonnegative(), out: z.string() }),
   bench: z.object({
@@ -93,6 +101,8 @@ export interface Results {
   devices: DeviceInfo[];
   load: ModelInfo;
   generate: Generation;
+  warm: Pick<Generation, 'promptTokens' | 'reusedTokens' | 'promptTokensPerSecond'>;
+  countTokens: number[];
   logits: { rows: number; vocabulary: number };
   /** The means, and the tokens per second of each run. */
   bench: {
@@ -155,6 +165,7 @@ export interface ModelInfo {
   devices: string[];
   /** Those that passed their trial, such as `peer access, replayed`. */
   cudaPaths?: string;
+  /** Of the role that it was loaded for. */
   context: number;
   vocabulary: number;
   /** The text of each fill-in token that the model has. */

@@ -33,6 +33,7 @@ Napi::Function Context::define(Napi::Env env) {
                          InstanceMethod<&Context::sample>("sample"),
                          InstanceMethod<&Context::logits>("logits"),
                          InstanceMethod<&Context::truncate>("truncate"),
+                         InstanceMethod<&Context::remove>("remove"),
                          InstanceMethod<&Context::copy>("copy"),
                          InstanceMethod<&Context::snapshot>("snapshot"),
                          InstanceMethod<&Context::profile>("profile"),
@@ -43,7 +44,10 @@ Napi::Function Context::define(Napi::Env env) {
 
 Napi::Value Context::open(const Napi::CallbackInfo& call) {
   const auto& model = Model::Unwrap(call[0].As<Napi::Object>())->loaded();
-  return run_async(call.Env(), [this, model, shape = runtime::ContextShape{from_js<uint32_t>(call[1])}]() -> Deliver {
+  runtime::ContextShape shape;
+  shape.outputs = from_js<uint32_t>(call[1]);
+  shape.tokens = from_js<uint32_t>(call[2]);
+  return run_async(call.Env(), [this, model, shape]() -> Deliver {
     return [this, context = std::make_shared<runtime::Context>(model, shape)](Napi::Env env) {
       context_ = context;
       return nothing(env);
@@ -61,7 +65,8 @@ Napi::Value Context::read(const Napi::CallbackInfo& call) {
 
 void Context::start_sampling(const Napi::CallbackInfo& call) {
   sampler_ = std::make_shared<runtime::Sampler>(opened()->model(), optional_field<float>(call[0], "temperature"),
-                                                optional_field<uint32_t>(call[0], "seed"));
+                                                optional_field<uint32_t>(call[0], "seed"),
+                                                optional_field<std::string>(call[0], "start").value_or(""));
 }
 
 Napi::Value Context::sample(const Napi::CallbackInfo& call) {
@@ -85,6 +90,10 @@ Napi::Value Context::logits(const Napi::CallbackInfo& call) {
 
 Napi::Value Context::truncate(const Napi::CallbackInfo& call) {
   return Napi::Number::New(call.Env(), double(opened()->truncate(from_js<size_t>(call[0]))));
+}
+
+Napi::Value Context::remove(const Napi::CallbackInfo& call) {
+  return Napi::Boolean::New(call.Env(), opened()->remove(from_js<size_t>(call[0]), from_js<size_t>(call[1])));
 }
 
 Napi::Value Context::copy(const Napi::CallbackInfo& call) {

@@ -23,6 +23,7 @@ class Context : public Napi::ObjectWrap<Context> {
   Napi::Value sample(const Napi::CallbackInfo& call);
   Napi::Value logits(const Napi::CallbackInfo& call);
   Napi::Value truncate(const Napi::CallbackInfo& call);
+  Napi::Value remove(const Napi::CallbackInfo& call);
   Napi::Value copy(const Napi::CallbackInfo& call);
   Napi::Value snapshot(const Napi::CallbackInfo& call);
   Napi::Value profile(const Napi::CallbackInfo& call);

@@ -17,6 +17,7 @@ Napi::Function Model::define(Napi::Env env) {
                          InstanceMethod<&Model::tokenize>("tokenize"),
                          InstanceMethod<&Model::tokenize_chat>("tokenizeChat"),
                          InstanceMethod<&Model::piece>("piece"),
+                         InstanceMethod<&Model::has_longer_token>("hasLongerToken"),
                          InstanceMethod<&Model::is_end>("isEnd"),
                          InstanceMethod<&Model::dispose>("dispose"),
                      });
@@ -84,6 +85,10 @@ Napi::Value Model::tokenize_chat(const Napi::CallbackInfo& call) {
 Napi::Value Model::piece(const Napi::CallbackInfo& call) {
   const std::string bytes = loaded()->vocabulary().piece(from_js<llama_token>(call[0]), from_js<bool>(call[1]));
   return Napi::Buffer<char>::Copy(call.Env(), bytes.data(), bytes.size());
+}
+
+Napi::Value Model::has_longer_token(const Napi::CallbackInfo& call) {
+  return Napi::Boolean::New(call.Env(), loaded()->vocabulary().has_longer_token(from_js<std::string>(call[0])));
 }
 
 Napi::Value Model::is_end(const Napi::CallbackInfo& call) {

@@ -24,6 +24,7 @@ class Model : public Napi::ObjectWrap<Model> {
   Napi::Value tokenize(const Napi::CallbackInfo& call);
   Napi::Value tokenize_chat(const Napi::CallbackInfo& call);
   Napi::Value piece(const Napi::CallbackInfo& call);
+  Napi::Value has_longer_token(const Napi::CallbackInfo& call);
   Napi::Value is_end(const Napi::CallbackInfo& call);
   void dispose(const Napi::CallbackInfo& call);
 

@@ -12,7 +12,9 @@ namespace shardscope::addon {
 template <typename T>
 T from_js(Napi::Value value) {
   if constexpr (std::is_same_v<T, std::string>) {
-    return value.As<Napi::String>();
+    if (!value.IsBuffer()) return value.As<Napi::String>();
+    const auto bytes = value.As<Napi::Buffer<char>>();
+    return {bytes.Data(), bytes.Length()};
   } else if constexpr (std::is_same_v<T, bool>) {
     return value.As<Napi::Boolean>();
   } else {

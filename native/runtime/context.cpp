@@ -66,6 +66,16 @@ size_t Context::truncate(size_t length) {
   return length;
 }
 
+bool Context::remove(size_t begin, size_t end) {
+  llama_memory_t memory = llama_get_memory(get());
+  // A recurrent state would agree, and keep what it has absorbed of those tokens.
+  const bool has_state = llama_model_is_recurrent(model_->get()) || llama_model_is_hybrid(model_->get());
+  if (has_state || !llama_memory_can_shift(memory)) return false;
+  if (!llama_memory_seq_rm(memory, 0, llama_pos(begin), llama_pos(end))) return false;
+  llama_memory_seq_add(memory, 0, llama_pos(end), -1, -llama_pos(end - begin));
+  return true;
+}
+
 std::vector<uint8_t> Context::save() const {
   const LoggedError error;
   std::vector<uint8_t> saved(llama_state_get_size(get()));

@@ -34,6 +34,9 @@ class Context {
   /// Keeps the first `length` tokens if the cache can be cut there, and else none. Returns how many it kept.
   size_t truncate(size_t length);
 
+  /// Takes the tokens in [begin, end) out of the cache and moves the later ones up, if this kind of cache can do that.
+  bool remove(size_t begin, size_t end);
+
   /// The cache's contents, which any context of the same model can take.
   std::vector<uint8_t> save() const;
   void restore(const std::vector<uint8_t>& saved);

@@ -75,7 +75,7 @@ uint32_t context_size(const llama_model* model, const ModelOptions& options) {
 
 llama_context_params context_params(const llama_model* model, const ModelOptions& options, ContextShape shape) {
   llama_context_params params = llama_context_default_params();
-  params.n_ctx = context_size(model, options) * shape.sequences;
+  params.n_ctx = (shape.tokens > 0 ? shape.tokens : context_size(model, options)) * shape.sequences;
   params.n_batch = params.n_ubatch = options.batch;
   params.n_seq_max = shape.sequences;
   params.n_outputs_max = std::max(shape.outputs, shape.sequences);

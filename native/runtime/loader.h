@@ -22,6 +22,7 @@ struct Weights {
 struct ContextShape {
   uint32_t outputs = 1;  ///< The most tokens of a step that can have logits. Compute memory grows with it.
   uint32_t sequences = 1;
+  uint32_t tokens = 0;  ///< Per sequence; 0 for the size that the model was planned for.
 
   /// Called around every node, as llama.cpp's `cb_eval`.
   ggml_backend_sched_eval_callback observer = nullptr;

@@ -21,6 +21,7 @@ class Model {
   const Weights& weights() const { return weights_; }
   llama_model* get() const { return weights_.model.get(); }
   Vocabulary& vocabulary() { return vocabulary_; }
+  const Vocabulary& vocabulary() const { return vocabulary_; }
 
   /// The fast paths in use, in words.
   std::optional<std::string> cuda_paths() const;

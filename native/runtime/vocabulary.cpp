@@ -1,5 +1,7 @@
 #include "runtime/vocabulary.h"
 
+#include <algorithm>
+
 #include "chat.h"
 #include "common.h"
 #include "runtime/errors.h"
@@ -61,6 +63,19 @@ Tokens Vocabulary::tokenize_chat(const std::vector<Message>& messages) {
 std::string Vocabulary::piece(llama_token token, bool show_control) const {
   require_tokenizer();
   return common_token_to_piece(vocab_, token, show_control);
+}
+
+const std::vector<std::string>& Vocabulary::pieces() const {
+  std::call_once(pieces_are_listed_, [this] {
+    for (llama_token token = 0; token < llama_vocab_n_tokens(vocab_); ++token) pieces_.push_back(piece(token, false));
+  });
+  return pieces_;
+}
+
+bool Vocabulary::has_longer_token(const std::string& text) const {
+  return std::any_of(pieces().begin(), pieces().end(), [&](const std::string& piece) {
+    return piece.size() > text.size() && piece.compare(0, text.size(), text) == 0;
+  });
 }
 
 void Vocabulary::require_tokenizer() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -32,12 +33,20 @@ class Vocabulary {
   /// May be part of a character. Control tokens give nothing unless `show_control` is set.
   std::string piece(llama_token token, bool show_control) const;
 
+  /// Every token's piece, by token. Those of control tokens are empty.
+  const std::vector<std::string>& pieces() const;
+
+  /// Whether some token begins with this text and goes on.
+  bool has_longer_token(const std::string& text) const;
+
  private:
   void require_tokenizer() const;
 
   const llama_model* model_;
   const llama_vocab* vocab_;
   std::shared_ptr<common_chat_templates> templates_;  ///< Parsed at first use: completion needs none.
+  mutable std::once_flag pieces_are_listed_;
+  mutable std::vector<std::string> pieces_;
 };
 
 }  // namespace shardscope::runtime

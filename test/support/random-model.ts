@@ -15,6 +15,8 @@ export interface RandomModel {
   type: 'f32' | 'f16' | 'q8_0';
   seed: number;
   fillIn: boolean;
+  /** Tokens that name a repository and set its files apart. */
+  repository: boolean;
   /** Null leaves it out. */
   chatTemplate: string | null;
   contextLength: number;
@@ -50,6 +52,7 @@ const defaults: RandomModel = {
   type: 'f16',
   seed: 1,
   fillIn: false,
+  repository: false,
   chatTemplate: chatMl,
   contextLength: 4096,
 };
@@ -68,7 +71,7 @@ function shapeFields({ architecture, ...model }: RandomModel): Fields {
   };
 }
 
-function tokenizerFields({ vocabulary, fillIn, chatTemplate }: RandomModel): Fields {
+function tokenizerFields({ vocabulary, fillIn, repository, chatTemplate }: RandomModel): Fields {
   const [normal, unknown, control, byte] = [1, 2, 3, 6];
   const ofType = (type: number, texts: string[]) => texts.map((text) => ({ text, type }));
   const numbered = (length: number, text: (index: number) => string) => Array.from({ length }, (_, i) => text(i));
@@ -81,6 +84,7 @@ function tokenizerFields({ vocabulary, fillIn, chatTemplate }: RandomModel): Fie
     ...ofType(normal, ['▁']),
     ...ofType(control, ['<|im_start|>', '<|im_end|>']),
     ...ofType(control, fillIn ? ['<|fim_prefix|>', '<|fim_suffix|>', '<|fim_middle|>'] : []),
+    ...ofType(control, repository ? ['<|repo_name|>', '<|file_sep|>'] : []),
   ];
   if (vocabulary < fixed.length) throw new Error(`The vocabulary must have at least ${fixed.length} tokens.`);
   const words = numbered(vocabulary - fixed.length, (index) => `▁w${index}`);

@@ -12,6 +12,19 @@ describe('turns', () => {
     expect(order.join(' ')).toBe('chat1 code1 code2 code3 chat2 chat3');
   });
 
+  it('run side by side if they need different devices, and hold what an earlier task waits for', async () => {
+    const turns = new Turns();
+    const order: string[] = [];
+    const task = (name: string, ...needs: string[]) =>
+      turns.needing(needs).take(async () => {
+        order.push(name);
+        await Promise.resolve();
+        order.push(`/${name}`);
+      });
+    await Promise.all([task('a', 'A'), task('c', 'C'), task('ab', 'A', 'B'), task('b', 'B')]);
+    expect(order.join(' ')).toBe('a c /a /c ab /ab b /b');
+  });
+
   it('go on after a task that fails or gives up its place', async () => {
     const turns = new Turns();
     const controller = new AbortController();

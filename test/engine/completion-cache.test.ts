@@ -1,0 +1,65 @@
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import type { Params, Prompt } from '../../extension/protocol/engine-api';
+import { cpus, TestEngine } from '../support/engine';
+import { writeRandomModel } from '../support/random-model';
+import { countCollectives, expectConsistent } from '../support/snapshot-checks';
+
+const engine = new TestEngine();
+const config = { model: join(engine.folder, 'model.gguf'), devices: cpus(2), threads: 1, context: 8192 };
+const target = { config, role: 'completion' } as const;
+
+const promptOf = (...texts: string[]): Prompt => ({ kind: 'parts', parts: texts.map((text) => ({ text })) });
+const generate = (prompt: Prompt, request: Partial<Params<'generate'>> = {}) =>
+  engine.call('generate', { ...target, prompt, maxTokens: 12, temperature: 0, ...request });
+const chunk = (name: string) => Array.from({ length: 12 }, (_, line) => `${name}${line}();\n`).join('');
+
+// The keys and values of a first layer depend on no other token, so with one layer a shift is exact.
+beforeAll(() => writeRandomModel(config.model, { type: 'f32', layers: 1 }));
+afterAll(() => engine.close());
+
+describe("completion's cache", () => {
+  it('is smaller than that of chat, and split like it', async () => {
+    expect((await engine.call('load', target)).context).toBe(4096);
+    expect((await engine.call('load', { config, role: 'chat' })).context).toBe(8192);
+    await generate(promptOf('small'));
+    const snapshot = await engine.call('inspect', target);
+    expect(snapshot.nodes.find(({ name }) => name === 'cache_k_l0')?.shape[1]).toBe(4096);
+    expect(countCollectives(snapshot)).toEqual({ allReduces: 2, fallbacks: 0 });
+  });
+
+  it('is warmed for a later request', async () => {
+    const { promptTokens } = await engine.call('warm', { ...target, prompt: promptOf(chunk('warm')) });
+    expect(await generate(promptOf(chunk('warm'), 'more'))).toMatchObject({ reusedTokens: promptTokens });
+  });
+
+  it('is shifted when chunks leave the prompt, and gives what reading anew gives', async () => {
+    const [a, b, c, d] = ['a', 'b', 'c', 'd'].map(chunk);
+    const fresh = await generate(promptOf('repo\n', b, d));
+    await generate(promptOf('other'));
+    await generate(promptOf('repo\n', a, b, c, d));
+    const shifted = await generate(promptOf('repo\n', b, d));
+    expect(fresh.reusedTokens).toBeLessThan(5);
+    expect(shifted).toMatchObject({ text: fresh.text, reusedTokens: fresh.promptTokens - 1 });
+    expectConsistent(await engine.call('inspect', { ...target, phase: 'prompt' }));
+  });
+
+  it('is the only one that is shifted', async () => {
+    await generate(promptOf('repo\n', chunk('a'), chunk('b')), { role: 'chat' });
+    expect((await generate(promptOf('repo\n', chunk('b')), { role: 'chat' })).reusedTokens).toBe(6);
+  });
+});
+
+describe('an unfinished prompt', () => {
+  it('has its last word chosen anew, and the text continues what was typed', async () => {
+    const typed = (text: string) => generate({ ...promptOf(text), isUnfinished: true } as Prompt);
+    // The vocabulary's words are ` w0`, ` w1` and so on.
+    const [word, other] = [await typed('call w1'), await typed('call x1')];
+    expect([word.promptTokens, other.promptTokens]).toEqual([1 + 'call'.length, 1 + 'call x1'.length]);
+    expect(word.text).toMatch(/^\d/);
+  });
+});
+
+it('counts tokens', async () => {
+  expect(await engine.call('countTokens', { ...target, texts: ['', 'abc', '<s>é'] })).toEqual([0, 3, 5]);
+});
