@@ -3,19 +3,20 @@ import { EngineClient } from './client/engine-client';
 import { sharedEngine } from './client/engine-location';
 import { ChatView } from './editor/chat/chat-view';
 import { registerCommands } from './editor/commands';
+import { CodeCompletion } from './editor/completion/code-completion';
+import { toggleCompletion, toggleCompletionForLanguage } from './editor/completion/settings';
 import { EngineMonitor } from './editor/engine-monitor';
-import { InlineCompletion } from './editor/inline-completion';
 import { registerInspectorEditors } from './editor/inspector/custom-editors';
 import { GraphPanel } from './editor/inspector/graph-panel';
 import { Owner } from './editor/owner';
 import { pickDevices } from './editor/pickers/device-picker';
 import { pickModel } from './editor/pickers/model-picker';
-import { onSettingsChanged, openSettings, toggleCompletion } from './editor/settings';
+import { onSettingsChanged, openSettings } from './editor/settings';
 import { Log } from './editor/status/log';
 import { showMenu } from './editor/status/menu';
 import { StatusItem } from './editor/status/status-item';
-import { Suggester } from './editor/suggester';
 import { findFastestMode } from './editor/tune';
+import { WorkspacePrivacy } from './editor/workspace-privacy';
 import { checkFiles } from './models/check-files';
 
 /** Wiring only. The engine's process starts with the first request. */
@@ -29,12 +30,12 @@ export function activate(context: ExtensionContext): void {
   engine.on('stopped', (error) => monitor.noteStopped(error));
   owner.register(onSettingsChanged(() => monitor.noteSettingsChanged()));
 
-  const suggester = new Suggester(engine, monitor);
-  owner.register(new InlineCompletion(suggester));
+  const privacy = owner.register(new WorkspacePrivacy());
+  const completion = owner.register(new CodeCompletion(engine, monitor, privacy));
   const chat = owner.register(new ChatView(context, engine, monitor));
   const graph = owner.register(new GraphPanel(context.extensionUri, engine, monitor));
   owner.register(registerInspectorEditors(context));
-  const statusItem = owner.register(new StatusItem(monitor, suggester));
+  const statusItem = owner.register(new StatusItem(monitor, completion));
   const log = owner.register(new Log(engine, monitor, location.log));
 
   owner.register(
@@ -46,7 +47,10 @@ export function activate(context: ExtensionContext): void {
       selectDevices: () => pickDevices(engine),
       findFastestMode: () => findFastestMode(engine, monitor),
       downloadStarterModel: () => chat.downloadStarter(),
+      triggerCompletion: () => completion.trigger(),
       toggleCompletion,
+      toggleCompletionForLanguage,
+      snoozeCompletion: () => completion.snooze(),
       openSettings: () => openSettings(context.extension.id),
       showLog: () => log.channel.show(),
       showMenu: () => showMenu(statusItem.status),

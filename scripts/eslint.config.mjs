@@ -4,10 +4,11 @@ import typescript from 'typescript-eslint';
 
 /** The folders of `extension/` that each one may import, besides `protocol`. See docs/architecture.md. */
 const layers = {
-  editor: ['chat', 'completion', 'models', 'client'],
-  cli: ['chat', 'completion', 'models', 'client'],
-  chat: ['client'],
-  completion: ['client'],
+  editor: ['chat', 'completion', 'models', 'privacy', 'client', 'system'],
+  cli: ['chat', 'completion', 'models', 'privacy', 'client'],
+  chat: ['privacy', 'client', 'system'],
+  completion: ['privacy', 'client'],
+  privacy: [],
   models: ['client', 'system'],
   client: [],
   engine: ['system'],

@@ -1,15 +1,14 @@
 import { readFile } from 'node:fs/promises';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
+import { decodeText } from '../protocol/text';
 
-/** A file's text as an editor shows it: UTF-8 or UTF-16, without the byte-order mark. */
 export async function readSource(path: string): Promise<string> {
   const bytes = await readFile(path).catch((error: unknown) => {
     if (codeOf(error) === 'ENOENT') throw new InputError(`${path} does not exist. Check the path.`);
     if (codeOf(error) === 'EISDIR') throw new InputError(`${path} is a folder. Name a source file.`);
     throw new InputError(`${path} cannot be read (${messageOf(error)}). Check its permissions.`);
   });
-  const mark = bytes.subarray(0, 2).toString('hex');
-  const text = new TextDecoder(mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8').decode(bytes);
+  const text = decodeText(bytes);
   if (text.includes('\0')) throw new InputError(`${path} is not text. Name a source file in UTF-8 or UTF-16.`);
   return text;
 }

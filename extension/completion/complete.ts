@@ -4,7 +4,7 @@ import type { EngineConfig } from '../protocol/engine-config';
 import { applyFilters } from './filters';
 import { placeOf } from './place';
 import { buildPrompt, methodFor, type Method } from './prompt';
-import { looksLikeSecret } from './secrets';
+import { holdsPrivateKey, isSecretPath } from '../privacy/secrets';
 import { lineEndingOf, windowAround } from './window';
 
 export interface Source {
@@ -35,7 +35,7 @@ export async function complete(
   source: Source,
   options: CallOptions = {},
 ): Promise<Completion> {
-  if (looksLikeSecret(source.path, source.text)) {
+  if (isSecretPath(source.path) || holdsPrivateKey(source.text)) {
     return { text: '', reason: 'This file looks like it holds secrets, so no model reads it.', prompt: '' };
   }
 

@@ -10,7 +10,10 @@ export type CommandName =
   | 'selectDevices'
   | 'findFastestMode'
   | 'downloadStarterModel'
+  | 'triggerCompletion'
   | 'toggleCompletion'
+  | 'toggleCompletionForLanguage'
+  | 'snoozeCompletion'
   | 'openSettings'
   | 'showLog'
   | 'showMenu';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { runCommand, type CommandName } from '../commands';
-import { isCompletionEnabled } from '../settings';
+import { isCompletionEnabled } from '../completion/settings';
 import type { Status } from './status';
 
 /** What a click on the status item opens. */

@@ -3,8 +3,9 @@ import type { ModelInfo, Role } from '../../protocol/engine-api';
 import { commandId } from '../commands';
 import type { EngineMonitor } from '../engine-monitor';
 import { Owner } from '../owner';
-import { isCompletionEnabled, readModelChoice } from '../settings';
-import type { Suggester } from '../suggester';
+import { isCompletionEnabled } from '../completion/settings';
+import { readModelChoice } from '../settings';
+import type { CodeCompletion } from '../completion/code-completion';
 import { statusOf, type Status } from './status';
 
 export class StatusItem extends Owner {
@@ -14,13 +15,13 @@ export class StatusItem extends Owner {
 
   constructor(
     private readonly monitor: EngineMonitor,
-    private readonly suggester: Suggester,
+    private readonly completion: CodeCompletion,
   ) {
     super();
     this.item.name = 'Shardscope';
     this.item.command = commandId('showMenu');
     this.register(monitor.changed.listen(() => this.update()));
-    this.register(suggester.changed.listen(() => this.update()));
+    this.register(completion.suggester.changed.listen(() => this.update()));
     this.update();
     this.item.show();
   }
@@ -33,7 +34,7 @@ export class StatusItem extends Owner {
       engine: state,
       completion: {
         isEnabled: isCompletionEnabled(vscode.window.activeTextEditor?.document),
-        reason: this.suggester.reason,
+        reason: this.completion.suggester.reason,
         model: this.loadedModel('completion'),
       },
     });

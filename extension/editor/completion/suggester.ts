@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Engine } from '../client/engine-client';
-import { complete, type Source } from '../completion/complete';
-import type { EngineConfig } from '../protocol/engine-config';
-import type { EngineMonitor } from './engine-monitor';
-import { Topic } from './topic';
+import type { Engine } from '../../client/engine-client';
+import { complete, type Source } from '../../completion/complete';
+import type { EngineConfig } from '../../protocol/engine-config';
+import type { EngineMonitor } from '../engine-monitor';
+import { Topic } from '../topic';
 
 export interface SuggestionRequest {
   config: EngineConfig;
@@ -20,6 +20,7 @@ const pauseMs = 150;
 export class Suggester {
   readonly changed = new Topic();
   reason: string | null = null;
+  snoozedUntil = 0;
   private latest: AbortController | undefined;
 
   constructor(
@@ -29,6 +30,7 @@ export class Suggester {
 
   /** Never rejects: the monitor shows a failure in the status item, where it does not interrupt the typing. */
   async suggest(request: SuggestionRequest): Promise<string> {
+    if (!request.isInvoked && Date.now() < this.snoozedUntil) return '';
     this.latest?.abort();
     this.latest = new AbortController();
     const signal = AbortSignal.any([request.signal, this.latest.signal]);

@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
-import type { Source } from '../completion/complete';
-import { Owner } from './owner';
-import { isCompletionEnabled, readModelChoice } from './settings';
+import type { Source } from '../../completion/complete';
+import { Owner } from '../owner';
+import { readModelChoice } from '../settings';
+import { isCompletionEnabled } from './settings';
 import type { Suggester } from './suggester';
 
 /** Documents that people write code in, as opposed to output, diffs and input boxes. */

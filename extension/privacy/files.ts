@@ -1,0 +1,51 @@
+import { execFile } from 'node:child_process';
+import { access, readFile, realpath } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { codeOf } from '../protocol/errors';
+
+/** What the privacy rules need of a file system. Paths are absolute, with forward slashes. */
+export interface Files {
+  /** Undefined if there is no such file. */
+  read(path: string): Promise<Uint8Array | undefined>;
+  exists(path: string): Promise<boolean>;
+  /** Where a path leads, if there are links in it. */
+  resolve?(path: string): Promise<string>;
+  /** The ignore files that git keeps outside a repository's tree, the strongest first. */
+  gitExcludes?(repository: string): Promise<string[]>;
+}
+
+export const withForwardSlashes = (path: string): string => path.replaceAll('\\', '/');
+
+export const localFiles: Files = {
+  read: (path) =>
+    readFile(path).catch((error: unknown) => {
+      if (['ENOENT', 'ENOTDIR', 'EISDIR'].includes(String(codeOf(error)))) return undefined;
+      throw error;
+    }),
+  exists: (path) =>
+    access(path).then(
+      () => true,
+      () => false,
+    ),
+  resolve: (path) => realpath(path).then(withForwardSlashes, () => path),
+  async gitExcludes(repository) {
+    const [own, users] = await Promise.all([
+      askGit(repository, 'rev-parse', '--git-path', 'info/exclude'),
+      askGit(repository, 'config', '--path', 'core.excludesFile'),
+    ]);
+    const configFolder = process.env.XDG_CONFIG_HOME || join(homedir(), '.config');
+    return [own || '.git/info/exclude', users || join(configFolder, 'git/ignore')].map((path) =>
+      withForwardSlashes(resolve(repository, path)),
+    );
+  },
+};
+
+/** Empty if git has no answer, or is not installed. */
+function askGit(repository: string, ...args: string[]): Promise<string> {
+  return promisify(execFile)('git', ['-C', repository, ...args], { timeout: 2000 }).then(
+    ({ stdout }) => stdout.trim(),
+    () => '',
+  );
+}

@@ -1,0 +1,83 @@
+import ignore, { type Ignore } from 'ignore';
+import { decodeText } from '../protocol/text';
+import type { Files } from './files';
+
+export const ownIgnoreFile = '.shardscopeignore';
+
+interface RuleFile {
+  path: string;
+  /** What its patterns are relative to. */
+  folder: string;
+  patterns: Ignore;
+}
+
+/** Git's ignore files and our own. Each is read once, so after a change make a new one of these. */
+export class IgnoreRules {
+  private readonly patternsIn = memoize(async (path) => {
+    const bytes = await this.files.read(path);
+    return bytes && ignore({ allowRelativePaths: true }).add(decodeText(bytes));
+  });
+  private readonly isRepository = memoize((folder) => this.files.exists(`${folder}/.git`));
+  private readonly excludesOf = memoize(async (repository) => (await this.files.gitExcludes?.(repository)) ?? []);
+
+  constructor(private readonly files: Files) {}
+
+  /** The path of the ignore file that excludes this file. Ours decide first, so they can also let a file back in. */
+  async findExcluder(path: string): Promise<string | undefined> {
+    const ours = await this.read(foldersAbove(path).map((folder) => ({ folder, path: `${folder}/${ownIgnoreFile}` })));
+    const verdict = judge(path, ours) ?? judge(path, await this.gitRules(path));
+    return verdict?.isIgnored ? verdict.by : undefined;
+  }
+
+  /** The root of the git repository that holds this file. */
+  async findRepository(path: string): Promise<string | undefined> {
+    for (const folder of foldersAbove(path)) if (await this.isRepository(folder)) return folder;
+    return undefined;
+  }
+
+  /** A `.gitignore` also counts where there is no repository yet. */
+  private async gitRules(path: string): Promise<RuleFile[]> {
+    const repository = await this.findRepository(path);
+    const folders = foldersAbove(path).filter((folder) => folder.length >= (repository?.length ?? 0));
+    const excludes = repository === undefined ? [] : await this.excludesOf(repository);
+    return this.read([
+      ...folders.map((folder) => ({ folder, path: `${folder}/.gitignore` })),
+      ...excludes.map((file) => ({ folder: repository ?? '', path: file })),
+    ]);
+  }
+
+  private async read(places: Omit<RuleFile, 'patterns'>[]): Promise<RuleFile[]> {
+    const files = places.map(async (place) => {
+      const patterns = await this.patternsIn(place.path);
+      return patterns ? [{ ...place, patterns }] : [];
+    });
+    return (await Promise.all(files)).flat();
+  }
+}
+
+/** As in git, the first file with an opinion decides, and nothing comes back out of an ignored folder. */
+function judge(path: string, ruleFiles: RuleFile[]): { isIgnored: boolean; by: string } | undefined {
+  const opinionOn = (entry: string): ReturnType<typeof judge> => {
+    for (const { folder, patterns, path: by } of ruleFiles) {
+      const relative = entry.slice(folder.length + 1);
+      const { ignored = false, unignored = false } = relative === '' ? {} : patterns.test(relative);
+      if (ignored || unignored) return { isIgnored: ignored, by };
+    }
+    return undefined;
+  };
+  const opinions = [path, ...foldersAbove(path).map((folder) => `${folder}/`)].map(opinionOn);
+  return opinions.find((opinion) => opinion?.isIgnored) ?? opinions[0];
+}
+
+/** The nearest first. The root of a POSIX path is the empty string. */
+function foldersAbove(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index)).reverse();
+}
+
+function memoize<Value>(compute: (key: string) => Value): (key: string) => Value {
+  const known = new Map<string, Value>();
+  return (key) => {
+    if (!known.has(key)) known.set(key, compute(key));
+    return known.get(key) as Value;
+  };
+}

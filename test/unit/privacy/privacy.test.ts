@@ -1,0 +1,95 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { afterEach, beforeEach, describe, expect, it } from 'vitest';
+import { localFiles } from '../../../extension/privacy/files';
+import { Privacy } from '../../../extension/privacy/privacy';
+import { holdsPrivateKey, isSecretPath } from '../../../extension/privacy/secrets';
+
+let root: string;
+beforeEach(() => void (root = realpathSync(mkdtempSync(join(tmpdir(), 'shardscope-privacy-')))));
+afterEach(() => rmSync(root, { recursive: true }));
+
+function write(files: Record<string, string | Buffer>) {
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), content);
+  }
+}
+const git = (...args: string[]) => execFileSync('git', ['-C', root, ...args], { stdio: 'ignore' });
+const exclusionOf = (path: string) => new Privacy(localFiles).exclusionOf(join(root, path));
+
+describe('secrets', () => {
+  it.each([
+    '.env',
+    '/app/.env.local',
+    'C:\\app\\prod.ENV',
+    '/a/tls.key',
+    '/a/tls.key.bak',
+    '/h/.ssh/config',
+    '/h/.docker/config.json',
+    '/a/secrets.yaml',
+    'id_rsa',
+  ])('include %s', (path) => expect(isSecretPath(path)).toBe(true));
+
+  it.each(['/src/environment.ts', '/src/secrets.ts', '/src/keyboard.c', '/.venv/a.py'])('do not include %s', (path) =>
+    expect(isSecretPath(path)).toBe(false),
+  );
+
+  const header = ['-----BEGIN', 'RSA PRIVATE KEY-----'].join(' ');
+  it.each([
+    [`a\n${header}\n`, true],
+    [`key: |\n  ${header}\n`, true],
+    [`{"private_key": "${header}\\n${'A'.repeat(64)}"}`, true],
+    [`if (line === '${header}') parse();`, false],
+  ])('are recognised in %j: %s', (text, expected) => expect(holdsPrivateKey(text)).toBe(expected));
+
+  it('are recognised behind a link', async () => {
+    write({ '.env': '' });
+    symlinkSync('.env', join(root, 'notes.txt'));
+    expect(await exclusionOf('notes.txt')).toContain('secrets');
+  });
+});
+
+describe('ignore files', () => {
+  it('exclude what git ignores', async () => {
+    git('init');
+    git('config', 'core.excludesFile', join(root, 'mine'));
+    write({
+      '.gitignore': '\uFEFF*.log\r\n!keep.log\r\n/top.ts\r\nbuild/\r\n# note.ts\r\ndocs/**/draft*\r\n',
+      'sub/.gitignore': '!debug.log\nlocal.ts\n',
+      'build/.gitignore': '!wanted.ts\n',
+      '.git/info/exclude': 'scratch.ts\n',
+      mine: '*.mine\n',
+    });
+    const names = ['a.ts', 'a.log', 'keep.log', 'debug.log', 'top.ts', 'local.ts', 'wanted.ts', 'note.ts', 'build'];
+    const paths = ['', 'sub/', 'sub/deep/', 'build/', 'sub/build/', 'docs/a/', 'é ñ/']
+      .flatMap((folder) => [...names, 'scratch.ts', 'a.mine', 'draft.md', '...'].map((name) => folder + name))
+      .filter((path) => path !== 'build');
+    const byGit = spawnSync('git', ['-C', root, 'check-ignore', '-z', '--stdin'], { input: paths.join('\0') });
+    const privacy = new Privacy(localFiles);
+    const verdicts = await Promise.all(paths.map((path) => privacy.exclusionOf(join(root, path))));
+    const excluded = paths.filter((_, index) => verdicts[index]);
+    expect(excluded).toEqual(byGit.stdout.toString().split('\0').filter(Boolean));
+    expect(excluded.length).toBeGreaterThan(40);
+  });
+
+  it('of git end at the root of a repository, and ours do not', async () => {
+    write({ '.gitignore': '*', '.shardscopeignore': 'b.ts', 'project/.git/HEAD': '' });
+    expect(await exclusionOf('project/a.ts')).toBeUndefined();
+    expect(await exclusionOf('project/b.ts')).toBe(`This file is excluded by ${root}/.shardscopeignore.`);
+  });
+
+  it('of ours may be in UTF-16, and can let back in what git ignores but no secret', async () => {
+    write({ '.gitignore': 'out/', '.shardscopeignore': Buffer.from('\uFEFFprivate/\r\n!out/*\r\n', 'utf16le') });
+    expect(await exclusionOf('private/a.ts')).toContain('.shardscopeignore');
+    expect(await exclusionOf('out/a.ts')).toBeUndefined();
+    expect(await exclusionOf('out/.env')).toContain('secrets');
+  });
+
+  it('that cannot be read exclude all below them', async () => {
+    const privacy = new Privacy({ ...localFiles, read: () => Promise.reject(new Error('permission denied')) });
+    expect(await privacy.exclusionOf(join(root, 'a.ts'))).toContain('permission denied');
+  });
+});
