@@ -1,7 +1,14 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { parseBytes } from '../protocol/bytes';
-import { cacheTypes, cudaFastPaths, maxDevices, modes, type EngineConfig } from '../protocol/engine-config';
+import {
+  builtInDrafts,
+  cacheTypes,
+  cudaFastPaths,
+  maxDevices,
+  modes,
+  type EngineConfig,
+} from '../protocol/engine-config';
 import { InputError } from '../protocol/errors';
 
 type OptionName = keyof EngineConfig;
@@ -56,6 +63,11 @@ const cacheType: Reader<NonNullable<EngineConfig['cacheType']>> = {
   },
 };
 
+const draft: Reader<string> = {
+  expected: `${oneOf(builtInDrafts).expected}, or a path`,
+  read: (text) => oneOf(builtInDrafts).read(text) ?? path.read(text),
+};
+
 const readers: { [Name in OptionName]-?: Reader<NonNullable<EngineConfig[Name]>> } = {
   model: path,
   devices: list(`up to ${maxDevices} device names with commas between, such as cpu,cpu`, (name) => name || undefined),
@@ -74,6 +86,8 @@ const readers: { [Name in OptionName]-?: Reader<NonNullable<EngineConfig[Name]>>
   flashAttention: onOrOff,
   kvOnHost: onOrOff,
   cudaFastPaths: oneOf(cudaFastPaths),
+  draft,
+  projector: path,
 };
 
 export const engineOptionNames = Object.keys(readers) as OptionName[];

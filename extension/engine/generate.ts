@@ -48,6 +48,10 @@ export function generate(model: LoadedModel, request: Params<'generate'>, job: J
       const [firstTime = startTime] = times;
       return {
         text,
+        reasoning: '',
+        toolCalls: [],
+        draftedTokens: 0,
+        acceptedTokens: 0,
         finish: finish ?? 'cancelled',
         promptTokens: prompt.length,
         reusedTokens,

@@ -61,6 +61,10 @@ export class LoadedModel {
       cudaPaths: this.facts.cudaPaths,
       context: this.facts.context,
       vocabulary: this.facts.vocabulary,
+      sampling: { temperature: 0.8, topK: 40, topP: 0.95, minP: 0.05, repeatPenalty: 1 },
+      vision: 'This build cannot read images.',
+      canCallTools: false,
+      drafter: { kind: 'off' },
       markers: Object.fromEntries(markers.map(([name, token]) => [name, native.piece(token, true).toString()])),
     };
   }

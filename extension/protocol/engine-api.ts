@@ -17,11 +17,48 @@ const target = { config: engineConfigSchema, role: z.enum(roles) };
 /** A role's latest step: of this phase if one is given, unless the very latest has failed. */
 const latestStep = { ...target, phase: z.enum(phases).optional() };
 
-const chatMessageSchema = z.object({ role: z.enum(['system', 'user', 'assistant']), content: z.string() });
+/** `arguments` is JSON. */
+const toolCallSchema = z.object({ id: z.string(), name: z.string(), arguments: z.string() });
+
+/** `parameters` is a JSON schema. */
+const toolSchema = z.object({
+  name: z.string().min(1),
+  description: z.string(),
+  parameters: z.record(z.string(), z.unknown()),
+});
+
+const chatMessageSchema = z.object({
+  role: z.enum(['system', 'user', 'assistant', 'tool']),
+  content: z.string(),
+  /** Each is a PNG, JPEG, GIF or BMP file in base64. They come before the content. */
+  images: z.array(z.object({ data: z.string() })).optional(),
+  /** The model's template decides whether it reads this again. */
+  reasoning: z.string().optional(),
+  toolCalls: z.array(toolCallSchema).optional(),
+  /** Of the call that a tool's message answers. */
+  toolCallId: z.string().optional(),
+});
+
+export const maxImageBytes = 32 * 2 ** 20;
+
+const samplingSchema = z.object({
+  /** 0 is greedy. */
+  temperature: z.number().nonnegative(),
+  /** 0 turns it off, as 1 does `topP` and `repeatPenalty`, and 0 `minP`. */
+  topK: z.int32().nonnegative(),
+  topP: z.number().min(0).max(1),
+  minP: z.number().min(0).max(1),
+  repeatPenalty: z.number().positive(),
+});
 
 const promptSchema = z.discriminatedUnion('kind', [
   /** Rendered with the model's chat template. The oldest turns are left out if they do not fit. */
-  z.object({ kind: z.literal('chat'), messages: z.array(chatMessageSchema).min(1) }),
+  z.object({
+    kind: z.literal('chat'),
+    messages: z.array(chatMessageSchema).min(1),
+    tools: z.array(toolSchema).optional(),
+    toolChoice: z.enum(['auto', 'required']).optional(),
+  }),
   /**
    * Text stays text, even if it spells a control token; those come only from `marker` parts. Each part is tokenized
    * apart, so a change in one leaves the tokens of the others.
@@ -53,11 +90,13 @@ export const requestSchemas = {
     prompt: promptSchema,
     /** By default, until the model stops or the context is full. */
     maxTokens: z.int().positive().optional(),
-    /** 0 is greedy. */
-    temperature: z.number().nonnegative().optional(),
+    /** What is left out is as in `ModelInfo.sampling`. */
+    ...samplingSchema.partial().shape,
     seed: z.int().nonnegative().optional(),
     /** Ends the text before the first of these. */
     stop: z.array(z.string().min(1)).optional(),
+    /** Gives a chat reply's reasoning apart from its text, and without its tags. */
+    separateReasoning: z.boolean().optional(),
   }),
   /** Reads a prompt into the role's cache, without that role's priority, so that a later request finds it there. */
   warm: z.object({ ...target, prompt: promptSchema }),
@@ -131,6 +170,9 @@ export type Prompt = z.infer<typeof promptSchema>;
 export type PromptPart = Extract<Prompt, { kind: 'parts' }>['parts'][number];
 export type Marker = Extract<PromptPart, { marker: string }>['marker'];
 export type ChatMessage = z.infer<typeof chatMessageSchema>;
+export type Tool = z.infer<typeof toolSchema>;
+export type ToolCall = z.infer<typeof toolCallSchema>;
+export type Sampling = z.infer<typeof samplingSchema>;
 
 export type Progress =
   | { kind: 'loading'; fraction: number }
@@ -170,16 +212,35 @@ export interface ModelInfo {
   vocabulary: number;
   /** The text of each fill-in token that the model has. */
   markers: Partial<Record<Marker, string>>;
+  /** The model's own where its file has them, and else llama.cpp's. */
+  sampling: Sampling;
+  /** True if it can read images, and else why not. */
+  vision: true | string;
+  canCallTools: boolean;
+  drafter: Drafter;
+}
+
+/** What proposes tokens for the model to check. `reason` is a sentence on why it is off, unless that was asked for. */
+export interface Drafter {
+  kind: 'ngram' | 'model' | 'mtp' | 'dflash' | 'dflash2' | 'off';
+  reason?: string;
 }
 
 export interface Generation {
   text: string;
+  /** Empty unless `separateReasoning` was set. */
+  reasoning: string;
+  /** Only whole ones. */
+  toolCalls: ToolCall[];
   /** `length`: it reached `maxTokens`. `context`: the context is full. */
   finish: 'stop' | 'length' | 'context' | 'cancelled';
   promptTokens: number;
   /** How many of the prompt's tokens were still in the cache. */
   reusedTokens: number;
   generatedTokens: number;
+  /** How many tokens the drafter proposed, and how many of them the model agreed with. */
+  draftedTokens: number;
+  acceptedTokens: number;
   /** How many of the oldest messages did not fit in the context. */
   omittedMessages: number;
   promptTokensPerSecond: number;

@@ -3,6 +3,7 @@ import * as z from 'zod';
 export const modes = ['auto', 'tensor', 'layer', 'single'] as const;
 export const cacheTypes = ['f32', 'f16', 'bf16', 'q8_0', 'q5_1', 'q5_0', 'q4_1', 'q4_0', 'iq4_nl'] as const;
 export const cudaFastPaths = ['off', 'on', 'host'] as const;
+export const builtInDrafts = ['ngram', 'mtp', 'off'] as const;
 export const maxDevices = 16;
 
 /** A model and how to run it. What is left out, the engine chooses. */
@@ -31,12 +32,20 @@ export const engineConfigSchema = z.object({
   kvOnHost: z.boolean().optional(),
   /** `host` allows all but peer access. */
   cudaFastPaths: z.enum(cudaFastPaths).optional(),
+  /** One of `builtInDrafts`, or the absolute path of a drafter. By default, `ngram` where it pays. */
+  draft: z.string().optional(),
+  /** Absolute path of a vision projector. By default, the model's own beside it. */
+  projector: z.string().optional(),
 });
 
 /** Shares and budgets are per device, so with either of them every card is used, as with a list. */
 export function leavesModeOpen({ mode = 'auto', devices, split, memory }: EngineConfig): boolean {
   return mode === 'auto' && !devices && !split && !memory;
 }
+
+/** The drafter's file, if it has one. */
+export const draftFileOf = ({ draft }: EngineConfig): string | undefined =>
+  builtInDrafts.some((name) => name === draft) ? undefined : draft;
 
 export type EngineConfig = z.infer<typeof engineConfigSchema>;
 export type CacheType = (typeof cacheTypes)[number];

@@ -30,6 +30,10 @@ export function modelInfo(changes: Partial<ModelInfo> = {}): ModelInfo {
     context: 4096,
     vocabulary: 256,
     markers: { prefix: '<PRE>', suffix: '<SUF>', middle: '<MID>' },
+    sampling: { temperature: 0.8, topK: 40, topP: 0.95, minP: 0.05, repeatPenalty: 1 },
+    vision: 'This model has no projector.',
+    canCallTools: false,
+    drafter: { kind: 'ngram' },
     ...changes,
   };
 }
@@ -37,10 +41,14 @@ export function modelInfo(changes: Partial<ModelInfo> = {}): ModelInfo {
 export function generation(text: string, changes: Partial<Generation> = {}): Generation {
   return {
     text,
+    reasoning: '',
+    toolCalls: [],
     finish: 'stop',
     promptTokens: 10,
     reusedTokens: 0,
     generatedTokens: 5,
+    draftedTokens: 0,
+    acceptedTokens: 0,
     omittedMessages: 0,
     promptTokensPerSecond: 100,
     generatedTokensPerSecond: 20,
