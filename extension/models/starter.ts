@@ -96,8 +96,8 @@ function reasonToPassOver(error: unknown): string {
   throw error;
 }
 
-/** Returns why not, if the repository has no model to take. */
-async function fetchRepository(
+/** Saves a repository's model at `path`. Returns why not, if it has no model to take. */
+export async function fetchRepository(
   repository: string,
   workFolder: string,
   path: string,
@@ -142,6 +142,6 @@ function isGgufRepository(repository: string): boolean {
   return repository.endsWith('-GGUF');
 }
 
-function fileNameOf(repository: string): string {
+export function fileNameOf(repository: string): string {
   return `${basename(repository, '-GGUF')}-${isGgufRepository(repository) ? 'Q8_0' : 'F16'}.gguf`;
 }

@@ -22,11 +22,18 @@ export function shapeFields(config: Config): Fields {
     'attention.value_length': field.uint32(config.headWidth),
     'attention.layer_norm_rms_epsilon': field.float32(config.normEpsilon),
     ...ropeFields(config.rope),
+    ...Object.fromEntries(Object.entries(config.scales).map(([key, value]) => [key, field.float32(value)])),
   };
   return Object.fromEntries(Object.entries(fields).map(([key, value]) => [`${config.architecture}.${key}`, value]));
 }
 
-const architectures = { LlamaForCausalLM: 'llama', Qwen2ForCausalLM: 'qwen2', Qwen3ForCausalLM: 'qwen3' } as const;
+const architectures = {
+  LlamaForCausalLM: 'llama',
+  Qwen2ForCausalLM: 'qwen2',
+  Qwen3ForCausalLM: 'qwen3',
+  // Granite 4 has this one class also for its models with neither experts nor state-space layers.
+  GraniteMoeHybridForCausalLM: 'granite',
+} as const;
 
 const count = z.int().positive();
 
@@ -37,11 +44,16 @@ const configSchema = z
     max_position_embeddings: count,
     hidden_size: count,
     intermediate_size: count,
+    shared_intermediate_size: count.optional(),
     num_attention_heads: count,
     num_key_value_heads: count.nullish(),
     head_dim: count.nullish(),
     vocab_size: count,
     rms_norm_eps: z.number(),
+    attention_multiplier: z.number().default(1),
+    embedding_multiplier: z.number().default(1),
+    residual_multiplier: z.number().default(1),
+    logits_scaling: z.number().default(1),
     tie_word_embeddings: z.boolean().default(false),
     rope_theta: z.number().default(10_000),
     // Version 5 of transformers renamed the one to the other, and moved rope_theta into it.
@@ -56,18 +68,27 @@ const configSchema = z
     use_sliding_window: z.literal(false).nullish(),
     partial_rotary_factor: z.literal(1).nullish(),
     rope_interleaved: z.literal(false).nullish(),
+    position_embedding_type: z.literal('rope').optional(),
     is_causal: z.literal(true).nullish(),
     quantization_config: z.null().optional(),
   })
   .transform((json) => {
     const headWidth = json.head_dim ?? json.hidden_size / json.num_attention_heads;
     const scaling = json.rope_parameters ?? json.rope_scaling ?? { rope_type: 'default' };
+    const architecture = architectures[json.architectures[0]];
+    const scales = {
+      'attention.scale': json.attention_multiplier,
+      embedding_scale: json.embedding_multiplier,
+      residual_scale: json.residual_multiplier,
+      logit_scale: json.logits_scaling,
+    };
     return {
-      architecture: architectures[json.architectures[0]],
+      architecture,
+      scales: (architecture === 'granite' ? scales : {}) as Record<string, number>,
       layers: json.num_hidden_layers,
       contextLength: json.max_position_embeddings,
       width: json.hidden_size,
-      feedForward: json.intermediate_size,
+      feedForward: json.shared_intermediate_size ?? json.intermediate_size,
       heads: json.num_attention_heads,
       kvHeads: json.num_key_value_heads ?? json.num_attention_heads,
       headWidth,

@@ -19,7 +19,7 @@ export interface ImportOptions {
 }
 
 /**
- * Converts a folder with a Llama, Qwen2 or Qwen3 checkpoint to an F16 GGUF file, which appears whole or not at all.
+ * Converts a folder with a Llama, Qwen or Granite checkpoint to an F16 GGUF file, which appears whole or not at all.
  * What would not come out faithfully is refused with a CheckpointError.
  */
 export async function importCheckpoint(folder: string, path: string, options: ImportOptions): Promise<void> {

@@ -21,6 +21,13 @@ const stepSchema = z.union([
     behavior: z.literal('Isolated'),
     invert: z.literal(false),
   }),
+  // Removing what does not match is the same, since the known patterns match everything.
+  z.object({
+    type: z.literal('Split'),
+    pattern: z.object({ Regex: z.string() }),
+    behavior: z.literal('Removed'),
+    invert: z.literal(true),
+  }),
 ]);
 
 export const preTokenizerSchema = z.union([
@@ -50,4 +57,5 @@ const known = [
   { name: 'smollm', cuts: ['digits', 'GPT-2 words as bytes'], ignoresMerges: false },
   { name: 'qwen2', cuts: [words(String.raw`\p{N}`), 'bytes'], ignoresMerges: false },
   { name: 'llama-bpe', cuts: [words(String.raw`\p{N}{1,3}`), 'bytes'], ignoresMerges: true },
+  { name: 'dbrx', cuts: [words(String.raw`\p{N}{1,3}`), 'bytes'], ignoresMerges: false },
 ];

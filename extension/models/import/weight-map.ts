@@ -12,7 +12,7 @@ export interface Weight {
 
 /** Pairs the checkpoint's tensors with those that its configuration calls for. One too few or too many is refused. */
 export function mapWeights(config: Config, tensors: ReadonlyMap<string, StoredTensor>): Weight[] {
-  const unclaimed = new Map(tensors);
+  const unclaimed = new Map([...tensors].flatMap(unfuse));
   const weights = expectedWeights(config).map(({ source, name, shape, isRotated }) => {
     const stored = unclaimed.get(source);
     if (!stored) throw new CheckpointError(`the tensor ${source} is missing`);
@@ -26,6 +26,22 @@ export function mapWeights(config: Config, tensors: ReadonlyMap<string, StoredTe
   const surplus = [...unclaimed.keys()].find((source) => !derivable.test(source));
   if (surplus) throw new CheckpointError(`the tensor ${surplus} has no place in ${config.architecture}`);
   return weights;
+}
+
+/** Granite keeps the gate and the up projection in one matrix, the gate's rows first. */
+function unfuse([name, stored]: [string, StoredTensor]): [string, StoredTensor][] {
+  const [rows = 0, width = 0] = stored.shape;
+  const [layer = '', role] = name.split('.shared_mlp.');
+  if (role === 'output_linear.weight') return [[`${layer}.mlp.down_proj.weight`, stored]];
+  if (role !== 'input_linear.weight') return [[name, stored]];
+  return ['gate', 'up'].map((half, index) => [
+    `${layer}.mlp.${half}_proj.weight`,
+    {
+      shape: [rows / 2, width],
+      bytes: stored.bytes / 2,
+      read: (first, elements) => stored.read(index * (rows / 2) * width + first, elements),
+    },
+  ]);
 }
 
 /** Some checkpoints also store a tied output head, or the rotary frequencies. */
@@ -56,9 +72,10 @@ function expectedWeights(config: Config): Expected[] {
 }
 
 function layerWeights({ architecture, width, feedForward, heads, kvHeads, headWidth }: Config): Expected[] {
+  const rotatesNeighbours = architecture === 'llama' || architecture === 'granite';
   const projections = Object.entries({ q: heads, k: kvHeads, v: kvHeads }).flatMap(([role, count]) => {
     const [source, name, rows] = [`self_attn.${role}_proj`, `attn_${role}`, count * headWidth];
-    const matrix = { ...weight(source, name, [rows, width]), isRotated: architecture === 'llama' && role !== 'v' };
+    const matrix = { ...weight(source, name, [rows, width]), isRotated: rotatesNeighbours && role !== 'v' };
     return [
       matrix,
       ...(architecture === 'qwen2' ? [weight(source, name, [rows], 'bias')] : []),

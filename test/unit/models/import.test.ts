@@ -59,6 +59,25 @@ describe('weights', () => {
     expect(tensors[name]?.floats()).toEqual(counting(4));
   });
 
+  it('of Granite come apart into gate and up, and bring their scales', async () => {
+    const config = {
+      attention_multiplier: 0.25,
+      embedding_multiplier: 12,
+      residual_multiplier: 0.5,
+      logits_scaling: 4,
+    };
+    const { metadata, tensors } = await convert({ family: 'GraniteMoeHybrid', config });
+    expect(rowOrder(tensors['blk.0.ffn_gate.weight']?.floats())).toEqual(counting(12));
+    expect(rowOrder(tensors['blk.0.ffn_up.weight']?.floats())).toEqual(counting(24).slice(12));
+    expect(rowOrder(tensors['blk.0.attn_k.weight']?.floats())).toEqual([0, 2, 1, 3]);
+    expect(metadata).toMatchObject({
+      'granite.attention.scale': 0.25,
+      'granite.embedding_scale': 12,
+      'granite.residual_scale': 0.5,
+      'granite.logit_scale': 4,
+    });
+  });
+
   it('have no output head when it is tied, even if one is stored', async () => {
     expect((await convert({ config: { tie_word_embeddings: true } })).tensors['output.weight']).toBeUndefined();
   });
@@ -127,6 +146,7 @@ describe('a refusal names its cause and leaves no file', () => {
   it.each<[string, TinyCheckpoint]>([
     ['"GemmaForCausalLM"', { config: { architectures: ['GemmaForCausalLM'] } }],
     ['hidden_act "gelu"', { config: { hidden_act: 'gelu' } }],
+    ['"nope"', { family: 'GraniteMoeHybrid', config: { position_embedding_type: 'nope' } }],
     ['use_sliding_window true', { config: { use_sliding_window: true } }],
     ['quantization_config {"quant_method":"awq"}', { config: { quantization_config: { quant_method: 'awq' } } }],
     ['"dynamic"', { config: { rope_scaling: { rope_type: 'dynamic', factor: 2 } } }],

@@ -2,7 +2,7 @@ import { bytesOf } from '../../../extension/models/gguf/encoding';
 import { toHalves } from '../../../extension/models/gguf/half';
 
 export interface TinyCheckpoint {
-  family?: 'Llama' | 'Qwen2' | 'Qwen3';
+  family?: 'Llama' | 'Qwen2' | 'Qwen3' | 'GraniteMoeHybrid';
   dtype?: keyof typeof encoders;
   /** These are laid over the defaults. Undefined removes a tensor. */
   config?: object;
@@ -61,7 +61,7 @@ const tokenizer = {
   ],
 };
 
-const layer = (shapes: Record<string, number[]>) =>
+const layer = (shapes: Record<string, number[] | undefined>) =>
   Object.fromEntries(Object.entries(shapes).map(([name, shape]) => [`model.layers.0.${name}`, shape]));
 
 const commonShapes = {
@@ -85,6 +85,13 @@ const familyShapes = {
   Llama: {},
   Qwen2: layer({ 'self_attn.q_proj.bias': [8], 'self_attn.k_proj.bias': [4], 'self_attn.v_proj.bias': [4] }),
   Qwen3: layer({ 'self_attn.q_norm.weight': [4], 'self_attn.k_norm.weight': [4] }),
+  GraniteMoeHybrid: layer({
+    'mlp.gate_proj.weight': undefined,
+    'mlp.up_proj.weight': undefined,
+    'mlp.down_proj.weight': undefined,
+    'shared_mlp.input_linear.weight': [24, 8],
+    'shared_mlp.output_linear.weight': [8, 12],
+  }),
 };
 
 const encoders = {
