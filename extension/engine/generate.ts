@@ -23,9 +23,11 @@ export function generate(model: LoadedModel, request: Params<'generate'>, job: J
       let repeatedBytes = start?.length ?? 0;
 
       const finishAfter = (token: number): Generation['finish'] | undefined => {
-        if (model.native.isEnd(token)) return 'stop';
-        generatedTokens++;
         const piece = model.native.piece(token, false);
+        // A control token has no text. After a separator or padding, a fill-in goes on with another file.
+        const endsFillIn = request.prompt.kind === 'parts' && piece.length === 0;
+        if (endsFillIn || model.native.isEnd(token)) return 'stop';
+        generatedTokens++;
         stream.write(piece.subarray(repeatedBytes));
         repeatedBytes = Math.max(0, repeatedBytes - piece.length);
         if (stream.hasStopped) return 'stop';
