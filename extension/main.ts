@@ -31,7 +31,7 @@ export function activate(context: ExtensionContext): void {
   owner.register(onSettingsChanged(() => monitor.noteSettingsChanged()));
 
   const privacy = owner.register(new WorkspacePrivacy());
-  const completion = owner.register(new CodeCompletion(engine, monitor, privacy));
+  const completion = owner.register(new CodeCompletion(engine, monitor, privacy, context.globalState));
   const chat = owner.register(new ChatView(context, engine, monitor));
   const graph = owner.register(new GraphPanel(context.extensionUri, engine, monitor));
   owner.register(registerInspectorEditors(context));
@@ -50,10 +50,10 @@ export function activate(context: ExtensionContext): void {
       triggerCompletion: () => completion.trigger(),
       toggleCompletion,
       toggleCompletionForLanguage,
-      snoozeCompletion: () => completion.snooze(),
-      openSettings: () => openSettings(context.extension.id),
+      snoozeCompletion: () => completion.snooze.toggle(),
+      openSettings: () => openSettings(`@ext:${context.extension.id}`),
       showLog: () => log.channel.show(),
-      showMenu: () => showMenu(statusItem.status),
+      showMenu: () => showMenu(statusItem.status, completion.snooze),
     }),
   );
 }

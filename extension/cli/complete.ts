@@ -1,12 +1,14 @@
-import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import type { Engine } from '../client/engine-client';
-import { complete } from '../completion/complete';
+import { complete, type Completion } from '../completion/complete';
+import type { Cursor } from '../completion/document';
+import { fallbackNotice } from '../completion/prompt';
+import type { EngineConfig } from '../protocol/engine-config';
 import { configFrom, withEngineFlags, type EngineFlags } from './engine-flags';
 import { integerFrom } from './numbers';
 import { print, printJson } from './output';
 import { note, showEngineProgress } from './progress';
-import { offsetAt, readSource } from './source-file';
+import { cursorAt, readSource } from './source-file';
 import { starterOnOffer } from './starter';
 
 interface Flags extends EngineFlags {
@@ -25,12 +27,21 @@ export function addComplete(program: Command, engine: Engine): void {
     .option('--json', 'print the suggestion, why it is empty if so, and the prompt');
 
   withEngineFlags(command).action(async (file: string, flags: Flags) => {
-    const text = await readSource(file);
-    const source = { path: resolve(file), text, offset: offsetAt(text, flags.line, flags.column) };
+    const { document, exclusion } = await readSource(file);
+    const cursor = cursorAt(document, flags.line, flags.column);
     const config = await configFrom(flags, starterOnOffer);
-    const completion = await complete(engine, config, source, { onProgress: showEngineProgress });
+    const completion = exclusion
+      ? { text: '', reason: exclusion, prompt: '' }
+      : await completeWith(engine, config, cursor);
     if (flags.json) printJson(completion);
     else if (completion.reason) note(completion.reason);
     else print(`${completion.text}\n`);
   });
+}
+
+async function completeWith(engine: Engine, config: EngineConfig, cursor: Cursor): Promise<Completion> {
+  const model = await engine.call('load', { config, role: 'completion' }, { onProgress: showEngineProgress });
+  const notice = fallbackNotice(model);
+  if (notice) note(notice);
+  return complete({ engine, config, model }, cursor);
 }

@@ -1,29 +1,40 @@
-import type { Window } from './window';
+import { textAfter, textBefore, type Cursor } from './document';
 
 /** What surrounds the cursor, as far as it decides the shape of a suggestion. */
 export interface Place {
   /** The cursor's line, on each side of the cursor. */
   lineBefore: string;
   lineAfter: string;
-  /** The first line below that is not blank. */
-  nextLine: string | undefined;
+  /** The lines that are not blank, the nearest first. */
+  linesAbove: string[];
+  linesBelow: string[];
   /** The cursor ends a line such as `if (ready) {` or `def main():`. */
   opensBlock: boolean;
   isMultiline: boolean;
 }
 
-export function placeOf({ before, after }: Window): Place {
-  const lineBefore = before.slice(before.lastIndexOf('\n') + 1);
-  const [lineAfter = '', ...below] = after.split('\n');
+const reach = 1024;
+
+/** `lead` is text that is taken to be typed at the cursor already. */
+export function placeOf(cursor: Cursor, lead = ''): Place {
+  const [lineBefore = '', ...above] = (textBefore(cursor, reach) + lead).split('\n').reverse();
+  const [lineAfter = '', ...below] = textAfter(cursor, reach).split('\n');
   const endsLine = isBlank(lineAfter);
-  const opensBlock = endsLine && /([{[:]|=>)$/.test(lineBefore.trimEnd());
+  const opensBlock = endsLine && isBlockOpener(lineBefore);
   return {
     lineBefore,
     lineAfter,
-    nextLine: below.find((line) => !isBlank(line)),
+    linesAbove: above.filter((line) => !isBlank(line)),
+    linesBelow: below.filter((line) => !isBlank(line)),
     opensBlock,
     isMultiline: opensBlock || (endsLine && isBlank(lineBefore)),
   };
 }
 
+export const isInsideWord = ({ lineBefore, lineAfter }: Place): boolean =>
+  /^\w\w$/.test(lineBefore.slice(-1) + lineAfter.slice(0, 1));
+
+export const isBlockOpener = (line: string): boolean => /([{[]|[^:]:|=>|\bdo|\bthen)$/.test(line.trimEnd());
+export const isOnlyClosers = (text: string): boolean => /^[\s)\]}"'`;,]{0,32}$/.test(text);
 export const isBlank = (text: string): boolean => text.trim() === '';
+export const indentOf = (line: string): string => line.slice(0, line.length - line.trimStart().length);

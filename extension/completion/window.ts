@@ -1,53 +1,61 @@
-/** The text on each side of the cursor that a model gets to see: LF line endings, whole characters only. */
-export interface Window {
-  before: string;
-  after: string;
+// The text on each side of a position, cut to a number of the model's tokens.
+
+import { head, textAfter, textBefore, type Cursor } from './document';
+
+export type CountTokens = (texts: string[]) => Promise<number[]>;
+
+/** Code has three or four to a token, so this many are seldom too few. */
+const unitsPerToken = 6;
+const blockLength = 160;
+/** What a new window leaves free for the lines that will be typed into it. */
+const headroom = 1 / 5;
+
+export interface WindowOrder {
+  /** The most that it may have. */
+  tokens: number;
+  /** The most that it may have if the engine has to read it all. */
+  unreadTokens: number;
+  /** The window before this one, which the engine still has. */
+  previous: string;
 }
 
-const maxBytes = 4096;
-/** What follows the cursor also follows it in the prompt, and so is read again at every keystroke. */
-const shareAfter = 1 / 5;
-/** The window's start moves in steps of this share of its length. */
-const shareOfStep = 1 / 4;
+/** Starts where the previous one did for as long as that makes sense, which lets the engine reuse what it has read. */
+export async function windowBefore(cursor: Cursor, order: WindowOrder, count: CountTokens): Promise<string> {
+  const { tokens, unreadTokens, previous } = order;
+  const text = textBefore(cursor, tokens * unitsPerToken);
+  if (Buffer.byteLength(text) <= unreadTokens) return text;
 
-/** Measured in UTF-8 bytes: no token is shorter than a byte, so the window fits `tokens` under any tokenizer. */
-export function windowAround(text: string, offset: number, tokens: number): Window {
-  const bytes = Math.max(0, Math.min(maxBytes, tokens));
-  const bytesAfter = Math.floor(bytes * shareAfter);
-  const cursor = splitsPair(text, offset) ? offset - 1 : offset;
-  const start = text.startsWith('\uFEFF') ? 1 : 0;
-  return {
-    before: stableTail(withLineFeeds(text.slice(start, cursor)), bytes - bytesAfter),
-    after: head(withLineFeeds(text.slice(Math.max(start, cursor))), bytesAfter),
-  };
+  const start = previous === '' ? -1 : text.indexOf(previous.slice(0, blockLength));
+  const kept = start < 0 ? '' : text.slice(start);
+  const blocks = blocksOf(text).reverse();
+  const [whole = 0, keptTokens = 0, ...counts] = await count([text, kept, ...blocks]);
+  if (keptTokens <= tokens && keptTokens >= unreadTokens / 2) return kept;
+  if (whole <= unreadTokens) return text;
+  return blocks
+    .slice(0, howManyFit(counts, Math.min(unreadTokens, tokens * (1 - headroom))))
+    .reverse()
+    .join('');
 }
 
-export function lineEndingOf(text: string): string {
-  return /\r?\n/.exec(text)?.[0] ?? '\n';
+export async function windowAfter(cursor: Cursor, tokens: number, count: CountTokens): Promise<string> {
+  const text = textAfter(cursor, tokens * unitsPerToken);
+  if (Buffer.byteLength(text) <= tokens) return text;
+  const blocks = blocksOf(text);
+  return blocks.slice(0, howManyFit(await count(blocks), tokens)).join('');
 }
 
-/** Starts at the same place from one keystroke to the next, which lets the engine reuse what it has read. */
-function stableTail(text: string, bytes: number): string {
-  const step = Math.max(1, Math.floor(bytes * shareOfStep));
-  let start = Math.ceil(Math.max(0, text.length - bytes) / step) * step;
-  while (Buffer.byteLength(text.slice(start)) > bytes) start += step;
-  if (start === 0) return text;
-
-  const lineEnd = text.slice(start, start + step / 2).indexOf('\n');
-  if (lineEnd >= 0) return text.slice(start + lineEnd + 1);
-  return text.slice(splitsPair(text, start) ? start + 1 : start);
+export function howManyFit(counts: number[], tokens: number): number {
+  let sum = 0;
+  return counts.filter((count) => (sum += count) <= tokens).length;
 }
 
-function head(text: string, bytes: number): string {
-  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(bytes));
-  if (read === text.length) return text;
-  const fitting = text.slice(0, read);
-  return fitting.slice(0, fitting.lastIndexOf('\n') + 1) || fitting;
-}
-
-const withLineFeeds = (text: string): string => text.replaceAll('\r\n', '\n');
-
-/** Whether `index` is inside a surrogate pair or a CRLF. */
-function splitsPair(text: string, index: number): boolean {
-  return index > 0 && /^(\r\n|[\uD800-\uDBFF][\uDC00-\uDFFF])$/.test(text.slice(index - 1, index + 1));
+/** Whole lines where they are short enough. A short text has short blocks, so that some of them fit. */
+function blocksOf(text: string): string[] {
+  const length = Math.min(blockLength, Math.max(2, text.length >> 5));
+  const blocks: string[] = [];
+  for (let rest = text; rest !== ''; rest = rest.slice(blocks.at(-1)?.length)) {
+    const lines = rest.slice(0, rest.lastIndexOf('\n', length) + 1 || rest.indexOf('\n') + 1);
+    blocks.push(lines !== '' && lines.length <= 3 * length ? lines : head(rest, length) || rest);
+  }
+  return blocks;
 }

@@ -41,8 +41,8 @@ export function onSettingsChanged(listener: () => void): vscode.Disposable {
   });
 }
 
-export async function openSettings(extensionId: string): Promise<void> {
+export async function openSettings(query: string): Promise<void> {
   // In a remote window, the User tab hides the settings of machine scope, which are most of ours.
   const command = vscode.env.remoteName ? 'workbench.action.openRemoteSettings' : 'workbench.action.openSettings';
-  await vscode.commands.executeCommand(command, { query: `@ext:${extensionId}` });
+  await vscode.commands.executeCommand(command, { query });
 }

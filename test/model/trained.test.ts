@@ -5,6 +5,7 @@ import type { EngineConfig } from '../../extension/protocol/engine-config';
 import { cpus, largestShare, TestEngine } from '../support/engine';
 import { countCollectives } from '../support/snapshot-checks';
 import { starterModel } from '../support/starter-model';
+import { cursorIn } from '../unit/completion/scene';
 
 const engine = new TestEngine();
 let config: EngineConfig;
@@ -25,8 +26,9 @@ describe('the starter model on two CPU shards', () => {
   });
 
   it('completes code', async () => {
-    const text = 'def rectangle_area(width, height):\n    return ';
-    const completion = await complete(engine, config, { path: 'geometry.py', text, offset: text.length });
+    const model = await engine.call('load', { config, role: 'completion' });
+    const cursor = cursorIn('def rectangle_area(width, height):\n    return ▮', 'geometry.py');
+    const completion = await complete({ engine, config, model }, cursor);
     expect(completion.text).toMatch(/^width ?\* ?height/);
   });
 

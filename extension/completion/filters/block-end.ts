@@ -1,18 +1,21 @@
-import { isBlank } from '../place';
-import type { Filter } from './filter';
+import { indentOf } from '../place';
+import { linesOf, type Filter } from './filter';
 
 /** Ends a suggestion with the block that the cursor is in, or has just opened. */
 export const blockEnd: Filter = {
   reason: 'The suggestion lay outside the block at the cursor.',
-  apply(text, { lineBefore, opensBlock }) {
-    const [first = '', ...rest] = text.split('\n');
-    const cursorIndent = indentOf(lineBefore + first);
-    const blockIndent = opensBlock ? cursorIndent + 1 : cursorIndent;
-    const end = rest.findIndex((line) => !isBlank(line) && indentOf(line) < blockIndent);
-    if (end < 0) return text;
-    const closesBlock = opensBlock && /^\s*[}\]][\s)\]};,]*$/.test(rest[end] ?? '');
-    return [first, ...rest.slice(0, closesBlock ? end + 1 : end)].join('\n');
+  findEnd(text, context) {
+    const { opensBlock } = context;
+    const [first, ...rest] = linesOf(text, context);
+    if (!first) return undefined;
+    const ownIndent = indentOf(first.text).length;
+    const outside = rest.find((line) => indentOf(line.text).length < ownIndent + Number(opensBlock));
+    if (!outside) return undefined;
+
+    if (!opensBlock || indentOf(outside.text).length < ownIndent) return outside.cut;
+    if (!outside.isWhole) return undefined;
+    return isCloser(outside.text) ? outside.end : outside.cut;
   },
 };
 
-const indentOf = (line: string): number => line.length - line.trimStart().length;
+const isCloser = (line: string): boolean => /^\s*([}\]][\s)\]};,]*|end|fi|done)$/.test(line);

@@ -1,21 +1,46 @@
 import { isBlank } from '../place';
 import { blockEnd } from './block-end';
-import { closingBracket } from './closing-bracket';
-import { closingQuote } from './closing-quote';
+import { brokenCharacter } from './broken-character';
+import { controlToken } from './control-token';
 import type { FilterContext } from './filter';
+import { reindent } from './indentation';
+import { lineEnd } from './line-end';
+import { loopingLines } from './looping-lines';
+import { loopingWords } from './looping-words';
 import { repeatedLines } from './repeated-lines';
-import { repeatedRestOfLine } from './repeated-rest-of-line';
 import { unfinishedLine } from './unfinished-line';
 
-const filters = [unfinishedLine, blockEnd, repeatedLines, closingQuote, closingBracket, repeatedRestOfLine];
+export interface Filtered {
+  text: string;
+  /** Why `text` is empty. */
+  reason: string | null;
+}
 
-/** Trims what the model wrote to what belongs at the cursor. If that is nothing, says why. */
-export function applyFilters(written: string, context: FilterContext): { text: string; reason: string | null } {
-  if (isBlank(written)) return { text: '', reason: 'The model had nothing to add here.' };
-  let text = written;
+export const nothingToAdd = lineEnd.reason;
+
+const filters = [
+  controlToken,
+  brokenCharacter,
+  lineEnd,
+  loopingWords,
+  unfinishedLine,
+  blockEnd,
+  repeatedLines,
+  loopingLines,
+];
+
+/** Trims what the model wrote to what belongs at the cursor. Undefined while more text could change that. */
+export function applyFilters(written: string, context: FilterContext): Filtered | undefined {
+  let text = reindent(written, context);
+  let { state } = context;
   for (const filter of filters) {
-    text = filter.apply(text, context);
+    const end = filter.findEnd(text, { ...context, state });
+    if (end === undefined) continue;
+    text = text.slice(0, end);
+    state = 'finished';
     if (isBlank(text)) return { text: '', reason: filter.reason };
   }
+  if (state === 'writing') return undefined;
+  if (isBlank(text)) return { text: '', reason: nothingToAdd };
   return { text: isBlank(context.lineAfter) ? text.trimEnd() : text, reason: null };
 }

@@ -1,31 +1,64 @@
 import * as vscode from 'vscode';
 import type { Engine } from '../../client/engine-client';
+import { fallbackNotice } from '../../completion/prompt';
+import type { ModelInfo } from '../../protocol/engine-api';
 import type { EngineMonitor } from '../engine-monitor';
 import { Owner } from '../owner';
+import { openSettings } from '../settings';
 import type { WorkspacePrivacy } from '../workspace-privacy';
 import { InlineCompletion } from './inline-completion';
+import { CompletionSettings } from './settings';
+import { Snooze } from './snooze';
 import { Suggester } from './suggester';
+import { Trail } from './trail';
 
-const snoozeMinutes = [5, 15, 60];
+const toldKey = 'completion.modelsWithoutFillIn';
 
-/** Code completion in this window, and its commands. */
+/** Code completion in this window. */
 export class CodeCompletion extends Owner {
   readonly suggester: Suggester;
+  readonly snooze = this.register(new Snooze());
 
-  constructor(engine: Engine, monitor: EngineMonitor, privacy: WorkspacePrivacy) {
+  constructor(
+    engine: Engine,
+    monitor: EngineMonitor,
+    privacy: WorkspacePrivacy,
+    private readonly memory: vscode.Memento,
+  ) {
     super();
-    this.suggester = new Suggester(engine, monitor);
-    this.register(new InlineCompletion(this.suggester));
-    this.register(privacy.changed.listen(() => this.suggester.forget()));
+    const suggester = (this.suggester = new Suggester(engine, monitor));
+    const settings = this.register(new CompletionSettings());
+    const trail = this.register(new Trail(suggester.ring, privacy, settings));
+    this.register(new InlineCompletion({ suggester, settings, privacy, trail, snooze: this.snooze }));
+    this.register({ dispose: () => suggester.reset() });
+
+    const startAfresh = (): void => {
+      suggester.reset();
+      suggester.explain(null);
+    };
+    for (const { changed } of [settings, privacy, this.snooze]) this.register(changed.listen(startAfresh));
+    this.register(
+      monitor.loaded.listen((role, model) => {
+        if (role !== 'completion') return;
+        trail.offerVisible();
+        void this.tellOfFallbackOnce(model);
+      }),
+    );
   }
 
   async trigger(): Promise<void> {
     await vscode.commands.executeCommand('editor.action.inlineSuggest.trigger');
   }
 
-  async snooze(): Promise<void> {
-    const choices = snoozeMinutes.map((minutes) => ({ label: `${minutes} minutes`, minutes }));
-    const picked = await vscode.window.showQuickPick(choices, { title: 'Snooze Code Completion' });
-    if (picked) this.suggester.snoozedUntil = Date.now() + picked.minutes * 60_000;
+  private async tellOfFallbackOnce(model: ModelInfo): Promise<void> {
+    const notice = fallbackNotice(model);
+    const told = this.memory.get<string[]>(toldKey, []);
+    if (!notice || told.includes(model.name)) return;
+    await this.memory.update(toldKey, [...told, model.name]);
+    // A notification makes a link of `[text](address)`, and the name comes from the model's file.
+    const message = `${notice.replaceAll('](', '] (')} A code model suggests better.`;
+    if (await vscode.window.showInformationMessage(message, 'Set a Completion Model')) {
+      await openSettings('shardscope.completion.model');
+    }
   }
 }

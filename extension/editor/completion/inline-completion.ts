@@ -1,54 +1,102 @@
 import * as vscode from 'vscode';
-import type { Source } from '../../completion/complete';
+import type { Request } from '../../completion/completer';
+import { afterReplacing } from '../../completion/document';
+import type { Fit } from '../../completion/rest-of-line';
 import { Owner } from '../owner';
-import { readModelChoice } from '../settings';
-import { isCompletionEnabled } from './settings';
+import type { WorkspacePrivacy } from '../workspace-privacy';
+import { codeSchemes, isCode, viewOf } from './documents';
+import { definitionsIn } from './find-definitions';
+import { isCompletionEnabled, readTimeBudget, type CompletionSettings } from './settings';
+import type { Snooze } from './snooze';
 import type { Suggester } from './suggester';
+import type { Trail } from './trail';
 
-/** Documents that people write code in, as opposed to output, diffs and input boxes. */
-const schemes = ['file', 'untitled', 'vscode-remote', 'vscode-vfs', 'vscode-notebook-cell', 'vscode-userdata'];
+interface Parts {
+  suggester: Suggester;
+  settings: CompletionSettings;
+  privacy: WorkspacePrivacy;
+  trail: Trail;
+  snooze: Snooze;
+}
 
-/** Offers the suggester's text as ghost text. */
+/** Tells the suggester of keystrokes and moves in the documents that it may read, and offers its text as ghost text. */
 export class InlineCompletion extends Owner implements vscode.InlineCompletionItemProvider {
-  constructor(private readonly suggester: Suggester) {
+  constructor(private readonly parts: Parts) {
     super();
-    const selector = schemes.map((scheme) => ({ scheme }));
+    const selector = codeSchemes().map((scheme) => ({ scheme }));
     this.register(vscode.languages.registerInlineCompletionItemProvider(selector, this));
-    this.register(vscode.window.onDidChangeActiveTextEditor(() => suggester.forget()));
+    this.register(vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => this.noteMove(textEditor)));
+    this.register(
+      vscode.window.onDidChangeActiveTextEditor((editor) => {
+        // The reason was about another file.
+        parts.suggester.explain(null);
+        return editor && this.noteMove(editor);
+      }),
+    );
   }
 
   async provideInlineCompletionItems(
     document: vscode.TextDocument,
     position: vscode.Position,
-    { triggerKind, selectedCompletionInfo }: vscode.InlineCompletionContext,
+    { triggerKind, selectedCompletionInfo: selected }: vscode.InlineCompletionContext,
     token: vscode.CancellationToken,
   ): Promise<vscode.InlineCompletionItem[]> {
+    const { suggester, settings } = this.parts;
+    const { wanted } = settings;
     const isInvoked = triggerKind === vscode.InlineCompletionTriggerKind.Invoke;
-    const choice = readModelChoice('completion');
-    if (choice.kind !== 'chosen' || !(isInvoked || isCompletionEnabled(document))) return [];
+    if (!wanted || !(isInvoked || this.isAutomatic(document)) || selected?.text.includes('\n')) return [];
+    if (!(await this.mayRead(document)) || token.isCancellationRequested) return [];
 
+    const request = this.requestAt(document, position);
     // While the suggestion list is open, VS Code shows only ghost text that extends its selected item.
-    const selected = selectedCompletionInfo ?? { range: new vscode.Range(position, position), text: '' };
+    const cursor = selected
+      ? afterReplacing(request.cursor, selected.range.start.character, selected.range.end.character, selected.text)
+      : request.cursor;
     const stale = new AbortController();
     const cancellation = token.onCancellationRequested(() => stale.abort());
-    const text = await this.suggester.suggest({
-      config: choice.config,
-      readSource: () => sourceAfter(selected, document),
-      isInvoked,
-      signal: stale.signal,
-    });
+    const fits = await suggester.suggest(wanted, { ...request, cursor, isInvoked, signal: stale.signal });
     cancellation.dispose();
-    return text === '' ? [] : [new vscode.InlineCompletionItem(selected.text + text, selected.range)];
+    if (token.isCancellationRequested) return [];
+    return fits.map((fit) =>
+      selected
+        ? new vscode.InlineCompletionItem(selected.text + fit.text, selected.range)
+        : itemAt(document, position, fit),
+    );
+  }
+
+  private async noteMove(editor: vscode.TextEditor): Promise<void> {
+    const { suggester, settings } = this.parts;
+    const { document, selection } = editor;
+    const { wanted } = settings;
+    if (!wanted || editor !== vscode.window.activeTextEditor || !isCode(document)) return;
+    if (!selection.isEmpty || !this.isAutomatic(document) || !(await this.mayRead(document))) return;
+    if (editor.selection.isEqual(selection)) suggester.noteMove(wanted, this.requestAt(document, selection.active));
+  }
+
+  private isAutomatic(document: vscode.TextDocument): boolean {
+    return !this.parts.snooze.until && isCompletionEnabled(document);
+  }
+
+  private async mayRead(document: vscode.TextDocument): Promise<boolean> {
+    const { suggester, privacy, trail } = this.parts;
+    await trail.checked;
+    const exclusion = await privacy.exclusionOf(document);
+    if (exclusion) suggester.explain(exclusion);
+    return !exclusion;
+  }
+
+  private requestAt(document: vscode.TextDocument, { line, character }: vscode.Position): Request {
+    return {
+      cursor: { document: viewOf(document), line, character },
+      timeBudgetMs: readTimeBudget(document),
+      findDefinitions: definitionsIn(document, this.parts.privacy),
+    };
   }
 }
 
-/** The document as it would be with `edit` made, and the cursor at the end of it. */
-function sourceAfter(edit: vscode.SelectedCompletionInfo, document: vscode.TextDocument): Source {
-  const text = document.getText();
-  const before = text.slice(0, document.offsetAt(edit.range.start)) + edit.text;
-  return {
-    path: document.uri.path,
-    text: before + text.slice(document.offsetAt(edit.range.end)),
-    offset: before.length,
-  };
+function itemAt(document: vscode.TextDocument, position: vscode.Position, fit: Fit): vscode.InlineCompletionItem {
+  if (fit.restOfLine === undefined)
+    return new vscode.InlineCompletionItem(fit.text, new vscode.Range(position, position));
+  const lineEnd = position.with({ character: document.lineAt(position).text.trimEnd().length });
+  return new vscode.InlineCompletionItem(fit.restOfLine, new vscode.Range(position, lineEnd));
 }

@@ -1,6 +1,46 @@
 import * as vscode from 'vscode';
+import { defaultContextTokens } from '../../completion/budget';
+import { Owner } from '../owner';
+import { onSettingsChanged, readModelChoice } from '../settings';
+import { Topic } from '../topic';
+import type { Wanted } from './suggester';
 
 const section = 'shardscope';
+const defaultTimeBudgetMs = 500;
+const minContextTokens = 128;
+
+/** The settings that hold for all documents, read when they change and not at every keystroke. */
+export class CompletionSettings extends Owner {
+  readonly changed = new Topic();
+  /** Undefined if they name no model, or are invalid. */
+  wanted = readWanted();
+
+  constructor() {
+    super();
+    this.register(
+      onSettingsChanged(() => {
+        this.wanted = readWanted();
+        this.changed.emit();
+      }),
+    );
+  }
+}
+
+function readWanted(): Wanted | undefined {
+  const choice = readModelChoice('completion');
+  const contextTokens = Math.max(minContextTokens, readNumber('completion.contextTokens') ?? defaultContextTokens);
+  return choice.kind === 'chosen' ? { config: choice.config, contextTokens } : undefined;
+}
+
+export function readTimeBudget(document: vscode.TextDocument): number {
+  return readNumber('completion.timeBudget', document) ?? defaultTimeBudgetMs;
+}
+
+/** VS Code passes on a value of the wrong type. */
+function readNumber(name: string, document?: vscode.TextDocument): number | undefined {
+  const value = vscode.workspace.getConfiguration(section, document).get(name);
+  return typeof value === 'number' ? value : undefined;
+}
 
 export function isCompletionEnabled(document?: vscode.TextDocument): boolean {
   return vscode.workspace.getConfiguration(section, document).get('completion.enabled', true);

@@ -1,63 +1,106 @@
-import { setTimeout as delay } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import type { Engine } from '../../client/engine-client';
-import { complete, type Source } from '../../completion/complete';
+import { Completer, type Keystroke, type Request } from '../../completion/completer';
+import type { Fit } from '../../completion/rest-of-line';
+import { Ring } from '../../completion/ring';
 import type { EngineConfig } from '../../protocol/engine-config';
-import type { EngineMonitor } from '../engine-monitor';
+import { messageOf } from '../../protocol/errors';
+import type { EngineMonitor, Loaded } from '../engine-monitor';
 import { Topic } from '../topic';
 
-export interface SuggestionRequest {
+/** What the settings ask for. */
+export interface Wanted {
   config: EngineConfig;
-  /** Called only once the typing has paused. */
-  readSource(): Source;
-  /** The user asked for a suggestion, and should not wait for a pause. */
-  isInvoked: boolean;
-  signal: AbortSignal;
+  contextTokens: number;
 }
 
-const pauseMs = 150;
+/** Typing does not try a model again sooner than this after it has failed to load. */
+const retryMs = 10_000;
 
-/** Turns keystrokes into at most one completion at a time, and remembers why the latest was empty. */
+/** Keeps a completer for the model that the settings name, and remembers why the latest answer was empty. */
 export class Suggester {
   readonly changed = new Topic();
+  readonly ring = new Ring();
   reason: string | null = null;
-  snoozedUntil = 0;
-  private latest: AbortController | undefined;
+  private current: { completer: Completer; loaded: Loaded; contextTokens: number } | undefined;
+  private failure: { config: EngineConfig; time: number } | undefined;
+  private latest: Keystroke | undefined;
+  private readonly engine: Engine;
 
   constructor(
-    private readonly engine: Engine,
+    engine: Engine,
     private readonly monitor: EngineMonitor,
-  ) {}
+  ) {
+    this.engine = shownIn(monitor, engine);
+  }
 
-  /** Never rejects: the monitor shows a failure in the status item, where it does not interrupt the typing. */
-  async suggest(request: SuggestionRequest): Promise<string> {
-    if (!request.isInvoked && Date.now() < this.snoozedUntil) return '';
-    this.latest?.abort();
-    this.latest = new AbortController();
-    const signal = AbortSignal.any([request.signal, this.latest.signal]);
+  /** Never rejects: the status item shows a failure, where it does not interrupt the typing. */
+  async suggest(wanted: Wanted, keystroke: Keystroke): Promise<Fit[]> {
+    this.latest = keystroke;
+    const isStale = (): boolean => keystroke.signal.aborted || this.latest !== keystroke;
+    if (!keystroke.isInvoked && this.hasJustFailed(wanted.config)) return [];
     try {
-      if (!request.isInvoked) await delay(pauseMs, undefined, { signal });
-      const source = request.readSource();
-      // Without the signal, since the next keystroke needs the same model.
-      const { config } = await this.monitor.load({ role: 'completion', config: request.config });
-      signal.throwIfAborted();
-      const { text, reason } = await this.monitor.generating('completion', signal, () =>
-        complete(this.engine, config, source, { signal }),
-      );
-      signal.throwIfAborted();
-      this.explain(reason);
-      return text;
-    } catch {
-      return '';
+      const loaded = await this.load(wanted.config);
+      if (isStale()) return [];
+      const { suggestions, reason } = await this.completerFor(loaded, wanted).suggest(keystroke);
+      if (!isStale()) this.explain(reason);
+      return suggestions;
+    } catch (error) {
+      if (!isStale() && !isCancellation(error)) this.explain(messageOf(error));
+      return [];
     }
   }
 
-  /** The reason was about another file. */
-  forget(): void {
-    this.explain(null);
+  /** Moving about never loads a model. */
+  noteMove(wanted: Wanted, request: Request): void {
+    const loaded = this.monitor.findLoaded({ role: 'completion', config: wanted.config });
+    if (loaded) this.completerFor(loaded, wanted).noteMove(request);
   }
 
-  private explain(reason: string | null): void {
+  /** Stops all work, and forgets what was guessed. */
+  reset(): void {
+    this.latest = undefined;
+    this.current?.completer.reset();
+  }
+
+  explain(reason: string | null): void {
+    if (reason === this.reason) return;
     this.reason = reason;
     this.changed.emit();
   }
+
+  /** Without the keystroke's signal, since the next one needs the same model. */
+  private load(config: EngineConfig): Promise<Loaded> {
+    return this.monitor.load({ role: 'completion', config }).catch((error: unknown) => {
+      this.failure = { config, time: Date.now() };
+      throw error;
+    });
+  }
+
+  private hasJustFailed(config: EngineConfig): boolean {
+    const { failure } = this;
+    if (!failure || Date.now() - failure.time >= retryMs || !isDeepStrictEqual(failure.config, config)) return false;
+    return !this.monitor.findLoaded({ role: 'completion', config });
+  }
+
+  private completerFor(loaded: Loaded, { contextTokens }: Wanted): Completer {
+    if (this.current?.loaded !== loaded || this.current.contextTokens !== contextTokens) {
+      this.current?.completer.reset();
+      const completer = new Completer({ engine: this.engine, ...loaded, contextTokens }, this.ring);
+      this.current = { completer, loaded, contextTokens };
+    }
+    return this.current.completer;
+  }
+}
+
+const isCancellation = (error: unknown): boolean => error instanceof Error && error.name === 'AbortError';
+
+/** An engine whose writing the monitor shows. What it reads ahead, nobody is waiting for. */
+function shownIn(monitor: EngineMonitor, engine: Engine): Engine {
+  return {
+    call(method, params, options) {
+      const call = (): ReturnType<typeof engine.call<typeof method>> => engine.call(method, params, options);
+      return method === 'generate' && options?.signal ? monitor.generating('completion', options.signal, call) : call();
+    },
+  };
 }

@@ -1,11 +1,13 @@
 import * as vscode from 'vscode';
 import { runCommand, type CommandName } from '../commands';
 import { isCompletionEnabled } from '../completion/settings';
+import type { Snooze } from '../completion/snooze';
 import type { Status } from './status';
 
 /** What a click on the status item opens. */
-export async function showMenu(status: Status): Promise<void> {
-  const isCompleting = isCompletionEnabled(vscode.window.activeTextEditor?.document);
+export async function showMenu(status: Status, snooze: Snooze): Promise<void> {
+  const document = vscode.window.activeTextEditor?.document;
+  const turn = `Turn ${isCompletionEnabled(document) ? 'Off' : 'On'} Code Completion`;
   const separator = { label: '', kind: vscode.QuickPickItemKind.Separator };
   const items: (vscode.QuickPickItem & { command?: CommandName })[] = [
     { label: '$(comment-discussion) Open Chat', command: 'openChat' },
@@ -14,7 +16,15 @@ export async function showMenu(status: Status): Promise<void> {
     { label: '$(package) Select Model…', command: 'selectModel' },
     { label: '$(chip) Select Devices…', command: 'selectDevices' },
     { label: '$(dashboard) Find the Fastest Mode', command: 'findFastestMode' },
-    { label: `$(code) Turn ${isCompleting ? 'Off' : 'On'} Code Completion`, command: 'toggleCompletion' },
+    separator,
+    { label: `$(code) ${turn}`, command: 'toggleCompletion' },
+    ...(document
+      ? [{ label: `$(file-code) ${turn} for ${document.languageId}`, command: 'toggleCompletionForLanguage' } as const]
+      : []),
+    {
+      label: snooze.until ? '$(bell) Resume Code Completion' : '$(bell-slash) Snooze Code Completion…',
+      command: 'snoozeCompletion',
+    },
     separator,
     { label: '$(gear) Open Settings', command: 'openSettings' },
     { label: '$(output) Show Log', command: 'showLog' },

@@ -1,17 +1,20 @@
 import * as vscode from 'vscode';
 import type { ModelInfo, Role } from '../../protocol/engine-api';
 import { commandId } from '../commands';
-import type { EngineMonitor } from '../engine-monitor';
-import { Owner } from '../owner';
-import { isCompletionEnabled } from '../completion/settings';
-import { readModelChoice } from '../settings';
 import type { CodeCompletion } from '../completion/code-completion';
+import { isCompletionEnabled } from '../completion/settings';
+import type { EngineMonitor } from '../engine-monitor';
+import type { ModelChoice } from '../model-choice';
+import { Owner } from '../owner';
+import { onSettingsChanged, readModelChoice } from '../settings';
 import { statusOf, type Status } from './status';
 
 export class StatusItem extends Owner {
   private readonly item = this.register(
     vscode.window.createStatusBarItem('shardscope.status', vscode.StatusBarAlignment.Right),
   );
+  /** Kept, since the item changes twice for most keystrokes. */
+  private choices = readChoices();
 
   constructor(
     private readonly monitor: EngineMonitor,
@@ -20,20 +23,29 @@ export class StatusItem extends Owner {
     super();
     this.item.name = 'Shardscope';
     this.item.command = commandId('showMenu');
-    this.register(monitor.changed.listen(() => this.update()));
-    this.register(completion.suggester.changed.listen(() => this.update()));
-    this.update();
+    const update = (): void => this.update();
+    for (const { changed } of [monitor, completion.suggester, completion.snooze]) this.register(changed.listen(update));
+    this.register(vscode.window.onDidChangeActiveTextEditor(update));
+    this.register(
+      onSettingsChanged(() => {
+        this.choices = readChoices();
+        update();
+      }),
+    );
+    update();
     this.item.show();
   }
 
   get status(): Status {
     const { lastRole, state } = this.monitor;
+    const role = this.choices[lastRole].kind === 'none' ? 'completion' : lastRole;
     return statusOf({
-      choice: readModelChoice(lastRole),
-      model: this.loadedModel(lastRole),
+      choice: this.choices[this.choices.completion.kind === 'invalid' ? 'completion' : role],
+      model: this.loadedModel(role),
       engine: state,
       completion: {
         isEnabled: isCompletionEnabled(vscode.window.activeTextEditor?.document),
+        snoozedUntil: this.completion.snooze.until,
         reason: this.completion.suggester.reason,
         model: this.loadedModel('completion'),
       },
@@ -41,7 +53,7 @@ export class StatusItem extends Owner {
   }
 
   private loadedModel(role: Role): ModelInfo | undefined {
-    const choice = readModelChoice(role);
+    const choice = this.choices[role];
     return choice.kind === 'chosen' ? this.monitor.findLoaded({ role, config: choice.config })?.model : undefined;
   }
 
@@ -53,3 +65,8 @@ export class StatusItem extends Owner {
     this.item.accessibilityInformation = { label: `Shardscope. ${details.join(' ')}` };
   }
 }
+
+const readChoices = (): Record<Role, ModelChoice> => ({
+  chat: readModelChoice('chat'),
+  completion: readModelChoice('completion'),
+});

@@ -1,4 +1,4 @@
-import { methodFor } from '../../completion/prompt';
+import { fallbackNotice } from '../../completion/prompt';
 import type { ModelInfo } from '../../protocol/engine-api';
 import type { EngineState } from '../engine-monitor';
 import type { ModelChoice } from '../model-choice';
@@ -18,7 +18,7 @@ export interface StatusFacts {
   choice: ModelChoice;
   model: ModelInfo | undefined;
   engine: EngineState;
-  completion: { isEnabled: boolean; reason: string | null; model: ModelInfo | undefined };
+  completion: { isEnabled: boolean; snoozedUntil?: Date; reason: string | null; model: ModelInfo | undefined };
 }
 
 export function statusOf({ choice, model, engine, completion }: StatusFacts): Status {
@@ -38,20 +38,26 @@ export function statusOf({ choice, model, engine, completion }: StatusFacts): St
     case 'generating':
       return calm('loading~spin', `${name} · ${devices}`, `${name} is generating on ${devices}.`);
     case 'idle': {
-      const notes = completionNotes(completion);
-      if (!model) return calm('layers', 'Shardscope', `${name} loads at the first request.`, ...notes);
-      const ready = `${name} is ready on ${devices}, with a context of ${model.context} tokens.`;
-      return completion.reason === null
-        ? calm('layers', `${name} · ${devices}`, ready, ...notes)
-        : calm('info', `${name} · ${devices}`, `No suggestion: ${completion.reason}`, ready, ...notes);
+      const readiness = model
+        ? `${name} is ready on ${devices}, with a context of ${model.context} tokens.`
+        : `${name} loads at the first request.`;
+      const { icon = 'layers', why = [] } = silenceOf(completion) ?? {};
+      const fallback = (completion.isEnabled && completion.model && fallbackNotice(completion.model)) || [];
+      return calm(icon, model ? `${name} · ${devices}` : 'Shardscope', ...[why, readiness, fallback].flat());
     }
   }
 }
 
-function completionNotes({ isEnabled, model }: StatusFacts['completion']): string[] {
-  if (!isEnabled) return ['Code completion is off.'];
-  if (!model || methodFor(model) === 'fill-in') return [];
-  return [`${model.name} has no fill-in tokens, so completion sees only the text before the cursor.`];
+/** Why no suggestion appears. */
+function silenceOf({
+  isEnabled,
+  snoozedUntil,
+  reason,
+}: StatusFacts['completion']): { icon: string; why: string } | undefined {
+  if (reason !== null) return { icon: 'info', why: `No suggestion: ${reason}` };
+  if (!isEnabled) return { icon: 'circle-slash', why: 'Code completion is off here.' };
+  const time = snoozedUntil?.toLocaleTimeString([], { timeStyle: 'short' });
+  return time ? { icon: 'bell-slash', why: `Code completion is snoozed until ${time}.` } : undefined;
 }
 
 const calm = (icon: string, text: string, ...details: string[]): Status => ({ icon, text, details, isProblem: false });

@@ -1,35 +1,66 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { offsetAt, readSource } from '../../../extension/cli/source-file';
+import { cursorAt, readSource } from '../../../extension/cli/source-file';
+import { documentOf, textBefore } from '../../../extension/completion/document';
+
+async function folderWith(files: Record<string, string | Buffer>) {
+  const folder = await mkdtemp(join(tmpdir(), 'shardscope-test-'));
+  onTestFinished(() => rm(folder, { recursive: true }));
+  for (const [path, content] of Object.entries(files)) {
+    await mkdir(dirname(join(folder, path)), { recursive: true });
+    await writeFile(join(folder, path), content);
+  }
+  return folder;
+}
+
+const at = (text: string, line: number, column: number) =>
+  cursorAt(documentOf(text, { id: '', path: '', repository: '' }), line, column);
 
 describe('a source file', () => {
   it('reads the same in UTF-8 and UTF-16, with or without a byte-order mark', async () => {
-    const folder = await mkdtemp(join(tmpdir(), 'shardscope-test-'));
-    onTestFinished(() => rm(folder, { recursive: true }));
     const text = 'é = "😀"\r\n';
     const wide = () => Buffer.from(`\ufeff${text}`, 'utf16le');
-    for (const bytes of [Buffer.from(text), Buffer.from(`\ufeff${text}`), wide(), wide().swap16()]) {
-      await writeFile(join(folder, 'file'), bytes);
-      expect(await readSource(join(folder, 'file'))).toBe(text);
+    for (const file of [Buffer.from(text), Buffer.from(`\ufeff${text}`), wide(), wide().swap16()]) {
+      const { document } = await readSource(join(await folderWith({ file }), 'file'));
+      expect([document.line(0), document.lineEnding, document.lineCount]).toEqual(['é = "😀"', '\r\n', 2]);
     }
   });
 
+  it('is named relative to its repository', async () => {
+    const folder = await folderWith({ '.git/HEAD': '', 'src/a.ts': '' });
+    const source = await readSource(join(folder, 'src/a.ts'));
+    expect(source).toMatchObject({
+      document: { path: 'src/a.ts', repository: basename(folder) },
+      exclusion: undefined,
+    });
+  });
+
   it.each([
-    ['', 1, 1, 0],
-    ['ab\ncd', 2, 3, 5],
-    ['ab\r\ncd\r\n', 2, 2, 5],
-    ['ab\r\ncd\r\n', 3, 1, 8],
-    ['ab\rcd', 2, 1, 3],
-    ['😀b', 1, 3, 2],
-  ])('%j has line %i, column %i at offset %i', (text, line, column, offset) => {
-    expect(offsetAt(text, line, column)).toBe(offset);
+    ['.env', 'secrets'],
+    ['notes.txt', 'secrets'],
+    ['out/a.ts', '.gitignore'],
+  ])('%s is excluded, with the reason', async (path, reason) => {
+    const key = '-----BEGIN RSA PRIVATE KEY-----\n';
+    const folder = await folderWith({ '.env': '', 'notes.txt': key, '.gitignore': 'out', 'out/a.ts': '' });
+    expect((await readSource(join(folder, path))).exclusion).toContain(reason);
+  });
+
+  it.each([
+    ['', 1, 1, ''],
+    ['ab\ncd', 2, 3, 'ab\ncd'],
+    ['ab\r\ncd\r\n', 2, 2, 'ab\nc'],
+    ['ab\r\ncd\r\n', 3, 1, 'ab\ncd\n'],
+    ['ab\rcd', 2, 1, 'ab\n'],
+    ['😀b', 1, 3, '😀'],
+  ])('%j has line %i, column %i after %j', (text, line, column, before) => {
+    expect(textBefore(at(text, line, column), 100)).toBe(before);
   });
 
   it('has no position past its ends or inside a character', () => {
-    expect(() => offsetAt('ab\r\n', 1, 4)).toThrow('Give --column from 1 to 3');
-    expect(() => offsetAt('ab', 2, 1)).toThrow('Give --line from 1 to 1');
-    expect(() => offsetAt('😀', 1, 2)).toThrow('inside a character');
+    expect(() => at('ab\r\n', 1, 4)).toThrow('Give --column from 1 to 3');
+    expect(() => at('ab', 2, 1)).toThrow('Give --line from 1 to 1');
+    expect(() => at('😀', 1, 2)).toThrow('inside a character');
   });
 });

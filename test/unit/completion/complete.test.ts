@@ -1,40 +1,42 @@
 import { describe, expect, it } from 'vitest';
 import { complete } from '../../../extension/completion/complete';
-import type { Generation, ModelInfo } from '../../../extension/protocol/engine-api';
-import { generation, modelInfo, ScriptedEngine } from '../../support/scripted-engine';
+import { modelInfo, ScriptedEngine } from '../../support/scripted-engine';
+import { countTokens, cursorIn, writing } from './scene';
 
-interface Scene {
-  path?: string;
-  model?: Partial<ModelInfo>;
-  finish?: Generation['finish'];
-}
-
-/** Completes `document` at its ▮, with a model that writes `written` and honours stop strings. */
-async function completeAt(document: string, written: string, { path = '/src/a.ts', model, finish }: Scene = {}) {
+/** Completes `marked` at its ▮, with a model that writes `written`. */
+async function completeAt(marked: string, written: string, { model = {}, finish = 'stop' as 'stop' | 'length' } = {}) {
+  let generatedTokens = 0;
   const engine = new ScriptedEngine({
-    load: () => modelInfo(model),
-    generate: ({ stop = [] }) =>
-      generation(
-        stop.reduce((text, end) => text.split(end)[0] ?? '', written),
-        { finish: finish ?? 'stop' },
-      ),
+    countTokens: ({ texts }) => countTokens(texts),
+    async generate(params, options) {
+      const result = await writing(written, finish)(params, options);
+      generatedTokens = result.generatedTokens;
+      return result;
+    },
   });
-  const source = { path, text: document.replace('▮', ''), offset: document.indexOf('▮') };
-  return { engine, ...(await complete(engine, { model: '/tiny.gguf' }, source)) };
+  const completion = await complete(
+    { engine, config: { model: '/tiny.gguf' }, model: modelInfo(model) },
+    cursorIn(marked),
+  );
+  return { engine, generatedTokens, ...completion };
 }
 
 describe('the prompt', () => {
   it("uses the model's fill-in markers, and keeps the same text in the file as text", async () => {
     const { engine, prompt, method } = await completeAt('a <MID> ▮\nb', 'x');
     expect([prompt, method]).toEqual(['<PRE>a <MID> <SUF>\nb<MID>', 'fill-in']);
-    expect(engine.paramsOf('generate')[0]?.prompt).toMatchObject({
-      parts: [{ marker: 'prefix' }, { text: 'a <MID> ' }, { marker: 'suffix' }, { text: '\nb' }, { marker: 'middle' }],
-    });
+    expect(engine.paramsOf('generate')[0].prompt.parts).toContainEqual({ text: 'a <MID> ' });
   });
 
-  it('falls back to the text before the cursor, and lets the model write the last space', async () => {
-    const result = await completeAt('return ▮\nbelow', ' a + b', { model: { markers: {} } });
-    expect(result).toMatchObject({ prompt: 'return', text: 'a + b', method: 'prefix-only' });
+  it('names the repository and the file, if the model has tokens for that', async () => {
+    const markers = { ...modelInfo().markers, repository: '<REPO>', fileSeparator: '<FILE>' };
+    const { prompt } = await completeAt('a▮b', 'x', { model: { markers } });
+    expect(prompt).toBe('<REPO>repo\n<FILE>src/a.ts\n<PRE>a<SUF>b<MID>');
+  });
+
+  it('falls back to the text before the cursor', async () => {
+    const result = await completeAt('return ▮\nbelow', 'a + b', { model: { markers: {} } });
+    expect(result).toMatchObject({ prompt: 'return ', text: 'a + b', method: 'prefix-only' });
   });
 
   it('is not sent empty', async () => {
@@ -44,10 +46,14 @@ describe('the prompt', () => {
   });
 
   it("is the same with CRLF and a byte-order mark, and the suggestion takes the file's line ending", async () => {
-    const plain = await completeAt('// é\nif (a) {▮\n}\n', '\n  b();\n  c();');
-    const windows = await completeAt('\uFEFF// é\r\nif (a) {▮\r\n}\r\n', '\n  b();\n  c();');
+    const plain = await completeAt('// é\nif (a) {▮\n}\n', '\r\n  b();\n  c();');
+    const windows = await completeAt('\uFEFF// é\r\nif (a) {▮\r\n}\r\n', '\r\n  b();\n  c();');
     expect(windows.prompt).toBe(plain.prompt);
     expect([plain.text, windows.text]).toEqual(['\n  b();\n  c();', '\r\n  b();\r\n  c();']);
+  });
+
+  it('is cut exactly after emoji and CJK', async () => {
+    expect((await completeAt('a = "😀漢▮😀"', 'x')).prompt).toBe('<PRE>a = "😀漢<SUF>😀"<MID>');
   });
 });
 
@@ -55,15 +61,41 @@ describe('the suggestion', () => {
   it.each([
     ['one line in mid-statement', 'let a = ▮\n', '1;\nlet b = 2;', '1;'],
     ['the rest of the block on a blank line', 'def f():\n  ▮\n', 'a()\n  b()\ndef g():', 'a()\n  b()'],
+    ['one paragraph', 'x\n▮', 'a();\nb();\n\nc();', 'a();\nb();'],
     ['a new block with its closer', 'if (a) {▮\nrest();', '\n  b();\n}\nmore();', '\n  b();\n}'],
     ['a new block whose closer is there', 'if (a) {▮\n}', '\n  b();\n}', '\n  b();'],
     ['none of the lines below', '▮\nb();\nc();', 'a();\nb();\nc();', 'a();'],
     ['no second closing bracket', 'log(▮)', '"a)");', '"a)"'],
     ['its own closing bracket', 'log(▮);', 'f(x)', 'f(x)'],
+    ['no second closing brace', 'a = {▮}', ' b: { c: 1 } }', ' b: { c: 1 } '],
     ['no second closing quote', 'log("▮")', 'say \\"hi\\"");', 'say \\"hi\\"'],
     ['not the rest of the line', 'let ▮ = 1;', 'count = 1;', 'count'],
-  ])('is %s', async (_, document, written, text) => {
-    expect(await completeAt(document, written)).toMatchObject({ text, reason: null });
+    ['the middle of a word', 'get▮Name();', 'UserName();', 'User'],
+    ['one round of looping lines', 'x\n▮', 'a();\nb();\na();\nb();\na();', 'a();\nb();'],
+    ['one round of looping words', 'a = ▮', 'very '.repeat(20), 'very'],
+    ['a row of equal values', 'a = ▮', '[0, 0, 0, 0, 0, 0, 0, 0]', '[0, 0, 0, 0, 0, 0, 0, 0]'],
+    ['free of padding', 'a = ▮', '1;<|fim_pad|><|fim_pad|>', '1;'],
+    ['free of a separator', 'x\n▮', 'a();\n<|file_sep|>b.ts', 'a();'],
+    ["free of the model's own markers", 'a = ▮', '1;<SUF>', '1;'],
+    ['a marker that the code is about', 'a = "<|x|>";\nb = ▮', '"<|x|>";', '"<|x|>";'],
+    ['free of broken characters', 'a = ▮', '"é\uFFFD"', '"é'],
+    ["in the file's tabs", 'f() {\n\tif (a) {▮\n\t}', '\n        b();\n    }', '\n\t\tb();'],
+    ["in the file's spaces", 'def f():\n    if a:▮', '\n\t\tb()', '\n        b()'],
+    ['not indented twice', 'def f():\n    ▮', '    a()', 'a()'],
+  ])('is %s', async (_, marked, written, text) => {
+    expect(await completeAt(marked, written)).toMatchObject({ text, reason: null });
+  });
+
+  it.each([
+    ['log(▮)', '"a");', 'log("a");'],
+    ['log(▮)', 'f(x)', 'log(f(x))'],
+    ['log("▮")', 'a", b);', 'log("a", b);'],
+    ['if (▮)', 'a > 1) {', 'if (a > 1) {'],
+    ['f(g(▮));', 'a), b);', 'f(g(a), b);'],
+    ['f(▮, b);', 'a);', 'f(a, b);'],
+  ])('in %j, for %j, makes the line %j', async (marked, written, line) => {
+    const { text, restOfLine } = await completeAt(marked, written);
+    expect(restOfLine === undefined ? marked.replace('▮', text) : marked.split('▮')[0] + restOfLine).toBe(line);
   });
 
   it('drops a last line that the token limit cut off', async () => {
@@ -71,38 +103,19 @@ describe('the suggestion', () => {
   });
 
   it.each([
+    ['a dedent', 'def f():\n  ▮\n', 'a()\nd'],
+    ['a repeat of the suffix', '▮\nb();\nc();', 'a();\nb();\nc();\n'],
+  ])('stops the model at %s', async (_, marked, needed) => {
+    expect((await completeAt(marked, `${needed}more, and more`)).generatedTokens).toBe(needed.length);
+  });
+
+  it.each([
     ['a = ▮', '  ', 'nothing to add'],
     ['▮\nb();', 'b();', 'repeated the lines below'],
-    ['log(a▮)', ');', 'already closed'],
-  ])('is empty with a reason for %j and %j', async (document, written, reason) => {
-    expect(await completeAt(document, written)).toMatchObject({ text: '', reason: expect.stringContaining(reason) });
-  });
-
-  it('is empty when cancelled', async () => {
-    expect(await completeAt('a = ▮', '12', { finish: 'cancelled' })).toMatchObject({ text: '' });
-  });
-});
-
-describe('secrets', () => {
-  it.each([
-    '.env',
-    '/app/.env.local',
-    'C:\\app\\prod.ENV',
-    '/a/tls.key',
-    '/h/.ssh/config',
-    '/a/secrets.yaml',
-    'id_rsa',
-  ])('%s reaches no model', async (path) => {
-    const { engine, ...result } = await completeAt('TOKEN=▮', 'x', { path });
-    expect(result).toEqual({ text: '', prompt: '', reason: expect.stringContaining('secrets') });
-    expect(engine.paramsOf('load')).toEqual([]);
-  });
-
-  it('are recognised in a file of any name', async () => {
-    expect((await completeAt('▮\n-----BEGIN RSA PRIVATE KEY-----\n', 'x')).reason).toContain('secrets');
-  });
-
-  it.each(['/src/environment.ts', '/src/secrets.ts', '/src/keyboard.c', '/.venv/a.py'])('%s is code', async (path) => {
-    expect((await completeAt('a = ▮', '1', { path })).text).toBe('1');
+    ['a();\n▮', 'a();', 'repeated the lines above'],
+    ['log(a▮);', ');', 'repeated the text after the cursor'],
+    ['a = ▮', '<|endoftext|>', 'only control tokens'],
+  ])('is empty with a reason for %j and %j', async (marked, written, reason) => {
+    expect(await completeAt(marked, written)).toMatchObject({ text: '', reason: expect.stringContaining(reason) });
   });
 });

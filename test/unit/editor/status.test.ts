@@ -21,6 +21,8 @@ describe('statusOf', () => {
     [{ engine: { kind: 'failed', message: 'No such device.' } }, 'error', 'No such device.'],
     [{ engine: { kind: 'stopped', message: 'It crashed.' } }, 'engine stopped', 'It crashed. The next request'],
     [{ completion: { ...completion, reason: 'Secrets.' } }, 'Tiny', 'No suggestion: Secrets.'],
+    [{ model: undefined, completion: { ...completion, reason: 'Secrets.' } }, 'Shardscope', 'No suggestion: Secrets.'],
+    [{ completion: { ...completion, snoozedUntil: new Date() } }, 'Tiny', 'snoozed until'],
     [{ completion: { ...completion, isEnabled: false } }, 'Tiny', 'completion is off'],
     [{ completion: { ...completion, model: modelInfo({ markers: {} }) } }, 'Tiny', 'no fill-in tokens'],
   ])('case %# reads as expected', (facts, text, detail) => {

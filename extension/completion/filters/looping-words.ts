@@ -1,0 +1,15 @@
+import type { Filter } from './filter';
+
+/** Longer than a ruler of dashes, or a row of equal values, is likely to be. */
+const minLoopLength = 100;
+
+/** Ends a suggestion after the first round of a loop within a line. */
+export const loopingWords: Filter = {
+  reason: 'The model only repeated itself.',
+  findEnd(text) {
+    for (const { 0: loop, 1: round = '', index } of text.matchAll(/(.{1,40}?)\1{3,}/gu)) {
+      if (loop.length >= minLoopLength / (/\p{Letter}/u.test(round) ? 3 : 1)) return index + round.length;
+    }
+    return undefined;
+  },
+};

@@ -1,0 +1,139 @@
+import type { Engine } from '../client/engine-client';
+import type { Generation, ModelInfo } from '../protocol/engine-api';
+import type { EngineConfig } from '../protocol/engine-config';
+import { anchorBetween, pastClosers, typedSince, type Anchor } from './anchor';
+import { budgetFor, type Budget } from './budget';
+import { textSince, type Cursor } from './document';
+import { buildPrompt, type PartsPrompt } from './prompt';
+import { overlaps, type Lines, type Ring } from './ring';
+import { windowAfter, windowBefore, type CountTokens } from './window';
+
+/** A loaded model, and how much of its context to use. */
+export interface Setup {
+  engine: Engine;
+  config: EngineConfig;
+  model: ModelInfo;
+  contextTokens: number;
+}
+
+type Reading = Pick<Generation, 'promptTokens' | 'reusedTokens' | 'promptTokensPerSecond'>;
+
+/** A window that is new to the engine is cut to what that reads in this time, and grows when the user rests. */
+const deadlineMs = 2500;
+const minShare = 1 / 4;
+/** Of a slow machine, until it is measured. */
+const assumedTokensPerSecond = 150;
+
+/** Makes prompts that differ from one keystroke to the next only at their end. */
+export class Prompter {
+  readonly budget: Budget;
+  /** The window, which is anchored where the typing began. */
+  private window: Anchor | undefined;
+  private isWindowShort = false;
+  /** The text before the latest anchor, which the engine still has. */
+  private latestBefore = '';
+  private tokensPerSecond = assumedTokensPerSecond;
+  private readonly count: CountTokens;
+
+  constructor(
+    private readonly setup: Setup,
+    private readonly ring: Ring,
+  ) {
+    const { engine, config, model, contextTokens } = setup;
+    this.budget = budgetFor(model, contextTokens);
+    this.count = (texts) => engine.call('countTokens', { config, role: 'completion', texts });
+  }
+
+  /** `lead` is text that is taken to be typed at the cursor already. */
+  async promptAt(cursor: Cursor, lead = ''): Promise<PartsPrompt> {
+    const typed = this.typedAt(cursor, this.budget.typed);
+    if (this.window && typed !== undefined) return this.build(cursor, this.window, typed + lead);
+    const share = deadlineMs / this.readingMs(this.budget.before + this.budget.after);
+    const moved = await this.moveWindow(cursor, Math.min(1, Math.max(minShare, share)));
+    return this.build(cursor, moved.window, moved.typed + lead);
+  }
+
+  /** For a cursor at which nothing will be typed: all before it is the prefix, and all after it the suffix. */
+  async singlePromptAt(cursor: Cursor): Promise<PartsPrompt> {
+    return this.build(cursor, await this.windowAround(cursor, cursor, 1), '');
+  }
+
+  /** Whether the prompt is due for a change that makes the engine read much of it again. */
+  isOutdated(cursor: Cursor): boolean {
+    return this.ring.hasWaiting || this.isWindowOutdated(cursor);
+  }
+
+  async renew(cursor: Cursor): Promise<void> {
+    await Promise.all([
+      this.isWindowOutdated(cursor) && this.moveWindow(cursor, 1),
+      this.ring.hasWaiting && this.ring.admit(this.budget.chunks, this.count),
+    ]);
+  }
+
+  /** About how long the engine takes to read the window and a few chunks. */
+  get renewalMs(): number {
+    return this.readingMs(this.budget.before + this.budget.after + this.budget.chunks / 2);
+  }
+
+  /** Whether a user who waits for a suggestion can be made to wait for a renewal too. */
+  get isRenewalQuick(): boolean {
+    return this.renewalMs <= deadlineMs;
+  }
+
+  noteReading({ promptTokens, reusedTokens, promptTokensPerSecond }: Reading): void {
+    // A few tokens take as long as one.
+    if (promptTokens - reusedTokens >= 32 && promptTokensPerSecond > 0) this.tokensPerSecond = promptTokensPerSecond;
+  }
+
+  shows(lines: Lines): boolean {
+    return this.window !== undefined && overlaps(lines, linesOf(this.window));
+  }
+
+  private readingMs(tokens: number): number {
+    return (1000 * tokens) / this.tokensPerSecond;
+  }
+
+  private isWindowOutdated(cursor: Cursor): boolean {
+    return this.isWindowShort || this.typedAt(cursor, (3 / 4) * this.budget.typed) === undefined;
+  }
+
+  private typedAt(cursor: Cursor, bytes: number): string | undefined {
+    return within(bytes, this.window && typedSince(this.window, cursor, bytes));
+  }
+
+  /** To the start of the cursor's line if that is near, so that a backspace stays within what is typed. */
+  private async moveWindow(cursor: Cursor, share: number): Promise<{ window: Anchor; typed: string }> {
+    const lineStart = { ...cursor, character: 0 };
+    const line = within(this.budget.typed / 2, textSince(lineStart, cursor, this.budget.typed));
+    const window = await this.windowAround(line === undefined ? cursor : lineStart, pastClosers(cursor), share);
+    this.window = window;
+    this.isWindowShort = share < 1;
+    this.latestBefore = window.before;
+    return { window, typed: line ?? '' };
+  }
+
+  private async windowAround(start: Cursor, end: Cursor, share: number): Promise<Anchor> {
+    const { before: tokens, after: tokensAfter } = this.budget;
+    const [before, after] = await Promise.all([
+      windowBefore(start, { tokens, unreadTokens: share * tokens, previous: this.latestBefore }, this.count),
+      windowAfter(end, Math.floor(share * tokensAfter), this.count),
+    ]);
+    return anchorBetween(start, end, before, after);
+  }
+
+  private build({ document }: Cursor, window: Anchor, typed: string): PartsPrompt {
+    // The window has its lines as they are now, and an older copy would mislead the model.
+    const shown = linesOf(window);
+    const chunks = this.ring.chunks.filter((chunk) => !overlaps(chunk, shown));
+    return buildPrompt({ ...document, chunks, before: window.before, typed, after: window.after }, this.setup.model);
+  }
+}
+
+const linesOf = ({ documentId, position, before, after }: Anchor): Lines => ({
+  documentId,
+  firstLine: position.line - before.split('\n').length,
+  lastLine: position.line + after.split('\n').length,
+});
+
+const within = (bytes: number, text: string | undefined): string | undefined =>
+  text !== undefined && Buffer.byteLength(text) <= bytes ? text : undefined;

@@ -1,0 +1,35 @@
+import type { Cursor } from './document';
+import { nothingToAdd } from './filters';
+import type { Guess } from './guess';
+import { isBlank, placeOf } from './place';
+import { fitToLine, isEmpty, type Fit } from './rest-of-line';
+
+export interface Answer {
+  /** The best first, in the document's line ending. */
+  suggestions: Fit[];
+  /** Why there are none. */
+  reason: string | null;
+}
+
+export const alreadyThere = 'The suggestion only repeated the text after the cursor.';
+
+export const nothing = (reason: string): Answer => ({ suggestions: [], reason });
+
+/** What finished guesses have to say at this cursor, if anything. */
+export function answerOf(guesses: Guess[], cursor: Cursor): Answer | undefined {
+  const agreeing = guesses.flatMap((guess) => {
+    const rest = guess.restAt(cursor);
+    return rest === undefined ? [] : [{ guess, rest }];
+  });
+  const place = placeOf(cursor);
+  const inLineEnding = (text: string): string => text.replaceAll('\n', cursor.document.lineEnding);
+  const fits = new Map(agreeing.map(({ rest }) => [rest, fitToLine(rest, place)]));
+  const suggestions = [...fits.values()]
+    .filter((fit) => !isEmpty(fit))
+    .map(({ text, restOfLine }) => ({ text: inLineEnding(text), restOfLine: restOfLine && inLineEnding(restOfLine) }));
+  if (suggestions.length > 0) return { suggestions, reason: null };
+
+  // A guess that is used up says that its line is complete, but not what belongs in a block that the line opens.
+  const final = agreeing.find(({ guess }) => guess.startsAt(cursor) || (guess.endsLine && !place.isMultiline));
+  return final && nothing(final.guess.result?.reason ?? (isBlank(final.rest) ? nothingToAdd : alreadyThere));
+}

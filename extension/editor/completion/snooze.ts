@@ -1,0 +1,28 @@
+import * as vscode from 'vscode';
+import { Topic } from '../topic';
+
+const choices = [5, 15, 60].map((minutes) => ({ label: `${minutes} minutes`, minutes }));
+
+/** A break from suggestions, in this window, that ends by itself. */
+export class Snooze {
+  readonly changed = new Topic();
+  until: Date | undefined;
+  private timer: NodeJS.Timeout | undefined;
+
+  async toggle(): Promise<void> {
+    if (this.until) return this.set(undefined);
+    const picked = await vscode.window.showQuickPick(choices, { title: 'Snooze Code Completion' });
+    if (picked) this.set(new Date(Date.now() + picked.minutes * 60_000));
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+  }
+
+  private set(until: Date | undefined): void {
+    clearTimeout(this.timer);
+    this.until = until;
+    if (until) this.timer = setTimeout(() => this.set(undefined), until.getTime() - Date.now());
+    this.changed.emit();
+  }
+}

@@ -1,0 +1,99 @@
+import * as vscode from 'vscode';
+import { chunkAround, chunkOf, type Chunk, type Ring } from '../../completion/ring';
+import { Owner } from '../owner';
+import type { WorkspacePrivacy } from '../workspace-privacy';
+import { isCode, viewOf } from './documents';
+import { isCompletionEnabled, type CompletionSettings } from './settings';
+
+interface Place {
+  document: vscode.TextDocument;
+  line: number;
+}
+
+/** A shorter move stays within the text around the cursor. */
+const jumpLines = 32;
+
+/** Offers the ring the places that the user leaves, and takes back what may no longer be in a prompt. */
+export class Trail extends Owner {
+  /** Until this resolves, the ring may hold text of a file that has just been excluded. */
+  checked: Promise<unknown> = Promise.resolve();
+  private place = placeIn(vscode.window.activeTextEditor);
+
+  constructor(
+    private readonly ring: Ring,
+    private readonly privacy: WorkspacePrivacy,
+    private readonly settings: CompletionSettings,
+  ) {
+    super();
+    const { window, workspace } = vscode;
+    this.register(window.onDidChangeActiveTextEditor((editor) => this.moveTo(placeIn(editor))));
+    this.register(window.onDidChangeTextEditorSelection(() => this.moveTo(placeIn(window.activeTextEditor))));
+    this.register(workspace.onDidSaveTextDocument((document) => this.refresh(document)));
+    this.register(workspace.onDidDeleteFiles(({ files }) => this.forgetUnder(files)));
+    this.register(workspace.onDidRenameFiles(({ files }) => this.forgetUnder(files.map(({ oldUri }) => oldUri))));
+    this.register(privacy.changed.listen(() => this.dropExcluded()));
+  }
+
+  /** The other editors in sight, for a user who has not been anywhere yet. */
+  offerVisible(): void {
+    for (const editor of vscode.window.visibleTextEditors) {
+      const place = editor === vscode.window.activeTextEditor ? undefined : placeIn(editor);
+      if (place) this.offer(place.document, () => chunkAround(viewOf(place.document), place.line));
+    }
+  }
+
+  private moveTo(next: Place | undefined): void {
+    const left = this.place;
+    this.place = next;
+    if (!left || (next?.document === left.document && Math.abs(next.line - left.line) < jumpLines)) return;
+    this.offer(left.document, () => chunkAround(viewOf(left.document), left.line));
+  }
+
+  private offer(document: vscode.TextDocument, take: () => Chunk): void {
+    if (!this.settings.wanted || !isCompletionEnabled(document)) return;
+    // Taken first, so that the verdict is about this text.
+    const chunk = take();
+    this.check(async () => {
+      if (!(await this.privacy.exclusionOf(document))) this.ring.offer(chunk);
+    });
+  }
+
+  /** Text that the user has taken out of a file leaves the prompt too. */
+  private refresh(document: vscode.TextDocument): void {
+    const own = this.ring.all.filter(({ documentId }) => documentId === document.uri.toString());
+    if (own.length === 0) return;
+    const text = document.getText().replaceAll('\r\n', '\n');
+    const stale = own.filter((chunk) => !text.includes(chunk.text.trimEnd()));
+    this.ring.forget((chunk) => stale.includes(chunk));
+    for (const { firstLine, lastLine } of stale) {
+      this.offer(document, () => chunkOf(viewOf(document), firstLine, lastLine));
+    }
+  }
+
+  private forgetUnder(uris: readonly vscode.Uri[]): void {
+    this.ring.forget(({ documentId }) => uris.some((uri) => `${documentId}/`.startsWith(`${uri.toString()}/`)));
+  }
+
+  private dropExcluded(): void {
+    this.check(async () => {
+      for (const id of new Set(this.ring.all.map(({ documentId }) => documentId))) {
+        const open = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === id);
+        const exclusion = await (open
+          ? this.privacy.exclusionOf(open)
+          : this.privacy.exclusionOfFile(vscode.Uri.parse(id)));
+        if (exclusion) this.ring.forget(({ documentId }) => documentId === id);
+      }
+    });
+  }
+
+  /** In order, so that an offer under the old rules cannot come after the check under the new ones. */
+  private check(work: () => Promise<void>): void {
+    this.checked = this.checked.then(work).catch(() => this.ring.forget(() => true));
+  }
+}
+
+function placeIn(editor: vscode.TextEditor | undefined): Place | undefined {
+  return editor && isCode(editor.document)
+    ? { document: editor.document, line: editor.selection.active.line }
+    : undefined;
+}
