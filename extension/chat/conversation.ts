@@ -1,68 +1,83 @@
 import type { Engine } from '../client/engine-client';
 import type { CallOptions } from '../client/engine-connection';
 import type { ChatMessage, Generation, Params, Progress } from '../protocol/engine-api';
+import { EngineStoppedError, messageOf } from '../protocol/errors';
+import { countOmittedTurns, messagesOf } from './prompt';
+import type { Attachment, Ending, Turn } from './turn';
 
-/** The turns of one chat. A turn is kept however it ends, with as much of its reply as arrived. */
+export interface SendOptions extends Omit<Params<'generate'>, 'role' | 'prompt'>, CallOptions {
+  attachments?: Attachment[];
+  /** Images that have no name. */
+  images?: ChatMessage['images'];
+  systemPrompt?: string;
+  author?: Turn['author'];
+  /** The index of the turn whose place it takes. That turn and all after it are dropped. */
+  replaces?: number;
+}
+
+/**
+ * The turns of one chat. A turn is kept however it ends, with as much of its reply as arrived.
+ * It grows in place, and is replaced by another object when it ends, so that a view can tell what is new to it.
+ */
 export class Conversation {
-  private readonly history: Turn[] = [];
+  private readonly history: Turn[];
 
-  constructor(private readonly engine: Engine) {}
+  constructor(
+    private readonly engine: Engine,
+    turns: readonly Turn[] = [],
+  ) {
+    this.history = [...turns];
+  }
 
   get turns(): readonly Readonly<Turn>[] {
     return this.history;
   }
 
   /** Adds a turn at once, and fills in its reply as the model writes. */
-  async send(text: string, { signal, onProgress, ...request }: SendOptions): Promise<Generation> {
-    this.assertIdle();
-    const messages: ChatMessage[] = [...this.history.flatMap(messagesOf), { role: 'user', content: text }];
-    const turn: Turn = { question: text, reply: '' };
-    this.history.push(turn);
+  async send(question: string, options: SendOptions): Promise<Generation> {
+    const { signal, onProgress, attachments = [], images = [], systemPrompt, author, replaces, ...request } = options;
+    if (this.history.some((turn) => !turn.ending)) throw new Error('The previous reply is still being written.');
 
+    const unnamed = images.map(({ data }): Attachment => ({ kind: 'image', name: 'Image', data }));
+    const turn: Turn = { question, attachments: [...attachments, ...unnamed], reasoning: '', reply: '', author };
+    this.history.splice(replaces ?? Infinity, Infinity, turn);
+    const end = (changes: Partial<Turn>): void => void this.history.splice(-1, 1, { ...turn, ...changes });
     const record = (progress: Progress): void => {
       if (progress.kind === 'text') turn.reply += progress.text;
       onProgress?.(progress);
     };
+
     try {
+      const messages = messagesOf(this.history, { systemPrompt, canSee: author?.canSee ?? true });
       const generation = await this.engine.call(
         'generate',
         { ...request, role: 'chat', prompt: { kind: 'chat', messages } },
         { signal, onProgress: record },
       );
-      turn.reply = generation.text;
-      turn.ending = { kind: 'generated', generation };
+      end({ reply: generation.text, reasoning: generation.reasoning, ending: endingOf(generation, this.history) });
       return generation;
     } catch (error) {
-      turn.ending = signal?.aborted ? { kind: 'cancelled' } : { kind: 'failed', error };
+      end({ ending: signal?.aborted ? { kind: 'cancelled' } : { kind: 'failed', message: describeFailure(error) } });
       throw error;
     }
   }
-
-  /** Removes the latest turn, so that its question can be asked afresh. */
-  takeBack(): Turn | undefined {
-    this.assertIdle();
-    return this.history.pop();
-  }
-
-  private assertIdle(): void {
-    if (this.history.some((turn) => !turn.ending)) throw new Error('The previous reply is still being written.');
-  }
 }
 
-export interface Turn {
-  question: string;
-  reply: string;
-  /** Absent while the reply is being written. */
-  ending?: { kind: 'generated'; generation: Generation } | { kind: 'cancelled' } | { kind: 'failed'; error: unknown };
+export function describeFailure(error: unknown): string {
+  return error instanceof EngineStoppedError ? `${error.message} The next request restarts it.` : messageOf(error);
 }
 
-export type SendOptions = Pick<Params<'generate'>, 'config' | 'maxTokens' | 'temperature' | 'seed'> & CallOptions;
-
-/** Many chat templates insist that the roles alternate, so an unanswered question is left out. */
-function messagesOf({ question, reply }: Turn): ChatMessage[] {
-  if (reply === '') return [];
-  return [
-    { role: 'user', content: question },
-    { role: 'assistant', content: reply },
-  ];
+function endingOf(generation: Generation, turns: readonly Turn[]): Ending {
+  const { finish, promptTokens, reusedTokens, generatedTokens, draftedTokens, acceptedTokens } = generation;
+  return {
+    kind: 'generated',
+    finish,
+    promptTokens,
+    reusedTokens,
+    generatedTokens,
+    draftedTokens,
+    acceptedTokens,
+    tokensPerSecond: generation.generatedTokensPerSecond,
+    omittedTurns: countOmittedTurns(turns, generation.omittedMessages),
+  };
 }

@@ -1,8 +1,8 @@
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
+import { withLock } from '../system/lock';
 import { download } from './hub/download';
-import { withLock } from './hub/lock';
 import { listRepository, RefusedError, type HubFile } from './hub/repository';
 import { CheckpointError } from './import/checkpoint-json';
 import { importCheckpoint, isCheckpointFile } from './import/import-checkpoint';

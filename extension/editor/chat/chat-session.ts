@@ -1,4 +1,4 @@
-import { Conversation } from '../../chat/conversation';
+import { Conversation, describeFailure } from '../../chat/conversation';
 import type { Engine } from '../../client/engine-client';
 import type { ChatActivity, ChatState, ToChat } from '../../protocol/chat-view';
 import type { Progress } from '../../protocol/engine-api';
@@ -6,7 +6,7 @@ import type { EngineConfig } from '../../protocol/engine-config';
 import type { EngineMonitor } from '../engine-monitor';
 import type { ModelChoice } from '../model-choice';
 import { Topic } from '../topic';
-import { describeFailure, viewOfTurn } from './turn-view';
+import { viewOfTurn } from './turn-view';
 
 /** Takes questions to the model. A question waits until a model has loaded, so none is lost to the set-up. */
 export class ChatSession {
@@ -43,7 +43,10 @@ export class ChatSession {
   /** Asks the waiting question again, or else the last one. */
   retry(): void {
     if (this.job) return;
-    this.waiting ??= this.conversation.takeBack()?.question ?? null;
+    if (this.waiting === null) {
+      this.waiting = this.conversation.turns.at(-1)?.question ?? null;
+      this.conversation = new Conversation(this.engine, this.conversation.turns.slice(0, -1));
+    }
     this.proceed();
   }
 

@@ -31,8 +31,8 @@ describe('Conversation', () => {
     });
     const conversation = new Conversation(engine);
     await expect(conversation.send('A story', { config })).rejects.toBe(error);
-    expect(conversation.turns).toEqual([
-      { question: 'A story', reply: 'Once upon', ending: { kind: 'failed', error } },
+    expect(conversation.turns).toMatchObject([
+      { reply: 'Once upon', ending: { kind: 'failed', message: 'The engine crashed. The next request restarts it.' } },
     ]);
 
     engine.script.generate = () => generation('a time');

@@ -152,8 +152,9 @@ describe('a reply', () => {
 
   it('notes messages that were left out, and a full context', async () => {
     const chat = openChat('/tiny.gguf');
+    await chat.send('Hello');
     chat.engine.script.generate = () => generation('Hi', { omittedMessages: 2, finish: 'context' });
-    expect((await chat.send('Hello'))?.turns[0]?.notes).toEqual([
+    expect((await chat.send('Again'))?.turns[1]?.notes).toEqual([
       expect.stringContaining('2 oldest messages'),
       expect.stringContaining('context is full'),
     ]);

@@ -13,7 +13,7 @@ describe('the manifest', () => {
     expect(engineOptionNames.filter((name) => !(`shardscope.${name}` in declared))).toEqual([]);
   });
 
-  it.each(['model', 'lora', 'devices', 'completion.model', 'completion.devices'])(
+  it.each(['model', 'lora', 'draft', 'projector', 'devices', 'completion.model', 'completion.devices'])(
     'does not let a workspace set %s',
     (name) => expect(declared[`shardscope.${name}`].scope).toBe('machine'),
   );

@@ -1,6 +1,6 @@
 import { mkdir, rm, stat, utimes } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
-import { codeOf } from '../../protocol/errors';
+import { codeOf } from '../protocol/errors';
 
 /**
  * Runs `work` while no other process does so under the same `path`. The lock is a folder, which its holder keeps

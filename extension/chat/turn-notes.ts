@@ -1,0 +1,45 @@
+import { isAnswered } from './prompt';
+import { abridged } from './quoting';
+import type { Turn } from './turn';
+
+const finishNotes = {
+  cancelled: 'Stopped.',
+  interrupted: 'The window closed before this reply was finished.',
+  length: 'The reply reached its length limit.',
+  context: 'The context is full, so the reply ends here. Start a new chat, or raise the setting shardscope.context.',
+};
+
+/** What the reader should know of the reply at `index`: what the model did not see, and how it ended. */
+export function notesOn(turns: readonly Turn[], index: number): string[] {
+  const turn = turns[index];
+  const ending = turn?.ending;
+  if (!ending || ending.kind === 'failed') return [];
+  if (ending.kind !== 'generated') return [finishNotes[ending.kind]];
+
+  const omitted = turns.slice(0, ending.omittedTurns).filter(isAnswered);
+  const read = turns.slice(ending.omittedTurns, index + 1).filter((other) => other === turn || isAnswered(other));
+  const unread = read
+    .flatMap(({ attachments }) => attachments)
+    .filter((attachment) => attachment.kind === 'image' && turn.author?.canSee === false);
+
+  const notes: string[] = [];
+  if (omitted.length > 0) notes.push(describeOmitted(omitted));
+  if (unread.length > 0) notes.push(`This model reads no images, so it did not see ${namesOf(unread)}.`);
+  if (ending.finish !== 'stop') notes.push(finishNotes[ending.finish]);
+  else if (turn.reply.trim() === '') notes.push('The model ended its turn without writing anything.');
+  return notes;
+}
+
+function describeOmitted(omitted: Turn[]): string {
+  const attachments = omitted.flatMap((turn) => turn.attachments);
+  return (
+    `The ${2 * omitted.length} oldest messages were left out, to fit the model's context: ` +
+    `up to the reply to “${abridged(omitted.at(-1)?.question ?? '', 40)}”` +
+    (attachments.length > 0 ? `, and with them ${namesOf(attachments)}.` : '.')
+  );
+}
+
+function namesOf(attachments: { name: string }[]): string {
+  const names = [...new Set(attachments.map(({ name }) => name))];
+  return new Intl.ListFormat('en-GB').format(names.length > 4 ? [...names.slice(0, 3), `${names.length - 3} more`] : names);
+}
