@@ -56,7 +56,7 @@ export class InlineCompletion extends Owner implements vscode.InlineCompletionIt
     const cancellation = token.onCancellationRequested(() => stale.abort());
     const fits = await suggester.suggest(wanted, { ...request, cursor, isInvoked, signal: stale.signal });
     cancellation.dispose();
-    if (token.isCancellationRequested) return [];
+    if (stale.signal.aborted) return [];
     return fits.map((fit) =>
       selected
         ? new vscode.InlineCompletionItem(selected.text + fit.text, selected.range)

@@ -10,9 +10,10 @@ export class Snooze {
   private timer: NodeJS.Timeout | undefined;
 
   async toggle(): Promise<void> {
-    if (this.until) return this.set(undefined);
-    const picked = await vscode.window.showQuickPick(choices, { title: 'Snooze Code Completion' });
-    if (picked) this.set(new Date(Date.now() + picked.minutes * 60_000));
+    const picked = this.until
+      ? undefined
+      : await vscode.window.showQuickPick(choices, { title: 'Snooze Code Completion' });
+    this.set(picked && new Date(Date.now() + picked.minutes * 60_000));
   }
 
   dispose(): void {
