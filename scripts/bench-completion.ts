@@ -16,7 +16,7 @@ import { shardscope } from './lib/typing/shardscope';
 import { burstsFor, chooseSites, type Site } from './lib/typing/sites';
 
 const typedLines = 2;
-const hiddenLines = 4;
+const hiddenLines = 8;
 
 main(async () => {
   const text = (value: string) => ({ type: 'string', default: value }) as const;
@@ -28,7 +28,7 @@ main(async () => {
       server: text(findProgram('llama-server') ?? ''),
       repository: text(''),
       'typing-sites': text('8'),
-      'hidden-sites': text('30'),
+      'hidden-sites': text('21'),
       seed: text('1'),
     },
   });

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { indentOf } from '../../../extension/completion/place';
 import type { Assistant } from './assistant';
-import type { Burst, Site } from './sites';
+import { isCode, type Burst, type Site } from './sites';
 
 export interface Wait {
   milliseconds: number;
@@ -33,11 +33,12 @@ export async function replay(assistant: Assistant, site: Site, bursts: Burst[]):
   return waits;
 }
 
-/** Hides each line in turn, and tells whether the suggestion at its indentation starts with just that line. */
+/** Writes the lines one by one, and tells of each whether the suggestion at its indentation starts with just that line. */
 export async function guessLines(assistant: Assistant, site: Site): Promise<boolean[]> {
   const matches: boolean[] = [];
   for (const [index, line] of site.lines.entries()) {
-    const cursor = site.cursorAfter(indentOf(line), index, index + 1);
+    if (!isCode(line)) continue;
+    const cursor = site.cursorAfter([...site.lines.slice(0, index), indentOf(line)].join('\n'));
     const { text } = await assistant.suggest(cursor, new AbortController().signal);
     matches.push(text.split('\n')[0]?.trimEnd() === line.trim());
   }

@@ -8,8 +8,8 @@ import { indentOf } from '../../../extension/completion/place';
 /** Some lines of a real file, which are taken out and written again. */
 export interface Site {
   lines: string[];
-  /** The document with `typed` in the place of these lines from `first` to before `end`, and the cursor after it. */
-  cursorAfter: (typed: string, first?: number, end?: number) => Cursor;
+  /** The document with `typed` in the place of these lines, and the cursor after it. */
+  cursorAfter: (typed: string) => Cursor;
 }
 
 export type Random = () => number;
@@ -21,7 +21,7 @@ const languages = ['cpp', 'py', 'ts'];
 const maxBurstKeys = 8;
 const slipChance = 0.03;
 
-/** Runs of `length` lines of code, from the files that git tracks in `repository`, in each language by turns. */
+/** Runs of `length` lines, mostly code, from the files that git tracks in `repository`, in each language by turns. */
 export async function chooseSites(repository: string, count: number, length: number, random: Random): Promise<Site[]> {
   const files = execFileSync('git', ['-C', repository, 'ls-files', '-z'], { maxBuffer: Infinity })
     .toString()
@@ -36,12 +36,12 @@ export async function chooseSites(repository: string, count: number, length: num
     const all = (await readFile(join(repository, path), 'utf8')).split(/\r?\n/);
     const start = Math.floor(random() * (all.length - length));
     const lines = all.slice(start, start + length);
-    if (start < 40 || !lines.every(isCode)) continue;
+    if (start < 40 || !isCode(lines[0] ?? '') || lines.filter(isCode).length <= length / 2) continue;
     sites.push({
       lines,
-      cursorAfter(typed, first = 0, end = length) {
-        const upToCursor = [...all.slice(0, start + first), ...typed.split('\n')];
-        const text = [...upToCursor, ...all.slice(start + end)].join('\n');
+      cursorAfter(typed) {
+        const upToCursor = [...all.slice(0, start), ...typed.split('\n')];
+        const text = [...upToCursor, ...all.slice(start + length)].join('\n');
         const document = documentOf(text, { id: path, path, repository: basename(repository) });
         return { document, line: upToCursor.length - 1, character: upToCursor.at(-1)?.length ?? 0 };
       },
@@ -51,7 +51,7 @@ export async function chooseSites(repository: string, count: number, length: num
 }
 
 /** Neither a comment, nor a lone bracket, nor data. */
-const isCode = (line: string): boolean => /^\s*[a-z_].{7,80}$/i.test(line) && !/^\s*(import|from) /.test(line);
+export const isCode = (line: string): boolean => /^\s*[a-z_].{7,80}$/i.test(line) && !/^\s*(import|from) /.test(line);
 
 /** The editor indents a new line by itself, and a slip of the finger is taken back at once. */
 export function burstsFor({ lines }: Site, random: Random): Burst[] {

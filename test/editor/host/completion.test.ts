@@ -1,44 +1,66 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
 import { eventually } from '../eventually';
+import { accept, closeEditors, configure, model, show } from './editing';
 
 const { executeCommand } = vscode.commands;
-const model = process.env.SHARDSCOPE_TEST_MODEL;
 
-async function configure(values: Record<string, unknown>): Promise<void> {
-  for (const [name, value] of Object.entries(values)) {
-    await vscode.workspace.getConfiguration('shardscope').update(name, value, vscode.ConfigurationTarget.Global);
-  }
-}
-
-/** Opens `content` unsaved, accepts the suggestion at its end, and returns what that added. */
-async function acceptSuggestion(content: string): Promise<string> {
-  const document = await vscode.workspace.openTextDocument({ language: 'python', content });
-  const end = document.positionAt(content.length);
-  await vscode.window.showTextDocument(document, { selection: new vscode.Range(end, end) });
-  await executeCommand('editor.action.inlineSuggest.trigger');
-  return eventually(async () => {
-    await executeCommand('editor.action.inlineSuggest.commit');
-    assert.notEqual(document.getText(), content);
-    return document.getText().slice(content.length);
-  });
+async function suggestIn(marked: string): Promise<vscode.TextDocument> {
+  const document = await show(marked);
+  await executeCommand('shardscope.triggerCompletion');
+  return document;
 }
 
 describe('inline completion, with a trained model', () => {
-  afterEach(() => executeCommand('workbench.action.revertAndCloseActiveEditor'));
+  afterEach(closeEditors);
 
   it('starts to work when a model is set, without a reload', async () => {
     await configure({ model, devices: 'cpu,cpu' });
-    assert.match(await acceptSuggestion('def add(a, b):\n    return '), /^a ?\+ ?b$/);
+    assert.match(await accept(await suggestIn('def add(a, b):\n    return ')), /return a ?\+ ?b$/);
   });
 
-  it("inserts several lines in the file's line ending", async () => {
-    const added = await acceptSuggestion('class Point:\r\n    def __init__(self, x, y):');
-    assert.match(added, /^\r\n {8}self\.x = x\r\n {8}self\.y = y/);
+  it("inserts several lines in the file's line ending, by word, by line and whole", async () => {
+    // However slow the machine is.
+    await configure({ 'completion.timeBudget': 60_000 });
+    const document = await show('class Point:\r\n    def __init__(self, x, y, z):\r\n       ');
+    await executeCommand('type', { text: ' ' });
+    assert.match(await accept(document, 'acceptNextWord'), /:\r\n {8}self$/);
+    assert.match(await accept(document, 'acceptNextLine'), /:\r\n {8}self\.x = x\s*$/);
+    assert.match(await accept(document), /:\r\n {8}self\.x = x\r\n {8}self\.y = y\r\n {8}self\.z = z/);
+    await configure({ 'completion.timeBudget': undefined });
+  });
+
+  it('closes a bracket once, and goes on past it', async () => {
+    const calls = 'print(a);\nprint(b);\nprint(c);\n';
+    assert.equal(await accept(await suggestIn(`${calls}print(▮)`)), `${calls}print(d);`);
+  });
+
+  it('has alternatives on request', async () => {
+    const document = await suggestIn('colour = "');
+    const likeliest = await accept(document);
+    await executeCommand('undo');
+    await executeCommand('shardscope.triggerCompletion');
+    await executeCommand('editor.action.inlineSuggest.showNext');
+    assert.notEqual(await accept(document), likeliest);
+  });
+
+  it('works in a notebook cell', async () => {
+    const cell = new vscode.NotebookCellData(vscode.NotebookCellKind.Code, 'def subtract(a, b):\n    return', 'python');
+    const notebook = await vscode.workspace.openNotebookDocument('jupyter-notebook', new vscode.NotebookData([cell]));
+    await vscode.window.showNotebookDocument(notebook);
+    const { document } = notebook.cellAt(0);
+    await eventually(async () => {
+      await executeCommand('notebook.cell.edit');
+      assert.equal(vscode.window.activeTextEditor?.document, document);
+    });
+    await executeCommand('cursorBottom');
+    await executeCommand('shardscope.triggerCompletion');
+    assert.match(await accept(document), /return a ?- ?b$/);
   });
 
   it('can have a model and devices of its own', async () => {
     await configure({ model: undefined, devices: 'none', 'completion.model': model, 'completion.devices': 'cpu' });
-    assert.match(await acceptSuggestion('def multiply(a, b):\n    return '), /^a ?\* ?b$/);
+    assert.match(await accept(await suggestIn('def multiply(a, b):\n    return ')), /return a ?\* ?b$/);
+    await configure({ devices: undefined, 'completion.model': undefined, 'completion.devices': undefined });
   });
 });

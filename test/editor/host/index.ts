@@ -9,7 +9,7 @@ export async function run(): Promise<void> {
   const results = process.env.SHARDSCOPE_TEST_RESULTS ?? '';
   // The console is shared with all of the editor's own chatter.
   Mocha.reporters.Base.consoleLog = (...values) => appendFileSync(join(results, 'report'), `${format(...values)}\n`);
-  const files = readdirSync(__dirname).filter((name) => name.endsWith('.test.js'));
+  const files = readdirSync(__dirname).filter((name) => name !== 'index.js');
   const counts = await runMocha(files.sort().map((name) => join(__dirname, name)));
   writeFileSync(join(results, 'counts'), JSON.stringify(counts));
 }
