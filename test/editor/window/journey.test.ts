@@ -64,6 +64,7 @@ describe('the installed extension, on two CPU shards', () => {
       await page.keyboard.press('Space');
       await page.locator('.ghost-text-decoration', { hasText: 'height' }).waitFor({ timeout: 4000 });
     });
+    await page.locator('.notification-toast', { hasText: 'has no fill-in tokens' }).waitFor();
     await window.screenshot('ghost-text');
     await page.keyboard.press('Tab');
     await page.keyboard.press('ControlOrMeta+S');
@@ -76,6 +77,27 @@ describe('the installed extension, on two CPU shards', () => {
     await page.keyboard.press('Control+Space');
     await page.locator('.suggest-widget .monaco-list-row.focused', { hasText: 'width' }).waitFor();
     await page.locator('.ghost-text-decoration-preview', { hasText: 'height' }).waitFor();
+    await page.keyboard.press('Escape');
+  });
+
+  it('shows a block of several lines, but not while it is snoozed', async () => {
+    const { page, statusItem } = window;
+    await window.openFile(
+      'point.py',
+      'class Point:\n    def __init__(self, x, y):\n        self.x = x\n        self.y = y\n\n\nclass Size:\n    def __init__(self, width, height)',
+    );
+    await window.chooseFromMenu('Snooze Code Completion');
+    await window.pickerRow('15 minutes').click();
+    await statusItem.locator('.codicon-bell-slash').waitFor();
+    await page.keyboard.type(':');
+    await assert.rejects(page.locator('.ghost-text').first().waitFor({ timeout: 3000 }));
+
+    await window.chooseFromMenu('Resume Code Completion');
+    await statusItem.locator('.codicon-bell-slash').waitFor({ state: 'detached' });
+    await page.keyboard.press('Backspace');
+    await page.keyboard.type(':');
+    await page.locator('.ghost-text', { hasText: 'width' }).first().waitFor();
+    await window.screenshot('ghost-block');
     await page.keyboard.press('Escape');
   });
 
