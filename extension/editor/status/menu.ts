@@ -30,5 +30,7 @@ export async function showMenu(status: Status, snooze: Snooze): Promise<void> {
     { label: '$(output) Show Log', command: 'showLog' },
   ];
   const picked = await vscode.window.showQuickPick(items, { title: status.details[0], placeHolder: 'Shardscope' });
+  // The click has left the focus in the status bar, where the next keys would be lost.
+  if (document) await vscode.commands.executeCommand('workbench.action.focusActiveEditorGroup');
   if (picked?.command) await runCommand(picked.command);
 }
