@@ -1,5 +1,5 @@
 import { textAfter, textBefore, textSince, type Cursor, type Position } from './document';
-import { isOnlyClosers } from './place';
+import { isBlank, isOnlyClosers } from './place';
 
 /** A position with the text around it. It holds for as long as the user only types onwards from there. */
 export interface Anchor {
@@ -43,5 +43,8 @@ export function typedSince(anchor: Anchor, cursor: Cursor, length: number): stri
 /** The editor adds closing brackets and quotes as the user types, and that is no change of the place. */
 export function pastClosers(cursor: Cursor): Cursor {
   const line = cursor.document.line(cursor.line);
-  return isOnlyClosers(line.slice(cursor.character)) ? { ...cursor, character: line.length } : cursor;
+  const rest = line.slice(cursor.character);
+  // One that starts its line closes a block, and the model should know of that.
+  const areAdded = isOnlyClosers(rest) && (isBlank(rest) || !isBlank(line.slice(0, cursor.character)));
+  return areAdded ? { ...cursor, character: line.length } : cursor;
 }

@@ -62,7 +62,8 @@ export class Completer {
     const known = answerOf(this.guesses, cursor);
     let answer = known ?? (await this.awaitRunningGuess(cursor, signal)) ?? (await this.guessAnew(request, signal));
     // One who asks while a suggestion shows wants others, and will wait for them.
-    if (isInvoked) answer = await this.withAlternatives(answer, request, signal, known ? Infinity : timeBudgetMs);
+    if (isInvoked)
+      answer = await this.withAlternatives(answer, request, signal, known?.suggestions[0] ? Infinity : timeBudgetMs);
     // A suggestion that is used up has been accepted or typed, and the next line is wanted soon.
     this.prepareAfter(known?.suggestions.length === 0 ? 0 : restMs, request);
     return answer;
@@ -163,7 +164,7 @@ export class Completer {
   private async offerDefinitions({ cursor, findDefinitions }: Request, signal: AbortSignal): Promise<void> {
     const chunks = findDefinitions ? await definitionsNear(cursor, findDefinitions) : [];
     signal.throwIfAborted();
-    for (const chunk of chunks) if (!this.prompter.shows(chunk)) this.ring.offer(chunk);
+    this.prompter.offerDefinitions(chunks);
   }
 
   private write(guess: Guess, { cursor, timeBudgetMs }: Request, { seed }: { seed?: number } = {}): Promise<void> {
@@ -179,8 +180,8 @@ export class Completer {
         onEnd: (generation) => this.prompter.noteReading(generation),
       });
       // An alternative comes after the likeliest text, also at the next keystroke.
-      const others = this.guesses.slice(0, maxGuesses - 1);
-      this.guesses = seed === undefined ? [guess, ...others] : [...others, guess];
+      const better = seed === undefined ? [] : this.guesses.filter((other) => other.restAt(cursor) !== undefined);
+      this.guesses = [...new Set([...better, guess, ...this.guesses])].slice(0, maxGuesses);
     });
   }
 

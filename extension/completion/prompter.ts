@@ -5,8 +5,8 @@ import { anchorBetween, pastClosers, typedSince, type Anchor } from './anchor';
 import { budgetFor, type Budget } from './budget';
 import { textSince, type Cursor } from './document';
 import { buildPrompt, type PartsPrompt } from './prompt';
-import { overlaps, type Lines, type Ring } from './ring';
-import { windowAfter, windowBefore, type CountTokens } from './window';
+import { overlaps, type Chunk, type Lines, type Ring } from './ring';
+import { howManyFit, windowAfter, windowBefore, type CountTokens } from './window';
 
 /** A loaded model, and how much of its context to use. */
 export interface Setup {
@@ -23,6 +23,8 @@ const deadlineMs = 2500;
 const minShare = 1 / 4;
 /** Of a slow machine, until it is measured. */
 const assumedTokensPerSecond = 150;
+/** In ordinary code. */
+const fewestBytesPerToken = 2.5;
 
 /** Makes prompts that differ from one keystroke to the next only at their end. */
 export class Prompter {
@@ -85,8 +87,12 @@ export class Prompter {
     if (promptTokens - reusedTokens >= 32 && promptTokensPerSecond > 0) this.tokensPerSecond = promptTokensPerSecond;
   }
 
-  shows(lines: Lines): boolean {
-    return this.window !== undefined && overlaps(lines, linesOf(this.window));
+  /** The nearest last. More than the ring holds would push each other out, at every rest anew. */
+  offerDefinitions(chunks: Chunk[]): void {
+    const { window } = this;
+    const unseen = chunks.filter((chunk) => !window || !overlaps(chunk, linesOf(window))).reverse();
+    const tokens = unseen.map(({ path, text }) => Buffer.byteLength(path + text) / fewestBytesPerToken);
+    for (const chunk of unseen.slice(0, howManyFit(tokens, this.budget.chunks)).reverse()) this.ring.offer(chunk);
   }
 
   private readingMs(tokens: number): number {

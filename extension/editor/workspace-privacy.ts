@@ -68,7 +68,8 @@ export class WorkspacePrivacy extends Owner {
       shift += text.length - rangeLength;
       return holdsPrivateKey(document.getText(new vscode.Range(start, end)));
     });
-    if (heldKey || addsKey) this.holdsKey.delete(document);
+    const mayLoseKey = heldKey && contentChanges.some(({ rangeLength }) => rangeLength > 0);
+    if (mayLoseKey || addsKey) this.holdsKey.delete(document);
     if (!heldKey && addsKey) this.changed.emit();
   }
 }

@@ -15,7 +15,9 @@ interface RuleFile {
 export class IgnoreRules {
   private readonly patternsIn = memoize(async (path) => {
     const bytes = await this.files.read(path);
-    return bytes && ignore({ allowRelativePaths: true }).add(decodeText(bytes));
+    return (
+      bytes && ignore({ allowRelativePaths: true, ignorecase: process.platform !== 'linux' }).add(decodeText(bytes))
+    );
   });
   private readonly isRepository = memoize((folder) => this.files.exists(`${folder}/.git`));
   private readonly excludesOf = memoize(async (repository) => (await this.files.gitExcludes?.(repository)) ?? []);
@@ -55,7 +57,10 @@ export class IgnoreRules {
   }
 }
 
-/** As in git, the first file with an opinion decides, and nothing comes back out of an ignored folder. */
+/**
+ * As in git, the first file with an opinion decides, and nothing comes back out of an ignored folder. Unlike in git,
+ * a folder that one file ignores stays so if a deeper file lets it in.
+ */
 function judge(path: string, ruleFiles: RuleFile[]): { isIgnored: boolean; by: string } | undefined {
   const opinionOn = (entry: string): ReturnType<typeof judge> => {
     for (const { folder, patterns, path: by } of ruleFiles) {
@@ -66,7 +71,7 @@ function judge(path: string, ruleFiles: RuleFile[]): { isIgnored: boolean; by: s
     return undefined;
   };
   const opinions = [path, ...foldersAbove(path).map((folder) => `${folder}/`)].map(opinionOn);
-  return opinions.find((opinion) => opinion?.isIgnored) ?? opinions[0];
+  return opinions.find((opinion) => opinion?.isIgnored) ?? opinions.find(Boolean);
 }
 
 /** The nearest first. The root of a POSIX path is the empty string. */

@@ -2,18 +2,32 @@ import { indentOf, isBlank, isBlockOpener, type Place } from '../place';
 
 /** Puts the model's indentation into the file's own tabs or spaces, and does not repeat the one before the cursor. */
 export function reindent(text: string, place: Place): string {
-  const unit = unitOf([place.lineBefore, ...place.linesAbove, ...place.linesBelow]);
-  const written = unitOf(text.split('\n').slice(1));
+  const { linesAbove, lineBefore, linesBelow } = place;
+  const unit = unitOfFile([...linesAbove.toReversed(), lineBefore, ...linesBelow]);
+  const written = unitOfText(text);
   const isForeign = unit && written && (unit === '\t') !== (written === '\t');
   const converted = isForeign ? text.replace(/(?<=\n)[ \t]+/g, (indent) => indent.replaceAll(written, unit)) : text;
-  return isIndentedTwice(converted, place) ? converted.slice(place.lineBefore.length) : converted;
+  if (!isIndentedTwice(converted, place)) return converted;
+  const once = converted.slice(lineBefore.length);
+  return isBlockOpener(once.split('\n')[0] ?? '')
+    ? once
+    : once.replaceAll(`\n${lineBefore}${lineBefore}`, `\n${lineBefore}`);
 }
 
-/** One level of indentation. A single space only aligns, as in a comment. */
-function unitOf(lines: string[]): string | undefined {
-  const indents = lines.map(indentOf).filter((indent) => indent === '\t' || indent.length > 1);
-  if (indents.length === 0) return undefined;
-  if (indents.filter((indent) => indent.startsWith('\t')).length > indents.length / 2) return '\t';
+/** One level, as the file's blocks have it. Other lines may only be aligned, as with spaces in a makefile. */
+function unitOfFile(lines: string[]): string | undefined {
+  const steps = lines.flatMap((line, index) => {
+    const opener = lines[index - 1] ?? '';
+    return (isBlockOpener(opener) && indentOf(line).slice(indentOf(opener).length)) || [];
+  });
+  return steps.some((step) => step.startsWith('\t')) ? '\t' : steps.findLast(({ length }) => length > 1);
+}
+
+/** A single space only aligns, as in a comment. */
+function unitOfText(text: string): string | undefined {
+  const indents = text.match(/(?<=\n)(\t+| {2,})/g);
+  if (!indents) return undefined;
+  if (indents[0].startsWith('\t')) return '\t';
   return ' '.repeat(indents.every(({ length }) => length % 4 <= 1) ? 4 : 2);
 }
 

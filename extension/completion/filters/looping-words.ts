@@ -8,7 +8,8 @@ export const loopingWords: Filter = {
   reason: 'The model only repeated itself.',
   findEnd(text) {
     for (const { 0: loop, 1: round = '', index } of text.matchAll(/(.{1,40}?)\1{3,}/gu)) {
-      if (loop.length >= minLoopLength / (/\p{Letter}/u.test(round) ? 3 : 1)) return index + round.length;
+      const isWords = /\p{Letter}/u.test(round) && !round.includes(',');
+      if (loop.length >= minLoopLength / (isWords ? 3 : 1)) return index + round.length;
     }
     return undefined;
   },

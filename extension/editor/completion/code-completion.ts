@@ -31,12 +31,6 @@ export class CodeCompletion extends Owner {
     const trail = this.register(new Trail(suggester.ring, privacy, settings));
     this.register(new InlineCompletion({ suggester, settings, privacy, trail, snooze: this.snooze }));
     this.register({ dispose: () => suggester.reset() });
-
-    const startAfresh = (): void => {
-      suggester.reset();
-      suggester.explain(null);
-    };
-    for (const { changed } of [settings, privacy, this.snooze]) this.register(changed.listen(startAfresh));
     this.register(
       monitor.loaded.listen((role, model) => {
         if (role !== 'completion') return;

@@ -26,13 +26,20 @@ export class InlineCompletion extends Owner implements vscode.InlineCompletionIt
     const selector = codeSchemes().map((scheme) => ({ scheme }));
     this.register(vscode.languages.registerInlineCompletionItemProvider(selector, this));
     this.register(vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => this.noteMove(textEditor)));
-    this.register(
-      vscode.window.onDidChangeActiveTextEditor((editor) => {
-        // The reason was about another file.
-        parts.suggester.explain(null);
-        return editor && this.noteMove(editor);
-      }),
-    );
+    const lookAgain = async (): Promise<void> => {
+      // The reason was about another file, or other rules.
+      parts.suggester.explain(null);
+      if (vscode.window.activeTextEditor) await this.noteMove(vscode.window.activeTextEditor);
+    };
+    this.register(vscode.window.onDidChangeActiveTextEditor(lookAgain));
+    for (const { changed } of [parts.settings, parts.privacy, parts.snooze]) {
+      this.register(
+        changed.listen(() => {
+          parts.suggester.reset();
+          void lookAgain();
+        }),
+      );
+    }
   }
 
   async provideInlineCompletionItems(

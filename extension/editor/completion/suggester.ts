@@ -4,7 +4,7 @@ import { Completer, type Keystroke, type Request } from '../../completion/comple
 import type { Fit } from '../../completion/rest-of-line';
 import { Ring } from '../../completion/ring';
 import type { EngineConfig } from '../../protocol/engine-config';
-import { messageOf } from '../../protocol/errors';
+import { EngineStoppedError, messageOf } from '../../protocol/errors';
 import type { EngineMonitor, Loaded } from '../engine-monitor';
 import { Topic } from '../topic';
 
@@ -14,7 +14,7 @@ export interface Wanted {
   contextTokens: number;
 }
 
-/** Typing does not try a model again sooner than this after it has failed to load. */
+/** Typing does not try a model again sooner than this after it has failed to load, or has ended the engine. */
 const retryMs = 10_000;
 
 /** Keeps a completer for the model that the settings name, and remembers why the latest answer was empty. */
@@ -46,6 +46,7 @@ export class Suggester {
       if (!isStale()) this.explain(reason);
       return suggestions;
     } catch (error) {
+      if (error instanceof EngineStoppedError) this.failure = { config: wanted.config, time: Date.now() };
       if (!isStale() && !isCancellation(error)) this.explain(messageOf(error));
       return [];
     }

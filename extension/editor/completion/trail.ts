@@ -29,6 +29,8 @@ export class Trail extends Owner {
     this.register(window.onDidChangeActiveTextEditor((editor) => this.moveTo(placeIn(editor))));
     this.register(window.onDidChangeTextEditorSelection(() => this.moveTo(placeIn(window.activeTextEditor))));
     this.register(workspace.onDidSaveTextDocument((document) => this.refresh(document)));
+    // It may have been saved as a file that is excluded.
+    this.register(workspace.onDidCloseTextDocument(({ uri, isUntitled }) => isUntitled && this.forgetUnder([uri])));
     this.register(workspace.onDidDeleteFiles(({ files }) => this.forgetUnder(files)));
     this.register(workspace.onDidRenameFiles(({ files }) => this.forgetUnder(files.map(({ oldUri }) => oldUri))));
     this.register(privacy.changed.listen(() => this.dropExcluded()));
@@ -54,7 +56,8 @@ export class Trail extends Owner {
     // Taken first, so that the verdict is about this text.
     const chunk = take();
     this.check(async () => {
-      if (!(await this.privacy.exclusionOf(document))) this.ring.offer(chunk);
+      const exclusion = await this.privacy.exclusionOf(document);
+      if (!exclusion && !(document.isUntitled && document.isClosed)) this.ring.offer(chunk);
     });
   }
 

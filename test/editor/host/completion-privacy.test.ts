@@ -58,6 +58,8 @@ describe("what completion sends to the engine's socket", () => {
       await executeCommand('shardscope.triggerCompletion');
     }
     await show('MARKER = """\n-----BEGIN RSA PRIVATE KEY-----\n', 'innocent.py');
+    await show('MARKER = "discarded"');
+    await executeCommand('workbench.action.revertAndCloseActiveEditor');
     await show('import shapes', 'main.py');
     await promptFor('x = login(1) + area(');
     await eventually(() =>

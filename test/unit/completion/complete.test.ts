@@ -81,7 +81,15 @@ describe('the suggestion', () => {
     ['free of broken characters', 'a = ▮', '"é\uFFFD"', '"é'],
     ["in the file's tabs", 'f() {\n\tif (a) {▮\n\t}', '\n        b();\n    }', '\n\t\tb();'],
     ["in the file's spaces", 'def f():\n    if a:▮', '\n\t\tb()', '\n        b()'],
-    ['not indented twice', 'def f():\n    ▮', '    a()', 'a()'],
+    ['not indented twice', 'def f():\n    ▮', '    a()\n        b()', 'a()\n    b()'],
+    ["in a makefile's tabs", 'A = a \\\n    b\nall:▮', '\n\tcc a', '\n\tcc a'],
+    ['a row of equal words', 'f(▮', `${'nullptr, '.repeat(6)}&out);`, `${'nullptr, '.repeat(6)}&out);`],
+    ['a body as deep as its opener', 'switch x {▮', '\ncase 1:\n\ta()\n}\nb()', '\ncase 1:\n\ta()\n}'],
+    ['the body of a wrapped signature', 'f(int a,\n      int b) {▮', '\n  g();\n}\nh', '\n  g();\n}'],
+    ['a block with its else', 'if (a) {▮', '\n  b();\n} else {\n  c();\n}\nd', '\n  b();\n} else {\n  c();\n}'],
+    ['a block with a blank line', 'f() {▮', '\n  a();\n\n  b();\n}\n\ng', '\n  a();\n\n  b();\n}'],
+    ['a whole docstring', 'def f():\n  ▮', '"""Sum.\n\n  More.\n  """\n\n  a', '"""Sum.\n\n  More.\n  """'],
+    ['only the rest of a line that closes its block', 'a = {▮', 'b: 1 };\nc();', 'b: 1 };'],
   ])('is %s', async (_, marked, written, text) => {
     expect(await completeAt(marked, written)).toMatchObject({ text, reason: null });
   });
@@ -93,6 +101,17 @@ describe('the suggestion', () => {
     ['if (▮)', 'a > 1) {', 'if (a > 1) {'],
     ['f(g(▮));', 'a), b);', 'f(g(a), b);'],
     ['f(▮, b);', 'a);', 'f(a, b);'],
+    ['print(f"{▮}")', 'name}")', 'print(f"{name}")'],
+    ['a = `Hi ${▮}`;', 'name}!`;', 'a = `Hi ${name}!`;'],
+    ['log("▮")', 'a :) b")', 'log("a :) b")'],
+    ['useEffect(▮);', '() => {', 'useEffect(() => {});'],
+    ['x = ▮;', 'f({', 'x = f({});'],
+    ['x = ▮;', '1; // note', 'x = 1; // note'],
+    ['for (▮)', 'i = 0; i < n; i++) {', 'for (i = 0; i < n; i++) {'],
+    ['f(g▮));', '(a', 'f(g(a));'],
+    ["import { ▮ } from 'a';", "b } from 'a';", "import { b } from 'a';"],
+    ['a: Promise<▮>', 'Array<string>', 'a: Promise<Array<string>>'],
+    ['a: Promise<▮>', 'Array<string>>', 'a: Promise<Array<string>>'],
   ])('in %j, for %j, makes the line %j', async (marked, written, line) => {
     const { text, restOfLine } = await completeAt(marked, written);
     expect(restOfLine === undefined ? marked.replace('▮', text) : marked.split('▮')[0] + restOfLine).toBe(line);

@@ -88,6 +88,13 @@ describe('typing that agrees with a suggestion', () => {
     expect(prompts('generate')).toHaveLength(1);
   });
 
+  it('keeps a block when the editor closes its brace', async () => {
+    const { pressAndWait, prompts } = setUp(() => 'if (a) {\n  b();\n}');
+    await pressAndWait('x;\n▮\nend');
+    expect(await pressAndWait('x;\nif (a) {▮}\nend')).toEqual(['\n  b();\n']);
+    expect(prompts('generate')).toHaveLength(1);
+  });
+
   it('keeps the generation that is running', async () => {
     const { press, pressAndWait, prompts } = setUp(() => 'width * height;');
     const first = press('area = ▮');
@@ -169,6 +176,7 @@ it('has the next line ready after an acceptance', async () => {
 
 it('gives distinct alternatives on request, after the likeliest', async () => {
   const { pressAndWait } = setUp((_, seed = 0) => ['one', 'one', 'two', 'three'][seed]);
+  for (let elsewhere = 0; elsewhere < 40; elsewhere++) await pressAndWait(`b${elsewhere} = ▮`);
   expect(await pressAndWait('a = ▮')).toEqual(['one']);
   expect(await pressAndWait('a = ▮', { isInvoked: true })).toEqual(['one', 'two', 'three']);
   expect(await pressAndWait('a = t▮')).toEqual(['wo', 'hree']);

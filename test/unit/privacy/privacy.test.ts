@@ -82,7 +82,9 @@ describe('ignore files', () => {
   });
 
   it('of ours may be in UTF-16, and can let back in what git ignores but no secret', async () => {
-    write({ '.gitignore': 'out/', '.shardscopeignore': Buffer.from('\uFEFFprivate/\r\n!out/*\r\n', 'utf16le') });
+    const ours = Buffer.from('\uFEFFprivate/\r\n!out/*\r\n!generated/\r\n', 'utf16le');
+    write({ '.gitignore': 'out/\ngenerated/', '.shardscopeignore': ours });
+    expect(await exclusionOf('generated/deep/a.ts')).toBeUndefined();
     expect(await exclusionOf('private/a.ts')).toContain('.shardscopeignore');
     expect(await exclusionOf('out/a.ts')).toBeUndefined();
     expect(await exclusionOf('out/.env')).toContain('secrets');
