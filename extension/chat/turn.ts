@@ -4,6 +4,9 @@ import * as z from 'zod';
 
 const count = z.int().nonnegative();
 
+/** Where an attachment is from. The line and the column are from 0. */
+const originSchema = z.object({ uri: z.string(), line: count, column: count });
+
 const textAttachmentSchema = z.object({
   kind: z.enum(['selection', 'file', 'problems']),
   /** Such as `src/main.py:3-9`. */
@@ -13,8 +16,7 @@ const textAttachmentSchema = z.object({
   text: z.string().nullable(),
   /** The user let the model read it, though the privacy rules exclude it. It is neither saved nor exported. */
   isPrivate: z.boolean().optional(),
-  /** Where it is from. The line and the column are from 0. */
-  origin: z.object({ uri: z.string(), line: count, column: count }).optional(),
+  origin: originSchema.optional(),
   /** The reply's code is for another file, as tests are, and so is not applied at `origin`. */
   isReadOnly: z.boolean().optional(),
 });
@@ -25,6 +27,7 @@ const imageAttachmentSchema = z.object({
   /** The file, in base64. Null if it was private, and so not saved. */
   data: z.string().nullable(),
   isPrivate: z.boolean().optional(),
+  origin: originSchema.optional(),
 });
 
 const endingSchema = z.discriminatedUnion('kind', [
@@ -53,9 +56,7 @@ export const turnSchema = z.object({
   /** Markdown. */
   reply: z.string(),
   /** The model that replied, as it was loaded. */
-  author: z
-    .object({ name: z.string(), devices: z.array(z.string()), context: count, canSee: z.boolean() })
-    .optional(),
+  author: z.object({ name: z.string(), devices: z.array(z.string()), context: count, canSee: z.boolean() }).optional(),
   /** Absent while the reply is being written. */
   ending: endingSchema.optional(),
 });
