@@ -1,4 +1,5 @@
 import type { ExtensionContext } from 'vscode';
+import { codeTasks } from './chat/code-tasks';
 import { EngineClient } from './client/engine-client';
 import { sharedEngine } from './client/engine-location';
 import { ChatView } from './editor/chat/chat-view';
@@ -8,6 +9,7 @@ import { toggleCompletion, toggleCompletionForLanguage } from './editor/completi
 import { EngineMonitor } from './editor/engine-monitor';
 import { registerInspectorEditors } from './editor/inspector/custom-editors';
 import { GraphPanel } from './editor/inspector/graph-panel';
+import { LanguageModelProvider } from './editor/language-model/provider';
 import { Owner } from './editor/owner';
 import { pickDevices } from './editor/pickers/device-picker';
 import { pickModel } from './editor/pickers/model-picker';
@@ -18,6 +20,8 @@ import { StatusItem } from './editor/status/status-item';
 import { findFastestMode } from './editor/tune';
 import { WorkspacePrivacy } from './editor/workspace-privacy';
 import { checkFiles } from './models/check-files';
+
+let closeChat: (() => Promise<void>) | undefined;
 
 /** Wiring only. The engine's process starts with the first request. */
 export function activate(context: ExtensionContext): void {
@@ -32,8 +36,11 @@ export function activate(context: ExtensionContext): void {
 
   const privacy = owner.register(new WorkspacePrivacy());
   const completion = owner.register(new CodeCompletion(engine, monitor, privacy, context.globalState));
-  const chat = owner.register(new ChatView(context, engine, monitor));
   const graph = owner.register(new GraphPanel(context.extensionUri, engine, monitor));
+  const chat = owner.register(new ChatView(context, { engine, monitor, privacy, showGraph: () => graph.revealChat() }));
+  closeChat = () => chat.close();
+  const languageModel = owner.register(new LanguageModelProvider(engine, monitor));
+  languageModel.offer();
   owner.register(registerInspectorEditors(context));
   const statusItem = owner.register(new StatusItem(monitor, completion));
   const log = owner.register(new Log(engine, monitor, location.log));
@@ -42,6 +49,19 @@ export function activate(context: ExtensionContext): void {
     registerCommands(log.channel, {
       openChat: () => chat.reveal(),
       newChat: () => chat.startNew(),
+      showChatHistory: () => chat.reveal('history'),
+      showChatSettings: () => chat.reveal('settings'),
+      exportChat: () => chat.export(),
+      attachSelection: () => chat.attachSelection(),
+      attachFile: (clicked, selected) => chat.attachFiles(clicked, selected),
+      attachProblems: () => chat.attachProblems(),
+      explainCode: () => chat.run(codeTasks.explain),
+      fixCode: () => chat.run(codeTasks.fix),
+      documentCode: () => chat.run(codeTasks.document),
+      writeTests: () => chat.run(codeTasks.test),
+      acceptChange: () => chat.proposals.accept(),
+      discardChange: () => chat.proposals.discard(),
+      stopOtherRequests: () => languageModel.requests.stopAll(),
       showComputeGraph: () => graph.reveal(),
       selectModel: pickModel,
       selectDevices: () => pickDevices(engine),
@@ -56,4 +76,9 @@ export function activate(context: ExtensionContext): void {
       showMenu: () => showMenu(statusItem.status, completion.snooze),
     }),
   );
+}
+
+/** The editor waits a few seconds for this, which it does not for a disposable. */
+export async function deactivate(): Promise<void> {
+  await closeChat?.();
 }

@@ -4,11 +4,14 @@ import type { ChatMessage, Generation, Params, Progress } from '../protocol/engi
 import { EngineStoppedError, messageOf } from '../protocol/errors';
 import { countOmittedTurns, messagesOf } from './prompt';
 import type { Attachment, Ending, Turn } from './turn';
+import { withholding } from './withhold';
 
 export interface SendOptions extends Omit<Params<'generate'>, 'role' | 'prompt'>, CallOptions {
   attachments?: Attachment[];
   /** Images that have no name. */
   images?: ChatMessage['images'];
+  /** Of this turn's attachments and the earlier ones, those that the model must not read. */
+  withheld?: Attachment[];
   systemPrompt?: string;
   author?: Turn['author'];
   /** The index of the turn whose place it takes. That turn and all after it are dropped. */
@@ -35,7 +38,8 @@ export class Conversation {
 
   /** Adds a turn at once, and fills in its reply as the model writes. */
   async send(question: string, options: SendOptions): Promise<Generation> {
-    const { signal, onProgress, attachments = [], images = [], systemPrompt, author, replaces, ...request } = options;
+    const { attachments = [], images = [], withheld = [], systemPrompt, author, replaces, ...call } = options;
+    const { signal, onProgress, ...request } = call;
     if (this.history.some((turn) => !turn.ending)) throw new Error('The previous reply is still being written.');
 
     const unnamed = images.map(({ data }): Attachment => ({ kind: 'image', name: 'Image', data }));
@@ -44,11 +48,13 @@ export class Conversation {
     const end = (changes: Partial<Turn>): void => void this.history.splice(-1, 1, { ...turn, ...changes });
     const record = (progress: Progress): void => {
       if (progress.kind === 'text') turn.reply += progress.text;
+      if (progress.kind === 'reasoning') turn.reasoning += progress.text;
       onProgress?.(progress);
     };
 
     try {
-      const messages = messagesOf(this.history, { systemPrompt, canSee: author?.canSee ?? true });
+      const readable = withholding(this.history, (attachment) => withheld.includes(attachment));
+      const messages = messagesOf(readable, { systemPrompt, canSee: author?.canSee ?? true });
       const generation = await this.engine.call(
         'generate',
         { ...request, role: 'chat', prompt: { kind: 'chat', messages } },

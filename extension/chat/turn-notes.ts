@@ -39,7 +39,9 @@ function describeOmitted(omitted: Turn[]): string {
   );
 }
 
-function namesOf(attachments: { name: string }[]): string {
+export function namesOf(attachments: { name: string }[]): string {
   const names = [...new Set(attachments.map(({ name }) => name))];
-  return new Intl.ListFormat('en-GB').format(names.length > 4 ? [...names.slice(0, 3), `${names.length - 3} more`] : names);
+  return new Intl.ListFormat('en-GB').format(
+    names.length > 4 ? [...names.slice(0, 3), `${names.length - 3} more`] : names,
+  );
 }

@@ -5,6 +5,19 @@ import { messageOf } from '../protocol/errors';
 export type CommandName =
   | 'openChat'
   | 'newChat'
+  | 'showChatHistory'
+  | 'showChatSettings'
+  | 'exportChat'
+  | 'attachSelection'
+  | 'attachFile'
+  | 'attachProblems'
+  | 'explainCode'
+  | 'fixCode'
+  | 'documentCode'
+  | 'writeTests'
+  | 'acceptChange'
+  | 'discardChange'
+  | 'stopOtherRequests'
   | 'showComputeGraph'
   | 'selectModel'
   | 'selectDevices'
@@ -27,12 +40,12 @@ export function runCommand(name: CommandName): Thenable<unknown> {
 /** A command that fails shows its error's message once, however it was invoked. */
 export function registerCommands(
   log: { error(message: string): void },
-  handlers: Record<CommandName, () => unknown>,
+  handlers: Record<CommandName, (...args: unknown[]) => unknown>,
 ): vscode.Disposable {
   const registrations = Object.entries(handlers).map(([name, handler]) =>
-    vscode.commands.registerCommand(commandId(name as CommandName), async () => {
+    vscode.commands.registerCommand(commandId(name as CommandName), async (...args: unknown[]) => {
       try {
-        await handler();
+        await handler(...args);
       } catch (error) {
         log.error(`${name}: ${messageOf(error)}`);
         void vscode.window.showErrorMessage(messageOf(error));

@@ -70,8 +70,9 @@ export class EngineMonitor {
       result: this.track(role, state, signal, async () => {
         const config = await this.checkFiles(target.config);
         const model = await this.engine.call('load', { role, config }, { signal, onProgress: report });
+        load.loaded = { config, model };
         this.loaded.emit(role, model);
-        return (load.loaded = { config, model });
+        return load.loaded;
       }),
     };
     this.loads.set(role, load);

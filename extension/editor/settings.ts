@@ -1,6 +1,9 @@
 import * as vscode from 'vscode';
+import { parseChatSettings } from '../chat/settings';
+import type { ChatSettingName } from '../protocol/chat-settings';
 import type { Role } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
+import type { SessionSettings } from './chat/chat-session';
 import { chooseModel, type ModelChoice } from './model-choice';
 
 const section = 'shardscope';
@@ -15,9 +18,16 @@ export function readModelChoice(role: Role): ModelChoice {
   });
 }
 
-export function readTemperature(): number | undefined {
-  const value = vscode.workspace.getConfiguration(section).get('chat.temperature');
-  return typeof value === 'number' ? Math.max(0, value) : undefined;
+export const chatSettings: SessionSettings = {
+  readModelChoice: () => readModelChoice('chat'),
+  readChatSettings: () => parseChatSettings((name) => vscode.workspace.getConfiguration(`${section}.chat`).get(name)),
+};
+
+/** Writes it where it is set, so that the change takes effect. Undefined goes back to the model's own. */
+export async function writeChatSetting(name: ChatSettingName, value: string | number | undefined): Promise<void> {
+  const settings = vscode.workspace.getConfiguration(`${section}.chat`);
+  const { Global, Workspace } = vscode.ConfigurationTarget;
+  await settings.update(name, value, settings.inspect(name)?.workspaceValue === undefined ? Global : Workspace);
 }
 
 /** As typed; in settings.json that may also be an array. */

@@ -20,6 +20,7 @@ export function webviewPage({ title, script, style, source }: WebviewPage): stri
     `script-src 'nonce-${nonce}'`,
     `style-src ${source} '${emptyStyleHash}'`,
     `font-src ${source}`,
+    'img-src data:',
     'worker-src blob:',
     "base-uri 'none'",
     "form-action 'none'",

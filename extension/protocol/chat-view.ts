@@ -1,18 +1,42 @@
 import * as z from 'zod';
+import { chatSettingsSchema } from './chat-settings';
+import { tokenKinds } from './token-kinds';
 
-const turnSchema = z.object({
-  question: z.string(),
+/** Also the name of the conversation's file, so it must not be a path. */
+export const conversationId = /^[\w-]{1,64}$/;
+
+const id = z.string().regex(conversationId);
+const index = z.int().nonnegative();
+const question = z.string().regex(/\S/);
+
+const attachmentSchema = z.object({
+  kind: z.enum(['selection', 'file', 'problems', 'image']),
+  name: z.string(),
+  isPrivate: z.boolean(),
+  /** A data URL, for an image that is small enough. */
+  preview: z.string().nullable(),
+});
+
+const questionSchema = z.object({ question: z.string(), attachments: z.array(attachmentSchema) });
+const modelLabelSchema = z.object({ name: z.string(), devices: z.string() });
+
+const turnSchema = questionSchema.extend({
+  reasoning: z.string(),
   /** Markdown. */
   reply: z.string(),
+  isFinished: z.boolean(),
   /** What the reader should know of how the reply ended, such as that the context is full. */
   notes: z.array(z.string()),
   error: z.string().nullable(),
-  tokensPerSecond: z.number().nullable(),
+  author: modelLabelSchema.nullable(),
+  /** `details` tells what was read, written and drafted. */
+  speed: z.object({ tokensPerSecond: z.number(), details: z.string() }).nullable(),
 });
 
 const activitySchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('loading'), fraction: z.number() }),
-  z.object({ kind: z.literal('reading'), fraction: z.number() }),
+  /** In tokens. `total` is 0 until it is known. */
+  z.object({ kind: z.literal('reading'), done: index, total: index }),
   z.object({ kind: z.literal('writing') }),
 ]);
 
@@ -22,42 +46,118 @@ const setupSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('noModel') }),
   z.object({ kind: z.literal('downloading'), text: z.string(), fraction: z.number() }),
   z.object({ kind: z.literal('downloadFailed'), text: z.string() }),
-  /** A setting, the model's file or a device is wrong. */
+  /** A setting, the model's file or a device is wrong, or the model cannot read the question. */
   z.object({ kind: z.literal('problem'), text: z.string() }),
 ]);
 
+/** All that the panel shows, but for the turns. */
 const stateSchema = z.object({
-  turns: z.array(turnSchema),
+  /** Changes when another conversation is opened. */
+  opening: index,
   /** A question that is asked as soon as a model has loaded. */
-  waiting: z.string().nullable(),
+  waiting: questionSchema.nullable(),
+  /** They go with the next question. */
+  attachments: z.array(attachmentSchema),
   activity: activitySchema.nullable(),
   setup: setupSchema.nullable(),
   /** Which starter model was taken, and why. It follows this many turns. */
-  announcement: z.object({ text: z.string(), afterTurns: z.int() }).nullable(),
-  model: z.object({ name: z.string(), devices: z.string() }).nullable(),
+  announcement: z.object({ text: z.string(), afterTurns: index }).nullable(),
+  /** What came of the user's last action, if that needs saying. */
+  notice: z.object({ kind: z.enum(['info', 'error']), text: z.string() }).nullable(),
+  saveFailure: z.string().nullable(),
+  /** The name of the file for which a change waits in the diff editor. */
+  proposal: z.string().nullable(),
+  model: modelLabelSchema
+    .extend({ loaded: z.object({ defaults: chatSettingsSchema, drafter: z.string() }).nullable() })
+    .nullable(),
+  /** As of the latest reply, for which the model did not read the oldest `omittedTurns`. */
+  context: z.object({ usedTokens: index, size: index, omittedTurns: index }).nullable(),
+  settings: chatSettingsSchema,
 });
+
+const summarySchema = z.object({
+  id,
+  title: z.string(),
+  updatedAt: z.string(),
+  messages: index,
+  /** Where the search found a word that the title lacks. */
+  excerpt: z.string().nullable(),
+});
+
+const searchResultSchema = z.object({
+  query: z.string(),
+  conversations: z.array(summarySchema),
+  /** Why some files are not among them. */
+  problems: z.array(z.string()),
+});
+
+const fileSuggestionSchema = z.object({ path: z.string(), isExcluded: z.boolean() });
+const pageSchema = z.enum(['conversation', 'history', 'settings']);
 
 /** From the extension, which owns the conversation, to the chat panel. */
 export const toChatSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('state'), state: stateSchema }),
+  /** The panel keeps its first `keptTurns`, and `turns` follow them. So a long conversation is posted only once. */
+  z.object({ kind: z.literal('state'), state: stateSchema, keptTurns: index, turns: z.array(turnSchema) }),
   z.object({ kind: z.literal('activity'), activity: activitySchema }),
-  /** Continues the last turn's reply. */
-  z.object({ kind: z.literal('text'), text: z.string() }),
+  /** These continue the last turn. */
+  z.object({ kind: z.enum(['text', 'reasoning']), text: z.string() }),
   /** Hands back a question that was not asked. */
   z.object({ kind: z.literal('draft'), text: z.string() }),
+  z.object({ kind: z.literal('page'), page: pageSchema }),
+  z.object({ kind: z.literal('found'), result: searchResultSchema, openId: id.nullable() }),
+  z.object({ kind: z.literal('files'), typed: z.string(), files: z.array(fileSuggestionSchema) }),
+  z.object({ kind: z.literal('colors'), colors: z.partialRecord(z.enum(tokenKinds), z.string()) }),
 ]);
 
 /** From the chat panel to the extension. */
 export const fromChatSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('send'), text: z.string().regex(/\S/) }),
+  z.object({ kind: z.literal('ready') }),
+  /** The colour theme, by the name that the settings use. `colors` is the answer. */
+  z.object({ kind: z.literal('theme'), theme: z.string() }),
+
+  z.object({ kind: z.literal('send'), text: question }),
+  /** Asks anew in the place of a turn, with those of its attachments whose indices are `kept`. */
+  z.object({ kind: z.literal('resend'), turn: index, text: question, kept: z.array(index) }),
+  z.object({ kind: z.enum(['stop', 'retry']) }),
+
+  /** Lets the user choose what. */
+  z.object({ kind: z.literal('attach') }),
+  /** Pasted or dropped. `data` is in base64, and empty if the file is too large to post. */
+  z.object({ kind: z.literal('attachImage'), name: z.string(), bytes: index, data: z.string() }),
+  z.object({ kind: z.literal('detach'), attachment: index }),
+  z.object({ kind: z.literal('suggestFiles'), typed: z.string() }),
+
   z.object({ kind: z.literal('copy'), text: z.string() }),
-  z.object({ kind: z.literal('command'), command: z.enum(['selectModel', 'selectDevices', 'openSettings']) }),
-  z.object({ kind: z.enum(['ready', 'stop', 'retry', 'download', 'cancelDownload', 'dismissOffer']) }),
+  z.object({ kind: z.literal('insert'), code: z.string(), language: z.string() }),
+  z.object({ kind: z.literal('apply'), code: z.string(), language: z.string(), turn: index }),
+
+  z.object({ kind: z.literal('search'), query: z.string() }),
+  z.object({ kind: z.enum(['open', 'delete', 'export']), id }),
+  z.object({ kind: z.literal('rename'), id, title: z.string() }),
+
+  /** Null goes back to the model's own. */
+  z.object({
+    kind: z.literal('setting'),
+    name: chatSettingsSchema.keyof(),
+    value: z.union([z.string(), z.number()]).nullable(),
+  }),
+  z.object({
+    kind: z.literal('command'),
+    command: z.enum(['selectModel', 'selectDevices', 'openSettings', 'acceptChange', 'discardChange', 'exportChat']),
+  }),
+  z.object({ kind: z.enum(['showGraph', 'save', 'dismissNotice', 'download', 'cancelDownload', 'dismissOffer']) }),
 ]);
 
 export type ChatState = z.infer<typeof stateSchema>;
 export type ChatTurn = z.infer<typeof turnSchema>;
+export type ChatQuestion = z.infer<typeof questionSchema>;
+export type ChatAttachment = z.infer<typeof attachmentSchema>;
 export type ChatActivity = z.infer<typeof activitySchema>;
 export type ChatSetup = z.infer<typeof setupSchema>;
+export type ChatPage = z.infer<typeof pageSchema>;
+export type ConversationSummary = z.infer<typeof summarySchema>;
+export type SearchResult = z.infer<typeof searchResultSchema>;
+export type FileSuggestion = z.infer<typeof fileSuggestionSchema>;
 export type ToChat = z.infer<typeof toChatSchema>;
 export type FromChat = z.infer<typeof fromChatSchema>;
+export type ChatCommand = Extract<FromChat, { kind: 'command' }>['command'];

@@ -178,6 +178,7 @@ export type Progress =
   | { kind: 'loading'; fraction: number }
   | { kind: 'reading'; done: number; total: number }
   | { kind: 'measuring'; arrangement: Arrangement; done: number; total: number }
+  | { kind: 'reasoning'; text: string }
   | { kind: 'text'; text: string };
 
 export const describeArrangement = ({ mode, devices }: Arrangement): string => `${mode} mode on ${devices.join(',')}`;

@@ -7,7 +7,7 @@ import { withServedEditor } from './served-editor';
 import { EditorWindow } from './window/editor-window';
 
 /** Packs the extension, installs it in an empty profile, and uses it as a person would. */
-export function runWindowSuite(model: string): Promise<void> {
+export function runWindowSuite(model: string, topics = ['journey', 'chat']): Promise<void> {
   return withSandbox(async (sandbox) => {
     // As if downloaded before, so that first use takes its usual path without the network.
     await symlink(model, join(sandbox.models, basename(model)));
@@ -15,7 +15,8 @@ export function runWindowSuite(model: string): Promise<void> {
       await page.goto(url.href);
       const context = { window: new EditorWindow(page, sandbox) };
       // Each step builds on the one before.
-      assertPassed('window', await runMocha([join(__dirname, 'window/journey.test.ts')], { bail: true }, context));
+      const files = topics.map((topic) => join(__dirname, `window/${topic}.test.ts`));
+      assertPassed('window', await runMocha(files, { bail: true }, context));
     });
   });
 }

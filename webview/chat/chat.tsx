@@ -1,42 +1,68 @@
 import type { VNode } from 'preact';
-import { useEffect, useReducer } from 'preact/hooks';
-import type { ChatState, ToChat } from '../../extension/protocol/chat-view';
-import { Composer } from './composer';
-import { host } from './host';
-import { ModelBar } from './model-bar';
-import { Transcript } from './transcript';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { ChatPage } from '../../extension/protocol/chat-view';
+import { Announcer } from './announcer';
+import { Banners } from './banners';
+import { Composer } from './composer/composer';
+import { ModelBar } from './composer/model-bar';
+import { useDraft } from './composer/use-draft';
+import { host, useMessage } from './host';
+import { History } from './pages/history';
+import { Settings } from './pages/settings';
+import { Transcript } from './transcript/transcript';
+import { useTokenColors } from './use-token-colors';
+import { useView } from './use-view';
+import { walkWith } from './walk';
 
-export function Chat(): VNode | null {
-  const [state, receive] = useReducer(reduce, undefined);
-  useEffect(() => {
-    const stopListening = host.listen(receive);
-    host.post({ kind: 'ready' });
-    return stopListening;
-  }, []);
+export function Chat(): VNode {
+  // An object, so that asking for the page that is shown still brings the focus to it.
+  const [shown, show] = useState<{ page: ChatPage }>();
+  const [editing, setEditing] = useState<number>();
+  const [draft, setDraft] = useDraft();
+  const input = useRef<HTMLTextAreaElement>(null);
+  useMessage('page', show);
+  useTokenColors();
+  const view = useView();
 
-  if (!state) return null;
+  const page = shown?.page ?? 'conversation';
+  const backToInput = (): void => show({ page: 'conversation' });
+  const edit = (turn: number | undefined): void => {
+    setEditing(turn);
+    if (turn === undefined) backToInput();
+  };
+  useLayoutEffect(() => {
+    if (shown?.page === 'conversation') input.current?.focus();
+  }, [shown]);
+  useLayoutEffect(() => setEditing(undefined), [view?.opening]);
+
+  const isBusy = Boolean(view?.activity ?? view?.waiting);
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.key === 'Escape' && isBusy && !event.defaultPrevented && !event.isComposing) host.post({ kind: 'stop' });
+    if (event.altKey) walkWith(event, '.question, .reply, .composer textarea');
+  };
+
+  // The conversation stays under the other pages, and so keeps its place and its draft.
   return (
     <main class="chat">
-      <Transcript state={state} />
-      <Composer isBusy={state.activity !== null || state.waiting !== null} />
-      <ModelBar model={state.model} />
+      <div class="conversation" inert={page !== 'conversation'} onKeyDown={onKeyDown}>
+        {view && (
+          <>
+            <Transcript key={view.opening} view={view} editing={editing} onEdit={edit} />
+            {page === 'conversation' && <Banners state={view} />}
+            <Composer
+              {...{ input, draft, setDraft }}
+              attachments={view.attachments}
+              isBusy={isBusy}
+              onEditLast={() => view.last && edit(view.earlier.length)}
+              onSettings={() => show({ page: 'settings' })}
+            />
+            <ModelBar model={view.model} context={view.context} />
+          </>
+        )}
+      </div>
+      {view && page === 'history' && <History state={view} onClose={backToInput} />}
+      {view && page === 'settings' && <Settings state={view} onClose={backToInput} />}
+      {view && <Announcer view={view} />}
     </main>
   );
-}
-
-function reduce(state: ChatState | undefined, message: ToChat): ChatState | undefined {
-  if (message.kind === 'state') return message.state;
-  if (!state) return undefined;
-  switch (message.kind) {
-    case 'activity':
-      return { ...state, activity: message.activity };
-    case 'text': {
-      const last = state.turns.at(-1);
-      if (!last) return state;
-      const turns = state.turns.with(-1, { ...last, reply: last.reply + message.text });
-      return { ...state, turns, activity: { kind: 'writing' } };
-    }
-    case 'draft':
-      return state;
-  }
 }

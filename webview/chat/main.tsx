@@ -1,5 +1,5 @@
+import './chat.css';
 import { mount } from '../common/mount';
 import { Chat } from './chat';
-import './chat.css';
 
 mount(<Chat />);

@@ -3,16 +3,19 @@ import { Icon } from '../common/icon';
 
 interface Props {
   kind: 'info' | 'error';
+  icon?: string;
   text: string;
+  /** An error from earlier in the conversation is no news. */
+  isOld?: boolean;
   /** Buttons. */
   children?: ComponentChildren;
 }
 
-export function Notice({ kind, text, children }: Props): VNode {
+export function Notice({ kind, icon = kind, text, isOld, children }: Props): VNode {
   return (
     <div class={`notice ${kind}`}>
-      <Icon name={kind} />
-      <p role={kind === 'error' ? 'alert' : undefined}>{text}</p>
+      <Icon name={icon} />
+      <p role={kind === 'error' && !isOld ? 'alert' : undefined}>{text}</p>
       {children && <div class="actions">{children}</div>}
     </div>
   );

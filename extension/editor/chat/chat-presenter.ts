@@ -1,112 +1,114 @@
-import type { ChatSetup, ChatState, FromChat, ToChat } from '../../protocol/chat-view';
+import type { Turn } from '../../chat/turn';
+import type { ChatSetup, ChatState, ToChat } from '../../protocol/chat-view';
 import type { EngineMonitor } from '../engine-monitor';
 import type { ModelChoice } from '../model-choice';
-import { labelOf } from '../model-label';
 import { Owner } from '../owner';
-import type { ChatSession } from './chat-session';
+import type { ChatHistory } from './chat-history';
+import type { ChatSession, SessionSettings } from './chat-session';
+import type { MessageBox } from './message-box';
+import { viewOfModel } from './model-view';
 import type { StarterDownload } from './starter-download';
+import { viewOfAttachment, viewOfContext, viewOfTurn } from './turn-view';
 
-/** What the presenter needs of the editor. */
-export interface ChatEditor {
-  post(message: ToChat): void;
-  readModelChoice(): ModelChoice;
-  isOfferDismissed(): boolean;
-  dismissOffer(): void;
-  copy(text: string): void;
-  runCommand(command: Extract<FromChat, { kind: 'command' }>['command']): void;
+/** What the panel shows and works. None of it knows the editor's API. */
+export interface ChatParts {
+  session: ChatSession;
+  history: ChatHistory;
+  box: MessageBox;
+  download: StarterDownload;
+  monitor: EngineMonitor;
 }
 
-/** The extension's end of the chat panel's protocol: it carries out the panel's messages, and posts its state. */
+/** What the presenter needs of the editor. */
+export interface PresenterEditor extends SessionSettings {
+  post(message: ToChat): void;
+  isOfferDismissed(): boolean;
+  /** The name of the file whose change waits in the diff editor. */
+  readProposal(): string | undefined;
+}
+
+/** Keeps the chat panel's page up to date. */
 export class ChatPresenter extends Owner {
-  private announcement: ChatState['announcement'] = null;
+  private announcement: (NonNullable<ChatState['announcement']> & { opening: number }) | undefined;
+  private notice: ChatState['notice'] = null;
+  /** The turns that the page has. One that has changed since is another object, or has had its text posted. */
+  private posted: readonly Turn[] = [];
 
   constructor(
-    private readonly session: ChatSession,
-    private readonly download: StarterDownload,
-    private readonly monitor: EngineMonitor,
-    private readonly editor: ChatEditor,
+    private readonly parts: ChatParts,
+    private readonly editor: PresenterEditor,
   ) {
     super();
-    this.register(session.changed.listen(() => this.publish()));
-    this.register(session.message.listen((message) => editor.post(message)));
-    this.register(download.changed.listen(() => this.publish()));
-    this.register(download.fetched.listen((text) => this.announce(text)));
-    this.register({ dispose: () => download.cancel() });
+    const { session, history, box, download, monitor } = parts;
+    for (const { changed } of [session, history, box, download]) this.register(changed.listen(() => this.publish()));
+    for (const { noticed } of [session, history, box])
+      this.register(noticed.listen((text) => this.notify('info', text)));
+    // Another extension may have had the model loaded.
+    this.register(monitor.loaded.listen(() => this.publish()));
+    this.register(session.progressed.listen((message) => editor.post(message)));
+    this.register(box.handedBack.listen((text) => editor.post({ kind: 'draft', text })));
+    this.register(
+      download.fetched.listen((text) => {
+        this.announcement = { text, afterTurns: session.turns.length, opening: session.opening };
+      }),
+    );
   }
 
-  receive(message: FromChat): void {
-    switch (message.kind) {
-      case 'ready':
-        this.publish();
-        break;
-      case 'send':
-        this.session.ask(message.text);
-        break;
-      case 'stop':
-        void this.session.stop();
-        break;
-      case 'retry':
-        this.session.retry();
-        break;
-      case 'download':
-        void this.downloadStarter();
-        break;
-      case 'cancelDownload':
-        this.download.cancel();
-        break;
-      case 'dismissOffer':
-        this.editor.dismissOffer();
-        this.publish();
-        break;
-      case 'copy':
-        this.editor.copy(message.text);
-        break;
-      case 'command':
-        this.editor.runCommand(message.command);
-        break;
-    }
+  /** For a page that has just loaded. */
+  publishAll(): void {
+    this.posted = [];
+    this.publish();
   }
 
-  noteSettingsChanged(): void {
-    this.download.forgetFailure();
-    this.session.proceed();
+  publish(): void {
+    const { session } = this.parts;
+    const turns = session.turns.slice(0, session.waiting?.replaces);
+    const firstChanged = turns.findIndex((turn, index) => turn !== this.posted[index]);
+    const keptTurns = firstChanged < 0 ? turns.length : firstChanged;
+    this.posted = turns;
+    const views = turns.slice(keptTurns).map((turn, offset) => viewOfTurn(turn, keptTurns + offset, turns));
+    this.editor.post({ kind: 'state', state: this.stateWith(turns), keptTurns, turns: views });
   }
 
-  async downloadStarter(): Promise<void> {
-    await this.download.start();
-    // The setting may have named this file all along, while it was missing.
-    this.session.proceed();
+  notify(kind: 'info' | 'error', text: string): void {
+    this.notice = { kind, text };
+    this.publish();
   }
 
-  async startNew(): Promise<void> {
-    this.announcement = null;
-    this.download.forgetFailure();
-    await this.session.clear();
+  dismissNotice(): void {
+    if (!this.notice) return;
+    this.notice = null;
+    this.publish();
   }
 
-  private announce(text: string): void {
-    this.announcement = { text, afterTurns: this.session.state.turns.length };
-  }
-
-  private publish(): void {
+  private stateWith(turns: readonly Turn[]): ChatState {
+    const { session, history, box, download, monitor } = this.parts;
+    const { opening, waiting, activity } = session;
     const choice = this.editor.readModelChoice();
     const config = choice.kind === 'chosen' ? choice.config : undefined;
-    const conversation = this.session.state;
-    const state: ChatState = {
-      ...conversation,
-      setup: this.download.state ?? this.obstacle(choice, conversation.waiting !== null),
-      announcement: this.announcement,
-      model: config ? labelOf(config, this.monitor.findLoaded({ role: 'chat', config })?.model) : null,
+    return {
+      opening,
+      waiting: waiting ? { question: waiting.question, attachments: waiting.attachments.map(viewOfAttachment) } : null,
+      attachments: box.attachments.map(viewOfAttachment),
+      activity,
+      setup: download.state ?? this.obstacle(choice),
+      announcement: this.announcement?.opening === opening ? this.announcement : null,
+      notice: this.notice,
+      saveFailure: history.saveFailure ?? null,
+      proposal: this.editor.readProposal() ?? null,
+      model: config ? viewOfModel(config, monitor.findLoaded({ role: 'chat', config })?.model) : null,
+      context: viewOfContext(turns),
+      settings: this.editor.readChatSettings().settings,
     };
-    this.editor.post({ kind: 'state', state });
   }
 
-  private obstacle(choice: ModelChoice, isQuestionWaiting: boolean): ChatSetup | null {
+  private obstacle(choice: ModelChoice): ChatSetup | null {
+    const { waiting, obstacle } = this.parts.session;
     if (choice.kind === 'none') {
       if (!this.editor.isOfferDismissed()) return { kind: 'offer' };
-      return isQuestionWaiting ? { kind: 'noModel' } : null;
+      return waiting ? { kind: 'noModel' } : null;
     }
-    const text = choice.kind === 'invalid' ? choice.message : this.session.loadFailure;
+    const text = choice.kind === 'invalid' ? choice.message : obstacle;
     return text === undefined ? null : { kind: 'problem', text };
   }
 }

@@ -1,60 +1,86 @@
-import { Conversation, describeFailure } from '../../chat/conversation';
+import { Conversation, describeFailure, type SendOptions } from '../../chat/conversation';
+import type { ParsedSettings } from '../../chat/settings';
+import type { Turn } from '../../chat/turn';
+import { namesOf } from '../../chat/turn-notes';
+import type { FindExcluded } from '../../chat/withhold';
 import type { Engine } from '../../client/engine-client';
-import type { ChatActivity, ChatState, ToChat } from '../../protocol/chat-view';
-import type { Progress } from '../../protocol/engine-api';
+import type { CallOptions } from '../../client/engine-connection';
+import type { ChatActivity, ToChat } from '../../protocol/chat-view';
+import type { ModelInfo, Progress } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/engine-config';
+import { InputError } from '../../protocol/errors';
 import type { EngineMonitor } from '../engine-monitor';
 import type { ModelChoice } from '../model-choice';
 import { Topic } from '../topic';
-import { viewOfTurn } from './turn-view';
+
+export interface Question extends Pick<Turn, 'question' | 'attachments'> {
+  /** The index of the turn whose place it takes. */
+  replaces?: number;
+}
+
+export interface SessionSettings {
+  readModelChoice(): ModelChoice;
+  readChatSettings(): ParsedSettings;
+}
 
 /** Takes questions to the model. A question waits until a model has loaded, so none is lost to the set-up. */
 export class ChatSession {
   readonly changed = new Topic();
-  /** A change too frequent, or too brief, to post the whole state for. */
-  readonly message = new Topic<[ToChat]>();
+  /** A change too frequent to post the whole state for. */
+  readonly progressed = new Topic<[ToChat]>();
+  /** A question was not asked after all. */
+  readonly handedBack = new Topic<[Question]>();
+  readonly noticed = new Topic<[text: string]>();
+  /** The turns are worth saving. */
+  readonly recorded = new Topic();
+  /** An earlier question was edited, and the turns after it are about to go. */
+  readonly branched = new Topic();
 
-  /** Why the model did not load for the waiting question. */
-  loadFailure: string | undefined;
+  waiting: Question | undefined;
+  /** Why the waiting question could not be asked. */
+  obstacle: string | undefined;
+  activity: ChatActivity | null = null;
+  /** How many conversations were open before this one. */
+  opening = 0;
   private conversation: Conversation;
-  private waiting: string | null = null;
-  private activity: ChatActivity | null = null;
   private job: { stop: AbortController; done: Promise<void> } | undefined;
 
   constructor(
     private readonly engine: Engine,
     private readonly monitor: EngineMonitor,
-    private readonly readModelChoice: () => ModelChoice,
-    private readonly readTemperature: () => number | undefined,
+    private readonly settings: SessionSettings,
+    private readonly findExcluded: FindExcluded,
   ) {
     this.conversation = new Conversation(engine);
   }
 
-  get state(): Pick<ChatState, 'turns' | 'waiting' | 'activity'> {
-    return { turns: this.conversation.turns.map(viewOfTurn), waiting: this.waiting, activity: this.activity };
+  get turns(): readonly Turn[] {
+    return this.conversation.turns;
   }
 
-  ask(question: string): void {
-    if (this.job || this.waiting !== null) this.message.emit({ kind: 'draft', text: question });
+  ask(question: Question): void {
+    if (this.job || this.waiting) this.handedBack.emit(question);
     else this.waiting = question;
     this.proceed();
   }
 
   /** Asks the waiting question again, or else the last one. */
   retry(): void {
+    const last = this.turns.at(-1);
     if (this.job) return;
-    if (this.waiting === null) {
-      this.waiting = this.conversation.turns.at(-1)?.question ?? null;
-      this.conversation = new Conversation(this.engine, this.conversation.turns.slice(0, -1));
-    }
+    this.waiting ??= last && {
+      question: last.question,
+      attachments: last.attachments,
+      replaces: this.turns.length - 1,
+    };
     this.proceed();
   }
 
   /** Goes on with the waiting question, if there is one and the settings name a model. */
   proceed(): void {
-    const choice = this.readModelChoice();
-    this.loadFailure = undefined;
-    if (!this.job && this.waiting !== null && choice.kind === 'chosen') {
+    const choice = this.settings.readModelChoice();
+    this.obstacle = undefined;
+    if (!this.job && this.waiting && choice.kind === 'chosen') {
       const stop = new AbortController();
       const done = this.answer(this.waiting, choice.config, stop.signal).finally(() => {
         this.job = undefined;
@@ -67,45 +93,68 @@ export class ChatSession {
 
   /** Ends the reply where it is. A question that has not been asked goes back to the message box. */
   async stop(): Promise<void> {
-    if (this.waiting !== null) this.message.emit({ kind: 'draft', text: this.waiting });
-    this.waiting = null;
-    this.loadFailure = undefined;
+    const { waiting } = this;
+    this.waiting = this.obstacle = undefined;
+    if (waiting && waiting.question !== this.turns[waiting.replaces ?? Infinity]?.question) {
+      this.handedBack.emit(waiting);
+    }
     this.job?.stop.abort();
     this.changed.emit();
     await this.job?.done;
   }
 
-  async clear(): Promise<void> {
-    await this.stop();
-    this.conversation = new Conversation(this.engine);
+  /** Goes on with another conversation. Stop this one first. */
+  open(turns: readonly Turn[]): void {
+    this.conversation = new Conversation(this.engine, turns);
+    this.opening++;
     this.changed.emit();
   }
 
-  private async answer(question: string, asked: EngineConfig, signal: AbortSignal): Promise<void> {
+  private async answer(asked: Question, chosen: EngineConfig, signal: AbortSignal): Promise<void> {
+    const { question, replaces } = asked;
     const options = { signal, onProgress: (progress: Progress) => this.report(progress) };
     this.show({ kind: 'loading', fraction: 0 });
-    const loaded = await this.monitor.load({ role: 'chat', config: asked }, options).catch((error: unknown) => {
-      if (!signal.aborted) this.loadFailure = describeFailure(error);
+    const request = await this.prepare(asked, chosen, options).catch((error: unknown) => {
+      if (!signal.aborted) this.obstacle = describeFailure(error);
     });
-    if (!loaded || signal.aborted) return;
+    if (!request || signal.aborted) return;
 
-    this.waiting = null;
-    const reply = this.monitor.generating('chat', signal, () =>
-      this.conversation.send(question, { config: loaded.config, temperature: this.readTemperature(), ...options }),
-    );
-    this.show({ kind: 'reading', fraction: 0 });
+    this.waiting = undefined;
+    if (replaces !== undefined && replaces < this.turns.length - 1) this.branched.emit();
+    const reply = this.monitor.generating('chat', signal, () => this.conversation.send(question, request));
+    this.show({ kind: 'reading', done: 0, total: 0 });
+    // A reply that is being replaced stays on disk until there is a new one.
+    if (replaces === undefined) this.recorded.emit();
     // The turn itself records a failure.
     await reply.catch(() => undefined);
+    this.recorded.emit();
+  }
+
+  /** Loads the model, and throws if the question cannot be put to it. */
+  private async prepare(asked: Question, chosen: EngineConfig, options: CallOptions): Promise<SendOptions> {
+    const { attachments, replaces } = asked;
+    const { config, model } = await this.monitor.load({ role: 'chat', config: chosen }, options);
+    const image = attachments.find(({ kind }) => kind === 'image');
+    if (image && model.vision !== true)
+      throw new InputError(`${model.name} cannot read ${image.name}. ${model.vision}`);
+    const { settings, problem } = this.settings.readChatSettings();
+    if (problem !== undefined) throw new InputError(problem);
+
+    const withheld = await this.findExcluded([...this.turns.slice(0, replaces), asked]);
+    if (withheld.length > 0) {
+      this.noticed.emit(`The privacy rules now exclude ${namesOf(withheld)}, which the model therefore does not read.`);
+    }
+    const author = authorOf(model);
+    return { ...settings, ...options, config, author, attachments, withheld, replaces, separateReasoning: true };
   }
 
   private report(progress: Progress): void {
-    if (progress.kind === 'text') {
+    if (progress.kind === 'text' || progress.kind === 'reasoning') {
       this.activity = { kind: 'writing' };
-      this.message.emit(progress);
-    } else if (progress.kind !== 'measuring') {
-      const fraction = progress.kind === 'loading' ? progress.fraction : progress.done / Math.max(1, progress.total);
-      const activity = (this.activity = { kind: progress.kind, fraction });
-      this.message.emit({ kind: 'activity', activity });
+      this.progressed.emit(progress);
+    } else if (progress.kind === 'loading' || progress.kind === 'reading') {
+      this.activity = progress;
+      this.progressed.emit({ kind: 'activity', activity: progress });
     }
   }
 
@@ -114,3 +163,10 @@ export class ChatSession {
     this.changed.emit();
   }
 }
+
+const authorOf = ({ name, devices, context, vision }: ModelInfo): Turn['author'] => ({
+  name,
+  devices,
+  context,
+  canSee: vision === true,
+});

@@ -1,80 +1,148 @@
+import { join } from 'node:path';
 import * as vscode from 'vscode';
+import type { CodeTask } from '../../chat/code-tasks';
+import type { Attachment } from '../../chat/turn';
+import type { FindExcluded } from '../../chat/withhold';
 import type { Engine } from '../../client/engine-client';
 import { fetchStarterModel } from '../../models/starter';
-import { fromChatSchema } from '../../protocol/chat-view';
+import type { ChatPage, ToChat } from '../../protocol/chat-view';
+import { userDataFolder } from '../../system/user-data';
 import { runCommand } from '../commands';
+import { confirm } from '../confirm';
 import type { EngineMonitor } from '../engine-monitor';
-import type { ModelChoice } from '../model-choice';
 import { Owner } from '../owner';
-import { onSettingsChanged, readModelChoice, readTemperature, writeSetting } from '../settings';
-import { showBundle } from '../webview-bundle';
-import { ChatPresenter } from './chat-presenter';
+import { saveAs } from '../save-dialog';
+import { chatSettings, onSettingsChanged, writeChatSetting, writeSetting } from '../settings';
+import type { WorkspacePrivacy } from '../workspace-privacy';
+import { pickAttachments } from './attach/attachment-picker';
+import { AttachmentReader } from './attach/attachment-reader';
+import { Mentions } from './attach/mentions';
+import { ChatController } from './chat-controller';
+import { ChatHistory } from './chat-history';
+import { ChatPanel } from './chat-panel';
+import { ChatPresenter, type ChatParts } from './chat-presenter';
 import { ChatSession } from './chat-session';
+import { readTokenColors } from './code/color-theme';
+import { insertCode } from './code/insert-code';
+import { Proposals } from './code/proposals';
+import { MessageBox } from './message-box';
 import { StarterDownload } from './starter-download';
 
-const viewId = 'shardscope.chat';
-const dismissedKey = 'starterOfferDismissed';
+interface Services {
+  engine: Engine;
+  monitor: EngineMonitor;
+  privacy: WorkspacePrivacy;
+  showGraph: () => void;
+}
 
-/** The chat side panel. The conversation lives here, so the page can come and go. */
-export class ChatView extends Owner implements vscode.WebviewViewProvider {
-  private readonly presenter: ChatPresenter;
-  private view: vscode.WebviewView | undefined;
+const dismissedKey = 'starterOfferDismissed';
+const lastOpenKey = 'openConversation';
+
+/** Joins the chat's parts to the editor, and has its commands. The conversation lives here, so the page can come and go. */
+export class ChatView extends Owner {
+  readonly proposals = this.register(new Proposals());
+  private readonly reader: AttachmentReader;
+  private readonly panel: ChatPanel;
+  private readonly parts: ChatParts;
+  private readonly controller: ChatController;
 
   constructor(
-    private readonly context: Pick<vscode.ExtensionContext, 'extensionUri' | 'globalState'>,
-    engine: Engine,
-    monitor: EngineMonitor,
+    { extensionUri, globalState, workspaceState }: vscode.ExtensionContext,
+    { engine, monitor, privacy, showGraph }: Services,
   ) {
     super();
-    const readChoice = (): ModelChoice => readModelChoice('chat');
-    const session = new ChatSession(engine, monitor, readChoice, readTemperature);
+    this.panel = this.register(new ChatPanel(extensionUri, (message) => this.controller.receive(message)));
+    this.reader = new AttachmentReader(privacy);
+    const mentions = new Mentions(this.reader, privacy);
+    const post = (message: ToChat): void => this.panel.post(message);
+
+    const findExcluded: FindExcluded = (turns) => this.reader.findExcluded(turns);
+    const session = new ChatSession(engine, monitor, chatSettings, findExcluded);
+    const history = new ChatHistory(join(userDataFolder(), 'conversations'), session, {
+      readLastOpen: () => workspaceState.get(lastOpenKey),
+      writeLastOpen: (id) => void workspaceState.update(lastOpenKey, id),
+      confirm,
+      findExcluded,
+      saveMarkdown: (name, markdown) => saveAs({ title: 'Export as Markdown', name, ending: '.md' }, markdown),
+    });
+    const box = new MessageBox(session, (name) => mentions.read(name));
     const download = new StarterDownload({ fetchStarterModel, selectModel: (path) => writeSetting('model', path) });
-    this.presenter = this.register(
-      new ChatPresenter(session, download, monitor, {
-        post: (message) => void this.view?.webview.postMessage(message),
-        readModelChoice: readChoice,
-        isOfferDismissed: () => context.globalState.get(dismissedKey, false),
-        dismissOffer: () => void context.globalState.update(dismissedKey, true),
-        copy: (text) => void vscode.env.clipboard.writeText(text),
-        runCommand: (command) => void runCommand(command),
+    this.parts = { session, history: this.register(history), box: this.register(box), download, monitor };
+    this.register({ dispose: () => download.cancel() });
+
+    const presenter = this.register(
+      new ChatPresenter(this.parts, {
+        ...chatSettings,
+        post,
+        isOfferDismissed: () => globalState.get(dismissedKey, false),
+        readProposal: () => this.proposals.pendingName,
       }),
     );
-    this.register(onSettingsChanged(() => this.presenter.noteSettingsChanged()));
-    // Retained, so that the reader's place in the transcript survives a look at another side panel.
-    const options = { webviewOptions: { retainContextWhenHidden: true } };
-    this.register(vscode.window.registerWebviewViewProvider(viewId, this, options));
+    this.controller = new ChatController(this.parts, presenter, {
+      post,
+      runCommand,
+      dismissOffer: () => globalState.update(dismissedKey, true),
+      writeSetting: writeChatSetting,
+      readTokenColors,
+      pickAttachments: () => pickAttachments(this.reader),
+      suggestFiles: (typed) => mentions.suggest(typed),
+      copy: (text) => vscode.env.clipboard.writeText(text),
+      insert: insertCode,
+      propose: (code, turns) => this.proposals.propose(code, turns),
+      showGraph,
+    });
+    this.register(this.proposals.changed.listen(() => presenter.publish()));
+    this.register(onSettingsChanged(() => this.controller.noteSettingsChanged()));
   }
 
-  resolveWebviewView(view: vscode.WebviewView): void {
-    this.view = view;
-    const owner = new Owner();
-    owner.register(
-      showBundle(view.webview, this.context.extensionUri, {
-        name: 'chat',
-        title: 'Chat',
-        schema: fromChatSchema,
-        receive: (message) => this.presenter.receive(message),
-      }),
-    );
-    owner.register(
-      view.onDidDispose(() => {
-        if (this.view === view) this.view = undefined;
-        owner.dispose();
-      }),
-    );
-  }
-
-  async reveal(): Promise<void> {
-    await vscode.commands.executeCommand(`${viewId}.focus`);
+  reveal(page: ChatPage = 'conversation'): Promise<void> {
+    return this.panel.reveal(page);
   }
 
   async startNew(): Promise<void> {
-    await this.presenter.startNew();
+    await this.controller.startNew();
     await this.reveal();
+  }
+
+  export(): Promise<void> {
+    return this.controller.exportOpen();
   }
 
   /** The panel shows the progress, and afterwards which model was taken. */
   async downloadStarter(): Promise<void> {
-    await Promise.all([this.reveal(), this.presenter.downloadStarter()]);
+    await Promise.all([this.reveal(), this.controller.downloadStarter()]);
+  }
+
+  async attachSelection(): Promise<void> {
+    await this.attach(await this.reader.selection());
+  }
+
+  async attachProblems(): Promise<void> {
+    await this.attach(await this.reader.problems());
+  }
+
+  /** The explorer's menu passes the file that was clicked, and all that are selected. */
+  async attachFiles(clicked: unknown, selected: unknown): Promise<void> {
+    const given: unknown[] = Array.isArray(selected) ? selected : [clicked];
+    const uris = given.filter((uri) => uri instanceof vscode.Uri);
+    await this.attach(await (uris.length > 0 ? this.reader.files(uris) : pickAttachments(this.reader)));
+  }
+
+  async run(task: CodeTask): Promise<void> {
+    const attachments = await this.reader.subjectOf(task);
+    if (attachments.length === 0) return;
+    await this.reveal();
+    await this.controller.ask({ question: task.question, attachments });
+  }
+
+  /** Saves what there is of a reply that is being written. */
+  close(): Promise<void> {
+    return this.parts.history.close();
+  }
+
+  private async attach(attachments: Attachment[]): Promise<void> {
+    if (attachments.length === 0) return;
+    this.parts.box.attach(attachments);
+    await this.reveal();
   }
 }

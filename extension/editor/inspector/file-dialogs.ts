@@ -1,7 +1,7 @@
-import { homedir } from 'node:os';
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { snapshotExtension } from '../../protocol/snapshot';
+import { saveAs, startingFolder } from '../save-dialog';
 import type { FileDialogs, FileFormat } from './feed';
 import type { ReadableFile } from './snapshot-file';
 
@@ -23,18 +23,10 @@ export const fileDialogs: FileDialogs = {
     return uri && fileAt(uri);
   },
 
-  async save(format, model, text) {
-    const { title, ending } = formats[format];
-    // The name may come from a snapshot that someone else wrote, and must not lead to another folder.
-    const name = model.replace(/[^\p{L}\p{N}._-]+/gu, '-') + ending;
-    const uri = await vscode.window.showSaveDialog({ title, defaultUri: vscode.Uri.joinPath(startingFolder(), name) });
-    if (uri) await vscode.workspace.fs.writeFile(uri, Buffer.from(text));
-  },
+  save: (format, model, text) => saveAs({ ...formats[format], name: model }, text),
 };
 
 export function fileAt(uri: vscode.Uri): ReadableFile {
   const { fs } = vscode.workspace;
   return { name: posix.basename(uri.path), size: async () => (await fs.stat(uri)).size, read: () => fs.readFile(uri) };
 }
-
-const startingFolder = (): vscode.Uri => vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(homedir());

@@ -29,6 +29,12 @@ export class GraphPanel extends Owner {
     else this.open({ viewColumn: vscode.ViewColumn.Active });
   }
 
+  /** Turns to the step in which the chat wrote its latest token. */
+  revealChat(): void {
+    this.reveal();
+    this.opened?.tab.feed.receive({ kind: 'chooseStep', step: { role: 'chat', phase: 'generation' } });
+  }
+
   /** The user may be typing, so it leaves their editor in view and the focus where it is. */
   private showFailure(): void {
     if (!this.opened) {

@@ -12,7 +12,7 @@ export async function configure(values: Record<string, unknown>): Promise<void> 
   }
 }
 
-export async function writeWorkspaceFile(path: string, content: string): Promise<vscode.Uri> {
+export async function writeWorkspaceFile(path: string, content: string | Uint8Array): Promise<vscode.Uri> {
   const uri = vscode.Uri.joinPath(vscode.workspace.workspaceFolders[0].uri, path);
   await vscode.workspace.fs.writeFile(uri, Buffer.from(content));
   return uri;

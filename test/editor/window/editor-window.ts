@@ -49,8 +49,12 @@ export class EditorWindow {
 
   /** Leaves one editor open, so that `graph` finds one page. */
   async openAlone(path: string): Promise<void> {
-    await this.closeEditors();
-    await this.quickOpen(path, basename(path));
+    // The picker reuses its rows, so on a busy machine a click can land on a recent file.
+    await eventually(async () => {
+      await this.closeEditors();
+      await this.quickOpen(path, basename(path));
+      await this.page.getByRole('tab', { name: basename(path) }).waitFor({ timeout: 10_000 });
+    });
   }
 
   async closeEditors(): Promise<void> {

@@ -1,20 +1,14 @@
 import { gguf, GGMLQuantizationType } from '@huggingface/gguf';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
+import { readFileSync } from 'node:fs';
+import { expect } from 'vitest';
 import { field, type Fields } from '../../../extension/models/gguf/encoding';
 import { fromHalves } from '../../../extension/models/gguf/half';
 import { tensorBytes } from '../../../extension/models/gguf/tensor-size';
 import { writeGguf, type GgufTensor } from '../../../extension/models/gguf/writer';
 import { InputError } from '../../../extension/protocol/errors';
+import { scratchFolder } from '../../support/scratch-folder';
 
-/** An empty folder that goes with the test. */
-export function scratchFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), 'shardscope-test-'));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
+export { scratchFolder };
 
 export const zeros: GgufTensor = {
   name: 'zeros',

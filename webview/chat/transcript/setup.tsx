@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
-import type { ChatSetup, FromChat } from '../../extension/protocol/chat-view';
-import { Button } from '../common/toolkit';
-import { host } from './host';
-import { Notice } from './notice';
+import type { ChatSetup, FromChat } from '../../../extension/protocol/chat-view';
+import { Button } from '../../common/toolkit';
+import { host } from '../host';
+import { Notice } from '../notice';
 import { Progress } from './progress';
 
 const selectModel: FromChat = { kind: 'command', command: 'selectModel' };
@@ -52,6 +52,7 @@ export function Setup({ setup, isWaiting }: { setup: ChatSetup; isWaiting: boole
         <Notice kind="error" text={setup.text}>
           <Action label="Open Settings" message={{ kind: 'command', command: 'openSettings' }} isPrimary />
           {isWaiting && <Action label="Try Again" message={{ kind: 'retry' }} />}
+          {isWaiting && <Action label="Take Back" message={{ kind: 'stop' }} />}
         </Notice>
       );
   }

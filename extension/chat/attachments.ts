@@ -1,0 +1,53 @@
+import { formatBytes } from '../protocol/bytes';
+import { maxImageBytes } from '../protocol/engine-api';
+import { InputError } from '../protocol/errors';
+import { imageTypeOf } from './image-type';
+import type { ImageAttachment, TextAttachment } from './turn';
+
+/** About as much as the largest contexts hold. */
+const maxTextBytes = 2 ** 20;
+const maxProblems = 100;
+
+export interface Problem {
+  path: string;
+  /** From 1. */
+  line: number;
+  severity: 'error' | 'warning';
+  message: string;
+}
+
+/** WebP and the like are among them, so that they get the message of an image and not that of a binary file. */
+export const isImagePath = (path: string): boolean => /\.(png|jpe?g|gif|bmp|webp|avif|heic|tiff?)$/i.test(path);
+
+/** Apart from the rest, so that a huge file is refused before it is read. */
+export function assertSize(name: string, bytes: number, kind: 'text' | 'image'): void {
+  const [limit, remedy] =
+    kind === 'image' ? [maxImageBytes, 'Scale it down.'] : [maxTextBytes, 'Select a part of it, and attach that.'];
+  if (bytes > limit) {
+    throw new InputError(`${name} is ${formatBytes(bytes)}, and the limit is ${formatBytes(limit)}. ${remedy}`);
+  }
+}
+
+/** `data` is the file in base64. */
+export function imageAttachment(name: string, data: string): ImageAttachment {
+  assertSize(name, Buffer.byteLength(data, 'base64'), 'image');
+  if (!imageTypeOf(data)) throw new InputError(`${name} is not a PNG, JPEG, GIF or BMP image. Save it as one of them.`);
+  return { kind: 'image', name, data };
+}
+
+export function textAttachment(attachment: TextAttachment & { text: string }): TextAttachment {
+  const { name, text } = attachment;
+  assertSize(name, Buffer.byteLength(text), 'text');
+  if (text.includes('\0')) throw new InputError(`${name} is not text. Attach a text file or an image.`);
+  return { ...attachment, text: text.replaceAll('\r\n', '\n') };
+}
+
+/** Errors first. */
+export function problemsAttachment(problems: Problem[]): TextAttachment {
+  const lines = problems
+    .toSorted((one, other) => Number(other.severity === 'error') - Number(one.severity === 'error'))
+    .slice(0, maxProblems)
+    .map(({ path, line, severity, message }) => `${path}:${line}: ${severity}: ${message}`);
+  const count = lines.length < problems.length ? `${lines.length} of ${problems.length}` : lines.length;
+  return textAttachment({ kind: 'problems', name: `Problems (${count})`, language: '', text: lines.join('\n') });
+}

@@ -1,0 +1,111 @@
+import * as vscode from 'vscode';
+import { assertSize, imageAttachment, isImagePath, textAttachment } from '../../../chat/attachments';
+import type { CodeTask } from '../../../chat/code-tasks';
+import type { Attachment, TextAttachment, Turn } from '../../../chat/turn';
+import { InputError } from '../../../protocol/errors';
+import { confirm } from '../../confirm';
+import type { WorkspacePrivacy } from '../../workspace-privacy';
+import { currentEditor, nameOf } from '../current-editor';
+import { definitionAt } from './definition';
+import { problemsIn, workspaceProblems } from './problems';
+
+/** Everything that a question takes from the workspace passes here. What the user declines to attach is left out. */
+export class AttachmentReader {
+  constructor(private readonly privacy: WorkspacePrivacy) {}
+
+  /** The whole file if nothing is selected. */
+  selection(): Promise<Attachment[]> {
+    const { document, selection } = requireEditor();
+    return this.text(document, selection.isEmpty ? undefined : selection);
+  }
+
+  async files(uris: vscode.Uri[]): Promise<Attachment[]> {
+    const attachments: Attachment[] = [];
+    for (const uri of uris) {
+      attachments.push(...(await (isImagePath(uri.path) ? this.image(uri) : this.text(await openText(uri)))));
+    }
+    return attachments;
+  }
+
+  async problems(): Promise<Attachment[]> {
+    return [await workspaceProblems(this.privacy)];
+  }
+
+  /** The selection, or else the definition at the cursor, or else the whole file. */
+  async subjectOf({ readsProblems, isReadOnly }: CodeTask): Promise<Attachment[]> {
+    const { document, selection } = requireEditor();
+    const range = selection.isEmpty ? await definitionAt(document, selection.active) : selection;
+    const [code] = await this.text(document, range);
+    if (!code) return [];
+    const problems = readsProblems ? problemsIn(document.uri, range) : undefined;
+    // A problem's message may quote the code.
+    return [{ ...code, isReadOnly }, ...(problems ? [{ ...problems, isPrivate: code.isPrivate }] : [])];
+  }
+
+  /** Those that were attached freely, and whose files have been excluded since. */
+  async findExcluded(turns: readonly Pick<Turn, 'attachments'>[]): Promise<Attachment[]> {
+    const excluded: Attachment[] = [];
+    for (const attachment of turns.flatMap(({ attachments }) => attachments)) {
+      const uri = attachment.isPrivate ? undefined : attachment.origin?.uri;
+      if (uri && (await this.privacy.exclusionOfFile(vscode.Uri.parse(uri)))) excluded.push(attachment);
+    }
+    return excluded;
+  }
+
+  private async text(document: vscode.TextDocument, range?: vscode.Range): Promise<TextAttachment[]> {
+    const name = nameOf(document.uri);
+    const { line, character: column } = range?.start ?? { line: 0, character: 0 };
+    const attachment = textAttachment({
+      kind: range ? 'selection' : 'file',
+      name: range ? `${name}:${describeLines(range)}` : name,
+      language: document.languageId,
+      text: document.getText(range && withIndentation(document, range)),
+      origin: { uri: document.uri.toString(), line, column },
+    });
+    return admit(attachment, await this.privacy.exclusionOf(document));
+  }
+
+  private async image(uri: vscode.Uri): Promise<Attachment[]> {
+    const { fs } = vscode.workspace;
+    assertSize(nameOf(uri), (await fs.stat(uri)).size, 'image');
+    const attachment = imageAttachment(nameOf(uri), Buffer.from(await fs.readFile(uri)).toString('base64'));
+    const origin = { uri: uri.toString(), line: 0, column: 0 };
+    return admit({ ...attachment, origin }, await this.privacy.exclusionOfFile(uri));
+  }
+}
+
+async function admit<Kind extends Attachment>(attachment: Kind, exclusion: string | undefined): Promise<Kind[]> {
+  if (exclusion === undefined) return [attachment];
+  const detail = `${exclusion} If you attach it, the model reads it in this conversation. It is not saved or exported.`;
+  const isWanted = await confirm(`Attach ${attachment.name}?`, detail, 'Attach Anyway');
+  return isWanted ? [{ ...attachment, isPrivate: true }] : [];
+}
+
+/** As the editor has it: decoded, and with what has not been saved. */
+async function openText(uri: vscode.Uri): Promise<vscode.TextDocument> {
+  const open = vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
+  if (open) return open;
+  const { type, size } = await vscode.workspace.fs.stat(uri);
+  if (type & vscode.FileType.Directory) throw new InputError(`${nameOf(uri)} is a folder. Attach the files in it.`);
+  assertSize(nameOf(uri), size, 'text');
+  return vscode.workspace.openTextDocument(uri).then(undefined, () => {
+    throw new InputError(`${nameOf(uri)} cannot be read as text. Attach a text file or an image.`);
+  });
+}
+
+function requireEditor(): vscode.TextEditor {
+  const editor = currentEditor();
+  if (!editor) throw new InputError('No file is open. Open one, and select the code to ask about.');
+  return editor;
+}
+
+/** Without its indentation, the first line would not line up with the others. */
+function withIndentation(document: vscode.TextDocument, range: vscode.Range): vscode.Range {
+  const line = document.lineAt(range.start);
+  return range.start.character <= line.firstNonWhitespaceCharacterIndex ? range.with(line.range.start) : range;
+}
+
+function describeLines({ start, end }: vscode.Range): string {
+  const [first, last] = [start.line + 1, end.character === 0 ? end.line : end.line + 1];
+  return last > first ? `${first}-${last}` : `${first}`;
+}

@@ -1,0 +1,37 @@
+import * as vscode from 'vscode';
+import type { Focus } from '../../../chat/apply/apply-code';
+import { targetsOf, type Target } from '../../../chat/apply/targets';
+import type { Turn } from '../../../chat/turn';
+import { currentEditor, nameOf } from '../current-editor';
+
+interface OpenTarget {
+  document: vscode.TextDocument;
+  focus: Focus;
+}
+
+/** The file for code from the last of `turns`. Of several, the user chooses; undefined if they cancel. */
+export async function pickTarget(turns: readonly Turn[]): Promise<OpenTarget | 'none' | undefined> {
+  const opened = await Promise.all(targetsOf(turns, activeTarget()).map(open));
+  const choices = opened.flat().map((target) => ({ label: nameOf(target.document.uri), target }));
+  if (choices.length <= 1) return choices[0]?.target ?? 'none';
+  return (await vscode.window.showQuickPick(choices, { placeHolder: 'Apply the code to which file?' }))?.target;
+}
+
+function activeTarget(): Target | undefined {
+  const editor = currentEditor();
+  if (!editor) return undefined;
+  const { document, selection } = editor;
+  const { line, character: column } = selection.start;
+  return { uri: document.uri.toString(), focus: { text: document.getText(selection), line, column } };
+}
+
+/** Nothing if the file has gone since it was attached. */
+async function open({ uri, focus }: Target): Promise<OpenTarget[]> {
+  const isClosedDraft =
+    uri.startsWith('untitled:') && !vscode.workspace.textDocuments.some((known) => known.uri.toString() === uri);
+  if (isClosedDraft) return [];
+  return vscode.workspace.openTextDocument(vscode.Uri.parse(uri)).then(
+    (document) => [{ document, focus }],
+    () => [],
+  );
+}

@@ -1,0 +1,85 @@
+import { describe, expect, it } from 'vitest';
+import {
+  button,
+  chat,
+  expectPosted,
+  file,
+  input,
+  open,
+  press,
+  show,
+  textOf,
+  turn,
+  unfinished,
+  writing,
+} from './fixture';
+
+describe('the message box', () => {
+  it('sends on Enter, breaks the line on Shift+Enter, and sends nothing blank', async () => {
+    await open({});
+    await press('Enter', 'a', 'Shift+Enter', 'b', 'Enter');
+    await expect.poll(() => chat.received).toEqual([{ kind: 'send', text: 'a\nb' }]);
+    expect(await input().inputValue()).toBe('');
+  });
+
+  it('during a reply keeps what is typed, and stops on Escape', async () => {
+    await open({ turns: [unfinished('So')], activity: writing });
+    await press('a', 'Enter', 'Escape');
+    await expect.poll(() => chat.received).toEqual([{ kind: 'stop' }]);
+    expect(await input().inputValue()).toBe('a');
+  });
+
+  it('keeps its draft over a reload, and takes back an unasked question that comes before the state', async () => {
+    await open({});
+    await input().fill('Half a thought');
+    await chat.reload();
+    await chat.send({ kind: 'draft', text: 'Unasked' });
+    await show({});
+    await expect.poll(() => input().inputValue()).toBe('Unasked\n\nHalf a thought');
+  });
+
+  it('completes a mention by keyboard, and ignores a late answer', async () => {
+    await open({});
+    await input().pressSequentially('See @no');
+    await expectPosted({ kind: 'suggestFiles', typed: 'no' });
+    const files = ['notes.md', 'docs/my notes.md'].map((path) => ({ path, isExcluded: false }));
+    await chat.send({ kind: 'files', typed: 'no', files });
+    await chat.send({ kind: 'files', typed: 'n', files: [] });
+    await press('ArrowDown');
+    const active = await input().getAttribute('aria-activedescendant');
+    expect(await chat.page.getByRole('option', { name: 'my notes', selected: true }).getAttribute('id')).toBe(active);
+    await press('Enter', '!', 'Enter');
+    await expectPosted({ kind: 'send', text: 'See @"docs/my notes.md" !' });
+  });
+
+  it('attaches a pasted image, and removes an attachment', async () => {
+    await open({ attachments: [file('a.py'), file('b.py')] });
+    await input().evaluate((box) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.items.add(new File([Uint8Array.of(1, 2, 3)], 'shot.png', { type: 'image/png' }));
+      box.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true }));
+    });
+    await expectPosted({ kind: 'attachImage', name: 'shot.png', bytes: 3, data: 'AQID' });
+    await button('Remove b.py').click();
+    await expectPosted({ kind: 'detach', attachment: 1 });
+  });
+});
+
+describe('a question', () => {
+  it('is edited with the up arrow, and resent without an attachment', async () => {
+    await open({ turns: [turn('One'), turn('Two', { attachments: [file('a.py'), file('b.py')] })] });
+    await press('ArrowUp', 'End', '?');
+    await button('Remove a.py').click();
+    await chat.page.getByRole('textbox', { name: 'Edited question' }).press('Enter');
+    await expectPosted({ kind: 'resend', turn: 1, text: 'A question?', kept: [1] });
+    await textOf('.question-editor').toEqual([]);
+  });
+
+  it('from earlier says that it branches, and Escape leaves it and the reply as they are', async () => {
+    await open({ turns: [turn('One'), unfinished('Tw')], activity: writing });
+    await button('Edit question').first().click();
+    await textOf('.question-editor > p').toEqual([expect.stringContaining('branch')]);
+    await press('Escape', 'a');
+    expect([await input().inputValue(), chat.received]).toEqual(['a', []]);
+  });
+});

@@ -1,0 +1,75 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import { EngineClient } from '../../../extension/client/engine-client';
+import { sharedEngine } from '../../../extension/client/engine-location';
+import { EngineMonitor } from '../../../extension/editor/engine-monitor';
+import { LanguageModelProvider } from '../../../extension/editor/language-model/provider';
+import { Owner } from '../../../extension/editor/owner';
+import { checkFiles } from '../../../extension/models/check-files';
+import { eventually } from '../eventually';
+import { configure, model as modelFile } from './editing';
+
+const { User } = vscode.LanguageModelChatMessage;
+const story = User('Write a long story about a dragon who learns to program.');
+
+describe('the language model, as another extension sees it', () => {
+  let model: vscode.LanguageModelChat;
+  before(async () => {
+    await configure({ model: modelFile });
+    model = await eventually(
+      async () => (await vscode.lm.selectChatModels({ vendor: 'shardscope' }))[0] ?? assert.fail(),
+    );
+  });
+
+  it("has the model's name and context", () => {
+    assert.match(model.name, /Instruct/i);
+    assert.equal(model.maxInputTokens, 6144);
+  });
+
+  it('counts tokens', async () => {
+    assert.equal(await model.countTokens('one two three'), 3);
+    assert.ok((await model.countTokens(User('one two three'))) > 3);
+  });
+
+  it('streams an answer', async () => {
+    const { text } = await model.sendRequest([User('What is the capital of France?')], {
+      modelOptions: { maxTokens: 12 },
+    });
+    const pieces: string[] = [];
+    for await (const piece of text) pieces.push(piece);
+    assert.match(pieces.join(''), /Paris/);
+    assert.ok(pieces.length > 1, 'The answer came in one piece.');
+  });
+
+  // The editor that these tests run in may be too old to pass a cancellation on, so this one plays its part.
+  it('stops when it is cancelled', async () => {
+    const { extensionPath } = vscode.extensions.getExtension('shardscope.shardscope')!;
+    const owner = new Owner();
+    const engine = owner.register(new EngineClient(sharedEngine(join(extensionPath, 'dist'))));
+    const provider = owner.register(new LanguageModelProvider(engine, new EngineMonitor(engine, checkFiles)));
+    const [information] = await provider.provideLanguageModelChatInformation();
+    const cancellation = new vscode.CancellationTokenSource();
+    let pieces = 0;
+    const progress = { report: () => ++pieces === 2 && cancellation.cancel() };
+    const options = { toolMode: vscode.LanguageModelChatToolMode.Auto, modelOptions: { maxTokens: 400 } };
+    await provider
+      .provideLanguageModelChatResponse(information, [story], options, progress, cancellation.token)
+      .finally(() => owner.dispose());
+    assert.ok(pieces >= 2 && pieces < 100, `It wrote ${pieces} pieces.`);
+  });
+
+  it('fails when the user stops it', async () => {
+    const { text } = await model.sendRequest([story], { modelOptions: { maxTokens: 400 } });
+    await assert.rejects(async () => {
+      for await (const piece of text) if (piece) await vscode.commands.executeCommand('shardscope.stopOtherRequests');
+    }, /Canceled/);
+  });
+
+  it('says why it cannot answer', async () => {
+    await assert.rejects(async () => {
+      const { text } = await model.sendRequest([User('word '.repeat(9000))]);
+      for await (const piece of text) assert.fail(piece);
+    }, /no room in a context of 8192/);
+  });
+});

@@ -1,0 +1,198 @@
+import assert from 'node:assert/strict';
+import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Locator } from 'playwright-core';
+import { ConversationStore } from '../../../extension/chat/store/conversation-store';
+import { eventually } from '../eventually';
+import type { EditorWindow } from './editor-window';
+import { fixedMedian, median, medianTurn } from './median';
+
+describe('the chat panel', () => {
+  let window: EditorWindow;
+  let store: ConversationStore;
+  let settings: object;
+  let path: string;
+
+  const button = (name: string): Locator => window.chat.getByRole('button', { name }).last();
+  const input = (): Locator => window.chat.getByRole('textbox', { name: 'Message' });
+  const dialogButton = (name: string): Locator => window.page.getByRole('dialog').getByRole('button', { name });
+  const replies = (count: number): Promise<void> =>
+    window.chat
+      .locator('.reply .speed')
+      .nth(count - 1)
+      .waitFor();
+  const savedText = async (): Promise<string> => {
+    const texts = (await store.list()).map(({ id }) => readFile(join(store.folder, `${id}.json`), 'utf8'));
+    return (await Promise.all(texts)).join('');
+  };
+  const expectOnSaving = async (text: string): Promise<void> => {
+    await window.page.keyboard.press('ControlOrMeta+S');
+    await eventually(async () => assert.equal(await readFile(path, 'utf8'), text));
+  };
+
+  before(async function () {
+    window = this.window as EditorWindow;
+    const { folder, models } = window.sandbox;
+    store = new ConversationStore(join(folder, 'shardscope/conversations'), assert.fail);
+    settings = {
+      'shardscope.model': join(models, (await readdir(models))[0]),
+      'shardscope.devices': 'cpu,cpu',
+      'shardscope.chat.maxTokens': 12,
+      'shardscope.completion.enabled': false,
+    };
+    await window.writeSettings(settings);
+    await window.chooseFromMenu('Open Chat');
+    await button('Instruct').waitFor();
+    await window.chat.locator('textarea:focus').waitFor();
+    path = await window.openFile('stats.py', median);
+  });
+  afterEach(async function () {
+    if (this.currentTest?.state === 'failed') await window.screenshot('failure');
+  });
+
+  it("explains the selection from the editor's menu, and shows the speed and the context", async () => {
+    const { page, chat } = window;
+    for (const key of ['ControlOrMeta+A', 'Shift+F10']) await page.keyboard.press(key);
+    await page.getByRole('menuitem', { name: 'Shardscope' }).hover();
+    await page.getByRole('menuitem', { name: 'Write Tests' }).waitFor();
+    await window.screenshot('editor-menu');
+    await page.getByRole('menuitem', { name: 'Explain' }).click({ delay: 150 });
+    await chat.locator('.question', { hasText: /stats\.py:1-4.*Explain/s }).waitFor();
+    await replies(1);
+    assert.match((await chat.getByRole('meter').getAttribute('aria-valuetext')) ?? '', /^\d+ of 8,192 tokens$/);
+  });
+
+  it('takes a system prompt, which an edited question is resent with', async () => {
+    const { page, chat } = window;
+    const usedTokens = async () => Number(await chat.getByRole('meter').getAttribute('aria-valuenow'));
+    const before = await usedTokens();
+    await button('System prompt').click();
+    await chat.getByRole('textbox', { name: 'System prompt' }).fill('You review code. Be brief. '.repeat(8));
+    await chat.getByRole('textbox', { name: 'Top K' }).click();
+    await window.screenshot('chat-settings');
+    for (const key of ['Escape', 'ArrowUp']) await page.keyboard.press(key);
+    await chat.getByRole('textbox', { name: 'Edited question' }).fill('Explain briefly what this code does and how.');
+    await window.screenshot('chat-edit');
+    await page.keyboard.press('Enter');
+    await eventually(async () => assert.ok((await usedTokens()) > before + 20));
+    assert.match(await chat.locator('.question').innerText(), /stats\.py.*briefly/s);
+  });
+
+  it('attaches an excluded file only when that is confirmed, and saves none of it', async () => {
+    const { page, chat, sandbox } = window;
+    await writeFile(join(sandbox.workspace, 'keys.env'), 'TOKEN=swordfish\n');
+    await input().pressSequentially('Which language is @keys');
+    await chat.getByRole('option', { name: 'keys.env, excluded' }).waitFor();
+    await window.screenshot('chat-mention');
+    for (const key of ['Tab', 'Enter']) await page.keyboard.press(key);
+    await dialogButton('Attach Anyway').waitFor();
+    await window.screenshot('chat-confirm');
+    await dialogButton('Cancel').click();
+    await eventually(async () => assert.equal(await input().inputValue(), 'Which language is @keys.env '));
+
+    await input().press('Enter');
+    await dialogButton('Attach Anyway').click();
+    await replies(2);
+    await eventually(async () => assert.match(await savedText(), /"name": "keys.env"/));
+    assert.doesNotMatch(await savedText(), /TOKEN=swordfish\\n"/);
+  });
+
+  it('says that this model cannot read an image, and hands the question back', async () => {
+    await input().evaluate(async (box) => {
+      const canvas = new OffscreenCanvas(48, 32);
+      Object.assign(canvas.getContext('2d')!, { fillStyle: 'teal' }).fillRect(0, 0, 48, 32);
+      const clipboardData = new DataTransfer();
+      clipboardData.items.add(new File([await canvas.convertToBlob()], 'image.png', { type: 'image/png' }));
+      box.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true }));
+    });
+    await window.chat.locator('.composer img').waitFor();
+    await window.send('What is this?');
+    await window.chat.getByRole('alert').getByText('cannot read image.png').waitFor();
+    await window.screenshot('chat-image');
+    await button('Take Back').click();
+    await button('Remove image.png').click();
+    await input().fill('');
+  });
+
+  it("links a reply to the graph of the chat's step", async () => {
+    await button('Show its graph').click();
+    await window.graph.getByText('live', { exact: true }).waitFor();
+    assert.equal(await window.graph.getByLabel('Whose step').inputValue(), 'chat');
+    await window.closeEditors();
+  });
+
+  it('finds and opens a conversation that another window has saved', async () => {
+    await store.save([medianTurn(path)]);
+    await window.page.getByRole('button', { name: 'Show Chat History' }).click();
+    await window.chat.locator('.history li').nth(1).waitFor();
+    await window.screenshot('chat-history');
+    await window.page.keyboard.type('MIDDLE ones');
+    await window.chat.locator('.history li').nth(1).waitFor({ state: 'detached' });
+    for (const key of ['ArrowDown', 'Enter']) await window.page.keyboard.press(key);
+    await window.chat.locator('.code-block').waitFor();
+  });
+
+  it('applies code through a diff, which changes nothing until it is accepted, and is one undo', async () => {
+    const { page } = window;
+    const inserted = page.locator('.monaco-diff-editor .line-insert').first();
+    await button('Apply').click();
+    await inserted.waitFor();
+    await button('Discard').click();
+    await inserted.waitFor({ state: 'detached' });
+    await button('Apply').click();
+    await inserted.waitFor();
+    await window.screenshot('chat-diff');
+    await page.getByRole('button', { name: 'Accept Proposed Change' }).click();
+    await inserted.waitFor({ state: 'detached' });
+    await expectOnSaving(`${fixedMedian}\n`);
+    await page.keyboard.press('ControlOrMeta+Z');
+    await expectOnSaving(median);
+  });
+
+  it('inserts code at the cursor', async () => {
+    await window.page.keyboard.press('ControlOrMeta+End');
+    await button('Insert').click();
+    await window.page.locator('.view-line', { hasText: '% 2' }).waitFor();
+    await expectOnSaving(median + fixedMedian);
+    await window.page.keyboard.press('ControlOrMeta+Z');
+    await expectOnSaving(median);
+  });
+
+  for (const [name, theme, bodyClass] of [
+    ['dark', 'Dark Modern', 'vscode-dark'],
+    ['light', 'Light Modern', 'vscode-light'],
+    ['high-contrast', 'Default High Contrast', 'vscode-high-contrast'],
+    ['monokai', 'Monokai', 'vscode-dark'],
+  ]) {
+    it(`colours code as the editor does in ${theme}`, async () => {
+      await window.writeSettings({ ...settings, 'window.autoDetectColorScheme': false, 'workbench.colorTheme': theme });
+      await window.chat.locator(`body.${bodyClass}[data-vscode-theme-id*="${theme}"]`).waitFor();
+      const colorOf = (within: Locator, word: string): Promise<string> =>
+        within
+          .getByText(word, { exact: true })
+          .first()
+          .evaluate((token) => getComputedStyle(token).color);
+      await eventually(async () => {
+        for (const word of ['def', 'median', 'return']) {
+          const inEditor = await colorOf(window.page.locator('.editor-instance .view-lines'), word);
+          assert.equal(await colorOf(window.chat.locator('.code-block'), word), inEditor, word);
+        }
+      });
+      await window.screenshot(`chat-${name}`);
+    });
+  }
+
+  it('renames, exports and deletes a conversation', async () => {
+    const { page, chat } = window;
+    await page.getByRole('button', { name: 'Show Chat History' }).click();
+    await chat.locator('.history [aria-current=true] .open').press('F2');
+    await page.keyboard.type('The median\n');
+    await button('The median').waitFor();
+    await button('Export').click();
+    assert.match(await window.saveAs('median.md'), /^# The median\n.*## You.*```python\ndef median/s);
+    await button('The median').press('Delete');
+    await dialogButton('Delete').click();
+    await button('The median').waitFor({ state: 'detached' });
+    assert.doesNotMatch(await savedText(), /middle ones/);
+  });
+});

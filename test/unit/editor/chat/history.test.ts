@@ -1,0 +1,159 @@
+import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { ConversationStore } from '../../../../extension/chat/store/conversation-store';
+import { generation, writeUntilCancelled } from '../../../support/scripted-engine';
+import { openChat } from './open-chat';
+
+type Chat = ReturnType<typeof openChat>;
+
+const titlesOf = async (chat: Chat, query = '') => (await chat.search(query)).conversations.map(({ title }) => title);
+
+/** Another window, or the same one after a restart. */
+async function reopen(chat: Chat): Promise<Chat> {
+  await chat.search();
+  const other = openChat({ folder: chat.folder, lastOpen: chat.editor.readLastOpen() });
+  await other.receive({ kind: 'ready' });
+  return other;
+}
+
+function fillDisk(): () => void {
+  const full = Object.assign(new Error('no space left on device'), { code: 'ENOSPC' });
+  const save = vi.spyOn(ConversationStore.prototype, 'save').mockRejectedValue(full);
+  onTestFinished(() => save.mockRestore());
+  return () => save.mockRestore();
+}
+
+describe('a conversation', () => {
+  it('is there after a restart, and goes on in the same file', async () => {
+    const before = openChat();
+    await before.send('Hello');
+    const after = await reopen(before);
+    expect(after.state().turns).toMatchObject([{ question: 'Hello', reply: 'Hi.' }]);
+    await after.send('Again');
+    expect(after.prompt()).toHaveLength(3);
+    expect((await after.search()).conversations).toMatchObject([{ title: 'Hello', messages: 4 }]);
+  });
+
+  it('keeps its question if the window is killed in mid-reply, and the reply too if it is closed', async () => {
+    const chat = openChat();
+    chat.engine.script.generate = writeUntilCancelled('Once');
+    await chat.send('A story');
+    const notes = [expect.stringContaining('window closed')];
+    expect((await reopen(chat)).state().turns).toMatchObject([{ question: 'A story', notes }]);
+    await chat.history.close();
+    expect((await reopen(chat)).state().turns).toMatchObject([{ reply: 'Once', notes: ['Stopped.'] }]);
+  });
+
+  it('keeps its saved reply while that is being regenerated', async () => {
+    const chat = openChat();
+    await chat.send('Hello');
+    chat.engine.script.generate = writeUntilCancelled('Good');
+    await chat.receive({ kind: 'retry' });
+    expect((await reopen(chat)).state().turns).toMatchObject([{ reply: 'Hi.' }]);
+  });
+
+  it('branches when an earlier question is edited', async () => {
+    const chat = openChat();
+    for (const question of ['One', 'Two']) await chat.send(question);
+    const { turns } = await chat.receive({ kind: 'resend', turn: 0, text: 'Uno', kept: [] });
+    expect(turns).toMatchObject([{ question: 'Uno' }]);
+    expect(await titlesOf(chat, 'Two')).toEqual(['One']);
+    expect(await titlesOf(chat, 'Uno')).toEqual(['Uno']);
+  });
+
+  it('that two windows go on with becomes two', async () => {
+    const first = openChat();
+    await first.send('Hello');
+    const second = await reopen(first);
+    await first.send('Left');
+    await first.search();
+    await second.send('Right');
+    expect(await titlesOf(second, 'Left')).toEqual(['Hello']);
+    expect(await titlesOf(second, 'Right')).toEqual(['Hello (copy)']);
+    expect(second.state().notice?.text).toMatch(/Another window/);
+  });
+
+  it('on a full disk says so, is not left unasked, can be exported, and is saved once there is room', async () => {
+    const chat = openChat();
+    const makeRoom = fillDisk();
+    expect((await chat.send('Hello')).saveFailure).toMatch(/not saved.*disk.*is full/);
+    chat.editor.confirm.mockResolvedValue(false);
+    await chat.controller.startNew();
+    await chat.controller.exportOpen();
+    expect(chat.editor.saveMarkdown).toHaveBeenCalledWith('Hello', expect.stringContaining('Hi.'));
+    makeRoom();
+    expect((await chat.receive({ kind: 'save' })).saveFailure).toBeNull();
+    expect(await titlesOf(chat)).toEqual(['Hello']);
+  });
+
+  it('holds no private attachment on disk or in an export', async () => {
+    const chat = openChat();
+    chat.box.attach([{ kind: 'file', name: '.env', language: 'dotenv', text: 'TOKEN=hunter2', isPrivate: true }]);
+    await chat.send('What is set?');
+    expect(chat.prompt()[0].content).toContain('hunter2');
+    const after = await reopen(chat);
+    await chat.controller.exportOpen();
+    await after.send('And now?');
+    const saved = await readFile(join(chat.folder, `${chat.history.openId}.json`), 'utf8');
+    const elsewhere = JSON.stringify([saved, chat.editor.saveMarkdown.mock.calls, after.prompt(), chat.posted]);
+    expect(elsewhere).toContain('.env');
+    expect(elsewhere).not.toContain('hunter2');
+  });
+
+  it('whose file is damaged is set aside, and the panel says where', async () => {
+    const chat = openChat();
+    await chat.send('Hello');
+    await chat.search();
+    await writeFile(join(chat.folder, `${chat.history.openId}.json`), '{"version": 1, "tur');
+    const after = openChat({ folder: chat.folder, lastOpen: chat.history.openId });
+    const { turns, notice } = await after.receive({ kind: 'ready' });
+    const [aside] = await readdir(chat.folder);
+    expect(turns).toEqual([]);
+    expect(notice?.text).toContain(`set aside as ${join(chat.folder, aside)}`);
+  });
+});
+
+describe('the history', () => {
+  async function withTwo(): Promise<{ chat: Chat; older: string; newer: string }> {
+    const chat = openChat();
+    chat.engine.script.generate = () => generation('Use a std::vector<int> (or two).');
+    await chat.send('Arrays');
+    await chat.controller.startNew();
+    chat.engine.script.generate = () => generation('Über alles.');
+    await chat.send('Strings');
+    const [newer, older] = (await chat.search()).conversations.map(({ id }) => id);
+    return { chat, older, newer };
+  }
+
+  it('finds every word as text, in any case, and shows where', async () => {
+    const { chat } = await withTwo();
+    expect(await titlesOf(chat)).toEqual(['Strings', 'Arrays']);
+    expect((await chat.search('arrays (OR')).conversations).toMatchObject([
+      { title: 'Arrays', excerpt: expect.stringContaining('(or two)') },
+    ]);
+    expect(await titlesOf(chat, 'über')).toEqual(['Strings']);
+    expect(await titlesOf(chat, '.*')).toEqual([]);
+  });
+
+  it('opens, renames and exports', async () => {
+    const { chat, older } = await withTwo();
+    await chat.receive({ kind: 'rename', id: older, title: '../Vectors' });
+    await chat.receive({ kind: 'export', id: older });
+    expect(chat.editor.saveMarkdown).toHaveBeenCalledWith('../Vectors', expect.stringContaining('## You\n\nArrays'));
+    expect((await chat.receive({ kind: 'open', id: older })).turns).toMatchObject([{ question: 'Arrays' }]);
+    await chat.send('More');
+    expect(await titlesOf(chat)).toEqual(['../Vectors', 'Strings']);
+  });
+
+  it('deletes only when that is confirmed, also the open one in mid-reply', async () => {
+    const { chat, older, newer } = await withTwo();
+    chat.editor.confirm.mockResolvedValueOnce(false);
+    await chat.receive({ kind: 'delete', id: older });
+    chat.engine.script.generate = writeUntilCancelled('Once');
+    await chat.send('A story');
+    expect(await chat.receive({ kind: 'delete', id: newer })).toMatchObject({ turns: [], activity: null });
+    expect(await titlesOf(chat)).toEqual(['Arrays']);
+    expect((await chat.receive({ kind: 'open', id: newer })).notice?.text).toMatch(/is gone/);
+  });
+});

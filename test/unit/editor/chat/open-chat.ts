@@ -1,0 +1,114 @@
+import { setImmediate as settle } from 'node:timers/promises';
+import { onTestFinished, vi } from 'vitest';
+import { parseChatSettings } from '../../../../extension/chat/settings';
+import type { FindExcluded } from '../../../../extension/chat/withhold';
+import { ChatController } from '../../../../extension/editor/chat/chat-controller';
+import { ChatHistory } from '../../../../extension/editor/chat/chat-history';
+import { ChatPresenter } from '../../../../extension/editor/chat/chat-presenter';
+import { ChatSession, type SessionSettings } from '../../../../extension/editor/chat/chat-session';
+import { MessageBox, type ReadMention } from '../../../../extension/editor/chat/message-box';
+import { StarterDownload } from '../../../../extension/editor/chat/starter-download';
+import { EngineMonitor } from '../../../../extension/editor/engine-monitor';
+import type { StarterModel, StarterOptions } from '../../../../extension/models/starter';
+import { toChatSchema, type ChatTurn, type FromChat, type ToChat } from '../../../../extension/protocol/chat-view';
+import { InputError } from '../../../../extension/protocol/errors';
+import { generation, modelInfo, ScriptedEngine } from '../../../support/scripted-engine';
+import { scratchFolder } from '../../../support/scratch-folder';
+
+const starter: StarterModel = {
+  path: '/starter.gguf',
+  repository: 'b/Small',
+  canFillIn: false,
+  passedOver: [{ repository: 'a/Better', reason: 'the hub refused it' }],
+};
+
+interface Options {
+  /** Null for none. */
+  model?: string | null;
+  fetchStarterModel?: (options: StarterOptions) => Promise<StarterModel>;
+  readMention?: ReadMention;
+  /** Of the conversations. */
+  folder?: string;
+  lastOpen?: string;
+}
+
+/** The extension's side of the chat, with the panel, the editor and the engine played by the test. */
+export function openChat(options: Options = {}) {
+  const { fetchStarterModel = async () => starter, folder = scratchFolder(), readMention } = options;
+  let { model = '/tiny.gguf', lastOpen } = options;
+  let isOfferDismissed = false;
+  const engine = new ScriptedEngine({ load: () => modelInfo(), generate: () => generation('Hi.') });
+  const monitor = new EngineMonitor(engine, async (config) => {
+    if (config.model === '/gone.gguf') throw new InputError('No such file.');
+    return config;
+  });
+  const settings: Record<string, unknown> = {};
+  const readSettings: SessionSettings = {
+    readModelChoice: () => (model ? { kind: 'chosen', config: { model } } : { kind: 'none' }),
+    readChatSettings: () => parseChatSettings((name) => settings[name]),
+  };
+  const selectModel = async (path: string): Promise<void> => {
+    model = path;
+    controller.noteSettingsChanged();
+    await settle();
+  };
+
+  const posted: ToChat[] = [];
+  let turns: ChatTurn[] = [];
+  const post = (message: ToChat): void => {
+    posted.push(toChatSchema.parse(message));
+    if (message.kind === 'state') turns = [...turns.slice(0, message.keptTurns), ...message.turns];
+  };
+  const editor = {
+    ...readSettings,
+    post,
+    confirm: vi.fn(async () => true),
+    findExcluded: vi.fn<FindExcluded>(async () => []),
+    saveMarkdown: vi.fn<(title: string, markdown: string) => Promise<void>>(),
+    readLastOpen: () => lastOpen,
+    writeLastOpen: (id?: string) => (lastOpen = id),
+    isOfferDismissed: () => isOfferDismissed,
+    dismissOffer: async () => void (isOfferDismissed = true),
+    async writeSetting(name: string, value: unknown) {
+      settings[name] = value;
+      controller.noteSettingsChanged();
+    },
+    readProposal: vi.fn(),
+    runCommand: vi.fn(),
+    readTokenColors: vi.fn(),
+    pickAttachments: vi.fn(),
+    suggestFiles: vi.fn(),
+    copy: vi.fn(),
+    insert: vi.fn(),
+    propose: vi.fn(),
+    showGraph: vi.fn(),
+  };
+
+  const session = new ChatSession(engine, monitor, readSettings, editor.findExcluded);
+  const history = new ChatHistory(folder, session, editor);
+  const box = new MessageBox(session, readMention ?? (async () => 'unknown'));
+  const parts = { session, history, box, monitor, download: new StarterDownload({ fetchStarterModel, selectModel }) };
+  const controller = new ChatController(parts, new ChatPresenter(parts, editor), editor);
+  onTestFinished(() => history.close());
+
+  /** What the page shows. */
+  const state = () => ({ ...posted.findLast((message) => message.kind === 'state')?.state, turns });
+  const receive = async (message: FromChat) => {
+    const done = controller.receive(message);
+    if (message.kind !== 'download') await done;
+    await settle();
+    await settle();
+    return state();
+  };
+  const send = (text: string) => receive({ kind: 'send', text });
+  const search = async (query = '') => {
+    await receive({ kind: 'search', query });
+    return posted.findLast((message) => message.kind === 'found')!.result;
+  };
+  /** The messages of the latest prompt. */
+  const prompt = () => {
+    const { prompt } = engine.paramsOf('generate').at(-1)!;
+    return prompt.kind === 'chat' ? prompt.messages : [];
+  };
+  return { ...parts, engine, controller, editor, folder, posted, state, receive, send, search, prompt, selectModel };
+}

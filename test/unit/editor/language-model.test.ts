@@ -1,0 +1,88 @@
+import { describe, expect, it } from 'vitest';
+import { EngineMonitor } from '../../../extension/editor/engine-monitor';
+import { LanguageModel, type Request } from '../../../extension/editor/language-model/language-model';
+import { toEngineMessages } from '../../../extension/editor/language-model/messages';
+import { generation, modelInfo, ScriptedEngine, type Script } from '../../support/scripted-engine';
+
+const [user, assistant, system] = [1, 2, 3].map((role) => (...parts: unknown[]) => ({
+  role,
+  content: parts.map((part) => (typeof part === 'string' ? { value: part } : part)),
+}));
+const weather = { name: 'weather', description: 'The weather in a city' };
+const { signal } = new AbortController();
+
+function open(script: Script) {
+  const engine = new ScriptedEngine({ load: () => modelInfo({ canCallTools: true }), ...script });
+  const model = new LanguageModel(engine, new EngineMonitor(engine, async (config) => config), {
+    readModelChoice: () => ({ kind: 'chosen', config: { model: '/tiny.gguf' } }),
+    readChatSettings: () => ({ settings: { systemPrompt: 'For the panel', temperature: 0.2, topK: 5 } }),
+  });
+  const texts: string[] = [];
+  const request = { messages: [user('Hello')], tools: [], mustCallTool: false, modelOptions: {} };
+  const respond = (changes: Partial<Request>) =>
+    model.respond({ ...request, ...changes }, (text) => texts.push(text), signal);
+  return { engine, model, texts, respond };
+}
+
+describe("the editor's messages", () => {
+  it('become ones whose roles alternate, with calls, results and images', () => {
+    const image = { mimeType: 'image/png', data: Uint8Array.of(1, 2, 3) };
+    const cacheMark = { mimeType: 'cache_control', data: Uint8Array.of(1) };
+    expect(
+      toEngineMessages([
+        system('Be brief.'),
+        user('Context', cacheMark),
+        user('Weather ', 'here?', image),
+        assistant({ callId: 'a', name: 'weather', input: { city: 'Oslo' } }),
+        user({ callId: 'a', content: [{ value: 'Rain' }] }, 'Thanks'),
+      ]),
+    ).toEqual([
+      { role: 'system', content: 'Be brief.' },
+      { role: 'user', content: 'Context\n\nWeather here?', images: [{ data: 'AQID' }] },
+      { role: 'assistant', content: '', toolCalls: [{ id: 'a', name: 'weather', arguments: '{"city":"Oslo"}' }] },
+      { role: 'tool', toolCallId: 'a', content: 'Rain' },
+      { role: 'user', content: 'Thanks' },
+    ]);
+  });
+});
+
+describe('the language model', () => {
+  it('streams the text without the reasoning, and then gives the calls', async () => {
+    const { engine, texts, respond } = open({
+      generate(_, { onProgress }) {
+        onProgress?.({ kind: 'reasoning', text: 'Hm.' });
+        onProgress?.({ kind: 'text', text: 'One ' });
+        return generation('One moment.', { toolCalls: [{ id: 'a', name: 'weather', arguments: '{"city":"Oslo"}' }] });
+      },
+    });
+    const calls = await respond({ tools: [weather], mustCallTool: true });
+    expect(calls).toEqual([{ id: 'a', name: 'weather', input: { city: 'Oslo' } }]);
+    expect(texts).toEqual(['One ', 'moment.']);
+    expect(engine.paramsOf('generate')[0].prompt).toEqual({
+      kind: 'chat',
+      messages: [{ role: 'user', content: 'Hello' }],
+      tools: [{ ...weather, parameters: { type: 'object', properties: {} } }],
+      toolChoice: 'required',
+    });
+  });
+
+  it("takes the caller's options over the user's, and refuses a wrong one", async () => {
+    const { engine, respond } = open({ generate: () => generation('Hi.') });
+    await respond({ modelOptions: { temperature: 0, max_tokens: 9, stop: 'END', other: true } });
+    expect(engine.paramsOf('generate')).toMatchObject([{ temperature: 0, topK: 5, maxTokens: 9, stop: ['END'] }]);
+    await expect(respond({ modelOptions: { top_p: 2 } })).rejects.toThrow(/modelOptions.*topP/s);
+  });
+
+  it('without tools in its template answers if they are offered, and says so if they are required', async () => {
+    const { engine, respond } = open({ load: () => modelInfo(), generate: () => generation('Hi.') });
+    await respond({ tools: [weather] });
+    expect(engine.paramsOf('generate')[0].prompt).not.toHaveProperty('tools');
+    await expect(respond({ tools: [weather], mustCallTool: true })).rejects.toThrow('Tiny cannot call tools');
+  });
+
+  it('counts a text exactly, and a message with room for its role', async () => {
+    const { model } = open({ countTokens: ({ texts }) => texts.map(({ length }) => length) });
+    expect(await model.countTokens('Hello', signal)).toBe(5);
+    expect(await model.countTokens(user('Hello'), signal)).toBe(10);
+  });
+});

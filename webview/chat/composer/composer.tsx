@@ -1,0 +1,79 @@
+import type { RefObject, VNode } from 'preact';
+import { useEffect } from 'preact/hooks';
+import type { ChatAttachment } from '../../../extension/protocol/chat-view';
+import { Attachments } from '../attachments';
+import { host } from '../host';
+import { Tool } from '../tool';
+import './composer.css';
+import { attachImagesOf } from './images';
+import { MessageInput } from './message-input';
+
+interface Props {
+  input: RefObject<HTMLTextAreaElement | null>;
+  draft: string;
+  setDraft: (draft: string) => void;
+  attachments: ChatAttachment[];
+  /** It can still be typed in, but stops instead of sending. */
+  isBusy: boolean;
+  onEditLast: () => void;
+  onSettings: () => void;
+}
+
+/** The message box. */
+export function Composer({ input, draft, setDraft, attachments, isBusy, onEditLast, onSettings }: Props): VNode {
+  const canSend = !isBusy && draft.trim() !== '';
+
+  useEffect(() => {
+    // VS Code focuses the page, not an element in it. A click that brought the focus then moves it on.
+    const focusInput = (): void => {
+      if (document.hasFocus() && document.activeElement === document.body) input.current?.focus();
+    };
+    focusInput();
+    window.addEventListener('focus', focusInput);
+    return () => window.removeEventListener('focus', focusInput);
+  }, []);
+
+  const post: typeof host.post = (message) => {
+    host.post(message);
+    input.current?.focus();
+  };
+  const send = (): void => {
+    if (!canSend) return;
+    post({ kind: 'send', text: draft });
+    setDraft('');
+  };
+  const editOnArrowUp = (event: KeyboardEvent): void => {
+    if (event.key !== 'ArrowUp' || event.altKey || event.target !== input.current || draft !== '' || isBusy) return;
+    event.preventDefault();
+    onEditLast();
+  };
+
+  return (
+    <div
+      class="composer box"
+      onKeyDown={editOnArrowUp}
+      onPaste={(event) => attachImagesOf(event, event.clipboardData)}
+      onDragOver={(event) => event.preventDefault()}
+      onDrop={(event) => attachImagesOf(event, event.dataTransfer)}
+    >
+      <Attachments attachments={attachments} onRemove={(attachment) => post({ kind: 'detach', attachment })} />
+      <MessageInput
+        input={input}
+        label="Message"
+        placeholder="Ask anything"
+        text={draft}
+        onChange={setDraft}
+        onSubmit={send}
+      />
+      <div class="tools">
+        <Tool icon="attach" label="Attach…" onClick={() => post({ kind: 'attach' })} />
+        <Tool icon="settings" label="System prompt and sampling" onClick={onSettings} />
+        {isBusy ? (
+          <Tool key="stop" icon="stop-circle" label="Stop (Escape)" onClick={() => post({ kind: 'stop' })} />
+        ) : (
+          <Tool key="send" icon="send" label="Send (Enter)" disabled={!canSend} onClick={send} />
+        )}
+      </div>
+    </div>
+  );
+}

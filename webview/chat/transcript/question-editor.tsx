@@ -1,0 +1,52 @@
+import type { VNode } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { ChatQuestion } from '../../../extension/protocol/chat-view';
+import { Button } from '../../common/toolkit';
+import { Attachments } from '../attachments';
+import { MessageInput } from '../composer/message-input';
+import { host } from '../host';
+
+interface Props extends ChatQuestion {
+  index: number;
+  isLatest: boolean;
+  onClose: () => void;
+}
+
+export function QuestionEditor({ question, attachments, index, isLatest, onClose }: Props): VNode {
+  const [text, setText] = useState(question);
+  const [kept, setKept] = useState([...attachments.keys()]);
+  const input = useRef<HTMLTextAreaElement>(null);
+  useLayoutEffect(() => input.current?.focus(), []);
+
+  const resend = (): void => {
+    if (text.trim() === '') return;
+    host.post({ kind: 'resend', turn: index, text, kept });
+    onClose();
+  };
+  const closeOnEscape = (event: KeyboardEvent): void => {
+    if (event.key !== 'Escape' || event.defaultPrevented || event.isComposing) return;
+    event.preventDefault();
+    onClose();
+  };
+
+  return (
+    <div class="question-editor" onKeyDown={closeOnEscape}>
+      <div class="box">
+        <Attachments
+          attachments={attachments.filter((_, at) => kept.includes(at))}
+          onRemove={(at) => setKept(kept.toSpliced(at, 1))}
+        />
+        <MessageInput input={input} label="Edited question" text={text} onChange={setText} onSubmit={resend} />
+      </div>
+      {!isLatest && <p class="muted">This starts a branch. The later messages stay in the history.</p>}
+      <div class="actions">
+        <Button disabled={text.trim() === ''} onClick={resend}>
+          Resend
+        </Button>
+        <Button appearance="secondary" onClick={onClose}>
+          Cancel
+        </Button>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,32 @@
+import type { VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { ChatTurn } from '../../../extension/protocol/chat-view';
+import { Question } from './question';
+import { QuestionEditor } from './question-editor';
+import { Reply } from './reply';
+
+interface Props {
+  turn: ChatTurn;
+  index: number;
+  isLatest: boolean;
+  isEditing: boolean;
+  hasGraph: boolean;
+  onEdit: (turn: number | undefined) => void;
+}
+
+export function Turn({ turn, index, isLatest, isEditing, hasGraph, onEdit }: Props): VNode {
+  const { question, attachments } = turn;
+  return useMemo(
+    () => (
+      <>
+        {isEditing ? (
+          <QuestionEditor {...{ question, attachments, index, isLatest }} onClose={() => onEdit(undefined)} />
+        ) : (
+          <Question {...{ question, attachments }} onEdit={() => onEdit(index)} />
+        )}
+        <Reply {...{ turn, index, isLatest, hasGraph }} />
+      </>
+    ),
+    [turn, index, isLatest, isEditing, hasGraph],
+  );
+}
