@@ -7,13 +7,17 @@ import { registerCommands } from './editor/commands';
 import { CodeCompletion } from './editor/completion/code-completion';
 import { toggleCompletion, toggleCompletionForLanguage } from './editor/completion/settings';
 import { EngineMonitor } from './editor/engine-monitor';
+import { IdleUnload } from './editor/idle-unload';
 import { registerInspectorEditors } from './editor/inspector/custom-editors';
 import { GraphPanel } from './editor/inspector/graph-panel';
 import { LanguageModelProvider } from './editor/language-model/provider';
+import { DevicesView } from './editor/models/devices-view';
+import { ModelDownload } from './editor/models/model-download';
+import { ModelsView } from './editor/models/models-view';
 import { Owner } from './editor/owner';
 import { pickDevices } from './editor/pickers/device-picker';
 import { pickModel } from './editor/pickers/model-picker';
-import { onSettingsChanged, openSettings } from './editor/settings';
+import { onSettingsChanged, openSettings, readIdleMinutes } from './editor/settings';
 import { Log } from './editor/status/log';
 import { showMenu } from './editor/status/menu';
 import { StatusItem } from './editor/status/status-item';
@@ -33,6 +37,7 @@ export function activate(context: ExtensionContext): void {
   const monitor = new EngineMonitor(engine, checkFiles);
   engine.on('stopped', (error) => monitor.noteStopped(error));
   owner.register(onSettingsChanged(() => monitor.noteSettingsChanged()));
+  owner.register(new IdleUnload(engine, monitor, readIdleMinutes));
 
   const privacy = owner.register(new WorkspacePrivacy());
   const completion = owner.register(new CodeCompletion(engine, monitor, privacy, context.globalState));
@@ -42,6 +47,10 @@ export function activate(context: ExtensionContext): void {
   const languageModel = owner.register(new LanguageModelProvider(engine, monitor));
   languageModel.offer();
   owner.register(registerInspectorEditors(context));
+  const models = owner.register(new ModelsView(context.asAbsolutePath('dist')));
+  const devices = owner.register(new DevicesView(engine));
+  const download = new ModelDownload(engine, context.secrets);
+  owner.register(download.finished.listen(() => models.refresh()));
   const statusItem = owner.register(new StatusItem(monitor, completion));
   const log = owner.register(new Log(engine, monitor, location.log));
 
@@ -67,6 +76,14 @@ export function activate(context: ExtensionContext): void {
       selectDevices: () => pickDevices(engine),
       findFastestMode: () => findFastestMode(engine, monitor),
       downloadStarterModel: () => chat.downloadStarter(),
+      downloadModel: () => download.start(),
+      setHubToken: () => download.askForToken(),
+      showModels: () => models.reveal(),
+      addModelFolder: () => models.addFolder(),
+      refreshModels: () => [models, devices].forEach((view) => view.refresh()),
+      useForChat: (row) => models.use('model', row),
+      useForCompletion: (row) => models.use('completion.model', row),
+      useForDrafting: (row) => models.use('draft', row),
       triggerCompletion: () => completion.trigger(),
       toggleCompletion,
       toggleCompletionForLanguage,

@@ -31,9 +31,14 @@ export function withEngineFlags(command: Command): Command {
     );
 }
 
+/** Without `--model`, the result has none. */
+export function optionsFrom(flags: EngineFlags): EngineConfig {
+  const flagName = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  return parseEngineOptions({ ...flags, model: flags.model ?? '' }, flagName);
+}
+
 /** `defaultModel` is asked only once the other flags have passed, since it may start a download. */
 export async function configFrom(flags: EngineFlags, defaultModel: () => Promise<string>): Promise<EngineConfig> {
-  const flagName = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-  const config = parseEngineOptions({ ...flags, model: flags.model ?? '' }, flagName);
+  const config = optionsFrom(flags);
   return checkFiles({ ...config, model: config.model || (await defaultModel()) });
 }

@@ -10,8 +10,10 @@ import { addComplete } from './complete';
 import { addDevices } from './devices';
 import { addGraph } from './graph';
 import { addLogits } from './logits';
+import { addModels } from './models';
 import { addPlan } from './plan';
 import { clearProgress } from './progress';
+import { addPull } from './pull';
 import { addTune } from './tune';
 import { addVerify } from './verify';
 
@@ -24,8 +26,8 @@ async function main(): Promise<void> {
     .version(version)
     .exitOverride()
     .configureOutput({ outputError: (message, write) => write(usageMessage(message)) });
-  for (const add of [addChat, addComplete, addGraph, addPlan, addLogits, addVerify, addBench, addTune, addDevices])
-    add(program, engine);
+  const commands = [addChat, addComplete, addGraph, addPlan, addLogits, addVerify, addBench, addTune];
+  for (const add of [...commands, addDevices, addModels, addPull]) add(program, engine);
   try {
     await program.parseAsync();
   } finally {

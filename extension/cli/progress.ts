@@ -1,3 +1,5 @@
+import type { FetchProgress } from '../models/fetch-files';
+import { formatBytes } from '../protocol/bytes';
 import { describeArrangement, type Progress } from '../protocol/engine-api';
 
 let isShowing = false;
@@ -19,6 +21,16 @@ export function showEngineProgress(progress: Progress): void {
   else if (progress.kind === 'reading') showProgress(`Reading: ${progress.done} of ${progress.total} tokens`);
   else if (progress.kind === 'measuring') showProgress(`Measuring ${describeArrangement(progress.arrangement)}`);
   else clearProgress();
+}
+
+/** Announces each stage, also in a log. */
+export function fetchReporter(): (progress: FetchProgress) => void {
+  let announced = '';
+  return ({ stage, repository, doneBytes, totalBytes }) => {
+    const step = `${stage === 'downloading' ? 'Downloading' : 'Converting'} ${repository}`;
+    if (step !== announced) note(`${(announced = step)} (${formatBytes(totalBytes)})`);
+    showProgress(`${Math.floor((100 * doneBytes) / totalBytes)}%`);
+  };
 }
 
 /** A message for the user, apart from the results. */

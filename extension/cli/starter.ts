@@ -1,8 +1,8 @@
 import { createInterface } from 'node:readline/promises';
 import { fetchStarterModel, findStarterModel } from '../models/starter';
-import { formatBytes } from '../protocol/bytes';
 import { InputError } from '../protocol/errors';
-import { note, showProgress } from './progress';
+import { fetchReporter, note } from './progress';
+import { useProxy } from './proxy';
 
 /** The starter model, if it has been downloaded. */
 export async function installedStarter(): Promise<string> {
@@ -22,14 +22,8 @@ export async function starterOnOffer(): Promise<string> {
     return installedStarter();
   }
 
-  let announced = '';
-  const starter = await fetchStarterModel({
-    onProgress({ stage, repository, doneBytes, totalBytes }) {
-      const step = `${stage === 'downloading' ? 'Downloading' : 'Converting'} ${repository}`;
-      if (step !== announced) note(`${(announced = step)} (${formatBytes(totalBytes)})`);
-      showProgress(`${Math.floor((100 * doneBytes) / totalBytes)}%`);
-    },
-  });
+  await useProxy();
+  const starter = await fetchStarterModel({ onProgress: fetchReporter() });
   for (const { repository, reason } of starter.passedOver) note(`Passed over ${repository}: ${reason}`);
   note(`The starter model is ${starter.repository}, in ${starter.path}`);
   return starter.path;

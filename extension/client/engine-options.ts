@@ -22,10 +22,9 @@ interface Reader<Value> {
   read(text: string): Value | undefined;
 }
 
-const path: Reader<string> = {
-  expected: 'a path',
-  read: (text) => resolve(text.replace(/^~(?=$|[\\/])/, homedir())),
-};
+export const resolveUserPath = (text: string): string => resolve(text.replace(/^~(?=$|[\\/])/, homedir()));
+
+const path: Reader<string> = { expected: 'a path', read: resolveUserPath };
 
 const size: Reader<number> = {
   expected: 'a size such as 64MiB or 8 GB',

@@ -30,6 +30,7 @@ interface Load {
 export class EngineMonitor {
   readonly changed = new Topic();
   readonly loaded = new Topic<[Role, ModelInfo]>();
+  readonly unloaded = new Topic();
   /** A reply or a completion has ended without an error. */
   readonly generated = new Topic<[Role]>();
   readonly failed = new Topic<[message: string, kind: 'failed' | 'stopped']>();
@@ -47,6 +48,10 @@ export class EngineMonitor {
 
   get state(): EngineState {
     return [...this.running].at(-1) ?? this.resting;
+  }
+
+  get holdsIdleModels(): boolean {
+    return this.loads.size > 0 && this.running.size === 0;
   }
 
   findLoaded(target: Target): Loaded | undefined {
@@ -100,6 +105,7 @@ export class EngineMonitor {
   /** The engine has let go of this window's models, and may load them in another mode. */
   noteUnloaded(): void {
     this.loads.clear();
+    this.unloaded.emit();
     this.changed.emit();
   }
 

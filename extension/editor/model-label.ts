@@ -1,4 +1,7 @@
 import { basename } from 'node:path';
+import { abilitiesOf } from '../models/local-models';
+import type { ModelHeader } from '../models/model-file';
+import { formatBytes } from '../protocol/bytes';
 import type { ModelInfo } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
 
@@ -14,6 +17,11 @@ export function labelOf(config: EngineConfig, model: ModelInfo | undefined): Mod
     name: model?.name ?? basename(config.model).replace(/\.gguf$/i, ''),
     devices: devices ? describeDevices(devices) : 'automatic',
   };
+}
+
+/** `4.4 GiB · Q4_K_M · chat, fill-in` */
+export function describeModel(model: ModelHeader): string {
+  return [formatBytes(model.bytes), model.quantisation, abilitiesOf(model).join(', ')].filter(Boolean).join(' · ');
 }
 
 /** `CUDA0,cpu,cpu` is `CUDA0, 2 × cpu`. */

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { parseChatSettings } from '../chat/settings';
 import type { ChatSettingName } from '../protocol/chat-settings';
+import { resolveUserPath } from '../client/engine-options';
 import type { Role } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
 import type { SessionSettings } from './chat/chat-session';
@@ -10,12 +11,34 @@ const section = 'shardscope';
 
 /** Read afresh for every request, so that a change needs no reload. */
 export function readModelChoice(role: Role): ModelChoice {
-  const settings = vscode.workspace.getConfiguration(section);
-  // A default, such as `auto`, leaves the choice to the engine.
-  return chooseModel(role, (name) => {
-    const value = settings.get(name);
-    return value === settings.inspect(name)?.defaultValue ? undefined : value;
+  return chooseModel(role, readIfSet);
+}
+
+/** How another model would run, without the files that belong to the selected one. */
+export function readConfigFor(model: string): EngineConfig | undefined {
+  const choice = chooseModel('completion', (name) => {
+    if (name === 'completion.model') return model;
+    return name === 'completion.devices' ? undefined : readIfSet(name);
   });
+  return choice.kind === 'chosen' ? choice.config : undefined;
+}
+
+/** A default, such as `auto`, leaves the choice to the engine. */
+function readIfSet(name: string): unknown {
+  const settings = vscode.workspace.getConfiguration(section);
+  const value = settings.get(name);
+  return value === settings.inspect(name)?.defaultValue ? undefined : value;
+}
+
+export function readIdleMinutes(): number {
+  return Number(vscode.workspace.getConfiguration(section).get('unloadAfter'));
+}
+
+export function readModelFolders(): string[] {
+  const folders = [vscode.workspace.getConfiguration(section).get('modelFolders')].flat();
+  return folders.flatMap((folder) =>
+    typeof folder === 'string' && folder.trim() ? resolveUserPath(folder.trim()) : [],
+  );
 }
 
 export const chatSettings: SessionSettings = {
@@ -36,7 +59,10 @@ export function readDevices(): string {
 }
 
 /** Undefined restores the default. */
-export async function writeSetting(name: 'model' | 'devices', value: string | undefined): Promise<void> {
+export async function writeSetting(
+  name: keyof EngineConfig | 'completion.model' | 'modelFolders',
+  value: string | string[] | undefined,
+): Promise<void> {
   await vscode.workspace.getConfiguration(section).update(name, value, vscode.ConfigurationTarget.Global);
 }
 

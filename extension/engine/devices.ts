@@ -1,3 +1,4 @@
+import { freemem } from 'node:os';
 import { backendOf, type DeviceInfo } from '../protocol/engine-api';
 import { InputError } from '../protocol/errors';
 import type { Addon } from './addon';
@@ -6,6 +7,10 @@ import type { Addon } from './addon';
 export function listDevices(addon: Pick<Addon, 'devices'>): DeviceInfo[] {
   return addon.devices().map((device) => (device.kind === 'cpu' ? { ...device, name: 'cpu' } : device));
 }
+
+/** ggml reports all of the host's memory as free. */
+export const withFreeHostMemory = (device: DeviceInfo): DeviceInfo =>
+  device.kind === 'cpu' ? { ...device, freeBytes: Math.min(device.freeBytes, freemem()) } : device;
 
 /** The named devices, in any letter case. Without names: every graphics card, else an integrated GPU, else the CPU. */
 export function chooseDevices(names: string[] | undefined, present: DeviceInfo[]): DeviceInfo[] {

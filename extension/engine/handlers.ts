@@ -2,7 +2,7 @@ import type { Method, Params, Results } from '../protocol/engine-api';
 import { InputError } from '../protocol/errors';
 import type { Addon } from './addon';
 import { bench } from './bench';
-import { listDevices } from './devices';
+import { listDevices, withFreeHostMemory } from './devices';
 import { generate, warm } from './generate';
 import type { Job } from './job';
 import { writeLogits } from './logits';
@@ -17,8 +17,12 @@ export type Handlers = { [M in Method]: (params: Params<M>, job: Job) => Results
 
 export function createHandlers(addon: Addon, claims: Claims): Handlers {
   return {
-    devices: () => listDevices(addon),
+    devices: () => listDevices(addon).map(withFreeHostMemory),
     load: (target, job) => claims.use(target, job, (model) => model.infoFor(target.role)),
+    release() {
+      claims.releaseAll();
+      return null;
+    },
     generate: (request, job) => claims.use(request, job, (model) => generate(model, request, job)),
     warm: (request, job) => claims.use(request, job, (model) => warm(model, request, job)),
     countTokens: (request, job) =>

@@ -1,47 +1,84 @@
-import { readdir } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { stat } from 'node:fs/promises';
+import { basename, dirname } from 'node:path';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
-import { userDataFolder } from '../system/user-data';
-import { checkModelFile, type ModelHeader } from './model-file';
+import { chooseProjectors } from '../protocol/projector-names';
+import { filesBelow } from './discovery/files-below';
+import { ollamaModels } from './discovery/ollama';
+import { placesToLook, type Place } from './discovery/places';
+import { checkModelFile, NotAModelError, type ModelHeader } from './model-file';
 
-/** The usable models in the models folder and below it, by name. A split model is one entry. */
-export async function listLocalModels(): Promise<ModelHeader[]> {
-  const models = new Map<string, ModelHeader>();
-  for (const path of await findGgufFiles(modelsFolder())) {
-    const model = await usableModel(path);
-    if (model) models.set(model.path, model);
+export interface LocalModel extends ModelHeader {
+  /** The tool that keeps it, or the user's folder. */
+  source: string;
+  /** A projector lies beside it. */
+  canSee: boolean;
+}
+
+/** A file or a folder that should be of use, and is not. */
+export interface Problem {
+  path: string;
+  source: string;
+  message: string;
+}
+
+export interface Inventory {
+  /** By name. A split model is one entry, and so is a file that several links lead to. */
+  models: LocalModel[];
+  problems: Problem[];
+}
+
+interface Candidate {
+  path: string;
+  name?: string;
+  canSee?: boolean;
+}
+
+/** The models of this user's tools, and those in `ownFolders` and below. */
+export async function findLocalModels(ownFolders: string[] = []): Promise<Inventory> {
+  const models = new Map<string, LocalModel>();
+  const problems = new Map<string, Problem>();
+  for (const place of await placesToLook(ownFolders)) {
+    const { source, folder } = place;
+    const candidates = await candidatesIn(place).catch((error: unknown) => {
+      const message = `${folder} cannot be searched for models (${messageOf(error)}). Check the path and its permissions.`;
+      if (place.isChosen || codeOf(error) !== 'ENOENT') problems.set(folder, { path: folder, source, message });
+      return [];
+    });
+    for (const { path, name, canSee = false } of candidates) {
+      try {
+        const header = await checkModelFile(path);
+        const identity = await identityOf(header.path);
+        if (!models.has(identity)) models.set(identity, { ...header, name: name ?? header.name, source, canSee });
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        if (!(error instanceof NotAModelError))
+          problems.set(withoutPart(path), { path, source, message: error.message });
+      }
+    }
   }
-  return [...models.values()].sort((a, b) => a.name.localeCompare(b.name) || a.path.localeCompare(b.path));
+  const sorted = [...models.values()].sort((a, b) => a.name.localeCompare(b.name) || a.path.localeCompare(b.path));
+  return { models: sorted, problems: [...problems.values()] };
 }
 
-/** Where downloads go, for the editor and the command line alike. It may not exist yet. */
-export function modelsFolder(): string {
-  const chosen = process.env.SHARDSCOPE_MODELS;
-  return chosen ? resolve(chosen) : join(userDataFolder(), 'models');
+export function abilitiesOf({ canChat, canFillIn, canSee, drafts }: ModelHeader & { canSee?: boolean }): string[] {
+  if (drafts === 'only') return ['drafter'];
+  const abilities = [canChat && 'chat', canFillIn && 'fill-in', canSee && 'vision', drafts && 'drafts for itself'];
+  return abilities.filter((ability) => typeof ability === 'string');
 }
 
-/** As `checkModelFile`, for when a bad file is only to be left out. */
-export async function usableModel(path: string): Promise<ModelHeader | undefined> {
-  try {
-    return await checkModelFile(path);
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
-}
-
-/** Hidden entries are skipped: unfinished downloads are among them. */
-async function findGgufFiles(folder: string): Promise<string[]> {
-  const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
-    if (codeOf(error) === 'ENOENT') return [];
-    throw new InputError(`The models folder cannot be read (${messageOf(error)}). Set SHARDSCOPE_MODELS to another.`);
+async function candidatesIn({ folder, layout }: Place): Promise<Candidate[]> {
+  if (layout === 'ollama') return ollamaModels(folder);
+  const files = (await filesBelow(folder)).filter((path) => /\.gguf$/i.test(path));
+  return files.map((path) => {
+    const beside = files.filter((other) => dirname(other) === dirname(path)).map((other) => basename(other));
+    return { path, canSee: chooseProjectors(basename(path), beside).length > 0 };
   });
-  const found: string[] = [];
-  for (const entry of entries.filter(({ name }) => !name.startsWith('.'))) {
-    const path = join(folder, entry.name);
-    // A folder such as lost+found is closed to the user, and must not hide the rest.
-    if (entry.isDirectory()) found.push(...(await findGgufFiles(path).catch(() => [])));
-    else if (/\.gguf$/i.test(entry.name)) found.push(path);
-  }
-  return found;
 }
+
+/** Some file systems give every file the number 0. */
+async function identityOf(path: string): Promise<string> {
+  const { dev, ino } = await stat(path, { bigint: true });
+  return ino === 0n ? path : `${dev}:${ino}`;
+}
+
+const withoutPart = (path: string): string => path.replace(/-\d{5}(?=-of-\d{5}\.gguf$)/i, '');

@@ -1,40 +1,48 @@
 import { basename } from 'node:path';
 import { InputError } from '../protocol/errors';
 import { nameOfModelFile } from '../protocol/model-name';
-import { canFillIn } from './fill-in-tokens';
 import { readGgufFile, type GgufFile } from './gguf/file';
 import { readParts } from './split-model';
+import { traitsOf, type Traits } from './traits';
 
-export interface ModelHeader {
+export interface ModelHeader extends Traits {
   /** The file to load: of a split model the first part, whichever part was given. */
   path: string;
   name: string;
   architecture: string;
   /** Of all parts. */
   bytes: number;
-  /** It has a chat template. */
-  canChat: boolean;
-  /** It has the tokens for filling in between a prefix and a suffix. */
-  canFillIn: boolean;
 }
+
+/** A sound GGUF file of another kind. */
+export class NotAModelError extends InputError {}
 
 /** Judges a model by its header, so that a bad file gets a clear InputError before the engine is troubled. */
 export async function checkModelFile(path: string): Promise<ModelHeader> {
   const parts = await readParts(await readGgufFile(path));
   const [first] = parts;
   const kind = kindOf(first);
-  if (kind !== 'model') throw new InputError(`${path} is ${notAModel[kind]}`);
+  if (kind !== 'model') throw new NotAModelError(`${path} is ${notAModel[kind]}`);
   if (parts.every((part) => part.tensorCount === 0)) {
-    throw new InputError(`${path} holds no weights, only a header. Choose the full model.`);
+    throw new NotAModelError(`${path} holds no weights, only a header. Choose the full model.`);
   }
   return {
     path: first.path,
     name: textOf(first, 'general.name') || nameOfModelFile(basename(first.path)),
     architecture: textOf(first, 'general.architecture'),
     bytes: parts.reduce((sum, part) => sum + part.bytes, 0),
-    canChat: textOf(first, 'tokenizer.chat_template') !== '',
-    canFillIn: canFillIn(first.metadata),
+    ...traitsOf(first, textOf(first, 'general.architecture')),
   };
+}
+
+/** As `checkModelFile`, for when a bad file is only to be left out. */
+export async function usableModel(path: string): Promise<ModelHeader | undefined> {
+  try {
+    return await checkModelFile(path);
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
 }
 
 /** Throws an InputError unless the file is a whole LoRA adapter. Whether it suits the model is for the engine to say. */

@@ -85,6 +85,8 @@ export const arrangementSchema = z.object({
 export const requestSchemas = {
   devices: z.object({}),
   load: z.object(target),
+  /** Gives up this client's models. Each stays for as long as a request or another client uses it. */
+  release: z.object({}),
   generate: z.object({
     ...target,
     prompt: promptSchema,
@@ -139,6 +141,7 @@ export const requestSchemas = {
 export interface Results {
   devices: DeviceInfo[];
   load: ModelInfo;
+  release: null;
   generate: Generation;
   warm: Pick<Generation, 'promptTokens' | 'reusedTokens' | 'promptTokensPerSecond'>;
   countTokens: number[];

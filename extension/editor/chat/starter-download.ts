@@ -1,11 +1,11 @@
-import type { StarterModel, StarterOptions, StarterProgress } from '../../models/starter';
-import { formatBytes } from '../../protocol/bytes';
+import { describeFetch, type FetchOptions, type FetchProgress } from '../../models/fetch-files';
+import type { StarterModel } from '../../models/starter';
 import type { ChatSetup } from '../../protocol/chat-view';
 import { messageOf } from '../../protocol/errors';
 import { Topic } from '../topic';
 
 interface Ports {
-  fetchStarterModel(options: StarterOptions): Promise<StarterModel>;
+  fetchStarterModel(options: FetchOptions): Promise<StarterModel>;
   selectModel(path: string): Promise<void>;
 }
 
@@ -23,7 +23,8 @@ export class StarterDownload {
     const { signal } = (this.running = new AbortController());
     this.show({ kind: 'downloading', text: 'Looking for the starter model…', fraction: 0 });
     try {
-      const onProgress = (progress: StarterProgress): void => this.show(describeProgress(progress));
+      const onProgress = (progress: FetchProgress): void =>
+        this.show({ kind: 'downloading', ...describeFetch(progress) });
       const starter = await this.ports.fetchStarterModel({ signal, onProgress });
       this.fetched.emit(describeStarter(starter));
       await this.ports.selectModel(starter.path);
@@ -49,13 +50,6 @@ export class StarterDownload {
     this.state = state;
     this.changed.emit();
   }
-}
-
-function describeProgress({ stage, repository, doneBytes, totalBytes }: StarterProgress): StarterDownload['state'] {
-  const verb = stage === 'downloading' ? 'Downloading' : 'Converting';
-  const wholeMebibytes = doneBytes - (doneBytes % 2 ** 20);
-  const text = `${verb} ${repository}: ${formatBytes(wholeMebibytes)} of ${formatBytes(totalBytes)}`;
-  return { kind: 'downloading', text, fraction: totalBytes > 0 ? doneBytes / totalBytes : 0 };
 }
 
 function describeStarter({ repository, canFillIn, passedOver }: StarterModel): string {

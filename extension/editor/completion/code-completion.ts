@@ -3,6 +3,7 @@ import type { Engine } from '../../client/engine-client';
 import { fallbackNotice } from '../../completion/prompt';
 import type { ModelInfo } from '../../protocol/engine-api';
 import type { EngineMonitor } from '../engine-monitor';
+import { withoutLinks } from '../notification-text';
 import { Owner } from '../owner';
 import { openSettings } from '../settings';
 import type { WorkspacePrivacy } from '../workspace-privacy';
@@ -49,8 +50,7 @@ export class CodeCompletion extends Owner {
     const told = this.memory.get<string[]>(toldKey, []);
     if (!notice || told.includes(model.name)) return;
     await this.memory.update(toldKey, [...told, model.name]);
-    // A notification makes a link of `[text](address)`, and the name comes from the model's file.
-    const message = `${notice.replaceAll('](', '] (')} A code model suggests better.`;
+    const message = withoutLinks(`${notice} A code model suggests better.`);
     if (await vscode.window.showInformationMessage(message, 'Set a Completion Model')) {
       await openSettings('shardscope.completion.model');
     }

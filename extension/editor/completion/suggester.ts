@@ -32,6 +32,8 @@ export class Suggester {
     private readonly monitor: EngineMonitor,
   ) {
     this.engine = shownIn(monitor, engine);
+    // Reading ahead would load the model again.
+    monitor.unloaded.listen(() => this.reset());
   }
 
   /** Never rejects: the status item shows a failure, where it does not interrupt the typing. */

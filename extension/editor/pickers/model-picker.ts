@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import { listLocalModels, usableModel } from '../../models/local-models';
-import { checkModelFile, type ModelHeader } from '../../models/model-file';
-import { formatBytes } from '../../protocol/bytes';
+import { findLocalModels } from '../../models/local-models';
+import { checkModelFile, usableModel, type ModelHeader } from '../../models/model-file';
 import { runCommand } from '../commands';
-import { readModelChoice, writeSetting } from '../settings';
+import { describeModel } from '../model-label';
+import { readModelChoice, readModelFolders, writeSetting } from '../settings';
 
 interface Item extends vscode.QuickPickItem {
   run?: () => Thenable<unknown>;
@@ -21,12 +21,14 @@ export async function pickModel(): Promise<void> {
 async function listItems(): Promise<Item[]> {
   const choice = readModelChoice('chat');
   const current = choice.kind === 'chosen' ? await usableModel(choice.config.model) : undefined;
-  const others = (await listLocalModels()).filter(({ path }) => path !== current?.path);
+  const { models } = await findLocalModels(readModelFolders());
+  const others = models.filter(({ path, drafts }) => path !== current?.path && drafts !== 'only');
   return [
-    ...(current ? [itemOf(current, 'check')] : []),
+    ...(current ? [itemOf(models.find(({ path }) => path === current.path) ?? current, 'check')] : []),
     ...others.map((model) => itemOf(model, 'blank')),
     { label: '', kind: vscode.QuickPickItemKind.Separator },
     { label: '$(folder-opened) Browse for a GGUF File…', alwaysShow: true, run: browse },
+    { label: '$(cloud-download) Download Model…', alwaysShow: true, run: () => runCommand('downloadModel') },
     {
       label: '$(cloud-download) Download Starter Model',
       description: 'a small one, from Hugging Face',
@@ -36,13 +38,12 @@ async function listItems(): Promise<Item[]> {
   ];
 }
 
-function itemOf({ name, path, architecture, bytes, canChat, canFillIn }: ModelHeader, icon: string): Item {
-  const traits = [formatBytes(bytes), architecture, canChat && 'chat', canFillIn && 'fill-in'];
+function itemOf(model: ModelHeader, icon: string): Item {
   return {
-    label: `$(${icon}) ${name}`,
-    description: traits.filter(Boolean).join(' · '),
-    detail: path,
-    run: () => writeSetting('model', path),
+    label: `$(${icon}) ${model.name}`,
+    description: describeModel(model),
+    detail: model.path,
+    run: () => writeSetting('model', model.path),
   };
 }
 

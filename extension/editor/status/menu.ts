@@ -15,6 +15,7 @@ export async function showMenu(status: Status, snooze: Snooze): Promise<void> {
     separator,
     { label: '$(package) Select Model…', command: 'selectModel' },
     { label: '$(chip) Select Devices…', command: 'selectDevices' },
+    { label: '$(list-flat) Show Models and Devices', command: 'showModels' },
     { label: '$(dashboard) Find the Fastest Mode', command: 'findFastestMode' },
     separator,
     { label: `$(code) ${turn}`, command: 'toggleCompletion' },

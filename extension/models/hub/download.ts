@@ -4,10 +4,9 @@ import { open, rename, rm, stat, type FileHandle } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 import { formatBytes } from '../../protocol/bytes';
 import { InputError } from '../../protocol/errors';
-import { errorForStatus, type HubFile } from './repository';
+import { errorForStatus, headersFor, type HubAccess, type HubFile } from './repository';
 
-export interface DownloadOptions {
-  signal?: AbortSignal;
+export interface DownloadOptions extends HubAccess {
   onProgress?: (doneBytes: number) => void;
 }
 
@@ -17,8 +16,7 @@ export async function download(file: HubFile, path: string, options: DownloadOpt
     options.onProgress?.(file.bytes);
     return;
   }
-  // The digest in the name keeps a file that has changed on the hub from being continued.
-  const partial = `${path}.${encodeURIComponent(file.digest.hex.slice(0, 12))}.partial`;
+  const partial = partialOf(file, path);
   const isResumed = (await sizeOf(partial)) !== undefined;
 
   const handle = await open(partial, constants.O_WRONLY | constants.O_CREAT);
@@ -30,6 +28,15 @@ export async function download(file: HubFile, path: string, options: DownloadOpt
   if (isResumed) return download(file, path, options);
   throw new InputError(`${file.path} arrived damaged: its hash is not the one that the hub lists. Try again.`);
 }
+
+/** How much of the file an earlier call has left, going by size alone. */
+export async function bytesPresent(file: HubFile, path: string): Promise<number> {
+  return (await sizeOf(path)) === file.bytes ? file.bytes : ((await sizeOf(partialOf(file, path))) ?? 0);
+}
+
+/** The digest in the name keeps a file that has changed on the hub from being continued. */
+const partialOf = ({ digest }: HubFile, path: string): string =>
+  `${path}.${encodeURIComponent(digest.hex.slice(0, 12))}.partial`;
 
 const fruitlessAttempts = 3;
 const retryMilliseconds = 300;
@@ -58,10 +65,12 @@ async function fill(handle: FileHandle, file: HubFile, options: DownloadOptions)
 
 async function transfer(handle: FileHandle, file: HubFile, from: number, options: DownloadOptions): Promise<void> {
   const { signal, onProgress } = options;
-  const response = await fetch(file.url, { signal, headers: from > 0 ? { range: `bytes=${from}-` } : {} });
+  // `fetch` drops the token when it is sent on to another host, as it is for every large file.
+  const headers = { ...headersFor(options), ...(from > 0 && { range: `bytes=${from}-` }) };
+  const response = await fetch(file.url, { signal, headers });
   if (!response.ok || !response.body) {
     await response.body?.cancel();
-    throw errorForStatus(response.status);
+    throw errorForStatus(response.status, file.repository, options);
   }
   // A server may ignore the range and send everything.
   let position = response.status === 206 ? from : 0;

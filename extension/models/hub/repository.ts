@@ -2,6 +2,7 @@ import { HubApiError, listFiles } from '@huggingface/hub';
 import { InputError, messageOf } from '../../protocol/errors';
 
 export interface HubFile {
+  repository: string;
   /** Within its repository. */
   path: string;
   url: string;
@@ -10,36 +11,65 @@ export interface HubFile {
   digest: { kind: 'sha256' | 'git'; hex: string };
 }
 
+export interface HubAccess {
+  signal?: AbortSignal;
+  /** For a gated or private repository. */
+  token?: string;
+}
+
 /** The hub works, but will not serve this repository: it is gated, private, blocked or gone. */
 export class RefusedError extends InputError {
-  constructor(readonly status: number) {
-    super(`${hubUrl()} refused the request with status ${status}. Choose another model.`);
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
   }
 }
 
-/** The files at the top of a repository's main branch. */
-export async function listRepository(repository: string, signal?: AbortSignal): Promise<HubFile[]> {
+/** The files of a repository's main branch. */
+export async function listRepository(repository: string, access: HubAccess): Promise<HubFile[]> {
   const hub = hubUrl();
+  const { signal } = access;
+  const headers = headersFor(access);
   const files: HubFile[] = [];
   try {
-    const entries = listFiles({ repo: repository, hubUrl: hub, fetch: (url, init) => fetch(url, { ...init, signal }) });
-    for await (const { type, path, size, oid = '', lfs } of entries) {
+    const ask: typeof fetch = (url) => fetch(url, { headers, signal });
+    for await (const entry of listFiles({ repo: repository, hubUrl: hub, recursive: true, fetch: ask })) {
+      const { type, path, size, oid = '', lfs } = entry;
       if (type !== 'file') continue;
-      const url = `${hub}/${repository}/resolve/main/${encodeURIComponent(path)}`;
+      const url = `${hub}/${repository}/resolve/main/${path.split('/').map(encodeURIComponent).join('/')}`;
       const digest = lfs ? ({ kind: 'sha256', hex: lfs.oid } as const) : ({ kind: 'git', hex: oid } as const);
-      files.push({ path, url, bytes: size, digest });
+      files.push({ repository, path, url, bytes: size, digest });
     }
   } catch (error) {
     signal?.throwIfAborted();
-    throw error instanceof HubApiError ? errorForStatus(error.statusCode) : unreachable(error);
+    throw error instanceof HubApiError ? errorForStatus(error.statusCode, repository, access) : unreachable(error);
   }
   return files;
 }
 
-export function errorForStatus(status: number): InputError {
-  if ([401, 403, 404].includes(status)) return new RefusedError(status);
-  return new InputError(`${hubUrl()} answered with status ${status}. Try again later.`);
+export function headersFor({ token }: HubAccess): Record<string, string> {
+  // Checked here, since `fetch` would quote a bad one in its error.
+  if (token && !/^[!-~]+$/.test(token)) {
+    throw new InputError(`The access token has spaces or other stray characters. Copy it anew from ${tokenPage()}.`);
+  }
+  return token ? { authorization: `Bearer ${token}` } : {};
 }
+
+export function errorForStatus(status: number, repository: string, { token }: HubAccess): InputError {
+  if (![401, 403, 404].includes(status))
+    return new InputError(`${hubUrl()} answered with status ${status}. Try again later.`);
+  // Without a token, the hub gives a name that it does not know the same answer as a private one.
+  const gate = `If it is gated, accept its terms at ${hubUrl()}/${repository}`;
+  const access = token
+    ? `${gate}, and check that your token may read it.`
+    : `${gate}, and give a token from ${tokenPage()} as HF_TOKEN or in the editor.`;
+  const remedy = status === 404 ? 'Check the name.' : `Check the name. ${access}`;
+  return new RefusedError(status, `${hubUrl()} refused ${repository} with status ${status}. ${remedy}`);
+}
+
+const tokenPage = (): string => `${hubUrl()}/settings/tokens`;
 
 function unreachable(error: unknown): InputError {
   // `fetch` says only "fetch failed", and keeps the reason in the cause.

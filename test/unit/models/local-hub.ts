@@ -1,85 +1,15 @@
-import { createHash } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { onTestFinished, vi } from 'vitest';
+import { serveHub, type Repositories } from '../../support/hub';
 
-/** A repository's files, or the status with which it is refused. One that is not listed is a 404. */
-export type Repositories = Record<string, Record<string, Buffer> | number>;
-
-/** Answers one request for a file in place of the hub. `content` is what was asked for. */
-export type Fault = (response: ServerResponse, content: Buffer) => void;
+export { faults } from '../../support/hub';
 
 /** A model hub on loopback, which `HF_ENDPOINT` names for the rest of the test. */
 export async function localHub(repositories: Repositories) {
-  const hub = {
-    /** The repositories that were listed, in order. */
-    listed: [] as string[],
-    downloads: [] as { path: string; from: number }[],
-    /** Each is used once, for the next request for a large file. */
-    faults: [] as Fault[],
-    async close() {
-      server.closeAllConnections();
-      await new Promise((resolve) => server.close(resolve));
-    },
-  };
-
-  function answer({ url = '', headers }: IncomingMessage, response: ServerResponse) {
-    const [, name = '', route, path = ''] = /^(?:\/api\/models)?\/(.+)\/(tree|resolve|stored)\/main\/?([^?]*)/.exec(
-      url,
-    )!;
-    const files = repositories[name] ?? 404;
-    if (route === 'tree') hub.listed.push(name);
-    if (typeof files === 'number') return response.writeHead(files).end();
-    if (route === 'tree') return response.end(JSON.stringify(Object.entries(files).map(describe)));
-    // The real hub, too, sends a client on to where the file is stored.
-    if (route === 'resolve') return response.writeHead(302, { location: url.replace('/resolve/', '/stored/') }).end();
-
-    const from = Number(/\d+/.exec(headers.range ?? '0'));
-    const content = files[path]!.subarray(from);
-    hub.downloads.push({ path, from });
-    response.statusCode = from > 0 ? 206 : 200;
-    const fault = isLarge(path) ? hub.faults.shift() : undefined;
-    return fault ? fault(response, content) : response.end(content);
-  }
-
-  const server = createServer(answer).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  vi.stubEnv('HF_ENDPOINT', `http://127.0.0.1:${(server.address() as AddressInfo).port}/`);
+  const hub = await serveHub(repositories);
+  vi.stubEnv('HF_ENDPOINT', `${hub.url}/`);
   onTestFinished(async () => {
     vi.unstubAllEnvs();
     await hub.close();
   });
   return hub;
-}
-
-export const faults = {
-  stallAfter:
-    (bytes: number): Fault =>
-    (response, content) =>
-      response.write(content.subarray(0, bytes)),
-  dropAfter:
-    (bytes: number): Fault =>
-    (response, content) =>
-      // The pause lets the client take what was sent: a broken stream discards what is still queued.
-      response.write(content.subarray(0, bytes), () => setTimeout(() => response.destroy(), bytes > 0 ? 300 : 0)),
-  status:
-    (status: number): Fault =>
-    (response) =>
-      response.writeHead(status).end(),
-  send:
-    (content: Buffer): Fault =>
-    (response) =>
-      response.writeHead(200).end(content),
-};
-
-function isLarge(path: string): boolean {
-  return /\.(gguf|safetensors)$/.test(path);
-}
-
-function describe([path, content]: [string, Buffer]) {
-  const size = content.length;
-  const oid = createHash('sha1').update(`blob ${size}\0`).update(content).digest('hex');
-  const lfs = isLarge(path) ? { size, oid: createHash('sha256').update(content).digest('hex') } : undefined;
-  return { type: 'file', path, size, oid, lfs };
 }

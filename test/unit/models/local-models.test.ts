@@ -1,9 +1,11 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { afterEach, expect, it, vi } from 'vitest';
-import { listLocalModels, modelsFolder } from '../../../extension/models/local-models';
-import { refusal, scratchFolder, writeBareModel, writeSplitModel } from './files';
+import { basename, dirname, join, resolve } from 'node:path';
+import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { field } from '../../../extension/models/gguf/encoding';
+import { abilitiesOf, findLocalModels } from '../../../extension/models/local-models';
+import { modelsFolder } from '../../../extension/models/models-folder';
+import { scratchFolder, writeBareModel, writeSplitModel } from './files';
 
 afterEach(() => {
   vi.unstubAllEnvs();
@@ -24,24 +26,101 @@ it.each([
   expect(modelsFolder()).toBe(expected);
 });
 
-it('lists each usable model once, by name', async () => {
-  const folder = scratchFolder();
-  vi.stubEnv('SHARDSCOPE_MODELS', folder);
-  for (const name of ['more', '.downloads']) mkdirSync(join(folder, name));
-  const nested = await writeBareModel(join(folder, 'more', 'a.GGUF'));
-  const [split] = await writeSplitModel(join(folder, 'b'));
-  const plain = await writeBareModel(join(folder, 'c.gguf'));
-  await writeBareModel(join(folder, '.downloads', 'unfinished.gguf'));
-  await writeBareModel(join(folder, 'd.gguf.partial'));
-  writeFileSync(join(folder, 'broken.gguf'), 'GGUF');
+describe("a user's models", () => {
+  let home: string;
+  beforeEach(() => {
+    home = scratchFolder();
+    for (const name of Object.keys(process.env).filter((name) =>
+      /^(HF_|HUGGINGFACE_|XDG_|LLAMA_|OLLAMA_)/.test(name),
+    )) {
+      vi.stubEnv(name, '');
+    }
+    vi.stubEnv('HOME', home);
+    vi.stubEnv('SHARDSCOPE_MODELS', join(home, 'ours'));
+  });
 
-  expect((await listLocalModels()).map(({ path }) => path)).toEqual([nested, split, plain]);
-});
+  /** A path in the home folder, whose own folder exists. */
+  const at = (path: string) => {
+    mkdirSync(dirname(join(home, path)), { recursive: true });
+    return join(home, path);
+  };
+  const find = async (folders: string[] = []) => {
+    const { models, problems } = await findLocalModels(folders);
+    return { models: models.filter(({ path }) => path.startsWith(home)), problems };
+  };
 
-it('lists nothing before the folder exists, and says so if it is a file', async () => {
-  const folder = join(scratchFolder(), 'models');
-  vi.stubEnv('SHARDSCOPE_MODELS', folder);
-  expect(await listLocalModels()).toEqual([]);
-  writeFileSync(folder, '');
-  expect(await refusal(listLocalModels())).toContain('The models folder cannot be read');
+  it('are none at first', async () => {
+    expect(await find()).toEqual({ models: [], problems: [] });
+  });
+
+  it('are listed once each, by name, without what is hidden or unfinished', async () => {
+    const nested = await writeBareModel(at('ours/more/a.GGUF'));
+    const [split] = await writeSplitModel(at('ours/b'));
+    const plain = await writeBareModel(at('ours/c.gguf'));
+    symlinkSync(plain, at('ours/link.gguf'));
+    symlinkSync(join(home, 'ours'), at('ours/more/loop'));
+    await writeBareModel(at('ours/.downloads/unfinished.gguf'));
+    await writeBareModel(at('ours/d.gguf.partial'));
+    expect(await find()).toMatchObject({ models: [{ path: nested }, { path: split }, { path: plain }], problems: [] });
+  });
+
+  it("are found in place in the other tools' folders", async () => {
+    const hub = '.cache/huggingface/hub/models--owner--repo';
+    const blob = await writeBareModel(at(`${hub}/blobs/1f2e`));
+    for (const revision of ['aa', 'bb']) symlinkSync(blob, at(`${hub}/snapshots/${revision}/a.gguf`));
+    await writeBareModel(at(`${hub}/snapshots/bb/b.gguf`));
+    await writeBareModel(at('.cache/llama.cpp/c.gguf'));
+    await writeBareModel(at('.lmstudio/models/owner/repo/d.gguf'));
+    writeFileSync(at('.lmstudio/settings.json'), JSON.stringify({ downloadsFolder: join(home, 'disk') }));
+    await writeBareModel(at('disk/owner/repo/e.gguf'));
+    await writeBareModel(at('.ollama/models/blobs/sha256-0a'));
+    const layers = [
+      { mediaType: 'application/vnd.ollama.image.template', digest: 'sha256:0b' },
+      { mediaType: 'application/vnd.ollama.image.model', digest: 'sha256:0a' },
+    ];
+    for (const tag of ['7b', 'latest']) {
+      writeFileSync(at(`.ollama/models/manifests/registry.ollama.ai/library/f/${tag}`), JSON.stringify({ layers }));
+    }
+    writeFileSync(at('.ollama/models/manifests/registry.ollama.ai/library/f/damaged'), '{');
+    await writeBareModel(at('mine/g.gguf'));
+
+    const { models, problems } = await find([join(home, 'mine')]);
+    expect(models.map(({ name, source, path }) => [name, basename(source), basename(path)])).toEqual([
+      ['a', 'Hugging Face', 'a.gguf'],
+      ['b', 'Hugging Face', 'b.gguf'],
+      ['c', 'llama.cpp', 'c.gguf'],
+      ['d', 'LM Studio', 'd.gguf'],
+      ['e', 'LM Studio', 'e.gguf'],
+      ['f:7b', 'Ollama', 'sha256-0a'],
+      ['g', 'mine', 'g.gguf'],
+    ]);
+    expect(problems).toEqual([]);
+  });
+
+  it('are judged by their headers, and by the projector beside them', async () => {
+    const chat = { 'tokenizer.chat_template': field.string('{{ messages }}'), 'general.file_type': field.uint32(15) };
+    await writeBareModel(at('ours/alpha.gguf'), chat);
+    await writeBareModel(at('ours/mmproj-alpha-f16.gguf'), { 'general.architecture': field.string('clip') });
+    await writeBareModel(at('ours/beta-Q8_0.gguf'), { 'novel.nextn_predict_layers': field.uint32(1) });
+    await writeBareModel(at('ours/gamma.gguf'), { 'general.architecture': field.string('dflash') });
+    const { models, problems } = await find();
+    expect(models.map((model) => [model.quantisation, abilitiesOf(model)])).toEqual([
+      ['Q4_K_M', ['chat', 'vision']],
+      ['Q8_0', ['drafts for itself']],
+      ['', ['drafter']],
+    ]);
+    expect(problems).toEqual([]);
+  });
+
+  it('that are damaged are named once each, and so is a folder that is gone', async () => {
+    const cut = await writeBareModel(at('ours/cut.gguf'));
+    writeFileSync(cut, readFileSync(cut).subarray(0, 10_000));
+    rmSync((await writeSplitModel(at('ours/split')))[1]);
+    const { problems } = await find([join(home, 'gone')]);
+    expect(problems.map(({ message }) => message)).toEqual([
+      expect.stringContaining('cut.gguf is cut off at 60%'),
+      expect.stringContaining('split-00002-of-00003.gguf is missing'),
+      expect.stringContaining('gone cannot be searched'),
+    ]);
+  });
 });

@@ -38,7 +38,7 @@ describe('a model', () => {
     await writeRandomModel(path, { architecture: 'qwen2', layers: 1, fillIn: true });
     const bytes = statSync(path).size;
     const described = { path, name: 'Random qwen2', architecture: 'qwen2', bytes, canChat: true, canFillIn: true };
-    expect(await checkModelFile(path)).toEqual(described);
+    expect(await checkModelFile(path)).toEqual({ ...described, quantisation: '' });
   });
 
   it('may have any architecture, no name and no tokenizer', async () => {

@@ -1,7 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, it } from 'vitest';
-import { fetchStarterModel, findStarterModel, type StarterProgress } from '../../../extension/models/starter';
+import type { FetchProgress } from '../../../extension/models/fetch-files';
+import { fetchStarterModel, findStarterModel } from '../../../extension/models/starter';
 import { writeRandomModel } from '../../support/random-model';
 import { refusal, scratchFolder } from './files';
 import { faults, localHub } from './local-hub';
@@ -43,7 +44,7 @@ describe('the choice', () => {
   it('passes over refusals, and converts a checkpoint', async () => {
     const checkpoint = tinyCheckpoint();
     const hub = await localHub({ [qwenGguf]: 401, [qwen]: 403, [smol]: { ...checkpoint, 'model.onnx': model } });
-    const progress: StarterProgress[] = [];
+    const progress: FetchProgress[] = [];
     const starter = await fetchStarterModel({ folder, onProgress: (step) => progress.push(step) });
 
     expect(starter).toMatchObject({ repository: smol, canFillIn: false });
@@ -103,7 +104,7 @@ describe('a download', () => {
   async function cancelPartWay(hub: Awaited<ReturnType<typeof localHub>>): Promise<void> {
     hub.faults.push(faults.stallAfter(10_000));
     const cancel = new AbortController();
-    const onProgress = ({ doneBytes }: StarterProgress) => doneBytes === 10_000 && cancel.abort('enough');
+    const onProgress = ({ doneBytes }: FetchProgress) => doneBytes === 10_000 && cancel.abort('enough');
     await expect(fetchStarterModel({ folder, signal: cancel.signal, onProgress })).rejects.toBe('enough');
   }
 
@@ -169,7 +170,7 @@ describe('a download', () => {
   it('is not repeated after a cancelled conversion', async () => {
     const hub = await localHub({ [qwen]: tinyCheckpoint({ family: 'Qwen2' }) });
     const cancel = new AbortController();
-    const onProgress = ({ stage }: StarterProgress) => stage === 'converting' && cancel.abort('enough');
+    const onProgress = ({ stage }: FetchProgress) => stage === 'converting' && cancel.abort('enough');
     await expect(fetchStarterModel({ folder, signal: cancel.signal, onProgress })).rejects.toBe('enough');
     expect(await fetchStarterModel({ folder })).toMatchObject({ repository: qwen });
     expect(hub.downloads).toHaveLength(4);

@@ -9,7 +9,8 @@ import { ChatSession, type SessionSettings } from '../../../../extension/editor/
 import { MessageBox, type ReadMention } from '../../../../extension/editor/chat/message-box';
 import { StarterDownload } from '../../../../extension/editor/chat/starter-download';
 import { EngineMonitor } from '../../../../extension/editor/engine-monitor';
-import type { StarterModel, StarterOptions } from '../../../../extension/models/starter';
+import type { FetchOptions } from '../../../../extension/models/fetch-files';
+import type { StarterModel } from '../../../../extension/models/starter';
 import { toChatSchema, type ChatTurn, type FromChat, type ToChat } from '../../../../extension/protocol/chat-view';
 import { InputError } from '../../../../extension/protocol/errors';
 import { generation, modelInfo, ScriptedEngine } from '../../../support/scripted-engine';
@@ -25,7 +26,7 @@ const starter: StarterModel = {
 interface Options {
   /** Null for none. */
   model?: string | null;
-  fetchStarterModel?: (options: StarterOptions) => Promise<StarterModel>;
+  fetchStarterModel?: (options: FetchOptions) => Promise<StarterModel>;
   readMention?: ReadMention;
   /** Of the conversations. */
   folder?: string;

@@ -1,0 +1,106 @@
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import { EngineClient } from '../../client/engine-client';
+import { privateEngine } from '../../client/engine-location';
+import type { Fit } from '../../models/fit';
+import { findLocalModels, type LocalModel, type Problem } from '../../models/local-models';
+import { messageOf } from '../../protocol/errors';
+import { describeModel } from '../model-label';
+import { Owner } from '../owner';
+import { onSettingsChanged, readConfigFor, readModelChoice, readModelFolders, writeSetting } from '../settings';
+import { Catalogue } from './catalogue';
+
+type Row = LocalModel | Problem;
+
+const uses = { model: 'chat', 'completion.model': 'completion', draft: 'drafting' } as const;
+
+/** Lists the models on this machine. It looks for them only while it is in sight. */
+export class ModelsView extends Owner implements vscode.TreeDataProvider<Row> {
+  private readonly changed = this.register(new vscode.EventEmitter<undefined>());
+  readonly onDidChangeTreeData = this.changed.event;
+  private readonly view = this.register(vscode.window.createTreeView('shardscope.models', { treeDataProvider: this }));
+  private readonly catalogue: Catalogue;
+
+  constructor(distFolder: string) {
+    super();
+    this.catalogue = this.register(
+      new Catalogue({
+        findModels: () => findLocalModels(readModelFolders()),
+        startEngine: () => new EngineClient(privateEngine(distFolder)),
+        configFor: readConfigFor,
+      }),
+    );
+    this.register(this.catalogue.changed.listen(() => this.show()));
+    this.register(this.view.onDidChangeVisibility(() => this.refresh()));
+    this.register(onSettingsChanged(() => this.refresh()));
+    this.refresh();
+  }
+
+  refresh(): void {
+    if (!this.view.visible) return;
+    this.catalogue.refresh().catch((error: unknown) => (this.view.message = messageOf(error)));
+  }
+
+  async reveal(): Promise<void> {
+    await vscode.commands.executeCommand('shardscope.models.focus');
+  }
+
+  async addFolder(): Promise<void> {
+    const options = { title: 'Add a Folder of Models', canSelectFiles: false, canSelectFolders: true };
+    const [folder] = (await vscode.window.showOpenDialog(options)) ?? [];
+    if (folder) await writeSetting('modelFolders', [...new Set([...readModelFolders(), folder.fsPath])]);
+  }
+
+  /** `row` is what the view gives to a command of its menu. */
+  async use(setting: keyof typeof uses, row: unknown): Promise<void> {
+    const model = this.catalogue.inventory?.models.find(({ path }) => path === (row as Row | undefined)?.path);
+    if (model) await writeSetting(setting, model.path);
+  }
+
+  getChildren(): Row[] {
+    const { models = [], problems = [] } = this.catalogue.inventory ?? {};
+    return [...models, ...problems];
+  }
+
+  getTreeItem(row: Row): vscode.TreeItem {
+    return 'message' in row ? problemItem(row) : modelItem(row, this.catalogue.fits.get(row.path));
+  }
+
+  private show(): void {
+    this.view.message = undefined;
+    void vscode.commands.executeCommand('setContext', 'shardscope.hasLookedForModels', true);
+    this.changed.fire(undefined);
+  }
+}
+
+function modelItem(model: LocalModel, fit: Fit | undefined): vscode.TreeItem {
+  const jobs = jobsOf(model.path);
+  const isUnfit = fit !== undefined && fit.verdict !== 'fits';
+  const inUse = jobs.length > 0 && `in use for ${new Intl.ListFormat('en').format(jobs)}`;
+  return Object.assign(new vscode.TreeItem(model.name), {
+    id: model.path,
+    description: [describeModel(model), fit?.verdict, basename(model.source), inUse].filter(Boolean).join(' · '),
+    tooltip: [model.path, fit?.detail].filter(Boolean).join('\n'),
+    iconPath: isUnfit ? warningIcon() : new vscode.ThemeIcon(inUse ? 'check' : 'package'),
+    contextValue: model.drafts === 'only' ? 'drafter' : 'model',
+  });
+}
+
+function jobsOf(path: string): string[] {
+  const [chat, completion] = (['chat', 'completion'] as const).map((role) => {
+    const choice = readModelChoice(role);
+    return choice.kind === 'chosen' ? choice.config : undefined;
+  });
+  const paths = { model: chat?.model, 'completion.model': completion?.model, draft: chat?.draft };
+  return Object.entries(uses).flatMap(([setting, job]) => (paths[setting as keyof typeof uses] === path ? job : []));
+}
+
+const problemItem = ({ path, message }: Problem): vscode.TreeItem =>
+  Object.assign(new vscode.TreeItem(basename(path)), {
+    description: message.replace(`${path} `, ''),
+    tooltip: message,
+    iconPath: warningIcon(),
+  });
+
+const warningIcon = (): vscode.ThemeIcon =>
+  new vscode.ThemeIcon('warning', new vscode.ThemeColor('list.warningForeground'));

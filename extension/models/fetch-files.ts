@@ -1,0 +1,116 @@
+// What the starter model and `pull` share: from a repository's files to a model on disk.
+
+import { mkdir, rename, statfs } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { formatBytes } from '../protocol/bytes';
+import { codeOf, InputError, messageOf } from '../protocol/errors';
+import { withLock } from '../system/lock';
+import { bytesPresent, download } from './hub/download';
+import type { HubAccess, HubFile } from './hub/repository';
+import { importCheckpoint, isCheckpointFile } from './import/import-checkpoint';
+
+export interface FetchProgress {
+  stage: 'downloading' | 'converting';
+  repository: string;
+  doneBytes: number;
+  totalBytes: number;
+}
+
+/** Cancelling rejects with the signal's reason, and keeps what was downloaded for the next call. */
+export interface FetchOptions extends HubAccess {
+  onProgress?: (progress: FetchProgress) => void;
+  /** By default the models folder. */
+  folder?: string;
+}
+
+export interface Order extends FetchOptions {
+  repository: string;
+}
+
+/** The text changes at most once a mebibyte. */
+export function describeFetch({ stage, repository, doneBytes, totalBytes }: FetchProgress): {
+  text: string;
+  fraction: number;
+} {
+  const verb = stage === 'downloading' ? 'Downloading' : 'Converting';
+  const wholeMebibytes = doneBytes - (doneBytes % 2 ** 20);
+  const text = `${verb} ${repository}: ${formatBytes(wholeMebibytes)} of ${formatBytes(totalBytes)}`;
+  return { text, fraction: totalBytes > 0 ? doneBytes / totalBytes : 0 };
+}
+
+/** Inside the models folder, so that a finished file is renamed into place and not copied. */
+export const workFolderOf = (folder: string, name: string): string =>
+  join(folder, '.downloads', name.replace('/', '--'));
+
+const elsewhere = 'or set SHARDSCOPE_MODELS to another folder.';
+
+/** Runs `work` while no other process fetches the same, and explains a fault of the disk. */
+export async function fetchingInto<Result>(
+  folder: string,
+  name: string,
+  work: () => Promise<Result>,
+  signal?: AbortSignal,
+): Promise<Result> {
+  try {
+    await mkdir(workFolderOf(folder, ''), { recursive: true });
+    return await withLock(workFolderOf(folder, `${name}.lock`), work, signal);
+  } catch (error) {
+    signal?.throwIfAborted();
+    if (codeOf(error) === undefined) throw error;
+    const message = `The model cannot be saved in ${folder} (${messageOf(error)}). Make room or allow writing there, ${elsewhere}`;
+    throw new InputError(message, { cause: error });
+  }
+}
+
+/** Each file goes by its own name, without the folders that the hub has it in. */
+export async function downloadAll(files: HubFile[], into: string, order: Order, extraBytes = 0): Promise<void> {
+  const pathOf = (file: HubFile): string => join(into, basename(file.path));
+  await mkdir(into, { recursive: true });
+  const totalBytes = sum(files.map(({ bytes }) => bytes));
+  const present = sum(await Promise.all(files.map((file) => bytesPresent(file, pathOf(file)))));
+  await checkRoom(into, totalBytes - present + extraBytes, order.repository);
+
+  let earlierBytes = 0;
+  for (const file of files) {
+    const onProgress = (doneBytes: number): void =>
+      reporter(order, 'downloading')(earlierBytes + doneBytes, totalBytes);
+    await download(file, pathOf(file), { ...order, onProgress });
+    earlierBytes += file.bytes;
+  }
+}
+
+/** Downloads a safetensors checkpoint, and saves it at `path` as GGUF. */
+export async function convertCheckpoint(
+  files: HubFile[],
+  workFolder: string,
+  path: string,
+  order: Order,
+): Promise<void> {
+  const checkpoint = files.filter((file) => !file.path.includes('/') && isCheckpointFile(file.path));
+  await downloadAll(checkpoint, workFolder, order, sum(checkpoint.map(({ bytes }) => bytes)));
+  const finished = join(workFolder, basename(path));
+  const { repository, signal } = order;
+  await importCheckpoint(workFolder, finished, {
+    name: basename(repository),
+    signal,
+    onProgress: reporter(order, 'converting'),
+  });
+  await rename(finished, path);
+}
+
+async function checkRoom(folder: string, bytes: number, repository: string): Promise<void> {
+  const { bavail, bsize, blocks } = await statfs(folder);
+  // Some network drives report no size at all.
+  if (blocks === 0 || bytes <= bavail * bsize) return;
+  throw new InputError(
+    `${repository} needs ${formatBytes(bytes)} in ${folder}, where ${formatBytes(bavail * bsize)} are free. ` +
+      `Make room, choose a smaller model, ${elsewhere}`,
+  );
+}
+
+const reporter =
+  ({ repository, onProgress }: Order, stage: FetchProgress['stage']) =>
+  (doneBytes: number, totalBytes: number): void =>
+    onProgress?.({ stage, repository, doneBytes, totalBytes });
+
+const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);

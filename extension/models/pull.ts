@@ -1,0 +1,64 @@
+import { mkdir, rm } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { InputError } from '../protocol/errors';
+import {
+  convertCheckpoint,
+  downloadAll,
+  fetchingInto,
+  workFolderOf,
+  type FetchOptions,
+  type Order,
+} from './fetch-files';
+import { chooseFiles } from './hub/choose-files';
+import { parseReference, type Reference } from './hub/reference';
+import { listRepository, type HubFile } from './hub/repository';
+import { ambientToken } from './hub/token';
+import { CheckpointError } from './import/checkpoint-json';
+import { checkModelFile, usableModel, type ModelHeader } from './model-file';
+import { modelsFolder } from './models-folder';
+
+/** Puts the model that `text` names in `OWNER/REPO` of the models folder. What is there and right is not fetched again. */
+export async function pull(text: string, options: FetchOptions = {}): Promise<ModelHeader> {
+  const reference = parseReference(text);
+  const { repository } = reference;
+  const { folder = modelsFolder(), token = await ambientToken(), signal } = options;
+  const order = { ...options, repository, token };
+  const files = await listRepository(repository, order);
+  const chosen = chooseFiles(files, reference);
+
+  const fetchModel = async (): Promise<string> => {
+    if (!chosen[0]) return pullCheckpoint(files, reference, folder, order);
+    await downloadAll(chosen, join(folder, repository), order);
+    return join(folder, repository, basename(chosen[0].path));
+  };
+  return checkModelFile(await fetchingInto(folder, repository, fetchModel, signal));
+}
+
+async function pullCheckpoint(
+  files: HubFile[],
+  { repository, choice }: Reference,
+  folder: string,
+  order: Order,
+): Promise<string> {
+  const remedy = 'Choose a repository of GGUF files; its name usually ends in -GGUF.';
+  if (!files.some(({ path }) => path.endsWith('.safetensors')))
+    throw new InputError(`${repository} has no model. ${remedy}`);
+  if (choice && !/^f16$/i.test(choice)) {
+    throw new InputError(
+      `${repository} has only a checkpoint, which can be converted to F16 but not to ${choice}. ${remedy}`,
+    );
+  }
+  const path = join(folder, repository, `${basename(repository)}-F16.gguf`);
+  if (await usableModel(path)) return path;
+
+  const workFolder = workFolderOf(folder, repository);
+  const clear = (): Promise<void> => rm(workFolder, { recursive: true, force: true });
+  await mkdir(join(folder, repository), { recursive: true });
+  await convertCheckpoint(files, workFolder, path, order).catch(async (error: unknown) => {
+    if (!(error instanceof CheckpointError)) throw error;
+    await clear();
+    throw new InputError(`${repository} cannot be converted, because ${error.reason}. ${remedy}`);
+  });
+  await clear();
+  return path;
+}

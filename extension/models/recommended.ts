@@ -1,0 +1,37 @@
+import { backendOf, type DeviceInfo } from '../protocol/engine-api';
+
+export interface Recommendation {
+  /** What `pull` takes. */
+  reference: string;
+  /** Roughly. */
+  bytes: number;
+}
+
+const gibibytes = 2 ** 30;
+
+/** Largest first. Each both chats and fills in code, and has the Apache 2.0 licence. */
+const models: Recommendation[] = [
+  { reference: 'Qwen/Qwen2.5-Coder-32B-Instruct-GGUF:Q4_K_M', bytes: 18.5 * gibibytes },
+  { reference: 'Qwen/Qwen2.5-Coder-14B-Instruct-GGUF:Q4_K_M', bytes: 8.4 * gibibytes },
+  { reference: 'Qwen/Qwen2.5-Coder-7B-Instruct-GGUF:Q4_K_M', bytes: 4.4 * gibibytes },
+  { reference: 'Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF:Q8_0', bytes: 1.8 * gibibytes },
+  { reference: 'ibm-granite/granite-4.0-350m', bytes: 0.7 * gibibytes },
+];
+
+/** The rest is for the cache and for computing. */
+const shareForWeights = 0.8;
+
+/** A CPU holds larger models, but writes too slowly with them. */
+const largestForCpu = 2 * gibibytes;
+
+/** The best three that suit these devices, and always the smallest. */
+export function recommendFor(devices: DeviceInfo[]): Recommendation[] {
+  const cards = devices.filter(({ kind }) => kind === 'gpu');
+  const [first] = cards;
+  const used = first
+    ? cards.filter((card) => backendOf(card) === backendOf(first))
+    : devices.filter(({ kind }) => kind === 'cpu');
+  const room = shareForWeights * used.reduce((sum, { totalBytes }) => sum + totalBytes, 0);
+  const limit = first ? room : Math.min(room, largestForCpu);
+  return models.filter((model) => model.bytes <= limit || model === models.at(-1)).slice(0, 3);
+}

@@ -1,0 +1,60 @@
+import assert from 'node:assert/strict';
+import { readFile, writeFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { writeRandomModel } from '../../support/random-model';
+import { eventually } from '../eventually';
+import type { EditorWindow } from './editor-window';
+
+describe('the views of models and devices', () => {
+  let window: EditorWindow;
+  const row = (text: string | RegExp) => window.page.locator('.part.panel .monaco-list-row', { hasText: text });
+  before(async function () {
+    window = this.window as EditorWindow;
+    await window.writeSettings({});
+    await window.statusItem.getByText('no model').waitFor();
+  });
+  afterEach(async function () {
+    if (this.currentTest?.state === 'failed') await window.screenshot('failure');
+  });
+
+  it('show what is on the machine, whether it fits, and the memory in use', async () => {
+    await writeFile(join(window.sandbox.models, 'pointer.gguf'), 'version https://git-lfs.github.com/spec/v1\n');
+    await window.chooseFromMenu('Show Models and Devices');
+    await row(/MiB · .*chat.* · fits · Shardscope/).waitFor();
+    await row(/pointer.gguf.*Git LFS pointer/).waitFor();
+    await row(/cpu.*▰.* of .* in use/).waitFor();
+    await window.page.locator('.part.panel').getByText(`On ${hostname()}`).waitFor();
+  });
+
+  it('download a gated model once there is a token, which no setting holds', async function () {
+    const { page, sandbox } = window;
+    await writeRandomModel(join(sandbox.folder, 'gated.gguf'), { layers: 1, fillIn: true });
+    this.hub.repositories['owner/gated'] = { 'gated-Q8_0.gguf': await readFile(join(sandbox.folder, 'gated.gguf')) };
+    this.hub.token = 'hf_right';
+
+    await window.chooseFromMenu('Select Model');
+    await window.pickerRow('Download Model…').click();
+    await window.pickerRow('suits this machine').waitFor();
+    await window.screenshot('download-picker');
+    await page.locator('.quick-input-box input').fill('owner/gated');
+    await window.pickerRow('owner/gated').click();
+    await page.getByRole('button', { name: 'Give a Token' }).click();
+    await page.locator('.quick-input-box input[type=password]').fill('hf_right');
+    await page.keyboard.press('Enter');
+
+    await row(/Q8_0 · .*fill-in · fits · Shardscope · in use for chat and completion/).waitFor();
+    assert.deepEqual(await window.readSettings(), {
+      'shardscope.model': join(sandbox.models, 'owner/gated/gated-Q8_0.gguf'),
+    });
+  });
+
+  it('give a model a job with one click', async () => {
+    const starter = row(/SmolLM2|Qwen/).first();
+    await starter.hover();
+    await starter.getByRole('button', { name: 'Use for Chat' }).click();
+    await eventually(async () => assert.match(JSON.stringify(await window.readSettings()), /SmolLM2|Qwen/));
+    await row(/(SmolLM2|Qwen).*fits.*in use for chat/).waitFor();
+    await window.screenshot('models-and-devices');
+  });
+});

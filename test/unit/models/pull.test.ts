@@ -1,0 +1,153 @@
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { statfs } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { beforeEach, describe, expect, it, vi } from 'vitest';
+import { chooseFiles } from '../../../extension/models/hub/choose-files';
+import { parseReference } from '../../../extension/models/hub/reference';
+import { pull } from '../../../extension/models/pull';
+import { recommendFor } from '../../../extension/models/recommended';
+import { refusal, scratchFolder, writeBareModel, writeSplitModel } from './files';
+import { faults, localHub } from './local-hub';
+import { tinyCheckpoint } from './tiny-checkpoint';
+
+vi.mock('node:fs/promises', { spy: true });
+
+it.each([
+  [' owner/repo ', undefined],
+  ['owner/repo:q4_k_m', 'q4_k_m'],
+  ['owner/repo : Q8_0', 'Q8_0'],
+  ['hf.co/owner/repo:Q8_0', 'Q8_0'],
+  ['https://huggingface.co/owner/repo/tree/main', undefined],
+  ['https://huggingface.co/owner/repo?library=llama-cpp', undefined],
+  ['https://huggingface.co/owner/repo/resolve/main/Q8/a.gguf?download=true', 'Q8/a.gguf'],
+])('reads %j', (text, choice) => expect(parseReference(text)).toEqual({ repository: 'owner/repo', choice }));
+
+it.each(['', 'repo', '../up', 'a/..', 'https://example.org/owner/repo', 'a/b/c'])('refuses %j', (text) =>
+  expect(() => parseReference(text)).toThrow('Give owner/repo'),
+);
+
+describe('the choice of files', () => {
+  const paths = [
+    'README.md',
+    'imatrix.gguf',
+    'm-fp16.gguf',
+    'm-q4_k_m-00001-of-00002.gguf',
+    'm-q4_k_m-00002-of-00002.gguf',
+    'm-q4_k_m.gguf',
+    'm-UD-Q2_K_XL.gguf',
+    'Q8_0/m-Q8_0-00002-of-00002.gguf',
+    'Q8_0/m-Q8_0-00001-of-00002.gguf',
+    'mmproj-BF16.gguf',
+    'mmproj-F16.gguf',
+  ];
+  const choose = (choice?: string) =>
+    chooseFiles(
+      paths.map((path) => ({ path })),
+      { repository: 'owner/repo', choice },
+    ).map(({ path }) => path);
+
+  it.each([
+    [undefined, ['m-q4_k_m.gguf']],
+    ['f16', ['m-fp16.gguf']],
+    ['Q2_K_XL', ['m-UD-Q2_K_XL.gguf']],
+    ['q8_0', ['Q8_0/m-Q8_0-00001-of-00002.gguf', 'Q8_0/m-Q8_0-00002-of-00002.gguf']],
+    ['m-q4_k_m-00002-of-00002.gguf', ['m-q4_k_m-00001-of-00002.gguf', 'm-q4_k_m-00002-of-00002.gguf']],
+  ])('for %s is %j, with the projector', (choice, parts) =>
+    expect(choose(choice)).toEqual([...parts, 'mmproj-F16.gguf']),
+  );
+
+  it('says what there is instead', () => {
+    expect(() => choose('Q5_0')).toThrow('owner/repo has no Q5_0. Choose from: F16, Q4_K_M, Q8_0, UD-Q2_K_XL.');
+  });
+});
+
+describe('pull', () => {
+  let folder: string;
+  let model: Buffer;
+  beforeEach(async () => {
+    folder = scratchFolder();
+    model = readFileSync(await writeBareModel(join(scratchFolder(), 'model.gguf')));
+    vi.stubEnv('HF_TOKEN', '');
+    vi.stubEnv('HF_HOME', folder);
+  });
+
+  it('puts all parts in one folder, and fetches nothing a second time', async () => {
+    const parts = await writeSplitModel(join(scratchFolder(), 'm-Q8_0'));
+    const files = Object.fromEntries(parts.map((path) => [`Q8_0/${basename(path)}`, readFileSync(path)]));
+    const hub = await localHub({ 'owner/repo': files });
+    const { path } = await pull('owner/repo', { folder });
+    expect(path).toBe(join(folder, 'owner/repo/m-Q8_0-00001-of-00003.gguf'));
+    expect(readdirSync(dirname(path))).toEqual(parts.map((part) => basename(part)));
+    await pull('owner/repo:Q8_0', { folder });
+    expect(hub.downloads).toHaveLength(3);
+  });
+
+  it('goes on after it was cancelled, and until then leaves no model', async () => {
+    const hub = await localHub({ 'owner/repo': { 'm.gguf': model } });
+    hub.faults.push(faults.stallAfter(5000));
+    const stop = new AbortController();
+    const onProgress = ({ doneBytes }) => doneBytes === 5000 && stop.abort();
+    await expect(pull('owner/repo', { folder, onProgress, signal: stop.signal })).rejects.toThrow('aborted');
+    expect(existsSync(join(folder, 'owner/repo/m.gguf'))).toBe(false);
+
+    expect(readFileSync((await pull('owner/repo', { folder })).path)).toEqual(model);
+    expect(hub.downloads.map(({ from }) => from)).toEqual([0, 5000]);
+  });
+
+  it('does not start without room for it', async () => {
+    const hub = await localHub({ 'owner/repo': { 'm.gguf': model } });
+    vi.mocked(statfs).mockResolvedValueOnce({ bavail: 2, bsize: 4096, blocks: 100 });
+    expect(await refusal(pull('owner/repo', { folder }))).toMatch(
+      /needs 16.1 KiB in .* where 8 KiB are free. Make room/,
+    );
+    expect(hub.downloads).toEqual([]);
+  });
+
+  it("opens a gated repository with a token, be it given or that of Hugging Face's tools", async () => {
+    const hub = await localHub({ 'owner/a': { 'm.gguf': model }, 'owner/b': { 'm.gguf': model } });
+    hub.token = 'hf_right';
+    expect(await refusal(pull('owner/a', { folder }))).toMatch(/401.*accept its terms at .*owner\/a, and give a token/);
+    expect(await refusal(pull('owner/a', { folder, token: 'hf_wrong' }))).toContain(
+      'check that your token may read it',
+    );
+    expect(await refusal(pull('owner/a', { folder, token: 'hf_a\nb' }))).not.toContain('hf_a');
+    await pull('owner/a', { folder, token: 'hf_right' });
+    writeFileSync(join(folder, 'token'), 'hf_right\n');
+    await pull('owner/b', { folder });
+    expect(hub.downloads).toHaveLength(2);
+  });
+
+  it('converts a checkpoint, and keeps only the result', async () => {
+    await localHub({ 'owner/tiny': tinyCheckpoint() });
+    expect(await pull('owner/tiny', { folder })).toMatchObject({ name: 'tiny', quantisation: 'F16' });
+    expect(readdirSync(folder, { recursive: true }).sort()).toEqual([
+      '.downloads',
+      'owner',
+      'owner/tiny',
+      'owner/tiny/tiny-F16.gguf',
+    ]);
+    expect(await refusal(pull('owner/tiny:Q4_0', { folder }))).toContain('not to Q4_0');
+  });
+
+  it('says so if a repository is not there, or has no model', async () => {
+    await localHub({ 'owner/data': { 'README.md': Buffer.from('Data.') } });
+    expect(await refusal(pull('owner/gone', { folder }))).toMatch(/owner\/gone with status 404. Check the name.$/);
+    expect(await refusal(pull('owner/data', { folder }))).toContain('has no model');
+  });
+});
+
+it.each([
+  [{ cpu: 64 }, ['1.5B', '350m']],
+  [{ cpu: 0.5 }, ['350m']],
+  [{ CUDA0: 8, Vulkan0: 8, cpu: 64 }, ['7B', '1.5B', '350m']],
+  [{ CUDA0: 12, CUDA1: 12, cpu: 64 }, ['32B', '14B', '7B']],
+])('for %j GiB it recommends %j', (memory, sizes) => {
+  const devices = Object.entries(memory).map(([name, size]) => ({
+    name,
+    kind: name === 'cpu' ? 'cpu' : 'gpu',
+    totalBytes: size * 2 ** 30,
+  }));
+  expect(recommendFor(devices).map(({ reference }) => reference)).toEqual(
+    sizes.map((size) => expect.stringContaining(`-${size}`)),
+  );
+});
