@@ -1,35 +1,38 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { build, type BuildOptions } from 'esbuild';
+import { build, type BuildOptions, type BuildResult } from 'esbuild';
 import * as z from 'zod';
 import { snapshotSchema } from '../../extension/protocol/snapshot';
+import { writeNotices } from './notices';
 import { dist, root } from './paths';
 
-const common: BuildOptions = { absWorkingDir: root, bundle: true, logLevel: 'warning', outdir: dist };
+const common: BuildOptions = { absWorkingDir: root, bundle: true, logLevel: 'warning', metafile: true, outdir: dist };
 const node: BuildOptions = { ...common, platform: 'node', target: 'node20', external: ['vscode'] };
 const browser: BuildOptions = { ...common, target: 'chrome130', minify: true };
 
-/** Writes the extension, the engine, the command line, the webviews and the snapshot's schema to `dist`. */
+/** Writes the extension, the engine, the command line, the webviews, the snapshot's schema and the notices to `dist`. */
 export async function bundle(): Promise<void> {
-  await Promise.all([
+  const results = await Promise.all([
     build({
       ...node,
       entryPoints: { extension: 'extension/main.ts', engine: 'extension/engine/main.ts', cli: 'extension/cli/main.ts' },
     }),
     bundleWebviews(),
   ]);
+  await writeNotices(results.flat().flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {})));
   const schema = z.toJSONSchema(snapshotSchema, { io: 'input', target: 'draft-7' });
   await writeFile(join(dist, 'snapshot.schema.json'), JSON.stringify(schema, null, 2));
 }
 
-export async function bundleWebviews(): Promise<void> {
+export async function bundleWebviews(): Promise<BuildResult[]> {
   // A webview's worker can load no file, so the page carries its text.
   const worker = await build({ ...browser, entryPoints: ['webview/inspector/scene/layout-worker.ts'], write: false });
-  await build({
+  const pages = await build({
     ...browser,
     outdir: join(dist, 'webview'),
     entryPoints: { chat: 'webview/chat/main.tsx', inspector: 'webview/inspector/main.tsx' },
     define: { LAYOUT_WORKER_SOURCE: JSON.stringify(worker.outputFiles[0]?.text) },
     loader: { '.ttf': 'file' },
   });
+  return [worker, pages];
 }

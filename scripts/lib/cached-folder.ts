@@ -3,14 +3,22 @@ import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cache } from './paths';
 
+type Make = (folder: string, scratch: string) => Promise<void>;
+
+/** Parts of a build that run at once may want the same folder. */
+const asked = new Map<string, Promise<string>>();
+
 /**
  * A folder in the cache, which `make` creates at the given path if it is not there, with `scratch` to work in.
  * It appears by one rename, so an interrupted run leaves nothing that looks complete.
  */
-export async function cachedFolder(
-  name: string,
-  make: (folder: string, scratch: string) => Promise<void>,
-): Promise<string> {
+export function cachedFolder(name: string, make: Make): Promise<string> {
+  const folder = asked.get(name) ?? findOrMake(name, make);
+  asked.set(name, folder);
+  return folder;
+}
+
+async function findOrMake(name: string, make: Make): Promise<string> {
   const folder = join(cache, name);
   if (existsSync(folder)) return folder;
   await mkdir(cache, { recursive: true });

@@ -16,6 +16,7 @@ const quietSettings = {
   'workbench.enableExperiments': false,
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.startupEditor': 'none',
+  'workbench.welcomePage.walkthroughs.openOnInstall': false,
 };
 
 /** Makes `folder` a VS Code user-data folder with these settings, unless it has settings already. Returns it. */

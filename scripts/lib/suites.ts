@@ -37,6 +37,7 @@ export const extraSuites: Suites = {
   asan: () => nativeTests('address,undefined'),
   ubsan: () => nativeTests('undefined'),
   tsan: () => nativeTests('thread'),
+  installs: () => vitest('installs'),
   async plugin() {
     const programs = join(await buildNative(nativeOptions(), ['test-backend-ops', 'llama-bench']), 'bin');
     await vitest('plugin', { STOCK_PROGRAMS: programs });

@@ -17,7 +17,6 @@ export async function writeVsix(folder: string): Promise<string> {
     // The project has no public address, against which the README's links could be resolved.
     '--allow-missing-repository',
     '--no-rewrite-relative-links',
-    '--skip-license',
   ]);
   return file;
 }

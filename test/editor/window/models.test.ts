@@ -18,9 +18,12 @@ describe('the views of models and devices', () => {
     if (this.currentTest?.state === 'failed') await window.screenshot('failure');
   });
 
-  it('show what is on the machine, whether it fits, and the memory in use', async () => {
+  it('are reached from the walkthrough, and show what is there, whether it fits, and the memory in use', async () => {
     await writeFile(join(window.sandbox.models, 'pointer.gguf'), 'version https://git-lfs.github.com/spec/v1\n');
-    await window.chooseFromMenu('Show Models and Devices');
+    await window.quickOpen('>Welcome: Open Walkthrough', 'Open Walkthrough');
+    await window.pickerRow('Get Started with Shardscope').click();
+    await window.page.locator('.getting-started-step', { hasText: 'Choose a model' }).click();
+    await window.page.getByRole('button', { name: 'Show Models and Devices', exact: true }).click();
     await row(/MiB · .*chat.* · fits · Shardscope/).waitFor();
     await row(/pointer.gguf.*Git LFS pointer/).waitFor();
     await row(/cpu.*▰.* of .* in use/).waitFor();

@@ -1,0 +1,54 @@
+import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as z from 'zod';
+import pin from '../../native/llama.json';
+import { llamaSource } from './llama';
+import { dist, root } from './paths';
+
+interface Notice {
+  title: string;
+  text: string;
+}
+
+/** What the native libraries hold, and the file of llama.cpp's source that has its terms. */
+const nativeParts = {
+  [`llama.cpp and ggml ${pin['llama.cpp']}`]: 'LICENSE',
+  'JSON for Modern C++': 'licenses/LICENSE-jsonhpp',
+  'cpp-httplib': 'vendor/cpp-httplib/LICENSE',
+};
+
+/** Writes the terms of all that `dist` holds. `inputs` are the files in the bundles, relative to the checkout. */
+export async function writeNotices(inputs: string[]): Promise<void> {
+  const folders = inputs.flatMap((path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
+  const packages = await Promise.all(
+    [...new Set([...folders, 'node_modules/node-addon-api'])].sort().map(noticeOfPackage),
+  );
+  const source = await llamaSource();
+  const native = await Promise.all(
+    Object.entries(nativeParts).map(async ([title, file]) => ({
+      title,
+      text: await readFile(join(source, file), 'utf8'),
+    })),
+  );
+  const stb = { title: 'stb_image', text: 'By Sean Barrett, who has placed it in the public domain.' };
+  const sections = [...native, stb, ...packages].map(
+    ({ title, text }) => `${title}\n${'='.repeat(title.length)}\n\n${text.trim()}\n`,
+  );
+  await writeFile(
+    join(dist, 'third-party-notices.txt'),
+    ['Shardscope includes the following.\n', ...sections].join('\n\n'),
+  );
+}
+
+const manifestSchema = z.object({ name: z.string(), version: z.string(), license: z.string() });
+
+async function noticeOfPackage(folder: string): Promise<Notice> {
+  const read = (file: string): Promise<string> => readFile(join(root, folder, file), 'utf8');
+  const { name, version, license } = manifestSchema.parse(JSON.parse(await read('package.json')));
+  const files = (await readdir(join(root, folder))).filter((file) => /^(licen[cs]e|notice|copying)/i.test(file));
+  const texts = await Promise.all(files.map(read));
+  return {
+    title: `${name} ${version} (${license})`,
+    text: texts.join('\n') || 'Its package has no text of this licence.',
+  };
+}
