@@ -1,3 +1,4 @@
+import { elisionsFor, restoreElided } from './elisions';
 import { append, isBlock, merge, overlap, pairUp } from './merge';
 import { indentationOf, indented, isBlank, leastIndentationOf } from './outline';
 
@@ -33,16 +34,21 @@ export function differenceOf(before: string, after: string): { start: number; en
   };
 }
 
-function place(text: string, code: string[], focus: Focus): string {
+function place(text: string, given: string[], focus: Focus): string {
   const file = text.split('\n');
   const selection = findSelection(text, file, focus);
-  const pairs = pairUp(file, code, selection?.lines.start ?? focus.line);
+  const near = selection?.lines.start ?? focus.line;
+  const isElision = elisionsFor(file);
+  const isPartial = given.some(isElision);
+  const code = isPartial ? restoreElided(file, given, near, isElision) : given;
+  const pairs = pairUp(file, code, near);
   // A model may answer with the function around the selection, or with only one of the selected functions.
-  const canMerge = selection
-    ? pairs.every(({ item, old }) => old && isBlock(item) && overlap(old, selection.lines))
-    : pairs.some(({ old }) => old);
+  const canMerge =
+    selection && !isPartial
+      ? pairs.every(({ item, old }) => old && isBlock(item) && overlap(old, selection.lines))
+      : pairs.some(({ old }) => old);
   if (canMerge && pairs.length > 0) return merge(file, code, pairs).join('\n');
-  if (!selection) return append(file, code).join('\n');
+  if (!selection || isPartial) return append(file, code).join('\n');
 
   const { start, end, lines } = selection;
   const lineStart = start === 0 ? 0 : text.lastIndexOf('\n', start - 1) + 1;

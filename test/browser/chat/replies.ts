@@ -106,5 +106,7 @@ describe('a reply', () => {
     await expectPosted({ kind: 'retry' });
     await button('Show its graph').click();
     await expectPosted({ kind: 'showGraph' });
+    await show({ keptTurns: 1, turns: [unfinished()], activity: writing });
+    await textOf('textarea:focus').toHaveLength(1);
   });
 });

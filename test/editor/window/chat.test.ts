@@ -182,6 +182,19 @@ describe('the chat panel', () => {
     });
   }
 
+  it('fits the narrowest side bar', async () => {
+    const { mouse } = window.page;
+    const { x, width } = (await window.page.locator('.part.sidebar').boundingBox())!;
+    await mouse.move(x + width, 400);
+    await mouse.down();
+    await mouse.move(x + 150, 400);
+    await mouse.up();
+    const widths = () => window.chat.getByRole('log').evaluate((log) => [log.clientWidth, log.scrollWidth]);
+    await eventually(async () => assert.ok((await widths()).every((pixels) => pixels <= 170)));
+    await window.screenshot('chat-narrow');
+    await mouse.dblclick(x + 170, 400);
+  });
+
   it('renames, exports and deletes a conversation', async () => {
     const { page, chat } = window;
     await page.getByRole('button', { name: 'Show Chat History' }).click();

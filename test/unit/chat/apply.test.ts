@@ -54,6 +54,30 @@ describe('applying code', () => {
       'def one():\n    return 1\n\ndef f():\n    return one()',
       'def one():\n    return 1\n\ndef f():\n    return one()\n\nmain()\n',
     ],
+    [
+      'keeps the methods that a comment stands for',
+      '«class A {\n  f() {\n    one();\n  }\n\n  g() {\n    two();\n  }\n}»\n',
+      'class A {\n  // ... as before\n\n  g() {\n    three();\n  }\n}',
+      'class A {\n  f() {\n    one();\n  }\n\n  g() {\n    three();\n  }\n}\n',
+    ],
+    [
+      'keeps the statements that a comment stands for',
+      'import os\n\ndef f(a):\n    b = a\n    c = b\n    return c\n',
+      '# ...\ndef f(a=0):\n    check(a)\n    b = -a\n    # The rest of the function is unchanged',
+      'import os\n\ndef f(a=0):\n    check(a)\n    b = -a\n    c = b\n    return c\n',
+    ],
+    [
+      'adds a method to a class that is otherwise left out',
+      'class A:\n    def f(self):\n        pass\n',
+      'class A:\n    # existing methods...\n    def g(self):\n        pass',
+      'class A:\n    def f(self):\n        pass\n\n    def g(self):\n        pass\n',
+    ],
+    [
+      "takes the file's own comment for no such stand-in",
+      'def f():\n    # ... and so on\n    one()\n    two()\n',
+      'def f():\n    # ... and so on\n    two()',
+      'def f():\n    # ... and so on\n    two()\n',
+    ],
     ['adds what is all new at the end', 'a = 1\n', 'def f():\n    pass', 'a = 1\n\ndef f():\n    pass\n'],
     ['fills an empty file', '', 'a = "$&"', 'a = "$&"\n'],
   ])('%s', (_, file, code, expected) => expect(apply(file, code)).toBe(expected));

@@ -23,14 +23,14 @@ interface Props {
 export function Composer({ input, draft, setDraft, attachments, isBusy, onEditLast, onSettings }: Props): VNode {
   const canSend = !isBusy && draft.trim() !== '';
 
+  // VS Code focuses the page, not an element in it, and a button that was pressed may have gone since.
+  const takeStrayFocus = (): void => {
+    if (document.hasFocus() && document.activeElement === document.body) input.current?.focus();
+  };
+  useEffect(takeStrayFocus);
   useEffect(() => {
-    // VS Code focuses the page, not an element in it. A click that brought the focus then moves it on.
-    const focusInput = (): void => {
-      if (document.hasFocus() && document.activeElement === document.body) input.current?.focus();
-    };
-    focusInput();
-    window.addEventListener('focus', focusInput);
-    return () => window.removeEventListener('focus', focusInput);
+    window.addEventListener('focus', takeStrayFocus);
+    return () => window.removeEventListener('focus', takeStrayFocus);
   }, []);
 
   const post: typeof host.post = (message) => {

@@ -29,6 +29,8 @@ export class Proposals extends Owner implements vscode.TextDocumentContentProvid
   constructor() {
     super();
     this.register(vscode.workspace.registerTextDocumentContentProvider(proposalScheme, this));
+    // The editor restores such a diff, though its proposal ended with the window.
+    void vscode.window.tabGroups.close(allTabs().filter((tab) => rightSideOf(tab)?.scheme === proposalScheme));
     // So that what is accepted is what the diff shows, though the file is edited meanwhile.
     this.register(
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
@@ -75,11 +77,11 @@ export class Proposals extends Owner implements vscode.TextDocumentContentProvid
     const { pending } = this;
     if (!pending) throw new InputError('No change is waiting. Choose Apply on a block of code in the chat.');
     const { document } = pending;
-    const { start, end, text } = differenceOf(document.getText(), textOf(pending));
-    const range = new vscode.Range(document.positionAt(start), document.positionAt(end));
     // At once, since a second click would apply it twice.
     this.hold(undefined);
     const editor = await vscode.window.showTextDocument(document, { preview: false });
+    const { start, end, text } = differenceOf(document.getText(), textOf(pending));
+    const range = new vscode.Range(document.positionAt(start), document.positionAt(end));
     const isApplied = await editor.edit((edit) => edit.replace(range, text));
     await vscode.window.tabGroups.close(tabsOf(pending));
     if (!isApplied) throw new InputError(`${nameOf(document.uri)} cannot be edited. Copy the code instead.`);
@@ -103,10 +105,12 @@ function textOf({ document, code, focus }: Proposal): string {
   return applyCode(document.getText(), code, focus, document.eol === vscode.EndOfLine.CRLF ? '\r\n' : '\n');
 }
 
-function tabsOf(proposal: Proposal): vscode.Tab[] {
-  return vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.filter((tab) => shows(tab, proposal)));
-}
+const tabsOf = (proposal: Proposal): vscode.Tab[] => allTabs().filter((tab) => shows(tab, proposal));
 
-function shows({ input }: vscode.Tab, { uri }: Proposal): boolean {
-  return input instanceof vscode.TabInputTextDiff && input.modified.toString() === uri.toString();
+const allTabs = (): vscode.Tab[] => vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
+
+const shows = (tab: vscode.Tab, { uri }: Proposal): boolean => rightSideOf(tab)?.toString() === uri.toString();
+
+function rightSideOf({ input }: vscode.Tab): vscode.Uri | undefined {
+  return input instanceof vscode.TabInputTextDiff ? input.modified : undefined;
 }
