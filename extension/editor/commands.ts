@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../protocol/errors';
+import { withoutLinks } from './notification-text';
 
 /** As in package.json, after `shardscope.`. */
 export type CommandName =
@@ -56,7 +57,7 @@ export function registerCommands(
         await handler(...args);
       } catch (error) {
         log.error(`${name}: ${messageOf(error)}`);
-        void vscode.window.showErrorMessage(messageOf(error));
+        void vscode.window.showErrorMessage(withoutLinks(messageOf(error)));
       }
     }),
   );
