@@ -1,7 +1,10 @@
+import { readdir } from 'node:fs/promises';
+import { basename, dirname } from 'node:path';
 import { readGgufFile } from '../../models/gguf/file';
 import { checkModelFile } from '../../models/model-file';
 import type { ModelInfo } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/engine-config';
+import { chooseProjectors } from '../../protocol/projector-names';
 
 /** The engine's limit on a context that the user has not set. */
 const maxDefaultContext = 8192;
@@ -13,9 +16,10 @@ export async function foresee(config: EngineConfig): Promise<Pick<ModelInfo, 'co
   const [trained, template] = [`${architecture}.context_length`, 'tokenizer.chat_template'].map((key) =>
     metadata.get(key),
   );
+  const projector = config.projector ?? chooseProjectors(basename(path), await readdir(dirname(path)))[0];
   return {
     context: config.context ?? Math.min(typeof trained === 'number' ? trained : Infinity, maxDefaultContext),
     canCallTools: typeof template === 'string' && template.includes('tool_calls'),
-    vision: config.projector !== undefined || 'No projector is set.',
+    vision: projector !== undefined || 'It has no projector.',
   };
 }
