@@ -25,7 +25,7 @@ import { findFastestMode } from './editor/tune';
 import { WorkspacePrivacy } from './editor/workspace-privacy';
 import { checkFiles } from './models/check-files';
 
-let closeChat: (() => Promise<void>) | undefined;
+let flushChat: (() => Promise<void>) | undefined;
 
 /** Wiring only. The engine's process starts with the first request. */
 export function activate(context: ExtensionContext): void {
@@ -43,7 +43,7 @@ export function activate(context: ExtensionContext): void {
   const completion = owner.register(new CodeCompletion(engine, monitor, privacy, context.globalState));
   const graph = owner.register(new GraphPanel(context.extensionUri, engine, monitor));
   const chat = owner.register(new ChatView(context, { engine, monitor, privacy, showGraph: () => graph.revealChat() }));
-  closeChat = () => chat.close();
+  flushChat = () => chat.flush();
   const languageModel = owner.register(new LanguageModelProvider(engine, monitor));
   languageModel.offer();
   owner.register(registerInspectorEditors(context));
@@ -97,5 +97,5 @@ export function activate(context: ExtensionContext): void {
 
 /** The editor waits a few seconds for this, which it does not for a disposable. */
 export async function deactivate(): Promise<void> {
-  await closeChat?.();
+  await flushChat?.();
 }

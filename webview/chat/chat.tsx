@@ -45,6 +45,7 @@ export function Chat(): VNode {
   return (
     <main class="chat">
       <div class="conversation" inert={page !== 'conversation'} onKeyDown={onKeyDown}>
+        <h1 class="screen-reader-only">Chat</h1>
         {view && (
           <>
             <Transcript key={view.opening} view={view} editing={editing} onEdit={edit} />

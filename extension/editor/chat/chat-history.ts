@@ -111,8 +111,14 @@ export class ChatHistory extends Owner {
     this.changed.emit();
   }
 
+  /** For a window that is closing, and has no time to wait for the engine to stop. */
+  async flush(): Promise<void> {
+    const isWriting = this.session.activity?.kind === 'writing';
+    await (isWriting || this.saveFailure ? this.autosave.save(this.session.turns) : this.autosave.settle());
+  }
+
   /** Stops the reply, and waits until what there is of it has been saved. */
-  async close(): Promise<void> {
+  private async close(): Promise<void> {
     await this.session.stop();
     await this.autosave.settle();
   }

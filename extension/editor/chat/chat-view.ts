@@ -136,8 +136,8 @@ export class ChatView extends Owner {
   }
 
   /** Saves what there is of a reply that is being written. */
-  close(): Promise<void> {
-    return this.parts.history.close();
+  flush(): Promise<void> {
+    return this.parts.history.flush();
   }
 
   private async attach(attachments: Attachment[]): Promise<void> {

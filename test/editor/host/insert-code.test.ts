@@ -8,9 +8,9 @@ describe("inserting a reply's code", () => {
   afterEach(closeEditors);
 
   it("keeps it as text, at the cursor's indentation", async () => {
-    const document = await show('def f():\n    ▮');
-    await insertCode({ code: 'a = "$1 ${CLIPBOARD} \\\\}"\nb = a', language: 'python' });
-    assert.equal(document.getText(), 'def f():\n    a = "$1 ${CLIPBOARD} \\\\}"\n    b = a');
+    const document = await show('def f():\n    ▮', 'insert.py');
+    await insertCode({ code: 'a = "$1 ${TM_FILENAME} \\\\}"\nb = a', language: 'python' });
+    assert.equal(document.getText(), 'def f():\n    a = "$1 ${TM_FILENAME} \\\\}"\n    b = a');
   });
 
   it('makes a new file of its language if none is open', async () => {

@@ -23,7 +23,9 @@ export function CodeBlock({ code, language }: { code: string; language: string }
         />
         <CopyTool label="Copy code" text={code} />
       </header>
-      <pre>{html === undefined ? <code>{code}</code> : <code dangerouslySetInnerHTML={{ __html: html }} />}</pre>
+      <pre tabIndex={0}>
+        {html === undefined ? <code>{code}</code> : <code dangerouslySetInnerHTML={{ __html: html }} />}
+      </pre>
     </div>
   );
 }

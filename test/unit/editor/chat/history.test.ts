@@ -41,8 +41,10 @@ describe('a conversation', () => {
     await chat.send('A story');
     const notes = [expect.stringContaining('window closed')];
     expect((await reopen(chat)).state().turns).toMatchObject([{ question: 'A story', notes }]);
-    await chat.history.close();
-    expect((await reopen(chat)).state().turns).toMatchObject([{ reply: 'Once', notes: ['Stopped.'] }]);
+    // The editor disposes of everything before it waits.
+    chat.history.dispose();
+    await chat.history.flush();
+    expect((await reopen(chat)).state().turns).toMatchObject([{ reply: 'Once', notes }]);
   });
 
   it('keeps its saved reply while that is being regenerated', async () => {

@@ -90,7 +90,7 @@ export function openChat(options: Options = {}) {
   const box = new MessageBox(session, readMention ?? (async () => 'unknown'));
   const parts = { session, history, box, monitor, download: new StarterDownload({ fetchStarterModel, selectModel }) };
   const controller = new ChatController(parts, new ChatPresenter(parts, editor), editor);
-  onTestFinished(() => history.close());
+  onTestFinished(() => history.flush());
 
   /** What the page shows. */
   const state = () => ({ ...posted.findLast((message) => message.kind === 'state')?.state, turns });
