@@ -1,5 +1,5 @@
 import { mkdir, rm } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { InputError } from '../protocol/errors';
 import {
   convertCheckpoint,
@@ -28,8 +28,10 @@ export async function pull(text: string, options: FetchOptions = {}): Promise<Mo
 
   const fetchModel = async (): Promise<string> => {
     if (!chosen[0]) return pullCheckpoint(files, reference, folder, order);
-    await downloadAll(chosen, join(folder, repository), order);
-    return join(folder, repository, basename(chosen[0].path));
+    // Models in different folders may have the same name. The root keeps `..` from leading anywhere else.
+    const into = join(folder, repository, join('/', dirname(chosen[0].path)));
+    await downloadAll(chosen, into, order);
+    return join(into, basename(chosen[0].path));
   };
   return checkModelFile(await fetchingInto(folder, repository, fetchModel, signal));
 }

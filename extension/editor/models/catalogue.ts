@@ -24,7 +24,7 @@ export class Catalogue {
 
   /** Takes the place of a refresh that is running. */
   async refresh(): Promise<void> {
-    this.running.abort();
+    this.stop();
     const { signal } = (this.running = new AbortController());
     const engine = this.ports.startEngine();
     try {
@@ -47,7 +47,11 @@ export class Catalogue {
     }
   }
 
-  dispose(): void {
+  stop(): void {
     this.running.abort();
+  }
+
+  dispose(): void {
+    this.stop();
   }
 }

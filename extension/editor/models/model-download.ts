@@ -40,19 +40,31 @@ export class ModelDownload {
     return true;
   }
 
-  private async askForReference(): Promise<string | undefined> {
-    const recommended = recommendFor(await this.engine.call('devices', {})).map(({ reference, bytes }) => ({
+  /** A download needs no engine, so without one there is only less to recommend. */
+  private async recommend(): Promise<vscode.QuickPickItem[]> {
+    const devices = await this.engine.call('devices', {}).catch(() => []);
+    return recommendFor(devices).map(({ reference, bytes }) => ({
       label: reference,
       description: `${formatBytes(bytes)}, suits this machine`,
     }));
+  }
+
+  private askForReference(): Promise<string | undefined> {
     const picker = vscode.window.createQuickPick();
     picker.title = 'Download Model';
     picker.placeholder = 'Choose one, or type owner/repo, owner/repo:Q4_K_M or an address on Hugging Face';
     picker.ignoreFocusOut = true;
-    picker.items = recommended;
-    picker.onDidChangeValue((value) => {
-      const typed = value.includes('/') ? [{ label: value.trim(), alwaysShow: true }] : [];
+    let recommended: vscode.QuickPickItem[] = [];
+    const list = (): void => {
+      const typed = picker.value.includes('/') ? [{ label: picker.value.trim(), alwaysShow: true }] : [];
       picker.items = [...typed, ...recommended];
+    };
+    picker.onDidChangeValue(list);
+    picker.busy = true;
+    void this.recommend().then((items) => {
+      recommended = items;
+      picker.busy = false;
+      list();
     });
     picker.show();
     return new Promise<string | undefined>((resolve) => {
@@ -79,7 +91,7 @@ function pullWithProgress(reference: string, token: string | undefined): Thenabl
   return vscode.window.withProgress(options, async (display, cancellation) => {
     const stop = new AbortController();
     cancellation.onCancellationRequested(() => stop.abort());
-    let shown = { text: 'Asking the hub…', fraction: 0 };
+    let shown = { text: 'Waiting for the hub, or for another window that fetches the same…', fraction: 0 };
     display.report({ message: shown.text });
     try {
       return await pull(reference, {

@@ -20,6 +20,7 @@ export class ModelsView extends Owner implements vscode.TreeDataProvider<Row> {
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = this.register(vscode.window.createTreeView('shardscope.models', { treeDataProvider: this }));
   private readonly catalogue: Catalogue;
+  private settings = '';
 
   constructor(distFolder: string) {
     super();
@@ -32,12 +33,14 @@ export class ModelsView extends Owner implements vscode.TreeDataProvider<Row> {
     );
     this.register(this.catalogue.changed.listen(() => this.show()));
     this.register(this.view.onDidChangeVisibility(() => this.refresh()));
-    this.register(onSettingsChanged(() => this.refresh()));
+    this.register(onSettingsChanged(() => (this.settings === readSettings() ? this.show() : this.refresh())));
     this.refresh();
   }
 
   refresh(): void {
+    this.catalogue.stop();
     if (!this.view.visible) return;
+    this.settings = readSettings();
     this.catalogue.refresh().catch((error: unknown) => (this.view.message = messageOf(error)));
   }
 
@@ -68,10 +71,13 @@ export class ModelsView extends Owner implements vscode.TreeDataProvider<Row> {
 
   private show(): void {
     this.view.message = undefined;
-    void vscode.commands.executeCommand('setContext', 'shardscope.hasLookedForModels', true);
+    void vscode.commands.executeCommand('setContext', 'shardscope.hasLookedForModels', !!this.catalogue.inventory);
     this.changed.fire(undefined);
   }
 }
+
+/** Those that bear on which models there are, and whether they fit. */
+const readSettings = (): string => JSON.stringify([readModelFolders(), readConfigFor('any.gguf')]);
 
 function modelItem(model: LocalModel, fit: Fit | undefined): vscode.TreeItem {
   const jobs = jobsOf(model.path);

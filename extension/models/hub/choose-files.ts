@@ -1,5 +1,4 @@
 import { posix } from 'node:path';
-import { parseGGUFQuantLabel } from '@huggingface/gguf';
 import { InputError } from '../../protocol/errors';
 import { nameOfModelFile } from '../../protocol/model-name';
 import { chooseProjectors, isProjectorName } from '../../protocol/projector-names';
@@ -8,46 +7,70 @@ import type { HubFile } from './repository';
 
 /** One model of a repository. */
 interface Offer {
-  /** Its quantisation, or else its name. */
-  label: string;
+  path: string;
+  quantisation: string | undefined;
   parts: HubFile[];
 }
-
-/** Without a choice: the usual trade of size for quality, and then the nearest to it. */
-const preferred = ['Q4_K_M', 'Q4_K_S', 'Q4_0', 'MXFP4', 'Q5_K_M', 'Q6_K', 'Q8_0', 'F16', 'BF16'];
 
 /** The parts of the model that is meant, and then its projector if it has one. Empty if there is no GGUF model. */
 export function chooseFiles(files: HubFile[], { repository, choice }: Reference): HubFile[] {
   const ggufs = files.filter(({ path }) => /\.gguf$/i.test(path));
-  const offers = offersIn(ggufs.filter(({ path }) => !isProjectorName(path) && !/imatrix[^/]*$/i.test(path)));
+  const offers = offersIn(ggufs.filter(({ path }) => !isProjectorName(path)));
   if (offers.length === 0) return [];
 
-  const byDefault = (): Offer | undefined =>
-    preferred.flatMap((label) => offers.filter((offer) => isMeant(offer, label)))[0];
-  const chosen = choice ? offers.find((offer) => isMeant(offer, choice)) : (byDefault() ?? offers[0]);
+  const chosen = offers.find((offer) => choice === undefined || isMeant(offer, choice));
   if (!chosen) {
-    const labels = [...new Set(offers.map(({ label }) => label))].sort();
-    throw new InputError(`${repository} has no ${choice ?? ''}. Choose from: ${labels.join(', ')}.`);
+    const labels = offers.map(({ quantisation, path }) => quantisation ?? nameOfModelFile(posix.basename(path)));
+    throw new InputError(
+      `${repository} has no ${choice ?? ''}. Choose from: ${[...new Set(labels)].sort().join(', ')}.`,
+    );
   }
   const names = ggufs.map(({ path }) => posix.basename(path));
-  const projectors = chooseProjectors(posix.basename(chosen.parts[0]?.path ?? ''), names);
+  const projectors = chooseProjectors(posix.basename(chosen.path), names);
   const projector = projectors.find((name) => /(?<!b)f16/i.test(name)) ?? projectors[0];
   return [...chosen.parts, ...ggufs.filter(({ path }) => posix.basename(path) === projector).slice(0, 1)];
 }
 
-/** Some repositories have a model both whole and in parts. The whole one comes first. */
+/** The likeliest to be meant first. */
 function offersIn(files: HubFile[]): Offer[] {
   const offers = new Map<string, Offer>();
   for (const file of files.toSorted((a, b) => a.path.localeCompare(b.path))) {
     const key = file.path.replace(/-\d{5}(?=-of-\d{5}\.gguf$)/i, '');
-    const name = posix.basename(file.path);
-    const label = parseGGUFQuantLabel(name.replace(/fp(?=16|32)/i, 'f')) ?? nameOfModelFile(name);
-    offers.set(key, { label, parts: [...(offers.get(key)?.parts ?? []), file] });
+    const offer = offers.get(key) ?? { path: file.path, quantisation: quantisationIn(file.path), parts: [] };
+    offers.set(key, { ...offer, parts: [...offer.parts, file] });
   }
-  return [...offers.values()].sort((a, b) => a.parts.length - b.parts.length);
+  const models = [...offers.values()].filter(({ path, quantisation }) => quantisation ?? !/imatrix/i.test(path));
+  // Some repositories have a model both whole and in parts.
+  return models.sort(
+    (a, b) => drafterWords(a) - drafterWords(b) || distanceOf(a) - distanceOf(b) || a.parts.length - b.parts.length,
+  );
 }
 
-function isMeant({ label, parts }: Offer, choice: string): boolean {
-  const names = [label, label.replace(/^UD-/, ''), ...parts.flatMap(({ path }) => [path, posix.basename(path)])];
-  return names.some((name) => name.toLowerCase() === choice.toLowerCase());
+/** The last, since a folder or a model's own name may have one too. */
+function quantisationIn(path: string): string | undefined {
+  const labels = path
+    .toUpperCase()
+    .match(/(?<![A-Z\d])(UD-)?([IT]?Q\d(_[A-Z\d]{1,3}(?![A-Z\d]))+|B?FP?(16|32)|(MX|NV)FP4)/g);
+  return labels?.at(-1)?.replace(/^FP/, 'F');
+}
+
+/** From Q4_K_M, the usual trade of size for quality. Fewer bits are worse than more. */
+function distanceOf({ quantisation = 'F16' }: Offer): number {
+  const bits = Number(/\d+/.exec(quantisation)?.[0]);
+  return quantisation === 'Q4_K_M' ? 0 : bits >= 4 ? bits : 14 - bits;
+}
+
+/** A model with heads of its own may have one such word, and the drafter beside it then has another. */
+const drafterWords = ({ path }: Offer): number => path.match(/(?<![a-z])(dflash|eagle|mtp|draft)/gi)?.length ?? 0;
+
+function isMeant({ quantisation = '', parts }: Offer, choice: string): boolean {
+  const paths = parts.flatMap(({ path }) => [
+    path,
+    posix.dirname(path),
+    posix.basename(path),
+    nameOfModelFile(posix.basename(path)),
+  ]);
+  return [quantisation, quantisation.replace(/^UD-/, ''), ...paths].some(
+    (name) => name.toLowerCase() === choice.toLowerCase(),
+  );
 }

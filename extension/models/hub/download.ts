@@ -4,7 +4,7 @@ import { open, rename, rm, stat, type FileHandle } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 import { formatBytes } from '../../protocol/bytes';
 import { InputError } from '../../protocol/errors';
-import { errorForStatus, headersFor, type HubAccess, type HubFile } from './repository';
+import { BusyError, errorForStatus, headersFor, type HubAccess, type HubFile } from './repository';
 
 export interface DownloadOptions extends HubAccess {
   onProgress?: (doneBytes: number) => void;
@@ -41,12 +41,14 @@ const partialOf = ({ digest }: HubFile, path: string): string =>
 const fruitlessAttempts = 3;
 const retryMilliseconds = 300;
 
-/** Asks again after a dropped connection, for as long as that brings more of the file. */
+/** Asks again after a dropped connection or a passing fault, for as long as that brings more of the file. */
 async function fill(handle: FileHandle, file: HubFile, options: DownloadOptions): Promise<void> {
   let { size } = await handle.stat();
   options.onProgress?.(Math.min(size, file.bytes));
+  let busy: BusyError | undefined;
   for (let failures = 0; size < file.bytes;) {
     if (failures === fruitlessAttempts) {
+      if (busy) throw busy;
       throw new InputError(
         `The download of ${file.path} broke off at ${formatBytes(size)} of ${formatBytes(file.bytes)}. ` +
           'Check the connection and try again: it will go on from there.',
@@ -54,8 +56,9 @@ async function fill(handle: FileHandle, file: HubFile, options: DownloadOptions)
     }
     await setTimeout(failures * retryMilliseconds, undefined, { signal: options.signal });
     await transfer(handle, file, size, options).catch((error: unknown) => {
+      busy = error instanceof BusyError ? error : undefined;
       // Every failure of the network comes out of `fetch` as a TypeError.
-      if (!(error instanceof TypeError)) throw error;
+      if (!busy && !(error instanceof TypeError)) throw error;
     });
     const before = size;
     ({ size } = await handle.stat());

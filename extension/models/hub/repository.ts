@@ -27,6 +27,9 @@ export class RefusedError extends InputError {
   }
 }
 
+/** The hub has a fault, or too many requests. */
+export class BusyError extends InputError {}
+
 /** The files of a repository's main branch. */
 export async function listRepository(repository: string, access: HubAccess): Promise<HubFile[]> {
   const hub = hubUrl();
@@ -59,7 +62,7 @@ export function headersFor({ token }: HubAccess): Record<string, string> {
 
 export function errorForStatus(status: number, repository: string, { token }: HubAccess): InputError {
   if (![401, 403, 404].includes(status))
-    return new InputError(`${hubUrl()} answered with status ${status}. Try again later.`);
+    return new BusyError(`${hubUrl()} answered with status ${status}. Try again later.`);
   // Without a token, the hub gives a name that it does not know the same answer as a private one.
   const gate = `If it is gated, accept its terms at ${hubUrl()}/${repository}`;
   const access = token

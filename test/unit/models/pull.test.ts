@@ -20,6 +20,9 @@ it.each([
   ['https://huggingface.co/owner/repo/tree/main', undefined],
   ['https://huggingface.co/owner/repo?library=llama-cpp', undefined],
   ['https://huggingface.co/owner/repo/resolve/main/Q8/a.gguf?download=true', 'Q8/a.gguf'],
+  ['https://huggingface.co/owner/repo/blob/main/a%20b.gguf', 'a b.gguf'],
+  ['https://huggingface.co/owner/repo/tree/main/Q8_0/', 'Q8_0'],
+  ['https://huggingface.co/owner/repo?show_file_info=a.gguf', 'a.gguf'],
 ])('reads %j', (text, choice) => expect(parseReference(text)).toEqual({ repository: 'owner/repo', choice }));
 
 it.each(['', 'repo', '../up', 'a/..', 'https://example.org/owner/repo', 'a/b/c'])('refuses %j', (text) =>
@@ -56,6 +59,18 @@ describe('the choice of files', () => {
     expect(choose(choice)).toEqual([...parts, 'mmproj-F16.gguf']),
   );
 
+  it.each([
+    ['Q8_0', 'm-Q8_0.gguf', ['dflash-m-Q8_0.gguf']],
+    [undefined, 'm-MTP-Q8_0.gguf', ['MTP/mtp-m-Q4_K_M.gguf']],
+    [undefined, 'm-IQ4_XS.gguf', ['m-IQ1_S.gguf', 'm-BF16.gguf']],
+    [undefined, 'm-Q4_K_M-imatrix.gguf', ['imatrix.gguf']],
+    ['Q4_0', 'm-Q4_0.gguf', ['m-Q4_0_4_4.gguf']],
+    ['Q8_0', 'Q8_0/model.gguf', ['Q4_K_M/model.gguf']],
+  ])('for %s is %s, and not %j', (choice, meant, others) => {
+    const files = [...others, meant].map((path) => ({ path }));
+    expect(chooseFiles(files, { repository: 'owner/repo', choice })).toEqual([{ path: meant }]);
+  });
+
   it('says what there is instead', () => {
     expect(() => choose('Q5_0')).toThrow('owner/repo has no Q5_0. Choose from: F16, Q4_K_M, Q8_0, UD-Q2_K_XL.');
   });
@@ -76,7 +91,7 @@ describe('pull', () => {
     const files = Object.fromEntries(parts.map((path) => [`Q8_0/${basename(path)}`, readFileSync(path)]));
     const hub = await localHub({ 'owner/repo': files });
     const { path } = await pull('owner/repo', { folder });
-    expect(path).toBe(join(folder, 'owner/repo/m-Q8_0-00001-of-00003.gguf'));
+    expect(path).toBe(join(folder, 'owner/repo/Q8_0/m-Q8_0-00001-of-00003.gguf'));
     expect(readdirSync(dirname(path))).toEqual(parts.map((part) => basename(part)));
     await pull('owner/repo:Q8_0', { folder });
     expect(hub.downloads).toHaveLength(3);
@@ -92,6 +107,12 @@ describe('pull', () => {
 
     expect(readFileSync((await pull('owner/repo', { folder })).path)).toEqual(model);
     expect(hub.downloads.map(({ from }) => from)).toEqual([0, 5000]);
+  });
+
+  it('asks again when the hub is busy', async () => {
+    const hub = await localHub({ 'owner/repo': { 'm.gguf': model } });
+    hub.faults.push(faults.status(429), faults.status(503));
+    expect(readFileSync((await pull('owner/repo', { folder })).path)).toEqual(model);
   });
 
   it('does not start without room for it', async () => {
