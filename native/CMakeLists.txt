@@ -49,6 +49,12 @@ file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
 add_library(runtime STATIC ${runtime_sources})
 target_link_libraries(runtime PUBLIC shard dependency::llama)
 
+# Apart from the runtime, so that the native tests need not compile libmtmd once more for each sanitizer.
+include(mtmd.cmake)
+file(GLOB vision_sources CONFIGURE_DEPENDS vision/*.cpp)
+add_library(vision STATIC ${vision_sources})
+target_link_libraries(vision PUBLIC runtime mtmd)
+
 # ggml's registry is left to the program that loads the plug-in, since its library's name differs from build to build.
 if(NOT WIN32)
   add_library(plugin MODULE plugin/plugin.cpp plugin/random_pattern.cpp)
@@ -61,7 +67,7 @@ file(GLOB addon_sources CONFIGURE_DEPENDS addon/*.cpp)
 add_library(shardscope MODULE ${addon_sources} ${CMAKE_JS_SRC})
 target_include_directories(shardscope SYSTEM PRIVATE ${CMAKE_JS_INC})
 target_compile_definitions(shardscope PRIVATE NAPI_VERSION=8 NODE_ADDON_API_CPP_EXCEPTIONS_ALL NAPI_CPP_EXCEPTIONS)
-target_link_libraries(shardscope PRIVATE runtime ${CMAKE_JS_LIB})
+target_link_libraries(shardscope PRIVATE vision ${CMAKE_JS_LIB})
 set_target_properties(shardscope PROPERTIES
   PREFIX "" SUFFIX ".node" CXX_VISIBILITY_PRESET hidden
   BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH ${origin})

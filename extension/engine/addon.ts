@@ -1,6 +1,17 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import type { ChatMessage, DeviceInfo, Marker, ModelInfo, Phase } from '../protocol/engine-api';
+import type {
+  ChatMessage,
+  DeviceInfo,
+  Drafter,
+  Generation,
+  Marker,
+  ModelInfo,
+  Phase,
+  Sampling,
+  Tool,
+  ToolCall,
+} from '../protocol/engine-api';
 import type { CacheType, CudaFastPaths } from '../protocol/engine-config';
 import type { Profile, Verdict } from '../protocol/measurements';
 import type { Snapshot } from '../protocol/snapshot';
@@ -19,6 +30,8 @@ export interface Addon {
   verify(options: NativeOptions): Promise<NativeVerdict>;
   Model: new () => NativeModel;
   Context: new () => NativeContext;
+  Chat: new (model: NativeModel, request: NativeChatRequest) => NativeChat;
+  Projector: { new (): NativeProjector; isForImages(path: string): boolean };
 }
 
 export interface NativeOptions {
@@ -38,6 +51,8 @@ export interface NativeOptions {
   flashAttention: boolean | undefined;
   kvOnHost: boolean;
   cudaFastPaths: CudaFastPaths;
+  /** As in `EngineConfig`. */
+  draft: string | undefined;
 }
 
 export type NativeSnapshot = Pick<Snapshot, 'tokens' | 'devices' | 'buffers' | 'nodes' | 'collectives' | 'failure'>;
@@ -61,7 +76,8 @@ export interface NativeModel {
   describe(): ModelFacts;
   /** Never gives a control token. */
   tokenize(text: string): number[];
-  tokenizeChat(messages: ChatMessage[]): number[];
+  /** A short value of the file's header, as text. */
+  metadata(key: string): string | undefined;
   /** May be part of a character. */
   piece(token: number, showControl: boolean): Buffer;
   /** Whether some token begins with these bytes and goes on. */
@@ -78,22 +94,92 @@ export interface ModelFacts {
   vocabulary: number;
   tokens: Partial<Record<Marker | 'start', number>>;
   cudaPaths?: string;
+  canCallTools: boolean;
+  drafter: Drafter;
+  /** In tokens; 0 without a drafter. */
+  longestDraft: number;
 }
+
+export interface NativeChatRequest {
+  /** An image is the tokens that stand for it. */
+  messages: (Omit<ChatMessage, 'images'> & { images: number[][]; toolCalls: ToolCall[] })[];
+  tools: Record<keyof Tool, string>[];
+  requiresTool: boolean;
+  separatesReasoning: boolean;
+}
+
+/** A conversation in the model's template, and the parser of the assistant's next turn. */
+export interface NativeChat {
+  describe(): ChatFacts;
+  /** Takes more of the reply, and gives all of it that is certain. Throws if it breaks the template's format. */
+  parse(more: string, isWhole: boolean): Pick<Generation, 'text' | 'reasoning' | 'toolCalls'>;
+}
+
+export interface ChatFacts {
+  tokens: number[];
+  /** How many of the last tokens open the assistant's turn. A template may spell them otherwise once it is past. */
+  openingTokens: number;
+  /** Control tokens that `parse` must be given spelled out. */
+  markupTokens: number[];
+  stops: string[];
+}
+
+/** Native memory, which is freed when this is collected. */
+type Handle<Name extends string> = { readonly handleOf: Name };
+
+/** Keep a reference to it while `load` is pending. It keeps its model's memory until it is disposed of. */
+export interface NativeProjector {
+  load(model: NativeModel, path: string): Promise<void>;
+  /** Decodes an image's file, and scales it and cuts it into tiles as the model expects. */
+  prepare(file: Buffer): Promise<NativeImage>;
+  encode(pixels: Handle<'pixels'>, tile: number): Promise<EncodedTile>;
+  dispose(): void;
+}
+
+export interface NativeImage {
+  /** What stands for it in a prompt: the model's markers, and `-1 - tile` for each row of a tile's embeddings. */
+  tokens: number[];
+  pixels: Handle<'pixels'>;
+}
+
+export interface EncodedTile {
+  embeddings: Handle<'embeddings'>;
+  rows: number;
+  /** If not, the rows that are read in one step all see each other. */
+  isCausal: boolean;
+}
+
+/** What is sampled begins with the bytes of `start`. */
+export type NativeSampling = Sampling & { seed: number | undefined; start: Buffer | undefined };
 
 /** One sequence. Make one call at a time, and keep a reference to it while `open` is pending. */
 export interface NativeContext {
   /** `outputs` is the most tokens that `logits` will be given, and `size` the most that the cache holds. */
-  open(model: NativeModel, outputs: number, size: number): Promise<void>;
-  /** Appends tokens. The output head runs, for the last of them, only `withLogits`. */
-  read(tokens: number[], withLogits: boolean): Promise<void>;
-  /** What is sampled from now on begins with the bytes of `start`. */
-  startSampling(options: { temperature: number | undefined; seed: number | undefined; start?: Buffer }): void;
-  /** Appends tokens, and picks the one that follows. */
-  sample(tokens: number[], phase: Phase): Promise<number>;
+  open(model: NativeModel, shape: { outputs: number; size: number; drafts: boolean }): Promise<void>;
+  /** Appends tokens. The output head runs for the last `outputs` of them. */
+  read(tokens: number[], outputs: number): Promise<void>;
+  /** Appends a range of a tile's rows, each of which counts as a token. They must come in order, from the first. */
+  readTile(embeddings: Handle<'embeddings'>, begin: number, end: number): Promise<void>;
+  /** For the turn of a `chat`, tool calls are held to their schemas. */
+  startSampling(sampling: NativeSampling, chat: NativeChat | undefined): void;
+  /**
+   * Appends tokens, and picks what follows: as much of a draft as the model agrees with, and one more. The cache then
+   * has `length` tokens: all but that last one, or fewer if it had to go further back to be rid of the draft's rest.
+   */
+  sample(
+    tokens: number[],
+    phase: Phase,
+    mostDrafted: number,
+  ): Promise<{ draft: number[]; tokens: number[]; length: number }>;
   /** Appends tokens, and gives a float32 row for each. */
   logits(tokens: number[]): Promise<Buffer>;
-  /** Keeps the first `length` tokens, or none if the cache cannot be cut there. Returns how many it kept. */
-  truncate(length: number): number;
+  /** A float32 row for each output of the latest step. */
+  latestLogits(): Buffer;
+  /** Whether the model or its drafter has a recurrent state, which can go back only to a checkpoint. */
+  needsCheckpoints(): boolean;
+  addCheckpoint(): Promise<void>;
+  /** Keeps the first `length` tokens, or else as many of them as it can. Returns how many it kept. */
+  truncate(length: number): Promise<number>;
   /** Takes a range of tokens out of the cache and moves the later ones up. False if this kind of cache cannot. */
   remove(begin: number, end: number): boolean;
   /** Takes the cache of another context of the same model, which must be idle. */
@@ -101,9 +187,9 @@ export interface NativeContext {
   /** Of the latest step of that phase, if it was sharded. A step of `read` is a prompt step. */
   snapshot(phase: Phase): NativeSnapshot | undefined;
   /** As `read`, but node by node, and timed. */
-  profile(tokens: number[], withLogits: boolean): Promise<Profile['spans']>;
+  profile(tokens: number[], outputs: number): Promise<Profile['spans']>;
   /** As `read`, and gives each device's part of the node with this id in the step's snapshot. */
-  values(tokens: number[], withLogits: boolean, node: number): Promise<NativeReading[]>;
+  values(tokens: number[], outputs: number, node: number): Promise<NativeReading[]>;
   dispose(): void;
 }
 

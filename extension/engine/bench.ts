@@ -19,14 +19,14 @@ export async function bench(
   }
 
   const time = async (context: NativeContext, tokens: number, perStep: number): Promise<number> => {
-    context.truncate(0);
+    await context.truncate(0);
     const start = performance.now();
     for (let done = 0; done < tokens; done += perStep) {
       job.signal.throwIfAborted();
       const step = Array.from({ length: Math.min(perStep, tokens - done) }, () =>
         Math.floor(Math.random() * vocabulary),
       );
-      await context.read(step, perStep === 1 || done + perStep >= tokens);
+      await context.read(step, Number(perStep === 1 || done + perStep >= tokens));
     }
     return (1000 * tokens) / (performance.now() - start);
   };

@@ -1,79 +1,110 @@
+import { appendFile, writeFile } from 'node:fs/promises';
 import type { Generation, Params, Results } from '../protocol/engine-api';
+import type { NativeModel } from './addon';
+import { reasoningTags } from './chat/reasoning-tags';
+import { Reply } from './chat/reply';
+import { DraftPacer } from './draft-pacer';
 import type { Job } from './job';
 import type { LoadedModel } from './loaded-model';
-import { tokenizePrompt } from './prompt';
+import { tokenizePrompt, type TokenizedPrompt } from './prompt';
+import { withDefaults } from './sampling';
+import type { Continuation } from './sequence';
 import { TextBatcher } from './text-batcher';
 import { TextStream } from './text-stream';
 
 /** Continues a prompt, and reports the text as it is written. */
-export function generate(model: LoadedModel, request: Params<'generate'>, job: Job): Promise<Generation> {
-  const { temperature, seed, maxTokens = Infinity, stop = [] } = request;
-  const context = model.contextSize(request.role);
-  const { tokens: prompt, start, omittedMessages } = tokenizePrompt(model, request.prompt, { context, maxTokens });
-  const room = context - prompt.length;
+export async function generate(model: LoadedModel, request: Params<'generate'>, job: Job): Promise<Generation> {
+  const { role, seed, maxTokens = Infinity, separateReasoning = false, logitsOut } = request;
+  const { context, sampling } = model.infoFor(role);
+  const prompt = await tokenizePrompt(model, request.prompt, {
+    context,
+    maxTokens,
+    separateReasoning,
+    signal: job.signal,
+  });
+  const { chat, start, omittedMessages } = prompt;
+  const room = context - prompt.tokens.length;
+  const pacer = new DraftPacer(model.facts.longestDraft);
+  if (logitsOut) await writeFile(logitsOut, '');
 
-  return model
-    .sequence(request.role)
-    .continue(prompt, { temperature, seed, start }, job, async ({ reusedTokens, tokens }) => {
-      const batcher = new TextBatcher((text) => job.report({ kind: 'text', text }));
-      const stream = new TextStream(stop, (text) => batcher.add(text));
-      const times: number[] = [];
-      const startTime = performance.now();
-      let generatedTokens = 0;
-      let repeatedBytes = start?.length ?? 0;
+  const write = async ({ reusedTokens, tokens }: Continuation): Promise<Generation> => {
+    const reply = new Reply(chat?.needsParsing ? chat.native : undefined, separateReasoning, (news) =>
+      job.report(news),
+    );
+    const batcher = new TextBatcher((text) => reply.write(text));
+    const stream = new TextStream([...(request.stop ?? []), ...(chat?.stops ?? [])], (text) => batcher.add(text));
+    const times: number[] = [];
+    const startTime = performance.now();
+    let generatedTokens = 0;
+    let repeatedBytes = start?.length ?? 0;
 
-      const finishAfter = (token: number): Generation['finish'] | undefined => {
-        const piece = model.native.piece(token, false);
-        // A control token has no text. After a separator or padding, a fill-in goes on with another file.
-        const endsFillIn = request.prompt.kind === 'parts' && piece.length === 0;
-        if (endsFillIn || model.native.isEnd(token)) return 'stop';
-        generatedTokens++;
-        stream.write(piece.subarray(repeatedBytes));
-        repeatedBytes = Math.max(0, repeatedBytes - piece.length);
-        if (stream.hasStopped) return 'stop';
-        if (generatedTokens >= maxTokens) return 'length';
-        return generatedTokens >= room ? 'context' : undefined;
-      };
-      let finish: Generation['finish'] | undefined;
-      let text: string;
-      try {
-        for await (const token of tokens) {
-          times.push(performance.now());
-          finish = finishAfter(token);
-          if (finish) break;
-        }
-        text = stream.end();
-      } finally {
-        batcher.end();
+    const finishAfter = (token: number): Generation['finish'] | undefined => {
+      const piece = pieceOf(model.native, token, prompt);
+      // A control token has no text. After a separator or padding, a fill-in goes on with another file.
+      const endsFillIn = !chat && piece.length === 0;
+      if (endsFillIn || model.native.isEnd(token)) return 'stop';
+      generatedTokens++;
+      stream.write(piece.subarray(repeatedBytes));
+      repeatedBytes = Math.max(0, repeatedBytes - piece.length);
+      if (stream.hasStopped) return 'stop';
+      if (generatedTokens >= maxTokens) return 'length';
+      return generatedTokens >= room ? 'context' : undefined;
+    };
+    let finish: Generation['finish'] | undefined;
+    try {
+      for await (const token of tokens) {
+        times.push(performance.now());
+        finish = finishAfter(token);
+        if (finish) break;
       }
+      stream.end();
+    } finally {
+      batcher.end();
+    }
 
-      const [firstTime = startTime] = times;
-      return {
-        text,
-        reasoning: '',
-        toolCalls: [],
-        draftedTokens: 0,
-        acceptedTokens: 0,
-        finish: finish ?? 'cancelled',
-        promptTokens: prompt.length,
-        reusedTokens,
-        generatedTokens,
-        omittedMessages,
-        promptTokensPerSecond: perSecond(prompt.length - reusedTokens, firstTime - startTime),
-        generatedTokensPerSecond: perSecond(times.length - 1, (times.at(-1) ?? firstTime) - firstTime),
-      };
-    });
+    const [firstTime = startTime] = times;
+    return {
+      ...reply.end(finish === 'stop'),
+      finish: finish ?? 'cancelled',
+      promptTokens: prompt.tokens.length,
+      reusedTokens,
+      generatedTokens,
+      draftedTokens: pacer.draftedTokens,
+      acceptedTokens: pacer.acceptedTokens,
+      omittedMessages,
+      promptTokensPerSecond: perSecond(prompt.tokens.length - reusedTokens, firstTime - startTime),
+      generatedTokensPerSecond: perSecond(times.length - 1, (times.at(-1) ?? firstTime) - firstTime),
+    };
+  };
+  const writing = {
+    sampling: { ...withDefaults(request, sampling), seed, start },
+    chat: chat?.native,
+    maxTokens: Math.min(maxTokens, room),
+    pacer,
+    onLogits: logitsOut ? (rows: Buffer) => appendFile(logitsOut, rows) : undefined,
+  };
+  return model.sequence(role).continue(prompt, writing, job, write);
 }
 
 export async function warm(model: LoadedModel, request: Params<'warm'>, job: Job): Promise<Results['warm']> {
-  const { tokens } = tokenizePrompt(model, request.prompt, { context: model.contextSize(request.role), maxTokens: 1 });
+  const limits = { context: model.contextSize(request.role), maxTokens: 1, signal: job.signal };
+  const prompt = await tokenizePrompt(model, request.prompt, limits);
   const startTime = performance.now();
-  const reusedTokens = await model.sequence(request.role).read(tokens, job);
+  const reusedTokens = await model.sequence(request.role).read(prompt, job);
   return {
-    promptTokens: tokens.length,
+    promptTokens: prompt.tokens.length,
     reusedTokens,
-    promptTokensPerSecond: perSecond(tokens.length - reusedTokens, performance.now() - startTime),
+    promptTokensPerSecond: perSecond(prompt.tokens.length - reusedTokens, performance.now() - startTime),
   };
+}
+
+/** A control token is spelled out only if it marks a part of a reply that is to be parsed. */
+function pieceOf(native: NativeModel, token: number, { chat }: TokenizedPrompt): Buffer {
+  const piece = native.piece(token, false);
+  if (piece.length > 0 || !chat?.needsParsing) return piece;
+  const spelled = native.piece(token, true);
+  const isMarkup = chat.markupTokens.includes(token) || reasoningTags.some((tag) => tag === spelled.toString());
+  return isMarkup ? spelled : piece;
 }
 
 const perSecond = (count: number, milliseconds: number): number =>

@@ -1,11 +1,22 @@
-import type { ModelInfo, Role } from '../protocol/engine-api';
+import type { Drafter, ModelInfo, Role } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
-import type { Addon, ModelFacts, NativeContext, NativeModel, NativeOptions } from './addon';
-import { optionsThatFit } from './memory-budget';
+import { isInputError, messageOf } from '../protocol/errors';
+import type {
+  Addon,
+  ModelFacts,
+  NativeChat,
+  NativeChatRequest,
+  NativeContext,
+  NativeModel,
+  NativeOptions,
+} from './addon';
+import { optionsThatFit, type FittedOptions } from './memory-budget';
 import { withModeChosen } from './modes/automatic';
+import { defaultSampling, samplingOf } from './sampling';
 import { Sequence } from './sequence';
 import { modelName } from './snapshots';
 import type { Turns } from './turns';
+import { findProjectors, Vision } from './vision/vision';
 
 interface Loading {
   model: Promise<LoadedModel>;
@@ -23,8 +34,10 @@ const completionContext = 4096;
 /** A model on its devices, with a sequence for each role. */
 export class LoadedModel {
   readonly facts: ModelFacts;
-  readonly info: ModelInfo;
   readonly steps: Pick<Turns, 'take'>;
+  readonly vision: Vision;
+  private readonly info: Omit<ModelInfo, 'context' | 'vision' | 'drafter'>;
+  private drafter: Drafter;
   private readonly sequences = new Map<Role, Sequence>();
 
   static load(addon: Addon, config: EngineConfig, steps: Turns): Loading {
@@ -32,14 +45,16 @@ export class LoadedModel {
     let loaded: LoadedModel | undefined;
     const load = async (): Promise<LoadedModel> => {
       const options = await optionsThatFit(await withModeChosen(config, addon), addon, 'load');
+      const projectors = await findProjectors(addon, config);
       await native.load(options);
-      return (loaded = new LoadedModel(addon, native, options, steps));
+      return (loaded = new LoadedModel(addon, native, options, projectors, steps));
     };
     return {
       model: load(),
       progress: () => native.progress(),
       dispose() {
         loaded?.sequences.forEach((sequence) => sequence.dispose());
+        loaded?.vision.dispose();
         native.dispose();
       },
     };
@@ -48,29 +63,31 @@ export class LoadedModel {
   private constructor(
     private readonly addon: Addon,
     readonly native: NativeModel,
-    readonly options: NativeOptions,
+    readonly options: FittedOptions,
+    projectors: string[] | string,
     turns: Turns,
   ) {
     this.steps = turns.needing(processorsOf(options));
     this.facts = native.describe();
+    this.vision = new Vision(addon, native, projectors, this.steps);
+    this.drafter = options.whyNoDrafter ? { kind: 'off', reason: options.whyNoDrafter } : this.facts.drafter;
     const markers = Object.entries(this.facts.tokens).filter(([name]) => name !== 'start');
     this.info = {
       name: modelName(options.path),
       mode: options.mode,
       devices: options.devices.map(({ name }) => name),
       cudaPaths: this.facts.cudaPaths,
-      context: this.facts.context,
       vocabulary: this.facts.vocabulary,
-      sampling: { temperature: 0.8, topK: 40, topP: 0.95, minP: 0.05, repeatPenalty: 1 },
-      vision: 'This build cannot read images.',
-      canCallTools: false,
-      drafter: { kind: 'off' },
+      sampling: samplingOf(native),
+      canCallTools: this.facts.canCallTools,
       markers: Object.fromEntries(markers.map(([name, token]) => [name, native.piece(token, true).toString()])),
     };
   }
 
   infoFor(role: Role): ModelInfo {
-    return { ...this.info, context: this.contextSize(role) };
+    const info = { ...this.info, context: this.contextSize(role), vision: this.vision.status, drafter: this.drafter };
+    // A model's recommendations are for chat: a penalty on repeats would keep code from using a name twice.
+    return role === 'chat' ? info : { ...info, sampling: defaultSampling, drafter: { kind: 'off' } };
   }
 
   contextSize(role: Role): number {
@@ -84,18 +101,37 @@ export class LoadedModel {
     const sequence =
       this.sequences.get(role) ??
       new Sequence({
-        open: () => this.openContext(1, role),
+        open: () => this.openContextFor(role),
         step: (task, isAwaited = true) => this.steps.take(task, { isUrgent: isAwaited && role === 'completion' }),
         chunk: Math.min(this.facts.batch, usesCpu ? cpuPromptChunk : Infinity),
+        batch: this.facts.batch,
         shifts: role === 'completion',
+        keepsCheckpoints: role === 'chat',
       });
     this.sequences.set(role, sequence);
     return sequence;
   }
 
-  async openContext(outputs: number, role: Role = 'chat'): Promise<NativeContext> {
+  openChat(request: NativeChatRequest): NativeChat {
+    return new this.addon.Chat(this.native, request);
+  }
+
+  /** Chat's comes with the drafter, unless there turns out to be no room for that. */
+  async openContextFor(role: Role): Promise<NativeContext> {
+    if (role !== 'chat' || this.drafter.kind === 'off') return this.openContext(1, role);
+    try {
+      return await this.openContext(1, role, true);
+    } catch (error) {
+      if (!isInputError(error)) throw error;
+      const context = await this.openContext(1, role);
+      this.drafter = { kind: 'off', reason: messageOf(error) };
+      return context;
+    }
+  }
+
+  async openContext(outputs: number, role: Role = 'chat', drafts = false): Promise<NativeContext> {
     const context = new this.addon.Context();
-    await context.open(this.native, outputs, this.contextSize(role));
+    await context.open(this.native, { outputs, size: this.contextSize(role), drafts });
     return context;
   }
 }

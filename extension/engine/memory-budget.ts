@@ -7,23 +7,32 @@ import { nativeOptions } from './native-options';
 
 type Machine = Pick<Addon, 'devices' | 'cores' | 'plan'>;
 
+export type FittedOptions = NativeOptions & { whyNoDrafter?: string };
+
 /**
  * The configuration's native options, once a dry run has shown that no device needs more than its budget. Without
  * budgets, a model that is to be loaded must fit each card's free memory; one that is only planned need not.
+ * A model that fits only without its drafter goes without.
  */
 export async function optionsThatFit(
   config: EngineConfig,
   machine: Machine,
   purpose: 'load' | 'plan',
-): Promise<NativeOptions> {
+): Promise<FittedOptions> {
   const options = nativeOptions(config, machine);
   const limits = config.memory ?? (purpose === 'load' ? freeMemory(options, machine) : []);
   if (!limits.some(Number.isFinite)) return options;
 
-  const step = await machine.plan(options, 1);
-  const failure = step.failure ?? findShortfall(step.devices, limits, config.memory ? 'budget' : 'free memory');
-  if (failure) throw new InputError(failure.message);
-  return options;
+  const findFailure = async (tried: NativeOptions): Promise<SnapshotFailure | undefined> => {
+    const step = await machine.plan(tried, 1);
+    return step.failure ?? findShortfall(step.devices, limits, config.memory ? 'budget' : 'free memory');
+  };
+  const failure = await findFailure(options);
+  if (!failure) return options;
+  const plain = { ...options, draft: 'off' };
+  const remaining = options.draft === 'off' ? failure : await findFailure(plain);
+  if (remaining) throw new InputError(remaining.message);
+  return { ...plain, whyNoDrafter: `With the drafter, ${failure.message}` };
 }
 
 /** Names every device that needs more than its limit, and blames the first. */

@@ -45,6 +45,7 @@ export function nativeOptions(
     flashAttention: config.flashAttention,
     kvOnHost: config.kvOnHost ?? false,
     cudaFastPaths: config.cudaFastPaths ?? 'off',
+    draft: config.draft,
   };
 }
 

@@ -1,56 +1,43 @@
-import type { ChatMessage, Prompt } from '../protocol/engine-api';
+import type { Prompt } from '../protocol/engine-api';
 import { InputError } from '../protocol/errors';
-import type { ModelFacts, NativeModel } from './addon';
+import type { ChatFacts, NativeChat } from './addon';
+import { tokenizeChat } from './chat/chat-prompt';
+import type { LoadedModel } from './loaded-model';
 import { tokenizeParts } from './parts';
+import type { Reading } from './sequence';
 
-interface Tokenizer {
-  native: Pick<NativeModel, 'tokenize' | 'tokenizeChat' | 'piece' | 'hasLongerToken'>;
-  facts: Pick<ModelFacts, 'tokens'>;
-}
-
-interface TokenizedPrompt {
-  tokens: number[];
+export interface TokenizedPrompt extends Reading {
   omittedMessages: number;
   /** The end of the prompt's text, which is not in `tokens`: the model has to write it first. */
   start?: Buffer;
+  chat?: Pick<ChatFacts, 'stops' | 'markupTokens'> & { native: NativeChat; needsParsing: boolean };
+}
+
+export interface PromptLimits {
+  context: number;
+  maxTokens: number;
+  separateReasoning?: boolean;
+  signal: AbortSignal;
 }
 
 /** The prompt's tokens, with room left in the context for at least one more. */
-export function tokenizePrompt(
-  model: Tokenizer,
+export async function tokenizePrompt(
+  model: LoadedModel,
   prompt: Prompt,
-  { context, maxTokens }: { context: number; maxTokens: number },
-): TokenizedPrompt {
+  limits: PromptLimits,
+): Promise<TokenizedPrompt> {
   const result =
-    prompt.kind === 'chat'
-      ? fitChat(model, prompt.messages, context - Math.min(maxTokens, Math.ceil(context / 4)))
-      : { ...tokenizeParts(model, prompt), omittedMessages: 0 };
+    prompt.kind === 'chat' ? await tokenizeChat(model, prompt, limits) : ofParts(tokenizeParts(model, prompt));
   if (result.tokens.length === 0) throw new InputError('The prompt is empty. Give the model some text to continue.');
-  if (result.tokens.length >= context) {
+  if (result.tokens.length >= limits.context) {
     throw new InputError(
-      `The prompt has ${result.tokens.length} tokens, which leaves no room in a context of ${context}. ` +
+      `The prompt has ${result.tokens.length} tokens, which leaves no room in a context of ${limits.context}. ` +
         'Shorten it, or set a larger context.',
     );
   }
   return result;
 }
 
-/** Leaves out the fewest of the oldest turns, but never the system message or the latest question. */
-function fitChat({ native }: Tokenizer, messages: ChatMessage[], limit: number): TokenizedPrompt {
-  const kept = messages[0]?.role === 'system' ? 1 : 0;
-  const without = (omittedMessages: number): TokenizedPrompt => ({
-    tokens: native.tokenizeChat(messages.toSpliced(kept, omittedMessages)),
-    omittedMessages,
-  });
-  const whole = without(0);
-  if (whole.tokens.length <= limit) return whole;
-
-  const cuts = messages.flatMap(({ role }, index) => (role === 'user' && index > kept ? [index - kept] : []));
-  let [low, high] = [0, cuts.length - 1];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (without(cuts[middle] ?? 0).tokens.length <= limit) high = middle;
-    else low = middle + 1;
-  }
-  return without(cuts[low] ?? 0);
+function ofParts({ tokens, start }: ReturnType<typeof tokenizeParts>): TokenizedPrompt {
+  return { tokens, start, settledTokens: tokens.length - 1, omittedMessages: 0 };
 }

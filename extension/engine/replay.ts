@@ -6,16 +6,16 @@ import type { Profile, Values } from '../protocol/measurements';
 import type { NativeContext, NativeReading } from './addon';
 import type { Job } from './job';
 import type { LoadedModel } from './loaded-model';
-import type { Fork } from './sequence';
+import type { Step } from './sequence';
 
 export async function profile(model: LoadedModel, request: Params<'profile'>, job: Job): Promise<Profile> {
-  const spans = await replay(model, request, job, (context, step) => context.profile(step.tokens, step.hasLogits));
+  const spans = await replay(model, request, job, (context, step) => context.profile(step.tokens, step.outputs));
   return { duration: spans.reduce((end, { start, duration }) => Math.max(end, start + duration), 0), spans };
 }
 
 export async function readValues(model: LoadedModel, request: Params<'values'>, job: Job): Promise<Values> {
   const readings = await replay(model, request, job, (context, step) =>
-    context.values(step.tokens, step.hasLogits, request.node),
+    context.values(step.tokens, step.outputs, request.node),
   );
   return readings.map(toValues);
 }
@@ -24,17 +24,12 @@ async function replay<Result>(
   model: LoadedModel,
   { role, phase }: Params<'profile'>,
   job: Job,
-  measure: (context: NativeContext, step: Fork) => Promise<Result>,
+  measure: (context: NativeContext, step: Step) => Promise<Result>,
 ): Promise<Result> {
-  const sequence = model.sequence(role);
-  const context = await model.steps.take(() => model.openContext(1, role));
+  const context = await model.steps.take(() => model.openContextFor(role));
   try {
-    const step = await sequence.fork(context, phase, job);
+    const step = await model.sequence(role).fork(context, phase, job);
     if (!step) throw new InputError('No such step has run yet. Send a chat message or type some code first.');
-    for (let done = 0; done < step.unread.length; done += sequence.chunk) {
-      job.signal.throwIfAborted();
-      await model.steps.take(() => context.read(step.unread.slice(done, done + sequence.chunk), false));
-    }
     return await model.steps.take(() => measure(context, step));
   } finally {
     context.dispose();

@@ -1,5 +1,7 @@
 import type { Phase } from '../protocol/engine-api';
-import type { NativeContext, NativeSnapshot } from './addon';
+import { InputError } from '../protocol/errors';
+import type { EncodedTile, NativeChat, NativeContext, NativeSampling, NativeSnapshot } from './addon';
+import type { DraftPacer } from './draft-pacer';
 import type { Job } from './job';
 import { findGap, sharedPrefix } from './reuse';
 import { Turns } from './turns';
@@ -10,8 +12,30 @@ interface Runner {
   step<Result>(task: () => Result | Promise<Result>, isAwaited?: boolean): Promise<Result>;
   /** Prompt tokens per step. */
   chunk: number;
+  /** The most that one step can take. */
+  batch: number;
   /** Whether to close the gap that removed text leaves. What follows keeps a trace of that text, so this is not exact. */
   shifts: boolean;
+  /** Whether to keep copies of a recurrent state, so that a later prompt can go back to one. */
+  keepsCheckpoints: boolean;
+}
+
+/** A prompt to be read. Its negative tokens are the rows of images' tiles. */
+export interface Reading {
+  tokens: number[];
+  /** How many of them the next prompt is likely to start with. Fewer than all, since a repeat reads the last again. */
+  settledTokens: number;
+  encodeTile?: (token: number) => Promise<EncodedTile>;
+}
+
+export interface Writing {
+  sampling: NativeSampling;
+  chat: NativeChat | undefined;
+  /** Nothing is drafted beyond it. */
+  maxTokens: number;
+  pacer: DraftPacer;
+  /** Gets a float32 row for each token. */
+  onLogits?: (rows: Buffer) => Promise<void>;
 }
 
 export interface Continuation {
@@ -21,22 +45,20 @@ export interface Continuation {
   tokens: AsyncGenerator<number>;
 }
 
-/** The latest step of some phase, for a context that was cut back to before it. */
-export interface Fork extends Pick<Step, 'tokens' | 'hasLogits'> {
-  /** What that context must read first: a recurrent state cannot be cut, and a failed step empties the cache. */
-  unread: number[];
-}
-
 /** What it takes to run a step again. */
-interface Step {
+export interface Step {
   phase: Phase;
-  /** Starts with the tokens that were in the cache. It is shared and may grow, but those never change. */
-  history: number[];
+  /** Its tokens start with those that were in the cache. They are shared and may grow, but those never change. */
+  history: Reading;
   start: number;
   tokens: number[];
-  hasLogits: boolean;
+  /** How many of the last tokens have logits. */
+  outputs: number;
   hasFailed?: boolean;
 }
+
+/** In tokens. It bounds what is read again after a change in the middle of a long prompt. */
+const checkpointInterval = 1024;
 
 /** A context and the tokens in its cache. Each prompt reuses the prefix that it shares with the one before. */
 export class Sequence {
@@ -53,28 +75,28 @@ export class Sequence {
 
   /** Gives `consume` the sequence to itself, after any earlier request. */
   continue<Result>(
-    prompt: number[],
-    sampling: Parameters<NativeContext['startSampling']>[0],
+    prompt: Reading,
+    writing: Writing,
     job: Job,
     consume: (continuation: Continuation) => Promise<Result>,
   ): Promise<Result> {
     const run = async (): Promise<Result> => {
       // The prompt's last token is always read again, for its logits.
-      const context = await this.keepStartOf(prompt.slice(0, -1));
-      context.startSampling(sampling);
-      return consume({ reusedTokens: this.cached.length, tokens: this.tokensAfter(context, prompt, job) });
+      const context = await this.keepStartOf(prompt.tokens.slice(0, -1), true);
+      context.startSampling(writing.sampling, writing.chat);
+      return consume({ reusedTokens: this.cached.length, tokens: this.tokensAfter(context, prompt, writing, job) });
     };
     return this.requests.take(run, { signal: job.signal });
   }
 
   /** Brings a prompt into the cache, and tells how many of its tokens were there. */
-  read(prompt: number[], job: Job): Promise<number> {
+  read(prompt: Reading, job: Job): Promise<number> {
     const run = async (): Promise<number> => {
-      const context = await this.keepStartOf(prompt);
+      const context = await this.keepStartOf(prompt.tokens, false);
       const reusedTokens = this.cached.length;
-      while (this.cached.length < prompt.length) {
+      while (this.cached.length < prompt.tokens.length) {
         job.signal.throwIfAborted();
-        await this.readChunk(context, prompt, false);
+        await this.readOn(context, prompt, { ...job, report: () => undefined }, false);
       }
       return reusedTokens;
     };
@@ -88,18 +110,28 @@ export class Sequence {
     });
   }
 
-  /** Copies the cache into another context, after any request in progress. Undefined if there is no such step. */
-  fork(into: NativeContext, phase: Phase | undefined, job: Job): Promise<Fork | undefined> {
-    const copy = async (): Promise<Fork | undefined> => {
+  /** Gives another context the cache as it was before the latest such step, if there is one. */
+  async fork(into: NativeContext, phase: Phase | undefined, job: Job): Promise<Step | undefined> {
+    const twin = new Sequence({
+      ...this.runner,
+      open: () => Promise.resolve(into),
+      shifts: false,
+      keepsCheckpoints: false,
+    });
+    const copy = async (): Promise<Step | undefined> => {
       const { context } = this;
       const step = this.latest(phase);
       if (!context || !step) return undefined;
+      if (step.tokens.some(isTileRow))
+        throw new InputError('That step read an image, and cannot be run again. Send a message first.');
       await this.runner.step(() => into.copy(context));
-      const before = step.history.slice(0, step.start);
-      const unread = before.slice(into.truncate(sharedPrefix(before, this.cached)));
-      return { unread, tokens: step.tokens, hasLogits: step.hasLogits };
+      twin.cached = [...this.cached];
+      return step;
     };
-    return this.requests.take(copy, { signal: job.signal });
+    const step = await this.requests.take(copy, { signal: job.signal });
+    // It may have to read some or all of it again: a recurrent state cannot be cut, and a failed step empties the cache.
+    if (step) await twin.read({ ...step.history, tokens: step.history.tokens.slice(0, step.start) }, job);
+    return step;
   }
 
   dispose(): void {
@@ -111,48 +143,122 @@ export class Sequence {
   }
 
   /** Leaves in the cache as long a start of the prompt as it can. */
-  private async keepStartOf(prompt: number[]): Promise<NativeContext> {
-    const context = (this.context ??= await this.runner.step(() => this.runner.open()));
-    while (this.runner.shifts) {
-      const gap = findGap(this.cached, prompt);
-      if (!gap || !context.remove(gap.begin, gap.end)) break;
-      this.cached = this.cached.toSpliced(gap.begin, gap.end - gap.begin);
-    }
-    this.cached = this.cached.slice(0, context.truncate(sharedPrefix(this.cached, prompt)));
-    return context;
-  }
-
-  private readChunk(context: NativeContext, prompt: number[], isAwaited: boolean): Promise<void> {
-    const tokens = prompt.slice(this.cached.length, this.cached.length + this.runner.chunk);
-    return this.append({ phase: 'prompt', tokens, hasLogits: false }, () => context.read(tokens, false), isAwaited);
-  }
-
-  private async *tokensAfter(context: NativeContext, prompt: number[], job: Job): AsyncGenerator<number> {
-    const { chunk } = this.runner;
-    while (prompt.length - this.cached.length > chunk && !job.signal.aborted) {
-      job.report({ kind: 'reading', done: this.cached.length, total: prompt.length });
-      await this.readChunk(context, prompt, true);
-    }
-    let phase: Phase = 'prompt';
-    for (let tokens = prompt.slice(this.cached.length); !job.signal.aborted; phase = 'generation') {
-      const token = await this.append({ phase, tokens, hasLogits: true }, () => context.sample(tokens, phase));
-      yield token;
-      tokens = [token];
-    }
-  }
-
-  private append<Result>(
-    input: Omit<Step, 'history' | 'start'>,
-    decode: () => Promise<Result>,
-    isAwaited = true,
-  ): Promise<Result> {
+  private keepStartOf(prompt: number[], isAwaited: boolean): Promise<NativeContext> {
     return this.runner.step(async () => {
-      const step: Step = { ...input, history: this.cached, start: this.cached.length };
+      const context = (this.context ??= await this.runner.open());
+      while (this.runner.shifts) {
+        const gap = findGap(this.cached, prompt);
+        if (!gap || !context.remove(gap.begin, gap.end)) break;
+        this.cached = this.cached.toSpliced(gap.begin, gap.end - gap.begin);
+      }
+      this.cached = this.cached.slice(0, await context.truncate(sharedPrefix(this.cached, prompt)));
+      return context;
+    }, isAwaited);
+  }
+
+  private async *tokensAfter(
+    context: NativeContext,
+    prompt: Reading,
+    writing: Writing,
+    job: Job,
+  ): AsyncGenerator<number> {
+    const { pacer, maxTokens, onLogits } = writing;
+    const history = { ...prompt, tokens: [...prompt.tokens] };
+    for (let written = 0; !job.signal.aborted;) {
+      if (this.endOfStep(context, history) < history.tokens.length) {
+        await this.readOn(context, history, job, true);
+        continue;
+      }
+      const phase = written === 0 ? 'prompt' : 'generation';
+      const mostDrafted = written === 0 ? 0 : Math.min(pacer.allowance, maxTokens - written - 1);
+      const { draft, tokens } = await this.sample(context, history, phase, mostDrafted);
+      pacer.record(draft.length, tokens.length - 1);
+      written += tokens.length;
+      if (onLogits) {
+        const rows = context.latestLogits();
+        await onLogits(rows.subarray(0, (rows.length / (draft.length + 1)) * tokens.length));
+      }
+      yield* tokens;
+    }
+  }
+
+  /** Reads the rest of the history, and adds to it what the model writes next. */
+  private sample(
+    context: NativeContext,
+    history: Reading,
+    phase: Phase,
+    mostDrafted: number,
+  ): ReturnType<NativeContext['sample']> {
+    const step = this.nextStep(phase, history, history.tokens.length, 1);
+    return this.run(step, true, async () => {
+      const sampled = await context.sample(step.tokens, phase, mostDrafted);
+      step.tokens.push(...sampled.draft);
+      step.outputs += sampled.draft.length;
+      history.tokens.push(...sampled.tokens);
+      this.advanceTo(sampled.length, history);
+      return sampled;
+    });
+  }
+
+  /** Reads a chunk of text, or a tile of an image. */
+  private async readOn(context: NativeContext, prompt: Reading, job: Job, isAwaited: boolean): Promise<void> {
+    const start = this.cached.length;
+    const read = (end: number, decode: (tokens: number[]) => Promise<void>): Promise<void> => {
+      const step = this.nextStep('prompt', prompt, end, 0);
+      return this.run(step, isAwaited, () => decode(step.tokens).then(() => this.advanceTo(end, prompt)));
+    };
+    const report = (): void => job.report({ kind: 'reading', done: this.cached.length, total: prompt.tokens.length });
+    const first = prompt.tokens[start] ?? 0;
+    const { encodeTile } = prompt;
+
+    report();
+    if (encodeTile && isTileRow(first)) {
+      const { embeddings, rows, isCausal } = await this.runner.step(() => encodeTile(first), isAwaited);
+      const perStep = isCausal ? this.runner.chunk : this.runner.batch;
+      for (let row = 0; row < rows && !job.signal.aborted; row += perStep) {
+        const end = Math.min(rows, row + perStep);
+        await read(start + end, () => context.readTile(embeddings, row, end));
+        report();
+      }
+      return;
+    }
+    const end = this.endOfStep(context, prompt);
+    await read(end, (tokens) => context.read(tokens, 0));
+    const passesInterval = Math.floor(end / checkpointInterval) > Math.floor(start / checkpointInterval);
+    if (this.takesCheckpoints(context) && (passesInterval || end === prompt.settledTokens)) {
+      await this.runner.step(() => context.addCheckpoint(), isAwaited);
+    }
+  }
+
+  /** A step of text ends after a chunk, before an image, or where a checkpoint is due. */
+  private endOfStep(context: NativeContext, prompt: Reading): number {
+    const start = this.cached.length;
+    const isCheckpointAhead = start < prompt.settledTokens && this.takesCheckpoints(context);
+    const end = Math.min(start + this.runner.chunk, isCheckpointAhead ? prompt.settledTokens : prompt.tokens.length);
+    const tile = prompt.tokens.slice(start, end).findIndex(isTileRow);
+    return tile < 0 ? end : start + tile;
+  }
+
+  private takesCheckpoints(context: NativeContext): boolean {
+    return this.runner.keepsCheckpoints && context.needsCheckpoints();
+  }
+
+  private nextStep(phase: Phase, history: Reading, end: number, outputs: number): Step {
+    const start = this.cached.length;
+    return { phase, history, start, tokens: history.tokens.slice(start, end), outputs };
+  }
+
+  /** A refused draft may have set the cache back. */
+  private advanceTo(length: number, { tokens }: Reading): void {
+    this.cached.push(...tokens.slice(this.cached.length, length));
+    this.cached.length = length;
+  }
+
+  private run<Result>(step: Step, isAwaited: boolean, decode: () => Promise<Result>): Promise<Result> {
+    return this.runner.step(async () => {
       this.steps.any = this.steps[step.phase] = step;
       try {
-        const result = await decode();
-        this.cached.push(...step.tokens);
-        return result;
+        return await decode();
       } catch (error) {
         // A failed step empties the cache.
         this.cached = [];
@@ -162,3 +268,5 @@ export class Sequence {
     }, isAwaited);
   }
 }
+
+const isTileRow = (token: number): boolean => token < 0;

@@ -55,6 +55,14 @@ export async function checkAdapterFile(path: string): Promise<void> {
   }
 }
 
+/** Throws an InputError unless the file is a whole projector. Whether it suits the model is for the engine to say. */
+export async function checkProjectorFile(path: string): Promise<void> {
+  if (kindOf(await readGgufFile(path)) === 'projector') return;
+  throw new InputError(
+    `${path} is not a vision projector. Choose the model's own, whose name usually has mmproj in it.`,
+  );
+}
+
 const notAModel = {
   projector: 'a vision projector, not a model. Choose the model that it belongs to, usually a larger file beside it.',
   adapter: 'a LoRA adapter, not a model. Choose its base model, and give this file as --lora or shardscope.lora.',

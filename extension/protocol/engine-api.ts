@@ -41,7 +41,7 @@ const chatMessageSchema = z.object({
 
 export const maxImageBytes = 32 * 2 ** 20;
 
-const samplingSchema = z.object({
+export const samplingSchema = z.object({
   /** 0 is greedy. */
   temperature: z.number().nonnegative(),
   /** 0 turns it off, as 1 does `topP` and `repeatPenalty`, and 0 `minP`. */
@@ -99,6 +99,8 @@ export const requestSchemas = {
     stop: z.array(z.string().min(1)).optional(),
     /** Gives a chat reply's reasoning apart from its text, and without its tags. */
     separateReasoning: z.boolean().optional(),
+    /** A file for the logits that each token was picked from, as float32 rows. */
+    logitsOut: z.string().optional(),
   }),
   /** Reads a prompt into the role's cache, without that role's priority, so that a later request finds it there. */
   warm: z.object({ ...target, prompt: promptSchema }),
@@ -181,7 +183,8 @@ export type Progress =
   | { kind: 'loading'; fraction: number }
   | { kind: 'reading'; done: number; total: number }
   | { kind: 'measuring'; arrangement: Arrangement; done: number; total: number }
-  | { kind: 'reasoning'; text: string }
+  /** Reasoning that was never opened is known only by its end. It then `replacesText`, all that was reported so far. */
+  | { kind: 'reasoning'; text: string; replacesText?: boolean }
   | { kind: 'text'; text: string };
 
 export const describeArrangement = ({ mode, devices }: Arrangement): string => `${mode} mode on ${devices.join(',')}`;

@@ -3,9 +3,11 @@
 #include <stdexcept>
 
 #include "addon/async.h"
+#include "addon/chat.h"
 #include "addon/model.h"
 #include "addon/snapshot.h"
 #include "addon/values.h"
+#include "runtime/speculation.h"
 
 namespace shardscope::addon {
 namespace {
@@ -14,8 +16,14 @@ runtime::Tokens read_tokens(Napi::Value value) {
   return from_js_array(value, from_js<llama_token>);
 }
 
-size_t read_outputs(Napi::Value with_logits) {
-  return from_js<bool>(with_logits) ? 1 : 0;
+runtime::Sampling read_sampling(Napi::Value value) {
+  return {field<float>(value, "temperature"),
+          field<int>(value, "topK"),
+          field<float>(value, "topP"),
+          field<float>(value, "minP"),
+          field<float>(value, "repeatPenalty"),
+          optional_field<uint32_t>(value, "seed"),
+          optional_field<std::string>(value, "start").value_or("")};
 }
 
 runtime::Phase read_phase(Napi::Value value) {
@@ -29,9 +37,13 @@ Napi::Function Context::define(Napi::Env env) {
                      {
                          InstanceMethod<&Context::open>("open"),
                          InstanceMethod<&Context::read>("read"),
+                         InstanceMethod<&Context::read_tile>("readTile"),
                          InstanceMethod<&Context::start_sampling>("startSampling"),
                          InstanceMethod<&Context::sample>("sample"),
                          InstanceMethod<&Context::logits>("logits"),
+                         InstanceMethod<&Context::latest_logits>("latestLogits"),
+                         InstanceMethod<&Context::needs_checkpoints>("needsCheckpoints"),
+                         InstanceMethod<&Context::add_checkpoint>("addCheckpoint"),
                          InstanceMethod<&Context::truncate>("truncate"),
                          InstanceMethod<&Context::remove>("remove"),
                          InstanceMethod<&Context::copy>("copy"),
@@ -45,8 +57,9 @@ Napi::Function Context::define(Napi::Env env) {
 Napi::Value Context::open(const Napi::CallbackInfo& call) {
   const auto& model = Model::Unwrap(call[0].As<Napi::Object>())->loaded();
   runtime::ContextShape shape;
-  shape.outputs = from_js<uint32_t>(call[1]);
-  shape.tokens = from_js<uint32_t>(call[2]);
+  shape.outputs = field<uint32_t>(call[1], "outputs");
+  shape.tokens = field<uint32_t>(call[1], "size");
+  shape.drafts = field<bool>(call[1], "drafts");
   return run_async(call.Env(), [this, model, shape]() -> Deliver {
     return [this, context = std::make_shared<runtime::Context>(model, shape)](Napi::Env env) {
       context_ = context;
@@ -56,27 +69,44 @@ Napi::Value Context::open(const Napi::CallbackInfo& call) {
 }
 
 Napi::Value Context::read(const Napi::CallbackInfo& call) {
+  return run_async(
+      call.Env(), [context = opened(), tokens = read_tokens(call[0]), outputs = from_js<size_t>(call[1])]() -> Deliver {
+        context->decode(tokens, outputs);
+        return nothing;
+      });
+}
+
+Napi::Value Context::read_tile(const Napi::CallbackInfo& call) {
   return run_async(call.Env(),
-                   [context = opened(), tokens = read_tokens(call[0]), outputs = read_outputs(call[1])]() -> Deliver {
-                     context->decode(tokens, outputs);
+                   [context = opened(), tile = from_handle<runtime::Embeddings>(call[0]),
+                    begin = from_js<size_t>(call[1]), end = from_js<size_t>(call[2])]() -> Deliver {
+                     context->decode(*tile, begin, end);
                      return nothing;
                    });
 }
 
 void Context::start_sampling(const Napi::CallbackInfo& call) {
-  sampler_ = std::make_shared<runtime::Sampler>(opened()->model(), optional_field<float>(call[0], "temperature"),
-                                                optional_field<uint32_t>(call[0], "seed"),
-                                                optional_field<std::string>(call[0], "start").value_or(""));
+  const runtime::ChatTurn* turn = call[1].IsUndefined() ? nullptr : &Chat::Unwrap(call[1].As<Napi::Object>())->turn();
+  try {
+    sampler_ = std::make_shared<runtime::Sampler>(opened()->model(), read_sampling(call[0]), turn);
+  } catch (...) {
+    throw current_error(call.Env());
+  }
 }
 
 Napi::Value Context::sample(const Napi::CallbackInfo& call) {
   if (!sampler_) throw std::logic_error("Sampling has not been started.");
   return run_async(call.Env(),
-                   [context = opened(), sampler = sampler_, tokens = read_tokens(call[0]),
-                    phase = read_phase(call[1])]() -> Deliver {
-                     context->decode(tokens, 1, phase);
-                     return
-                         [token = sampler->sample(*context)](Napi::Env env) { return Napi::Number::New(env, token); };
+                   [context = opened(), sampler = sampler_, tokens = read_tokens(call[0]), phase = read_phase(call[1]),
+                    most_drafted = from_js<size_t>(call[2])]() -> Deliver {
+                     const runtime::Sampled sampled = sample_after(*context, *sampler, tokens, phase, most_drafted);
+                     return [sampled, length = context->length()](Napi::Env env) {
+                       Napi::Object object = Napi::Object::New(env);
+                       object["draft"] = to_js_numbers(env, sampled.draft);
+                       object["tokens"] = to_js_numbers(env, sampled.tokens);
+                       object["length"] = double(length);
+                       return object;
+                     };
                    });
 }
 
@@ -88,8 +118,26 @@ Napi::Value Context::logits(const Napi::CallbackInfo& call) {
   });
 }
 
+Napi::Value Context::latest_logits(const Napi::CallbackInfo& call) {
+  const std::vector<float> rows = opened()->logits();
+  return Napi::Buffer<float>::Copy(call.Env(), rows.data(), rows.size());
+}
+
+Napi::Value Context::needs_checkpoints(const Napi::CallbackInfo& call) {
+  return Napi::Boolean::New(call.Env(), opened()->needs_checkpoints());
+}
+
+Napi::Value Context::add_checkpoint(const Napi::CallbackInfo& call) {
+  return run_async(call.Env(), [context = opened()]() -> Deliver {
+    context->add_checkpoint();
+    return nothing;
+  });
+}
+
 Napi::Value Context::truncate(const Napi::CallbackInfo& call) {
-  return Napi::Number::New(call.Env(), double(opened()->truncate(from_js<size_t>(call[0]))));
+  return run_async(call.Env(), [context = opened(), length = from_js<size_t>(call[0])]() -> Deliver {
+    return [kept = context->truncate(length)](Napi::Env env) { return Napi::Number::New(env, double(kept)); };
+  });
 }
 
 Napi::Value Context::remove(const Napi::CallbackInfo& call) {
@@ -111,14 +159,14 @@ Napi::Value Context::snapshot(const Napi::CallbackInfo& call) {
 
 Napi::Value Context::profile(const Napi::CallbackInfo& call) {
   return run_async(
-      call.Env(), [context = opened(), tokens = read_tokens(call[0]), outputs = read_outputs(call[1])]() -> Deliver {
+      call.Env(), [context = opened(), tokens = read_tokens(call[0]), outputs = from_js<size_t>(call[1])]() -> Deliver {
         return [timings = runtime::profile(*context, tokens, outputs)](Napi::Env env) { return to_js(env, timings); };
       });
 }
 
 Napi::Value Context::values(const Napi::CallbackInfo& call) {
   return run_async(call.Env(),
-                   [context = opened(), tokens = read_tokens(call[0]), outputs = read_outputs(call[1]),
+                   [context = opened(), tokens = read_tokens(call[0]), outputs = from_js<size_t>(call[1]),
                     node = from_js<int>(call[2])]() -> Deliver {
                      return [readings = runtime::read_values(*context, tokens, outputs, node)](Napi::Env env) {
                        return to_js(env, readings);

@@ -19,9 +19,13 @@ class Context : public Napi::ObjectWrap<Context> {
  private:
   Napi::Value open(const Napi::CallbackInfo& call);
   Napi::Value read(const Napi::CallbackInfo& call);
+  Napi::Value read_tile(const Napi::CallbackInfo& call);
   void start_sampling(const Napi::CallbackInfo& call);
   Napi::Value sample(const Napi::CallbackInfo& call);
   Napi::Value logits(const Napi::CallbackInfo& call);
+  Napi::Value latest_logits(const Napi::CallbackInfo& call);
+  Napi::Value needs_checkpoints(const Napi::CallbackInfo& call);
+  Napi::Value add_checkpoint(const Napi::CallbackInfo& call);
   Napi::Value truncate(const Napi::CallbackInfo& call);
   Napi::Value remove(const Napi::CallbackInfo& call);
   Napi::Value copy(const Napi::CallbackInfo& call);

@@ -1,5 +1,6 @@
 #include "addon/model.h"
 
+#include <array>
 #include <stdexcept>
 
 #include "addon/async.h"
@@ -7,6 +8,17 @@
 #include "addon/values.h"
 
 namespace shardscope::addon {
+namespace {
+
+Napi::Value describe_draft(Napi::Env env, const runtime::Draft& draft) {
+  constexpr std::array kKinds{"off", "ngram", "model", "mtp", "dflash", "dflash2"};
+  Napi::Object object = Napi::Object::New(env);
+  object["kind"] = kKinds.at(size_t(draft.kind));
+  if (!draft.reason.empty()) object["reason"] = draft.reason;
+  return object;
+}
+
+}  // namespace
 
 Napi::Function Model::define(Napi::Env env) {
   return DefineClass(env, "Model",
@@ -15,7 +27,7 @@ Napi::Function Model::define(Napi::Env env) {
                          InstanceMethod<&Model::progress>("progress"),
                          InstanceMethod<&Model::describe>("describe"),
                          InstanceMethod<&Model::tokenize>("tokenize"),
-                         InstanceMethod<&Model::tokenize_chat>("tokenizeChat"),
+                         InstanceMethod<&Model::metadata>("metadata"),
                          InstanceMethod<&Model::piece>("piece"),
                          InstanceMethod<&Model::has_longer_token>("hasLongerToken"),
                          InstanceMethod<&Model::is_end>("isEnd"),
@@ -28,10 +40,18 @@ const std::shared_ptr<runtime::Model>& Model::loaded() const {
   return model_;
 }
 
+const runtime::ChatTemplate& Model::chat_template() const {
+  if (!chat_template_) throw std::logic_error("The model is not loaded.");
+  return *chat_template_;
+}
+
 Napi::Value Model::load(const Napi::CallbackInfo& call) {
   return run_async(call.Env(), [this, options = read_options(call[0]), control = control_]() -> Deliver {
-    return [this, model = std::make_shared<runtime::Model>(options, *control)](Napi::Env env) {
-      if (!control_->cancelled) model_ = model;
+    const auto model = std::make_shared<runtime::Model>(options, *control);
+    return [this, model, chat_template = std::make_shared<runtime::ChatTemplate>(model)](Napi::Env env) {
+      if (control_->cancelled) return nothing(env);
+      model_ = model;
+      chat_template_ = chat_template;
       return nothing(env);
     };
   });
@@ -59,6 +79,9 @@ Napi::Value Model::describe(const Napi::CallbackInfo& call) {
   facts["batch"] = model_->options().batch;
   facts["vocabulary"] = llama_vocab_n_tokens(vocab);
   facts["tokens"] = tokens;
+  facts["canCallTools"] = chat_template().can_call_tools();
+  facts["drafter"] = describe_draft(call.Env(), model_->options().draft);
+  facts["longestDraft"] = model_->options().draft.tokens;
   if (const auto paths = model_->cuda_paths()) facts["cudaPaths"] = *paths;
   return facts;
 }
@@ -71,15 +94,11 @@ Napi::Value Model::tokenize(const Napi::CallbackInfo& call) {
   }
 }
 
-Napi::Value Model::tokenize_chat(const Napi::CallbackInfo& call) {
-  const auto messages = from_js_array(call[0], [](Napi::Value message) {
-    return runtime::Message{field<std::string>(message, "role"), field<std::string>(message, "content")};
-  });
-  try {
-    return to_js_numbers(call.Env(), loaded()->vocabulary().tokenize_chat(messages));
-  } catch (...) {
-    throw current_error(call.Env());
-  }
+Napi::Value Model::metadata(const Napi::CallbackInfo& call) {
+  std::array<char, 256> text{};
+  const auto key = from_js<std::string>(call[0]);
+  if (llama_model_meta_val_str(loaded()->get(), key.c_str(), text.data(), text.size()) < 0) return nothing(call.Env());
+  return Napi::String::New(call.Env(), text.data());
 }
 
 Napi::Value Model::piece(const Napi::CallbackInfo& call) {
@@ -98,6 +117,7 @@ Napi::Value Model::is_end(const Napi::CallbackInfo& call) {
 
 void Model::dispose(const Napi::CallbackInfo& /*call*/) {
   control_->cancelled = true;
+  chat_template_.reset();
   model_.reset();
 }
 

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "runtime/chat_template.h"
 #include "runtime/model.h"
 
 namespace shardscope::addon {
@@ -16,13 +17,14 @@ class Model : public Napi::ObjectWrap<Model> {
   static Napi::Function define(Napi::Env env);
 
   const std::shared_ptr<runtime::Model>& loaded() const;
+  const runtime::ChatTemplate& chat_template() const;
 
  private:
   Napi::Value load(const Napi::CallbackInfo& call);
   Napi::Value progress(const Napi::CallbackInfo& call);
   Napi::Value describe(const Napi::CallbackInfo& call);
   Napi::Value tokenize(const Napi::CallbackInfo& call);
-  Napi::Value tokenize_chat(const Napi::CallbackInfo& call);
+  Napi::Value metadata(const Napi::CallbackInfo& call);
   Napi::Value piece(const Napi::CallbackInfo& call);
   Napi::Value has_longer_token(const Napi::CallbackInfo& call);
   Napi::Value is_end(const Napi::CallbackInfo& call);
@@ -30,6 +32,7 @@ class Model : public Napi::ObjectWrap<Model> {
 
   std::shared_ptr<runtime::LoadControl> control_ = std::make_shared<runtime::LoadControl>();
   std::shared_ptr<runtime::Model> model_;
+  std::shared_ptr<runtime::ChatTemplate> chat_template_;
 };
 
 }  // namespace shardscope::addon

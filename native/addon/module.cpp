@@ -3,9 +3,11 @@
 #include <napi.h>
 
 #include "addon/async.h"
+#include "addon/chat.h"
 #include "addon/context.h"
 #include "addon/model.h"
 #include "addon/options.h"
+#include "addon/projector.h"
 #include "addon/snapshot.h"
 #include "addon/values.h"
 #include "runtime/backends.h"
@@ -90,6 +92,8 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   exports["verify"] = Napi::Function::New<verify>(env);
   exports["Model"] = Model::define(env);
   exports["Context"] = Context::define(env);
+  exports["Chat"] = Chat::define(env);
+  exports["Projector"] = Projector::define(env);
   return exports;
 }
 

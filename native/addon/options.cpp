@@ -24,6 +24,15 @@ runtime::DeviceChoice read_device(Napi::Value value) {
   return {field<std::string>(value, "name"), device, field<double>(value, "share"), field<int>(value, "threads")};
 }
 
+runtime::Draft read_draft(const std::optional<std::string>& choice) {
+  using Kind = runtime::Draft::Kind;
+  if (!choice) return {Kind::ngram, "", true};
+  if (choice == "off") return {};
+  if (choice == "ngram") return {Kind::ngram};
+  if (choice == "mtp") return {Kind::mtp};
+  return {Kind::model, *choice};
+}
+
 }  // namespace
 
 runtime::ModelOptions read_options(Napi::Value value) {
@@ -32,7 +41,7 @@ runtime::ModelOptions read_options(Napi::Value value) {
   runtime::ModelOptions options;
   options.path = field<std::string>(value, "path");
   options.mode = mode == "tensor" ? Mode::tensor : mode == "layer" ? Mode::layer : Mode::single;
-  options.devices = from_js_array(value.As<Napi::Object>().Get("devices"), read_device);
+  options.devices = array_field(value, "devices", read_device);
   options.max_buffer = optional_field<size_t>(value, "maxBuffer").value_or(options.max_buffer);
   options.gpu_layers = optional_field<int>(value, "gpuLayers").value_or(options.gpu_layers);
   options.experts_on_host = field<bool>(value, "expertsOnHost");
@@ -45,6 +54,7 @@ runtime::ModelOptions read_options(Napi::Value value) {
   options.value_type = type_named(field<std::string>(value, "valueType"));
   options.flash_attention = optional_field<bool>(value, "flashAttention");
   options.kv_on_host = field<bool>(value, "kvOnHost");
+  options.draft = read_draft(optional_field<std::string>(value, "draft"));
   return options;
 }
 

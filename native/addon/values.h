@@ -2,6 +2,7 @@
 
 #include <napi.h>
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -42,6 +43,11 @@ auto from_js_array(Napi::Value value, Read read) {
   return items;
 }
 
+template <typename Read>
+auto array_field(Napi::Value object, const char* key, Read read) {
+  return from_js_array(object.As<Napi::Object>().Get(key), read);
+}
+
 template <typename Items, typename Write>
 Napi::Array to_js_array(Napi::Env env, const Items& items, Write write) {
   Napi::Array array = Napi::Array::New(env, items.size());
@@ -53,6 +59,22 @@ Napi::Array to_js_array(Napi::Env env, const Items& items, Write write) {
 template <typename Numbers>
 Napi::Array to_js_numbers(Napi::Env env, const Numbers& numbers) {
   return to_js_array(env, numbers, [](Napi::Env /*env*/, auto number) { return double(number); });
+}
+
+/// An opaque value that keeps `held` until it is collected. The collector is told how much that would free.
+template <typename T>
+Napi::Value to_handle(Napi::Env env, const std::shared_ptr<const T>& held, size_t bytes) {
+  using Held = std::shared_ptr<const T>;
+  Napi::MemoryManagement::AdjustExternalMemory(env, int64_t(bytes));
+  return Napi::External<Held>::New(env, new Held(held), [bytes](Napi::Env collecting, Held* collected) {
+    delete collected;
+    Napi::MemoryManagement::AdjustExternalMemory(collecting, -int64_t(bytes));
+  });
+}
+
+template <typename T>
+std::shared_ptr<const T> from_handle(Napi::Value handle) {
+  return *handle.As<Napi::External<std::shared_ptr<const T>>>().Data();
 }
 
 }  // namespace shardscope::addon

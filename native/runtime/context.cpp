@@ -1,18 +1,42 @@
 #include "runtime/context.h"
 
+#include <algorithm>
 #include <stdexcept>
+#include <tuple>
 
+#include "common.h"
 #include "runtime/errors.h"
 #include "runtime/log.h"
 
 namespace shardscope::runtime {
+namespace {
+
+/// A sliding window's cache may give away the cells that its latest token no longer sees.
+bool has_window_before(llama_context* context, llama_pos position) {
+  const llama_model* model = llama_get_model(context);
+  const llama_pos window = llama_model_n_swa(model);
+  if (window == 0 || has_state(model)) return true;
+  const llama_pos oldest = llama_memory_seq_pos_min(llama_get_memory(context), 0);
+  return oldest >= 0 && oldest <= std::max(0, position - window + 1);
+}
+
+bool is_token_of(const Model& model, llama_token token) {
+  return token >= 0 && token < llama_vocab_n_tokens(model.vocabulary().get());
+}
+
+}  // namespace
 
 Context::Context(std::shared_ptr<Model> model, ContextShape shape)
     : model_(std::move(model)),
-      context_(open_context(model_->weights(), context_params(model_->get(), model_->options(), shape))) {}
+      context_(open_context(model_->weights(), context_params(model_->get(), model_->options(), shape))) {
+  if (shape.drafts && model_->options().draft.tokens > 0) {
+    drafter_ = std::make_unique<Drafter>(model_->weights(), model_->options(), get());
+  }
+}
 
 Context::~Context() {
   const std::lock_guard lock(shard::cuda::capture_mutex);
+  drafter_.reset();
   context_.reset();
 }
 
@@ -27,26 +51,54 @@ void Context::decode(const Tokens& tokens, size_t outputs, Phase phase) {
 }
 
 void Context::decode(const Tokens& tokens, size_t outputs, Phase phase, shard::Recording& recording) {
-  Tokens input = tokens;
-  std::vector<int8_t> has_logits(tokens.size() - outputs, 0);
-  has_logits.resize(tokens.size(), 1);
-  llama_batch batch = llama_batch_get_one(input.data(), int32_t(input.size()));
-  batch.logits = has_logits.data();
+  common_batch batch = batch_of(tokens, outputs);
+  run(batch, phase, recording);
+  with_drafter([&](Drafter& drafter) { drafter.follow(batch); });
+}
 
-  const LoggedError error;
-  const bool has_failed = llama_decode(get(), batch) != 0;
-  Step& step = steps_[int(phase)] = {std::move(recording.programs), tokens.size(), recording.failed_node};
-  if (recording.has_stalled) {
-    // The stalled thread may wake at any time, so what it works on must never be freed.
-    new std::pair(model_, std::move(context_));
-    throw Fatal("The engine stopped because " + error.message() + ".");
+void Context::decode(const Embeddings& tile, size_t begin, size_t end) {
+  if (begin == 0) positions_.add_tile(length(), tile.rows, tile.span);
+  const llama_pos start = positions_.of(length() - begin);
+  const size_t width = tile.values.size() / tile.rows;
+  common_batch batch(get());
+  for (size_t row = begin; row < end; ++row) {
+    batch.add_embd({&tile.values.at(row * width), 1, width}, tile.place(start, row).data(), 0, false);
   }
-  if (has_failed) {
-    truncate(0);
-    step.failure = "The step failed: " + error.message() + ".";
-    throw std::runtime_error(step.failure);
-  }
-  outputs_ = outputs;
+
+  const auto make_causal = [this](llama_context* /*context*/) {
+    if (context_) llama_set_causal_attn(get(), true);
+  };
+  const std::unique_ptr<llama_context, decltype(make_causal)> until_done(tile.is_causal ? nullptr : get(), make_causal);
+  if (until_done) llama_set_causal_attn(get(), false);
+  shard::Recording recording;
+  run(batch, Phase::prompt, recording);
+  with_drafter([&](Drafter& drafter) { drafter.follow(batch); });
+}
+
+Tokens Context::draft(llama_token next, size_t most) {
+  most = std::min<size_t>(most, model_->options().draft.tokens);
+  if (most == 0) return {};
+  Tokens draft;
+  with_drafter([&](Drafter& drafter) { draft = drafter.propose(tokens_, next, positions_.of(length()), most); });
+  const auto is_known = [&](llama_token token) { return is_token_of(*model_, token); };
+  draft.erase(std::find_if_not(draft.begin(), draft.end(), is_known), draft.end());
+  return draft;
+}
+
+void Context::try_out(const Tokens& tokens, const std::function<size_t()>& judge) {
+  const size_t start = length();
+  const bool can_go_back = !has_state(model_->get()) || llama_n_rs_seq(get()) + 1 >= tokens.size();
+  const std::optional<Checkpoint> before = can_go_back ? std::nullopt : std::optional(make_checkpoint());
+  common_batch batch = batch_of(tokens, tokens.size());
+  shard::Recording recording;
+  run(batch, Phase::generation, recording);
+
+  const size_t kept = judge();
+  if (kept < tokens.size() && before && return_to(*before)) return;
+  // The drafter never sees what was refused, so it need not be able to take anything back.
+  batch.tokens.resize(kept);
+  with_drafter([&](Drafter& drafter) { drafter.follow(batch); });
+  if (kept < tokens.size()) truncate(start + kept);
 }
 
 std::vector<float> Context::logits() const {
@@ -56,40 +108,49 @@ std::vector<float> Context::logits() const {
   return {rows, rows + outputs_ * width};
 }
 
+bool Context::needs_checkpoints() const {
+  const llama_context* drafting = drafter_ ? drafter_->context() : nullptr;
+  return has_state(model_->get()) || (drafting && has_state(llama_get_model(drafting)));
+}
+
 size_t Context::truncate(size_t length) {
-  llama_memory_t memory = llama_get_memory(get());
-  // A recurrent state cannot be taken back to an earlier token.
-  if (length == 0 || !llama_memory_seq_rm(memory, 0, llama_pos(length), -1)) {
-    llama_memory_clear(memory, false);
-    return 0;
-  }
-  return length;
+  length = positions_.rounded_down(length);
+  if (length > 0 && cut(length)) return length;
+  checkpoints_.forget_after(length);
+  if (checkpoints_.latest() && return_to(*checkpoints_.latest())) return this->length();
+  llama_memory_clear(llama_get_memory(get()), false);
+  if (drafter_) drafter_->cut(0);
+  forget_after(0);
+  return 0;
 }
 
 bool Context::remove(size_t begin, size_t end) {
   llama_memory_t memory = llama_get_memory(get());
   // A recurrent state would agree, and keep what it has absorbed of those tokens.
-  const bool has_state = llama_model_is_recurrent(model_->get()) || llama_model_is_hybrid(model_->get());
-  if (has_state || !llama_memory_can_shift(memory)) return false;
+  if (has_state(model_->get()) || drafter_ || positions_.has_tiles() || !llama_memory_can_shift(memory)) return false;
   if (!llama_memory_seq_rm(memory, 0, llama_pos(begin), llama_pos(end))) return false;
   llama_memory_seq_add(memory, 0, llama_pos(end), -1, -llama_pos(end - begin));
+  tokens_.erase(tokens_.begin() + std::ptrdiff_t(begin), tokens_.begin() + std::ptrdiff_t(end));
   return true;
 }
 
-std::vector<uint8_t> Context::save() const {
+Context::Saved Context::save() const {
   const LoggedError error;
-  std::vector<uint8_t> saved(llama_state_get_size(get()));
-  saved.resize(llama_state_get_data(get(), saved.data(), saved.size()));
-  if (saved.empty()) throw std::runtime_error("The cache could not be read: " + error.message() + ".");
-  return saved;
+  std::vector<uint8_t> cache(llama_state_get_size(get()));
+  cache.resize(llama_state_get_data(get(), cache.data(), cache.size()));
+  if (cache.empty()) throw std::runtime_error("The cache could not be read: " + error.message() + ".");
+  return {std::move(cache), tokens_, positions_};
 }
 
-void Context::restore(const std::vector<uint8_t>& saved) {
+void Context::restore(const Saved& saved) {
   const LoggedError error;
   truncate(0);
-  if (llama_state_set_data(get(), saved.data(), saved.size()) == 0) {
+  if (llama_state_set_data(get(), saved.cache.data(), saved.cache.size()) == 0) {
     throw std::runtime_error("The cache could not be written: " + error.message() + ".");
   }
+  tokens_ = saved.tokens;
+  positions_ = saved.positions;
+  if (drafter_) drafter_->lose_track();
 }
 
 std::optional<shard::Snapshot> Context::snapshot(Phase phase) const {
@@ -97,6 +158,79 @@ std::optional<shard::Snapshot> Context::snapshot(Phase phase) const {
   std::optional<shard::Snapshot> snapshot = model_->describe(step.programs);
   if (snapshot && !step.failure.empty()) snapshot->fail(step.failure, step.failed_node);
   return snapshot;
+}
+
+common_batch Context::batch_of(const Tokens& tokens, size_t outputs) const {
+  // llama.cpp would abort.
+  const auto is_known = [&](llama_token token) { return is_token_of(*model_, token); };
+  if (tokens.size() > llama_n_batch(get()) || !std::all_of(tokens.begin(), tokens.end(), is_known)) {
+    throw std::invalid_argument("A step takes at most a batch of the model's own tokens.");
+  }
+  common_batch batch(get());
+  const llama_pos start = llama_get_memory(get()) ? positions_.of(length()) : 0;
+  for (size_t index = 0; index < tokens.size(); ++index) {
+    batch.add(tokens[index], start + llama_pos(index), 0, index + outputs >= tokens.size());
+  }
+  return batch;
+}
+
+void Context::run(common_batch& batch, Phase phase, shard::Recording& recording) {
+  const LoggedError error;
+  const bool has_failed = llama_process(get(), LLAMA_PROCESS_TYPE_DECODE, batch.get()) != 0;
+  Step& step = steps_[int(phase)] = {std::move(recording.programs), batch.tokens.size(), recording.failed_node};
+  if (recording.has_stalled) abandon(error.message());
+  if (has_failed) {
+    truncate(0);
+    step.failure = "The step failed: " + error.message() + ".";
+    throw std::runtime_error(step.failure);
+  }
+  outputs_ = 0;
+  for (const common_batch::token& token : batch.tokens) {
+    tokens_.push_back(token.id);
+    if (token.output) ++outputs_;
+  }
+}
+
+/// Under a recording of its own, since its programs are no part of the model's step.
+void Context::with_drafter(const std::function<void(Drafter&)>& work) {
+  if (!drafter_) return;
+  const LoggedError error;
+  shard::Recording recording;
+  work(*drafter_);
+  if (recording.has_stalled) abandon(error.message());
+}
+
+/// The stalled thread may wake at any time, so what it works on must never be freed.
+void Context::abandon(const std::string& cause) {
+  new std::tuple(model_, std::move(context_), std::move(drafter_));
+  throw Fatal("The engine stopped because " + cause + ".");
+}
+
+Checkpoint Context::make_checkpoint() const {
+  Checkpoint checkpoint{length(), copy_state(get())};
+  if (drafter_) drafter_->copy_into(checkpoint);
+  return checkpoint;
+}
+
+bool Context::return_to(const Checkpoint& checkpoint) {
+  return put_back_state(get(), checkpoint.model) && (!drafter_ || drafter_->put_back(checkpoint)) &&
+         cut(checkpoint.length);
+}
+
+bool Context::cut(size_t length) {
+  const llama_pos position = positions_.of(length);
+  if (!llama_memory_seq_rm(llama_get_memory(get()), 0, position, -1) || !has_window_before(get(), position) ||
+      (drafter_ && !drafter_->cut(position))) {
+    return false;
+  }
+  forget_after(length);
+  return true;
+}
+
+void Context::forget_after(size_t length) {
+  tokens_.resize(length);
+  positions_.forget_after(length);
+  checkpoints_.forget_after(length);
 }
 
 }  // namespace shardscope::runtime

@@ -4,6 +4,8 @@
 #include <memory>
 
 #include "llama-ext.h"
+#include "runtime/draft_fit.h"
+#include "runtime/drafter.h"
 #include "runtime/errors.h"
 #include "runtime/loader.h"
 #include "runtime/log.h"
@@ -31,6 +33,17 @@ std::vector<shard::Setup> setups_for(const ModelOptions& options) {
 /// The model and a context on devices without memory, from which llama.cpp builds and schedules real graphs.
 class DryRun {
  public:
+  /// Does without a drafter that does not fit.
+  static std::unique_ptr<DryRun> of(ModelOptions options) {
+    try {
+      options.draft.kind = identify_draft(options);
+      return std::make_unique<DryRun>(options);
+    } catch (const Misfit& misfit) {
+      options.draft = Draft::off(misfit.what());
+      return std::make_unique<DryRun>(options);
+    }
+  }
+
   explicit DryRun(const ModelOptions& options) : options_(options), placement_{setups_for(options), {}, options.batch} {
     std::vector<ggml_backend_dev_t> handles;
     for (shard::Setup setup : placement_.setups) {
@@ -48,9 +61,13 @@ class DryRun {
       handles.push_back(devices_.emplace_back(std::make_unique<shard::Device>(std::move(setup)))->get());
     }
     weights_ = load_header(options, handles);
-    context_ = open_context(weights_, context_params(weights_.model.get(), options, {}));
+    options_.draft = fit_draft(options, weights_);
+    ContextShape shape;
+    shape.drafts = true;
+    context_ = open_context(weights_, context_params(weights_.model.get(), options_, shape));
     placement_.batch = std::min(options.batch, llama_n_ubatch(context_.get()));
     fit_batch();
+    open_drafter();
     if (options.mode == Mode::tensor) plan();
   }
 
@@ -70,8 +87,11 @@ class DryRun {
     };
     try {
       shard::Rehearsal rehearsal(placement_.setups);
-      rehearsal.reserve(schedule(placement_.batch));
-      shard::Snapshot snapshot = rehearsal.run(schedule(tokens));
+      rehearsal.reserve(schedule(context_.get(), placement_.batch, placement_.draft.tokens + 1));
+      const std::optional<shard::ScheduledGraph> drafting = schedule_drafter();
+      const shard::ScheduledGraph& step = schedule(tokens);
+      if (drafting) rehearsal.set_aside(*drafting);
+      shard::Snapshot snapshot = rehearsal.run(step);
       if (snapshot.failure) snapshot.failure->message = explain();
       return snapshot;
     } catch (const shard::Error&) {
@@ -81,19 +101,40 @@ class DryRun {
 
  private:
   /// Valid until the next call.
-  const shard::ScheduledGraph& schedule(uint32_t tokens) {
+  const shard::ScheduledGraph& schedule(uint32_t tokens) { return schedule(context_.get(), tokens, 1); }
+
+  const shard::ScheduledGraph& schedule(llama_context* context, uint32_t tokens, uint32_t outputs) {
     const LoggedError logged;
     scheduled_ = {};
-    scheduled_.graph = llama_graph_reserve(context_.get(), tokens, 1, 1);
+    scheduled_.graph = llama_graph_reserve(context, tokens, 1, outputs);
     if (!scheduled_.graph)
       throw Refusal("The model's graph could not be built: " + logged.message() + ". Try a smaller context.");
     return scheduled_;
+  }
+
+  /// Its largest step, if it has a model. Valid until the next call.
+  std::optional<shard::ScheduledGraph> schedule_drafter() {
+    llama_context* context = drafter_ ? drafter_->context() : nullptr;
+    return context ? std::optional(schedule(context, llama_n_ubatch(context), 1)) : std::nullopt;
+  }
+
+  void open_drafter() {
+    Draft& draft = options_.draft;
+    options_.batch = placement_.batch;
+    draft.tokens = std::min(draft.tokens, placement_.batch - 1);
+    if (draft.tokens > 0) {
+      drafter_.emplace(weights_, options_, context_.get());
+    } else if (draft.kind != Draft::Kind::off) {
+      throw Misfit("The max buffer size or the context leaves no room to check a draft.");
+    }
+    placement_.draft = draft;
   }
 
   void plan() {
     std::vector<shard::Graph> graphs;
     graphs.push_back(schedule(placement_.batch).capture());
     graphs.push_back(schedule(1).capture());
+    if (const auto drafting = schedule_drafter()) graphs.push_back(drafting->capture());
     std::vector<double> shares;
     for (const DeviceChoice& choice : options_.devices) shares.push_back(choice.share);
     shard::Setup& setup = placement_.setups.front();
@@ -119,24 +160,25 @@ class DryRun {
     }
   }
 
-  const ModelOptions& options_;
+  ModelOptions options_;
   Placement placement_;
   shard::ScheduledGraph scheduled_;
   std::vector<std::unique_ptr<shard::Device>> devices_;
   Weights weights_;
   llama_context_ptr context_;
+  std::optional<Drafter> drafter_;
 };
 
 }  // namespace
 
 Placement plan_placement(const ModelOptions& options) {
-  return DryRun(options).placement();
+  return DryRun::of(options)->placement();
 }
 
 shard::Snapshot plan_snapshot(const ModelOptions& options, uint32_t tokens) {
   ModelOptions widened = options;
   widened.batch = std::max(options.batch, tokens);
-  return DryRun(widened).rehearse(tokens);
+  return DryRun::of(widened)->rehearse(tokens);
 }
 
 }  // namespace shardscope::runtime

@@ -15,6 +15,7 @@ struct Placement {
   std::vector<shard::Setup> setups;
   shard::Plan plan;  ///< The one that the setup follows, in tensor mode.
   uint32_t batch;    ///< The options' own, or less if a step of that size would pass the max buffer size.
+  Draft draft;       ///< The options' own, as it fits the model. The plan is for its weights too.
 };
 
 /// These read only the model's header, and allocate nothing on any device.

@@ -13,6 +13,13 @@ namespace {
 /// Models are trained for up to millions of tokens, and a cache of that size rarely fits.
 constexpr uint32_t kDefaultContextLimit = 8192;
 
+void load_drafter(const Draft& draft, llama_model_params params, Weights& weights) {
+  const LoggedError error;
+  params.load_mtp = draft.kind == Draft::Kind::mtp;
+  weights.drafter.reset(llama_model_load_from_file(draft.path.c_str(), params));
+  if (!weights.drafter) weights.drafter_failure = draft.path + " could not be loaded: " + error.message() + ".";
+}
+
 Weights load(const ModelOptions& options, std::vector<ggml_backend_dev_t> devices, llama_model_params params) {
   std::vector<float> shares(llama_max_devices());
   for (size_t index = 0; index < devices.size(); ++index) shares[index] = float(options.devices[index].share);
@@ -24,6 +31,7 @@ Weights load(const ModelOptions& options, std::vector<ggml_backend_dev_t> device
   params.use_extra_bufts = options.repack;
   params.n_gpu_layers = options.gpu_layers;
   params.tensor_buft_overrides = options.experts_on_host ? experts_on_host : nullptr;
+  params.load_mtp = options.draft.kind == Draft::Kind::mtp && options.draft.path.empty();
   devices.push_back(nullptr);
   params.devices = devices.data();
 
@@ -40,6 +48,7 @@ Weights load(const ModelOptions& options, std::vector<ggml_backend_dev_t> device
                     ". Use the model that it was trained on.");
     }
   }
+  if (!options.draft.path.empty()) load_drafter(options.draft, params, weights);
   return weights;
 }
 
@@ -55,7 +64,7 @@ Weights load_weights(const ModelOptions& options, std::vector<ggml_backend_dev_t
   params.progress_callback_user_data = &control;
   params.progress_callback = [](float progress, void* user) {
     auto& watched = *static_cast<LoadControl*>(user);
-    watched.progress = progress;
+    watched.progress = std::max(watched.progress.load(), progress);  // A drafter's load counts from 0 again.
     return !watched.cancelled;
   };
   return load(options, std::move(devices), params);
@@ -78,7 +87,9 @@ llama_context_params context_params(const llama_model* model, const ModelOptions
   params.n_ctx = (shape.tokens > 0 ? shape.tokens : context_size(model, options)) * shape.sequences;
   params.n_batch = params.n_ubatch = options.batch;
   params.n_seq_max = shape.sequences;
-  params.n_outputs_max = std::max(shape.outputs, shape.sequences);
+  const uint32_t drafted = shape.drafts ? options.draft.tokens : 0;
+  params.n_outputs_max = std::max({shape.outputs, shape.sequences, drafted + 1});
+  params.n_rs_seq = drafted;
   params.n_threads = params.n_threads_batch = options.threads;
   params.cb_eval = shape.observer;
   params.cb_eval_user_data = shape.observer_data;

@@ -17,12 +17,17 @@ struct LoadControl {
 struct Weights {
   llama_model_ptr model;
   llama_adapter_lora* adapter = nullptr;  ///< Owned by the model.
+  llama_model_ptr drafter;                ///< If it has a file of its own.
+  std::string drafter_failure;            ///< Why that could not be loaded, as a sentence.
+
+  llama_model* drafting_model() const { return drafter ? drafter.get() : model.get(); }
 };
 
 struct ContextShape {
   uint32_t outputs = 1;  ///< The most tokens of a step that can have logits. Compute memory grows with it.
   uint32_t sequences = 1;
   uint32_t tokens = 0;  ///< Per sequence; 0 for the size that the model was planned for.
+  bool drafts = false;  ///< With the model's drafter, and room to check and to take back what it proposes.
 
   /// Called around every node, as llama.cpp's `cb_eval`.
   ggml_backend_sched_eval_callback observer = nullptr;

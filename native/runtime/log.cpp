@@ -1,5 +1,7 @@
 #include "runtime/log.h"
 
+#include <log.h>  // llama.cpp's, not the one beside this file.
+
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
@@ -12,7 +14,9 @@ namespace {
 
 thread_local std::string* first_error = nullptr;
 
-void log(ggml_log_level level, const char* text, void* /*user*/) {
+}  // namespace
+
+void log_line(ggml_log_level level, const char* text, void* /*user*/) {
   static const bool verbose = std::getenv("SHARDSCOPE_VERBOSE") != nullptr;
   const bool is_error = level == GGML_LOG_LEVEL_ERROR;
   if (is_error && first_error && first_error->empty()) *first_error = text;
@@ -21,10 +25,10 @@ void log(ggml_log_level level, const char* text, void* /*user*/) {
   if (is_error || is_our_warning || (verbose && level != GGML_LOG_LEVEL_DEBUG)) std::fputs(text, stderr);
 }
 
-}  // namespace
-
 void route_log() {
-  llama_log_set(log, nullptr);
+  llama_log_set(log_line, nullptr);
+  // The log of llama.cpp's common library quotes prompts and replies.
+  common_log_set_verbosity_thold(-1);
 }
 
 LoggedError::LoggedError() : outer_(std::exchange(first_error, &line_)) {}

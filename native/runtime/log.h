@@ -2,10 +2,15 @@
 
 #include <string>
 
+#include "ggml.h"
+
 namespace shardscope::runtime {
 
 /// Sends llama.cpp's errors to standard error, and all it logs if SHARDSCOPE_VERBOSE is set.
 void route_log();
+
+/// Where that sends each line, for a library with a log of its own.
+void log_line(ggml_log_level level, const char* text, void* user);
 
 /// llama.cpp returns null or a status, and gives the cause only in its log. This keeps the first error that is
 /// logged on this thread while it lives.

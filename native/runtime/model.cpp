@@ -12,7 +12,9 @@
 namespace shardscope::runtime {
 
 Model::Model(ModelOptions options, LoadControl& control)
-    : options_(std::move(options)), weights_(load_weights(options_, open_devices(), control)), vocabulary_(get()) {}
+    : options_(std::move(options)), weights_(load_weights(options_, open_devices(), control)), vocabulary_(get()) {
+  if (!weights_.drafter_failure.empty()) options_.draft = Draft::off(weights_.drafter_failure);
+}
 
 Model::~Model() = default;
 
@@ -33,6 +35,7 @@ std::vector<ggml_backend_dev_t> Model::open_devices() {
   // Whatever the mode, this refuses what cannot work before any weight is read.
   Placement placement = plan_placement(options_);
   options_.batch = placement.batch;
+  options_.draft = placement.draft;
 
   std::vector<ggml_backend_dev_t> handles;
   handles.reserve(options_.devices.size());

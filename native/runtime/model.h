@@ -20,7 +20,6 @@ class Model {
   const ModelOptions& options() const { return options_; }
   const Weights& weights() const { return weights_; }
   llama_model* get() const { return weights_.model.get(); }
-  Vocabulary& vocabulary() { return vocabulary_; }
   const Vocabulary& vocabulary() const { return vocabulary_; }
 
   /// The fast paths in use, in words.

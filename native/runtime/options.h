@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "ggml-backend.h"
@@ -17,6 +18,23 @@ struct DeviceChoice {
   ggml_backend_dev_t device = nullptr;
   double share = 1;
   int threads = 1;  ///< For a CPU shard.
+};
+
+/// What guesses the next tokens, so that the model can check several in one step.
+struct Draft {
+  enum class Kind { off, ngram, model, mtp, dflash, dflash2 };
+
+  static Draft off(std::string reason) { return {Kind::off, "", false, 0, std::move(reason)}; }
+
+  bool is_dflash() const { return kind == Kind::dflash || kind == Kind::dflash2; }
+
+  Kind kind = Kind::off;
+  std::string path;         ///< Of the drafter's own file, which then decides the kind.
+  bool is_default = false;  ///< Nobody has asked for it, so it is used only where it pays.
+
+  // The dry run settles these.
+  uint32_t tokens = 0;  ///< The longest draft.
+  std::string reason;   ///< Why it was turned off.
 };
 
 struct ModelOptions {
@@ -39,6 +57,7 @@ struct ModelOptions {
   ggml_type value_type = GGML_TYPE_F16;
   std::optional<bool> flash_attention;  ///< By default, if the devices support it.
   bool kv_on_host = false;
+  Draft draft;
 };
 
 }  // namespace shardscope::runtime

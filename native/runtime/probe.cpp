@@ -10,7 +10,7 @@ namespace {
 
 /// Runs the step and takes it back. That tells its nodes, and leaves its programs compiled and its memory touched.
 shard::Snapshot warm_up(Context& context, const Tokens& tokens, size_t outputs) {
-  const std::vector<uint8_t> before = context.save();
+  const Context::Saved before = context.save();
   shard::Recording recording;
   recording.is_timed = true;  // So that a device's failure names one node, and not a stretch of them.
   context.decode(tokens, outputs, Phase::prompt, recording);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
+#include "runtime/errors.h"
 #include "sampling.h"
 
 namespace shardscope::runtime {
@@ -19,18 +19,27 @@ void forbid_other_starts(const std::string& start, const std::vector<std::string
 
 }  // namespace
 
-Sampler::Sampler(const Model& model, std::optional<float> temperature, std::optional<uint32_t> seed, std::string start)
-    : start_(std::move(start)) {
+Sampler::Sampler(const Model& model, const Sampling& sampling, const ChatTurn* turn) : start_(sampling.start) {
   common_params_sampling params;
-  params.temp = temperature.value_or(params.temp);
-  params.seed = seed.value_or(params.seed);
-  sampler_.reset(common_sampler_init(model.get(), params), common_sampler_free);
+  params.temp = sampling.temperature;
+  params.top_k = sampling.top_k;
+  params.top_p = sampling.top_p;
+  params.min_p = sampling.min_p;
+  params.penalty_repeat = sampling.repeat_penalty;
+  params.seed = sampling.seed.value_or(params.seed);
+  if (turn) turn->constrain(model.vocabulary().get(), params);
+  try {
+    sampler_.reset(common_sampler_init(model.get(), params), common_sampler_free);
+  } catch (const std::exception& error) {
+    throw Refusal(std::string("Sampling cannot start: ") + error.what() +
+                  ". Check its settings and the tools' schemas.");
+  }
 }
 
-llama_token Sampler::sample(const Context& context) {
+llama_token Sampler::sample(const Context& context, int index) {
   const Vocabulary& vocabulary = context.model().vocabulary();
-  if (!start_.empty()) forbid_other_starts(start_, vocabulary.pieces(), llama_get_logits_ith(context.get(), -1));
-  const llama_token token = common_sampler_sample(sampler_.get(), context.get(), -1);
+  if (!start_.empty()) forbid_other_starts(start_, vocabulary.pieces(), llama_get_logits_ith(context.get(), index));
+  const llama_token token = common_sampler_sample(sampler_.get(), context.get(), index);
   common_sampler_accept(sampler_.get(), token, true);
   if (!start_.empty()) start_.erase(0, vocabulary.pieces()[token].size());
   return token;

@@ -4,20 +4,31 @@
 #include <optional>
 #include <string>
 
+#include "runtime/chat_turn.h"
 #include "runtime/context.h"
 
 struct common_sampler;
 
 namespace shardscope::runtime {
 
-/// Picks tokens for one reply. What is not given is llama.cpp's default.
+struct Sampling {
+  float temperature;
+  int top_k;
+  float top_p;
+  float min_p;
+  float repeat_penalty;
+  std::optional<uint32_t> seed;
+  std::string start;  ///< The reply's bytes begin with these.
+};
+
+/// Picks tokens for one reply.
 class Sampler {
  public:
-  /// The reply's bytes begin with `start`.
-  Sampler(const Model& model, std::optional<float> temperature, std::optional<uint32_t> seed, std::string start = {});
+  /// In a chat `turn`, tool calls are held to their schemas.
+  Sampler(const Model& model, const Sampling& sampling, const ChatTurn* turn);
 
-  /// The token that follows the context's latest output.
-  llama_token sample(const Context& context);
+  /// The token that follows this one of the latest step, by default its last.
+  llama_token sample(const Context& context, int index = -1);
 
  private:
   std::shared_ptr<common_sampler> sampler_;

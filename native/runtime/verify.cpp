@@ -58,6 +58,7 @@ ModelOptions unsharded(ModelOptions options) {
   options.mode = Mode::single;
   options.devices = {{"CPU", ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU)}};
   options.max_buffer = SIZE_MAX;
+  options.draft = {};
   return options;
 }
 

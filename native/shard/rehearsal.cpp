@@ -100,13 +100,22 @@ Graph ScheduledGraph::capture() const {
 }
 
 Rehearsal::Rehearsal(std::vector<Setup> setups) {
-  std::vector<ggml_backend_buffer_type_t> types{ggml_backend_cpu_buffer_type()};
   for (Setup& setup : setups) {
     setup.is_dry = true;
-    types.push_back(
-        ggml_backend_dev_buffer_type(devices_.emplace_back(std::make_unique<Device>(std::move(setup)))->get()));
+    devices_.push_back(std::make_unique<Device>(std::move(setup)));
   }
-  allocator_.reset(ggml_gallocr_new_n(types.data(), int(types.size())));
+  allocator_ = make_allocator();
+}
+
+ggml_gallocr_ptr Rehearsal::make_allocator() const {
+  std::vector<ggml_backend_buffer_type_t> types{ggml_backend_cpu_buffer_type()};
+  for (const auto& device : devices_) types.push_back(ggml_backend_dev_buffer_type(device->get()));
+  return ggml_gallocr_ptr(ggml_gallocr_new_n(types.data(), int(types.size())));
+}
+
+void Rehearsal::set_aside(const ScheduledGraph& scheduled) {
+  allocate_planned(scheduled);
+  GraphToAllocate(scheduled).reserve(other_allocators_.emplace_back(make_allocator()).get());
 }
 
 void Rehearsal::reserve(const ScheduledGraph& scheduled) {
@@ -172,6 +181,7 @@ void Rehearsal::allocate_planned(const ScheduledGraph& scheduled) {
       leaf->data = leaf;  // Never read, but ggml makes no view of a tensor without an address.
       continue;
     }
+    if (leaf->buffer->buft == devices_[device]->memory().type()) continue;
     const auto holds_leaf = [buffer = leaf->buffer](const Batch& batch) { return batch.original == buffer; };
     auto batch = std::find_if(batches.begin(), batches.end(), holds_leaf);
     // Adapters have no usage either, but even a dry run loads them.

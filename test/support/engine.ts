@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { EngineClient } from '../../extension/client/engine-client';
 import { privateEngine } from '../../extension/client/engine-location';
+import type { Generation, Params } from '../../extension/protocol/engine-api';
 import type { EngineConfig } from '../../extension/protocol/engine-config';
 import type { Snapshot } from '../../extension/protocol/snapshot';
 import { dist } from '../../scripts/lib/paths';
@@ -22,9 +23,15 @@ export class TestEngine extends EngineClient {
   async logits(config: EngineConfig, tokens: number[], step: number): Promise<Float32Array[]> {
     const out = join(this.folder, 'logits.bin');
     const { vocabulary } = await this.call('logits', { config, role: 'chat', tokens, step, out });
-    const values = new Float32Array(new Uint8Array(await readFile(out)).buffer);
-    await rm(out);
-    return tokens.map((_, row) => values.subarray(row * vocabulary, (row + 1) * vocabulary));
+    return readRows(out, vocabulary);
+  }
+
+  /** A chat's generation, greedy by default, with the logits of each token. */
+  async generate(request: Omit<Params<'generate'>, 'role'>): Promise<Generation & { logits: Float32Array[] }> {
+    const logitsOut = join(this.folder, 'logits.bin');
+    const { vocabulary } = await this.call('load', { config: request.config, role: 'chat' });
+    const generation = await this.call('generate', { temperature: 0, ...request, role: 'chat', logitsOut });
+    return { ...generation, logits: await readRows(logitsOut, vocabulary) };
   }
 
   plan(config: EngineConfig, batch = 1): Promise<Snapshot> {
@@ -35,6 +42,12 @@ export class TestEngine extends EngineClient {
     this.dispose();
     rmSync(this.folder, { recursive: true, force: true });
   }
+}
+
+async function readRows(path: string, width: number): Promise<Float32Array[]> {
+  const values = new Float32Array(new Uint8Array(await readFile(path)).buffer);
+  await rm(path);
+  return Array.from({ length: values.length / width }, (_, row) => values.subarray(row * width, (row + 1) * width));
 }
 
 /** The squared error, divided by the squared size of the reference. NaN if either holds one. */

@@ -10,6 +10,8 @@ export const field = {
   float32: (value: number) => tagged(GGUFValueType.FLOAT32, bytesOf(Float32Array.of(value))),
   string: (value: string) => tagged(GGUFValueType.STRING, encodeStrings([value])),
   int32s: (values: readonly number[]) => array(GGUFValueType.INT32, values.length, bytesOf(Int32Array.from(values))),
+  float32s: (values: readonly number[]) =>
+    array(GGUFValueType.FLOAT32, values.length, bytesOf(Float32Array.from(values))),
   strings: (values: readonly string[]) => array(GGUFValueType.STRING, values.length, encodeStrings(values)),
 };
 

@@ -1,0 +1,94 @@
+#include "runtime/chat_turn.h"
+
+#include "chat.h"
+#include "common.h"
+#include "runtime/stand_ins.h"
+
+namespace shardscope::runtime {
+namespace {
+
+common_chat_msg template_message(const Message& message, StandIns& stand_ins) {
+  common_chat_msg result;
+  result.role = message.role;
+  for (const Tokens& image : message.images) result.content += stand_ins.for_tokens(image);
+  result.content += stand_ins.for_text(message.content);
+  result.reasoning_content = stand_ins.for_text(message.reasoning);
+  result.tool_call_id = stand_ins.for_text(message.tool_call_id);
+  for (const auto& [id, name, arguments] : message.tool_calls) {
+    result.tool_calls.push_back({stand_ins.for_text(name), stand_ins.for_text(arguments), stand_ins.for_text(id)});
+  }
+  return result;
+}
+
+/// Some templates head a tool's answer with the tool's name.
+void name_answering_tools(std::vector<common_chat_msg>& messages) {
+  std::map<std::string, std::string> names;
+  for (common_chat_msg& message : messages) {
+    for (const common_chat_tool_call& call : message.tool_calls) names[call.id] = call.name;
+    if (message.role == "tool") message.tool_name = names[message.tool_call_id];
+  }
+}
+
+common_chat_templates_inputs template_inputs(const ChatRequest& request, StandIns& stand_ins) {
+  common_chat_templates_inputs inputs;
+  for (const Message& message : request.messages) inputs.messages.push_back(template_message(message, stand_ins));
+  name_answering_tools(inputs.messages);
+  for (const auto& [name, description, parameters] : request.tools) {
+    inputs.tools.push_back({stand_ins.for_text(name), stand_ins.for_text(description), stand_ins.for_text(parameters)});
+  }
+  if (request.requires_tool) inputs.tool_choice = COMMON_CHAT_TOOL_CHOICE_REQUIRED;
+  if (request.separates_reasoning) inputs.reasoning_format = COMMON_REASONING_FORMAT_AUTO;
+  return inputs;
+}
+
+}  // namespace
+
+ChatTurn::ChatTurn(const ChatTemplate& chat_template, const ChatRequest& request) {
+  const common_chat_templates* templates = chat_template.get();
+  const llama_vocab* vocab = chat_template.vocabulary().get();
+  try {
+    StandIns stand_ins(vocab);
+    common_chat_templates_inputs inputs = template_inputs(request, stand_ins);
+    inputs.parallel_tool_calls = chat_template.can_call_several_tools();
+    session_ = std::make_unique<common_chat_session>(templates, vocab, inputs);
+    tokens_ = stand_ins.tokenize(session_->prompt().str());
+  } catch (const std::exception& error) {
+    ChatTemplate::refuse(error.what());
+  }
+  const llama_token first = llama_vocab_bos(vocab);
+  if (llama_vocab_get_add_bos(vocab) && (tokens_.empty() || tokens_.front() != first)) {
+    tokens_.insert(tokens_.begin(), first);
+  }
+  opening_tokens_ = common_tokenize(vocab, session_->generation_prompt(), false, true).size();
+}
+
+ChatTurn::~ChatTurn() = default;
+
+Tokens ChatTurn::markup_tokens() const {
+  common_params_sampling sampling;
+  session_->apply_sampling(sampling);
+  return {sampling.preserved_tokens.begin(), sampling.preserved_tokens.end()};
+}
+
+const std::vector<std::string>& ChatTurn::stops() const {
+  return session_->additional_stops();
+}
+
+void ChatTurn::constrain(const llama_vocab* vocab, common_params_sampling& sampling) const {
+  session_->apply_sampling(sampling);
+  // With these, a call that the model only thinks about does not start the grammar.
+  sampling.reasoning_budget_start = common_tokenize(vocab, session_->thinking_start_tag(), false, true);
+  for (const std::string& tag : session_->thinking_end_tags()) {
+    sampling.reasoning_budget_end.push_back(common_tokenize(vocab, tag, false, true));
+  }
+}
+
+Message ChatTurn::parse(const std::string& more, bool is_whole) {
+  const common_chat_input input(more);
+  const common_chat_msg& parsed = is_whole ? session_->finish(input) : session_->feed(input);
+  Message reply{parsed.role, parsed.content, parsed.reasoning_content};
+  for (const auto& [name, arguments, id] : parsed.tool_calls) reply.tool_calls.push_back({id, name, arguments});
+  return reply;
+}
+
+}  // namespace shardscope::runtime

@@ -1,0 +1,102 @@
+#include "runtime/stand_ins.h"
+
+#include <random>
+#include <set>
+#include <utility>
+
+#include "common.h"
+
+namespace shardscope::runtime {
+namespace {
+
+std::string random_word() {
+  std::random_device random;
+  std::string word(16, ' ');
+  for (char& letter : word) letter = char('a' + random() % 26);
+  return word;
+}
+
+void append_tokens(Tokens& tokens, const Tokens& more) {
+  tokens.insert(tokens.end(), more.begin(), more.end());
+}
+
+}  // namespace
+
+StandIns::StandIns(const llama_vocab* vocab) : vocab_(vocab), secret_(random_word()) {}
+
+std::string StandIns::for_text(std::string text) {
+  std::set<llama_token> spelled;
+  for (const llama_token token : common_tokenize(vocab_, text, false, true)) {
+    if (is_control(token)) spelled.insert(token);
+  }
+  for (const llama_token token : spelled) {
+    const std::string spelling = llama_vocab_get_text(vocab_, token);
+    string_replace_all(text, spelling, add(spelling));
+  }
+  return text;
+}
+
+std::string StandIns::for_tokens(Tokens tokens) {
+  return add(std::move(tokens));
+}
+
+// Cutting text changes its tokens at the cut, except at a control token. So the stretches between those are the
+// units, and only one that holds a stand-in is tokenized anew.
+Tokens StandIns::tokenize(const std::string& rendered) const {
+  Tokens marked = common_tokenize(vocab_, rendered, false, true);
+  if (originals_.empty()) return marked;
+
+  Tokens tokens;
+  Tokens stretch;
+  size_t begin = 0;
+  const auto end_stretch = [&](size_t end) {
+    const std::string text = rendered.substr(begin, end - begin);
+    append_tokens(tokens, text.find(secret_) == std::string::npos ? stretch : tokenize_plainly(text));
+    stretch.clear();
+  };
+  for (const llama_token token : marked) {
+    const std::string spelling = llama_vocab_get_text(vocab_, token);
+    // An unknown character gives a control token too, which the text does not spell.
+    const size_t found = is_control(token) ? rendered.find(spelling, begin) : std::string::npos;
+    if (found == std::string::npos) {
+      stretch.push_back(token);
+      continue;
+    }
+    end_stretch(found);
+    tokens.push_back(token);
+    begin = found + spelling.size();
+  }
+  end_stretch(rendered.size());
+  return tokens;
+}
+
+bool StandIns::is_control(llama_token token) const {
+  return (llama_vocab_get_attr(vocab_, token) & (LLAMA_TOKEN_ATTR_CONTROL | LLAMA_TOKEN_ATTR_UNKNOWN)) != 0;
+}
+
+std::string StandIns::add(Original original) {
+  originals_.push_back(std::move(original));
+  return secret_ + std::to_string(originals_.size() - 1) + secret_;
+}
+
+Tokens StandIns::tokenize_plainly(const std::string& text) const {
+  Tokens tokens;
+  std::string plain;
+  const auto end_plain = [&] {
+    append_tokens(tokens, common_tokenize(vocab_, std::exchange(plain, ""), false, false));
+  };
+  const std::vector<std::string> parts = string_split(text, secret_);
+  for (size_t index = 0; index < parts.size(); ++index) {
+    const Original part = index % 2 == 0 ? parts[index] : originals_.at(std::stoul(parts[index]));
+    if (const auto* words = std::get_if<std::string>(&part)) {
+      plain += *words;
+    } else {
+      end_plain();
+      append_tokens(tokens, std::get<Tokens>(part));
+    }
+  }
+  end_plain();
+  return tokens;
+}
+
+}  // namespace shardscope::runtime

@@ -1,0 +1,75 @@
+#include "vision/pixels.h"
+
+#include <cstdlib>
+#include <memory>
+#include <string>
+
+#include "runtime/errors.h"
+#include "stb/stb_image.h"
+
+namespace shardscope::vision {
+namespace {
+
+using runtime::Refusal;
+
+/// More than a camera's photograph. A small file can claim any size, so this is checked before it is decoded.
+constexpr int kMostMegapixels = 50;
+
+const char* const kDamaged = "The image is damaged or cut off. Save it again, or choose another.";
+
+bool starts_with(std::string_view file, std::string_view signature) {
+  return file.substr(0, signature.size()) == signature;
+}
+
+uint32_t big_endian(std::string_view bytes) {
+  uint32_t value = 0;
+  for (const char byte : bytes) value = value << 8 | uint8_t(byte);
+  return value;
+}
+
+/// The decoder would fill in what is missing. The end mark is sought after the header, whose thumbnail has its own.
+bool is_cut_off_jpeg(std::string_view file) {
+  if (!starts_with(file, "\xff\xd8")) return false;
+  size_t segment = 2;
+  while (segment + 4 <= file.size() && file[segment] == '\xff' && file[segment + 1] != '\xda') {
+    segment += file[segment + 1] == '\xff' ? 1 : 2 + big_endian(file.substr(segment + 2, 2));
+  }
+  return file.find("\xff\xd9", segment) == std::string_view::npos;
+}
+
+void refuse_if_huge(int64_t width, int64_t height) {
+  if (double(width) * double(height) <= kMostMegapixels * 1e6) return;
+  throw Refusal("The image is too large: it has " + std::to_string(width) + " by " + std::to_string(height) +
+                " pixels. Scale it down to at most " + std::to_string(kMostMegapixels) + " megapixels.");
+}
+
+}  // namespace
+
+Pixels decode_image(std::string_view file) {
+  const bool is_png = starts_with(file, "\x89PNG");
+  if (!is_png && !starts_with(file, "\xff\xd8") && !starts_with(file, "GIF8") && !starts_with(file, "BM")) {
+    throw Refusal("The image is not a PNG, JPEG, GIF or BMP file. Convert it to one of these.");
+  }
+  // The decoder takes the very largest of these for damaged.
+  if (is_png && file.size() >= 24 && file.substr(12, 4) == "IHDR") {
+    refuse_if_huge(big_endian(file.substr(16, 4)), big_endian(file.substr(20, 4)));
+  }
+
+  const auto* bytes = reinterpret_cast<const stbi_uc*>(file.data());
+  int width = 0;
+  int height = 0;
+  if (!stbi_info_from_memory(bytes, int(file.size()), &width, &height, nullptr)) throw Refusal(kDamaged);
+  refuse_if_huge(width, std::abs(int64_t{height}));  // A BMP's is negative if its top row comes first.
+  const std::unique_ptr<stbi_uc, void (*)(void*)> rgba(
+      stbi_load_from_memory(bytes, int(file.size()), &width, &height, nullptr, STBI_rgb_alpha), stbi_image_free);
+  if (!rgba || width == 0 || height == 0 || is_cut_off_jpeg(file)) throw Refusal(kDamaged);
+
+  Pixels pixels{uint32_t(width), uint32_t(height), std::vector<uint8_t>(size_t{3} * width * height)};
+  for (size_t index = 0; index < pixels.rgb.size(); ++index) {
+    const stbi_uc* pixel = rgba.get() + index / 3 * 4;
+    pixels.rgb[index] = 255 - (255 - pixel[index % 3]) * pixel[3] / 255;
+  }
+  return pixels;
+}
+
+}  // namespace shardscope::vision

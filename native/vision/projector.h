@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mtmd.h"
+#include "runtime/embeddings.h"
+#include "runtime/model.h"
+
+namespace shardscope::vision {
+
+/// An image, scaled and cut into the tiles that the model was trained on.
+struct Image {
+  /// What stands for it in a prompt: the model's markers, and `-1 - index` for each row of a tile's embeddings.
+  runtime::Tokens tokens;
+  std::vector<std::shared_ptr<mtmd_input_chunk>> tiles;
+};
+
+/// Turns images into a model's embeddings. It runs whole, on the model's first device.
+class Projector {
+ public:
+  Projector(std::shared_ptr<runtime::Model> model, const std::string& path);
+
+  /// Whether this is a projector for images, going by its header.
+  static bool is_for_images(const std::string& path);
+
+  Image prepare(std::string_view file) const;
+
+  /// One call at a time.
+  runtime::Embeddings encode(const Image& image, size_t tile);
+
+ private:
+  std::shared_ptr<runtime::Model> model_;
+  mtmd::context_ptr context_;
+};
+
+}  // namespace shardscope::vision

@@ -1,0 +1,134 @@
+import { mkdir, truncate, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { maxImageBytes, type ChatMessage } from '../../extension/protocol/engine-api';
+import type { EngineConfig } from '../../extension/protocol/engine-config';
+import { InputError } from '../../extension/protocol/errors';
+import { cli } from '../support/cli';
+import { cpus, normalisedSquaredError, TestEngine } from '../support/engine';
+import { expectSameGreedyRun } from '../support/greedy-runs';
+import { pngOf, somePng } from '../support/png';
+import { writeRandomModel } from '../support/random-model';
+import { writeRandomProjector } from '../support/random-projector';
+
+const engine = new TestEngine();
+const path = (name: string) => join(engine.folder, name);
+const configOf = (model: string): EngineConfig => ({ model: path(model), devices: cpus(2), threads: 1, context: 1024 });
+const [hybrid, dense, blind] = ['seeing/hybrid.gguf', 'seeing/dense.gguf', 'blind.gguf'].map(configOf);
+const projector = path('seeing/mmproj-F32.gguf');
+
+const about = (image: Buffer, content = 'What is this?'): ChatMessage => ({
+  role: 'user',
+  content,
+  images: [{ data: image.toString('base64') }],
+});
+const chat = (config: EngineConfig, ...messages: ChatMessage[]) =>
+  engine.generate({ config, prompt: { kind: 'chat', messages }, maxTokens: 4 });
+const visionOf = async (config: EngineConfig) => (await engine.call('load', { config, role: 'chat' })).vision;
+
+beforeAll(async () => {
+  const shape = { width: 64, feedForward: 128, heads: 4, kvHeads: 2, type: 'f32' } as const;
+  await mkdir(path('seeing'));
+  await writeRandomModel(hybrid.model, { ...shape, architecture: 'qwen35' });
+  await writeRandomModel(dense.model, shape);
+  await writeRandomModel(blind.model, shape);
+  await writeRandomProjector(projector, shape.width);
+  await writeRandomProjector(path('wide.gguf'), 2 * shape.width);
+});
+afterAll(() => engine.close());
+
+describe.each([
+  ['in a grid of positions', hybrid],
+  ['in a row of positions', dense],
+])('an image %s', (_, config) => {
+  const followUp: ChatMessage[] = [{ role: 'assistant', content: 'Stripes.' }, about(somePng(2), 'And this?')];
+
+  it('is read by its pixels, stays in the cache, and gives the logits of a cold, unsharded run', async () => {
+    const other = await chat(config, about(somePng(3)));
+    const first = await chat(config, about(somePng()));
+    expect(first).toMatchObject({ promptTokens: other.promptTokens });
+    expect(first.promptTokens).toBeGreaterThan((96 / 8) * (80 / 8));
+    expect(normalisedSquaredError([first.logits[0]], [other.logits[0]])).toBeGreaterThan(1e-3);
+
+    const second = await chat(config, about(somePng()), ...followUp);
+    expect(second.reusedTokens).toBeGreaterThanOrEqual(first.promptTokens - '.assistant\n'.length);
+    const repeated = await chat(config, about(somePng()), ...followUp);
+    const { spans } = await engine.call('profile', { config, role: 'chat', phase: 'generation' });
+    expect(spans).not.toHaveLength(0);
+
+    const cold = await chat({ ...config, devices: cpus(1) }, about(somePng()), ...followUp);
+    for (const turn of [second, repeated]) expectSameGreedyRun(turn, cold);
+  });
+
+  it('is read anew after a stop in the middle of it', async () => {
+    const prompt = { kind: 'chat' as const, messages: [about(somePng(4))] };
+    const expected = await chat({ ...config, devices: cpus(1) }, ...prompt.messages);
+    const controller = new AbortController();
+    await engine.call(
+      'generate',
+      { config, role: 'chat', prompt },
+      {
+        signal: controller.signal,
+        onProgress: (step) => step.kind === 'reading' && step.done > 0 && controller.abort(),
+      },
+    );
+    expectSameGreedyRun(await chat(config, ...prompt.messages), expected);
+  });
+});
+
+describe('an image that cannot be read', () => {
+  it.each([
+    ['is no image', Buffer.from('Some text.'), /not a PNG, JPEG, GIF or BMP/],
+    ['is empty', Buffer.of(), /not a PNG, JPEG, GIF or BMP/],
+    ['is cut off', somePng().subarray(0, 900), /damaged or cut off/],
+    ['claims too many pixels', pngOf(100_000, 100_000, Buffer.of(0)), /too large: it has 100000 by 100000 pixels/],
+    ['has too many bytes', Buffer.alloc(maxImageBytes + 1), /too large.*at most 32/],
+  ])('because it %s is refused, and the cache stays', async (_, image, message) => {
+    await chat(dense, { role: 'user', content: 'Hello' });
+    const error = await chat(dense, about(image)).catch((error: unknown) => error);
+    expect(error).toBeInstanceOf(InputError);
+    expect(error).toMatchObject({ message: expect.stringMatching(message) });
+    expect((await chat(dense, { role: 'user', content: 'Hello' })).reusedTokens).toBeGreaterThan(10);
+  });
+});
+
+describe('the projector', () => {
+  it('is found beside the model, or chosen', async () => {
+    expect(await visionOf(dense)).toBe(true);
+    expect(await visionOf(blind)).toMatch(/has no projector/);
+    await expect(chat(blind, about(somePng()))).rejects.toThrow(/has no projector/);
+    expect(await chat({ ...blind, projector }, about(somePng()))).toMatchObject({ generatedTokens: 4 });
+  });
+
+  it('of another model is refused, and text still works', async () => {
+    const config = { ...blind, projector: path('wide.gguf') };
+    await expect(chat(config, about(somePng()))).rejects.toThrow(/wide.gguf does not fit this model: .*128/);
+    expect(await visionOf(config)).toMatch(/does not fit/);
+    expect(await chat(config, { role: 'user', content: 'Hello' })).toMatchObject({ generatedTokens: 4 });
+  });
+});
+
+describe('chat --image', () => {
+  const run = (config: EngineConfig, ...args: string[]) =>
+    cli(['chat', 'What is this?', '--model', config.model, '--threads', '1', '--max-tokens', '4', '--json', ...args]);
+
+  it('reads each image', async () => {
+    await writeFile(path('a.png'), somePng());
+    const { stdout } = await run(dense, '--image', path('a.png'), '--image', path('a.png'));
+    expect(JSON.parse(stdout).promptTokens).toBeGreaterThan(2 * (96 / 8) * (80 / 8));
+  });
+
+  it('explains what is wrong', async () => {
+    await writeFile(path('huge.png'), '');
+    await truncate(path('huge.png'), 2 * maxImageBytes);
+    const cases = [
+      [run(blind, '--image', path('a.png')), 'has no projector'],
+      [run(dense, '--image', path('missing.png')), 'does not exist'],
+      [run(dense, '--image', path('huge.png')), 'too large'],
+      [run(dense, '--projector', blind.model), 'not a vision projector'],
+    ] as const;
+    for (const [result, message] of cases) {
+      expect(await result).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining(message) });
+    }
+  });
+});
