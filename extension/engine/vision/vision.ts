@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
+import { readdir } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { formatBytes } from '../../protocol/bytes';
 import { maxImageBytes, type ModelInfo } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/engine-config';
 import { InputError, isInputError, messageOf } from '../../protocol/errors';
+import { chooseProjectors } from '../../protocol/projector-names';
 import type { Addon, EncodedTile, NativeImage, NativeModel, NativeProjector } from '../addon';
 import type { Turns } from '../turns';
-import { projectorsBeside } from './find-projector';
 
 /** The images of one prompt. In it, each row of a tile's embeddings is a negative token, the same for the whole tile. */
 export interface Images {
@@ -34,6 +36,11 @@ export async function findProjectors(addon: Addon, { model, projector }: EngineC
     'This model cannot read images, as it has no projector. Choose a vision model, and put its mmproj file ' +
     'beside it or give that as --projector or shardscope.projector.'
   );
+}
+
+async function projectorsBeside(model: string): Promise<string[]> {
+  const files = await readdir(dirname(model)).catch(() => []);
+  return chooseProjectors(basename(model), files).map((file) => join(dirname(model), file));
 }
 
 /** A model's means of reading images. The projector takes memory, so it is loaded only for the first of them. */

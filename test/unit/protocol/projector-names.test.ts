@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { chooseProjectors } from '../../../extension/engine/vision/find-projector';
+import { chooseProjectors } from '../../../extension/protocol/projector-names';
 
 const smol = ['SmolVLM-256M-Instruct-Q8_0.gguf', 'mmproj-SmolVLM-256M-Instruct-f16.gguf'];
 
