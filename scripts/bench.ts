@@ -10,6 +10,7 @@ import { buildAll, nativeOptions } from './lib/build-all';
 import { contenders, type Contender, type Figures } from './lib/contenders';
 import { buildNative } from './lib/native';
 import { main, run } from './lib/shell';
+import { spread } from './lib/spread';
 
 type Results = Map<Contender, Figures[]>;
 
@@ -78,11 +79,4 @@ function report(results: Results): string {
     }),
   ]);
   return formatTable([['median (range)', ...columns.map(({ title }) => title)], ...rows]);
-}
-
-function spread(values: number[], digits: number): string {
-  const sorted = values.filter((value) => value > 0 && value < Infinity).sort((a, b) => a - b);
-  if (sorted.length === 0) return '-';
-  const median = ((sorted[(sorted.length - 1) >> 1] ?? 0) + (sorted[sorted.length >> 1] ?? 0)) / 2;
-  return `${median.toFixed(digits)} (${Math.min(...sorted).toFixed(digits)} to ${Math.max(...sorted).toFixed(digits)})`;
 }
