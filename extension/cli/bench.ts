@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import type { Engine } from '../client/engine-client';
 import { configFrom, withEngineFlags, type EngineFlags } from './engine-flags';
+import { loadModel } from './load-model';
 import { integerFrom } from './numbers';
 import { formatTable, print, printJson } from './output';
-import { showEngineProgress } from './progress';
 import { installedStarter } from './starter';
 
 interface Flags extends EngineFlags {
@@ -27,7 +27,7 @@ export function addBench(program: Command, engine: Engine): void {
     // As llama-bench, which makes a context no larger than its test needs.
     const context = flags.context ?? Math.max(1, promptTokens, generateTokens);
     const target = { config: await configFrom({ ...flags, context }, installedStarter), role: 'chat' } as const;
-    const { mode, devices, cudaPaths } = await engine.call('load', target, { onProgress: showEngineProgress });
+    const { mode, devices, cudaPaths } = await loadModel(engine, target);
     const result = await engine.call('bench', { ...target, promptTokens, generateTokens, repetitions });
     if (flags.json) {
       printJson({ ...result, promptTokens, generateTokens, mode, devices, cudaPaths });

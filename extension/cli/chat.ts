@@ -5,6 +5,7 @@ import type { Engine } from '../client/engine-client';
 import { InputError, messageOf } from '../protocol/errors';
 import { configFrom, withEngineFlags, type EngineFlags } from './engine-flags';
 import { readImageFile } from './image-file';
+import { loadModel } from './load-model';
 import { integerFrom, nonNegativeNumber } from './numbers';
 import { print, printJson } from './output';
 import { note, showEngineProgress } from './progress';
@@ -49,7 +50,7 @@ export function addChat(program: Command, engine: Engine): void {
     const ask: Ask = (question, signal) =>
       answer(conversation, question, { config, maxTokens, temperature, seed, images: images.splice(0), signal }, json);
 
-    const model = await engine.call('load', { config, role: 'chat' }, { onProgress: showEngineProgress });
+    const model = await loadModel(engine, { config, role: 'chat' });
     if (images.length > 0 && model.vision !== true) throw new InputError(model.vision);
     if (config.draft && model.drafter.reason) note(`Drafting is off. ${model.drafter.reason}`);
     if (prompt !== undefined) return ask(prompt);

@@ -5,9 +5,10 @@ import type { Cursor } from '../completion/document';
 import { fallbackNotice } from '../completion/prompt';
 import type { EngineConfig } from '../protocol/engine-config';
 import { configFrom, withEngineFlags, type EngineFlags } from './engine-flags';
+import { loadModel } from './load-model';
 import { integerFrom } from './numbers';
 import { print, printJson } from './output';
-import { note, showEngineProgress } from './progress';
+import { note } from './progress';
 import { cursorAt, readSource } from './source-file';
 import { starterOnOffer } from './starter';
 
@@ -40,7 +41,7 @@ export function addComplete(program: Command, engine: Engine): void {
 }
 
 async function completeWith(engine: Engine, config: EngineConfig, cursor: Cursor): Promise<Completion> {
-  const model = await engine.call('load', { config, role: 'completion' }, { onProgress: showEngineProgress });
+  const model = await loadModel(engine, { config, role: 'completion' });
   const notice = fallbackNotice(model);
   if (notice) note(notice);
   return complete({ engine, config, model }, cursor);

@@ -6,7 +6,7 @@ import { listDevices, withFreeHostMemory } from './devices';
 import { generate, warm } from './generate';
 import type { Job } from './job';
 import { writeLogits } from './logits';
-import { optionsThatFit } from './memory-budget';
+import { optionsThatFit } from './fit/fit';
 import type { Claims } from './model-pool';
 import { withModeChosen } from './modes/automatic';
 import { tune } from './modes/tune';

@@ -10,7 +10,7 @@ import type {
   NativeModel,
   NativeOptions,
 } from './addon';
-import { optionsThatFit, type FittedOptions } from './memory-budget';
+import { optionsThatFit, type FittedOptions } from './fit/fit';
 import { withModeChosen } from './modes/automatic';
 import { defaultSampling, samplingOf } from './sampling';
 import { Sequence } from './sequence';
@@ -76,6 +76,7 @@ export class LoadedModel {
       name: modelName(options.path),
       mode: options.mode,
       devices: options.devices.map(({ name }) => name),
+      fitsWith: options.fitsWith,
       cudaPaths: this.facts.cudaPaths,
       vocabulary: this.facts.vocabulary,
       sampling: samplingOf(native),

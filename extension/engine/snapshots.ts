@@ -6,18 +6,19 @@ import { nameOfModelFile } from '../protocol/model-name';
 import type { Snapshot } from '../protocol/snapshot';
 import type { Addon, NativeOptions, NativeSnapshot } from './addon';
 import { blame } from './blame';
+import { optionsThatFit, type FittedOptions } from './fit/fit';
+import { findShortfall, totalMemory } from './fit/memory';
 import { imaginedOptions } from './imagined-cards';
 import type { LoadedModel } from './loaded-model';
-import { findShortfall, totalMemory } from './memory-budget';
 import { withModeChosen } from './modes/automatic';
 import { nativeOptions } from './native-options';
 
 export const modelName = (path: string): string => nameOfModelFile(basename(path));
 
 export async function plan(addon: Addon, { config, batch, imagined, keepGoing }: Params<'plan'>): Promise<Snapshot> {
-  const options = imagined ? imaginedOptions(config) : nativeOptions(await withModeChosen(config, addon), addon);
+  const options = imagined ? imaginedOptions(config) : await optionsToShow(config, addon);
   const step = await (keepGoing ? planPastLimit(addon, options, batch) : addon.plan(options, batch));
-  const failure = step.failure ?? (config.memory && findShortfall(step.devices, config.memory, 'budget'));
+  const failure = step.failure ?? (config.memory && findShortfall(step.devices, config.memory));
   if (failure && !keepGoing) throw new InputError(failure.message);
   return complete({ ...step, failure }, 'planned', { addon, config, options });
 }
@@ -29,6 +30,15 @@ export async function inspect(addon: Addon, model: LoadedModel, request: Params<
   const live = await sequence.snapshot(phase);
   const step = live ?? (await addon.plan(options, phase === 'prompt' ? sequence.chunk : 1));
   return complete(step, live ? 'live' : 'planned', { addon, config, options });
+}
+
+/** Those that a load within the budgets would take. If none fit, the step shows why. */
+async function optionsToShow(asked: EngineConfig, addon: Addon): Promise<FittedOptions> {
+  const config = await withModeChosen(asked, addon);
+  return optionsThatFit(config, addon, 'plan').catch((error: unknown) => {
+    if (!isInputError(error)) throw error;
+    return nativeOptions(config, addon);
+  });
 }
 
 /** What passes the limit on buffers is never laid out, so it is shown as it would be without the limit. */
@@ -45,13 +55,14 @@ async function planPastLimit(addon: Addon, options: NativeOptions, batch: number
 function complete(
   step: NativeSnapshot,
   source: Snapshot['source'],
-  { addon, config, options }: { addon: Addon; config: EngineConfig; options: NativeOptions },
+  { addon, config, options }: { addon: Addon; config: EngineConfig; options: FittedOptions },
 ): Snapshot {
   const capacities = config.memory ?? totalMemory(options, addon);
   return {
     version: 1,
     model: modelName(options.path),
     source,
+    fitsWith: options.fitsWith,
     ...step,
     devices: step.devices.map((device, index) => ({ ...device, capacityBytes: capacities[index] })),
     failure: step.failure && blame(step.failure, step),

@@ -212,6 +212,8 @@ export interface ModelInfo {
   name: string;
   mode: Exclude<Mode, 'auto'>;
   devices: string[];
+  /** Completes "It fits with …", if the engine gave something up for that. */
+  fitsWith?: string;
   /** Those that passed their trial, such as `peer access, replayed`. */
   cudaPaths?: string;
   /** Of the role that it was loaded for. */
@@ -226,6 +228,9 @@ export interface ModelInfo {
   canCallTools: boolean;
   drafter: Drafter;
 }
+
+export const fittingNotice = ({ name, fitsWith }: ModelInfo): string | undefined =>
+  fitsWith && `To fit the memory, ${name} runs with ${fitsWith}.`;
 
 /** What proposes tokens for the model to check. `reason` is a sentence on why it is off, unless that was asked for. */
 export interface Drafter {

@@ -77,6 +77,7 @@ export const snapshotSchema = z.object({
   model: z.string().describe("The model's name"),
   source: z.enum(['live', 'planned']).describe('Whether the step ran, or comes from a dry run'),
   tokens: count.describe('Tokens in the step'),
+  fitsWith: z.string().optional().describe('What the engine gave up in order to fit the memory'),
   devices: z.array(deviceSchema),
   buffers: z.array(bufferSchema),
   nodes: z.array(nodeSchema).describe('Sources come before their users, and a node’s id is its index'),
@@ -101,3 +102,9 @@ export type SnapshotShard = z.infer<typeof shardSchema>;
 export type SnapshotBuffer = z.infer<typeof bufferSchema>;
 export type SnapshotCollective = z.infer<typeof collectiveSchema>;
 export type SnapshotFailure = z.infer<typeof failureSchema>;
+
+export const usedBytes = ({ weightBytes, cacheBytes, computeBytes }: SnapshotDevice): number =>
+  weightBytes + cacheBytes + computeBytes;
+
+export const isOverCapacity = (device: SnapshotDevice): boolean =>
+  usedBytes(device) > (device.capacityBytes ?? Infinity);

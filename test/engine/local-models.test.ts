@@ -30,7 +30,7 @@ it('models says of each whether it fits, by a dry run', async () => {
     verdict: 'fits',
     detail: expect.stringMatching(/^CPU0 needs .* of 12 MiB; CPU1/),
   });
-  expect(fitOf('large.gguf').verdict).toBe('too large');
+  expect(fitOf('large.gguf').verdict).toBe('fits in part');
   expect(fitOf('unknown.gguf')).toEqual({ verdict: 'cannot run', detail: expect.stringContaining('llamb') });
 });
 

@@ -14,9 +14,9 @@ export class Log extends Owner {
       this.channel.info(`Connected to the engine, process ${pid}. Its own log is ${engineLogPath}`);
     });
     this.register(
-      monitor.loaded.listen((role, { name, devices, mode, context }) => {
+      monitor.loaded.listen((role, { name, devices, mode, context, fitsWith }) => {
         this.channel.info(
-          `Loaded ${name} for ${role} on ${describeDevices(devices)}: ${mode} mode, context ${context}`,
+          `Loaded ${name} for ${role} on ${describeDevices(devices)}: ${mode} mode, context ${context}${fitsWith ? `, fitted with ${fitsWith}` : ''}`,
         );
       }),
     );

@@ -1,5 +1,5 @@
 import { fallbackNotice } from '../../completion/prompt';
-import type { ModelInfo } from '../../protocol/engine-api';
+import { fittingNotice, type ModelInfo } from '../../protocol/engine-api';
 import type { EngineState } from '../engine-monitor';
 import type { ModelChoice } from '../model-choice';
 import { labelOf } from '../model-label';
@@ -43,7 +43,11 @@ export function statusOf({ choice, model, engine, completion }: StatusFacts): St
         : `${name} loads at the first request.`;
       const { icon = 'layers', why = [] } = silenceOf(completion) ?? {};
       const fallback = (completion.isEnabled && completion.model && fallbackNotice(completion.model)) || [];
-      return calm(icon, model ? `${name} · ${devices}` : 'Shardscope', ...[why, readiness, fallback].flat());
+      return calm(
+        icon,
+        model ? `${name} · ${devices}` : 'Shardscope',
+        ...[why, readiness, (model && fittingNotice(model)) ?? [], fallback].flat(),
+      );
     }
   }
 }

@@ -2,7 +2,7 @@ import type { Arrangement } from '../../protocol/engine-api';
 import { leavesModeOpen, type EngineConfig } from '../../protocol/engine-config';
 import { isInputError } from '../../protocol/errors';
 import type { Addon, NativeSnapshot } from '../addon';
-import { freeMemory } from '../memory-budget';
+import { freeMemory } from '../fit/memory';
 import { nativeOptions } from '../native-options';
 import { arrangements } from './arrangements';
 import { splittingPays } from './estimate';

@@ -1,12 +1,12 @@
 import { max, sum } from 'd3';
 import type { VNode } from 'preact';
 import { formatBytes } from '../../../extension/protocol/bytes';
-import type { Snapshot } from '../../../extension/protocol/snapshot';
+import { isOverCapacity, usedBytes, type Snapshot } from '../../../extension/protocol/snapshot';
 import { Button } from '../../common/toolkit';
 import type { Baseline } from '../feed/feed';
 import type { Line } from '../feed/use-feed';
 import type { Change } from '../measure/compare';
-import { isOverCapacity, usages, usedBytes } from '../panels/capacity';
+import { usages } from '../panels/capacity';
 import { Link } from '../panels/link';
 import { formatCount, formatName, formatOperation } from '../step/format';
 import type { Step } from '../step/step';

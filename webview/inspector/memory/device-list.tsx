@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import { formatBytes } from '../../../extension/protocol/bytes';
-import type { SnapshotBuffer, SnapshotNode } from '../../../extension/protocol/snapshot';
+import { isOverCapacity, type SnapshotBuffer, type SnapshotNode } from '../../../extension/protocol/snapshot';
 import type { Colouring } from '../canvas/colouring';
 import { scrollWithin } from '../dock/scroll';
-import { CapacityBar, formatUse, isOverCapacity } from '../panels/capacity';
+import { CapacityBar, formatUse } from '../panels/capacity';
 import { Swatch } from '../panels/symbols';
 import { formatBuffer } from '../step/format';
 import type { Step } from '../step/step';

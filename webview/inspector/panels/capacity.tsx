@@ -1,7 +1,7 @@
 import { max } from 'd3';
 import type { VNode } from 'preact';
 import { formatBytes } from '../../../extension/protocol/bytes';
-import type { SnapshotDevice } from '../../../extension/protocol/snapshot';
+import { isOverCapacity, usedBytes, type SnapshotDevice } from '../../../extension/protocol/snapshot';
 import './capacity.css';
 
 export const usages = [
@@ -9,12 +9,6 @@ export const usages = [
   ['cache', 'cacheBytes'],
   ['compute', 'computeBytes'],
 ] as const;
-
-export const usedBytes = ({ weightBytes, cacheBytes, computeBytes }: SnapshotDevice): number =>
-  weightBytes + cacheBytes + computeBytes;
-
-export const isOverCapacity = (device: SnapshotDevice): boolean =>
-  usedBytes(device) > (device.capacityBytes ?? Infinity);
 
 /** Such as `9 GiB of 8 GiB, 1 GiB too much`. */
 export function formatUse(device: SnapshotDevice): string {

@@ -1,9 +1,9 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { formatBytes } from '../../../extension/protocol/bytes';
-import type { Snapshot } from '../../../extension/protocol/snapshot';
+import { isOverCapacity, type Snapshot } from '../../../extension/protocol/snapshot';
 import { formatCount } from '../step/format';
 import { formatFallbacks, formatTraffic } from '../step/summary';
-import { CapacityBar, formatFree, isOverCapacity, usages } from './capacity';
+import { CapacityBar, formatFree, usages } from './capacity';
 import './header.css';
 import { Glyph, Swatch } from './symbols';
 

@@ -1,0 +1,74 @@
+import { describe, expect, it } from 'vitest';
+import type { NativeOptions } from '../../../extension/engine/addon';
+import { optionsThatFit } from '../../../extension/engine/fit/fit';
+
+const GiB = 2 ** 30;
+const layers = 40;
+const card = (name: string, free: number) => ({
+  name,
+  kind: 'gpu' as const,
+  freeBytes: free * GiB,
+  totalBytes: 16 * GiB,
+  description: '',
+});
+
+/** Cards with 12 and 3 GiB free. Weights and 1 GiB of cache for 8192 tokens follow the shares, and each card needs half a GiB besides. */
+function machineFor(weights: number, experts = 0) {
+  const nodes = [
+    { name: `blk.${layers - 1}.ffn_up.weight`, op: 'NONE' },
+    ...(experts ? [{ name: '', op: 'MUL_MAT_ID' }] : []),
+  ];
+  return {
+    devices: () => [card('CUDA0', 12), card('CUDA1', 3)],
+    cores: () => 1,
+    plan({ devices, context = 8192, gpuLayers = layers, expertsOnHost }: NativeOptions) {
+      const total = devices.reduce((sum, { share }) => sum + share, 0);
+      const bytes = devices.map(({ name, share }) => {
+        const part = (GiB * (share / total) * gpuLayers) / layers;
+        const weightBytes = (weights + (expertsOnHost ? 0 : experts)) * part;
+        return { name, weightBytes, cacheBytes: (context / 8192) * part, computeBytes: GiB / 2 };
+      });
+      return Promise.resolve({ tokens: 1, devices: bytes, buffers: [], nodes, collectives: [] });
+    },
+  };
+}
+
+const fit = (machine, config = {}, purpose = 'load') => optionsThatFit({ model: 'm', ...config }, machine, purpose);
+
+describe('cards with 12 and 3 GiB free', () => {
+  it('share a model that fits by their free memory, and it gives nothing up', async () => {
+    const { devices, fitsWith, context } = await fit(machineFor(10));
+    expect([devices[0].share / devices[1].share, fitsWith, context]).toEqual([4, undefined, undefined]);
+  });
+
+  it.each([
+    [11.6, 0, 'a split of 85,15 and a context of 4096'],
+    [5, 40, 'a split of 85,15, a context of 4096 and the experts on the host'],
+    [39, 0, 'a split of 85,15, a context of 4096 and only 12 of its layers on the devices'],
+  ])('take %d GiB and %d of experts, and a context for completion too, with %s', async (weights, experts, fitsWith) => {
+    const machine = machineFor(weights, experts);
+    const options = await fit(machine);
+    expect(options.fitsWith).toBe(fitsWith);
+    const needs = (await machine.plan(options)).devices.map(
+      (one) => (one.weightBytes + 2 * (one.cacheBytes + one.computeBytes)) / GiB,
+    );
+    expect([needs[0] <= 12, needs[1] <= 3]).toEqual([true, true]);
+  });
+
+  it('keep what the user has set', async () => {
+    const options = await fit(machineFor(20), { context: 8192, split: [1, 1] });
+    expect(options).toMatchObject({ context: 8192, devices: [{ share: 1 }, { share: 1 }], gpuLayers: 7 });
+  });
+
+  it('say otherwise which is short, by how much, and what would fit', async () => {
+    await expect(fit(machineFor(6), { split: [1, 1], context: 8192, gpuLayers: 40 })).rejects.toThrow(
+      'CUDA1 needs 4 GiB, 1 GiB over its free memory. It would fit with a split of 82,18.',
+    );
+    await expect(fit(machineFor(4000))).rejects.toThrow(/CUDA1 needs .* Free some memory, or choose a smaller model.$/);
+  });
+
+  it('can still be planned for as asked, or be given a budget above their free memory', async () => {
+    expect(await fit(machineFor(40), {}, 'plan')).not.toHaveProperty('fitsWith');
+    expect(await fit(machineFor(14), { memory: [16 * GiB, 4 * GiB] })).not.toHaveProperty('fitsWith');
+  });
+});
