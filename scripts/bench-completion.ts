@@ -1,13 +1,14 @@
 // `npm run bench:completion` replays seeded typing through our completer and through llama-server, and compares them.
 
 import { availableParallelism } from 'node:os';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { randomLcg } from 'd3';
-import { buildAll } from './lib/build-all';
+import { buildAll, nativeOptions } from './lib/build-all';
 import { modelFile } from './lib/hub-model';
 import { llamaSource } from './lib/llama';
-import { findProgram, main } from './lib/shell';
+import { buildNative } from './lib/native';
+import { main } from './lib/shell';
 import type { Assistant } from './lib/typing/assistant';
 import { llamaServer } from './lib/typing/llama-server';
 import { guessLines, replay } from './lib/typing/replay';
@@ -25,7 +26,7 @@ main(async () => {
       model: text('ibm-granite/granite-4.0-350m'),
       devices: text('cpu'),
       threads: text(String(availableParallelism())),
-      server: text(findProgram('llama-server') ?? ''),
+      server: text(''),
       repository: text(''),
       'typing-sites': text('8'),
       'hidden-sites': text('21'),
@@ -36,7 +37,6 @@ main(async () => {
     if (!/^\d+$/.test(values[name])) throw new Error(`--${name} must be a whole number.`);
     return Number(values[name]);
   };
-  if (!values.server) throw new Error('llama-server is not on the PATH. Install llama.cpp, or give --server PROGRAM.');
   const repository = values.repository ? resolve(process.env.INIT_CWD ?? '.', values.repository) : await llamaSource();
   const [forTyping, forHiding] = [randomLcg(number('seed')), randomLcg(number('seed') + 0x1000)];
   const typing = await chooseSites(repository, number('typing-sites'), typedLines, forTyping);
@@ -47,10 +47,11 @@ main(async () => {
     threads: number('threads'),
   };
   await buildAll();
+  const server = values.server || join(await buildNative(nativeOptions(), ['llama-server']), 'bin/llama-server');
 
   const assistants: Assistant[] = [];
   try {
-    assistants.push(await llamaServer(values.server, machine));
+    assistants.push(await llamaServer(server, machine));
     assistants.push(await shardscope(machine));
     if (hidden.length > 0) process.stdout.write(reportMatches(await inTurns(assistants, hidden, guessLines)));
     if (typing.length === 0) return;

@@ -7,7 +7,7 @@ import { writeRandomModel } from '../support/random-model';
 
 const engine = new TestEngine();
 const model = join(engine.folder, 'model.gguf');
-const whole = { model, devices: cpus(2), threads: 2, context: 256 };
+const whole = { model, devices: cpus(2), threads: 1, context: 256 };
 let memory: number[];
 
 beforeAll(async () => {

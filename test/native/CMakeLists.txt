@@ -13,6 +13,8 @@ add_stock_program(write-zoo tests/test-llama-archs.cpp src/llama-model-loader.cp
 add_stock_program(test-backend-ops tests/test-backend-ops.cpp)
 add_stock_program(llama-bench tools/llama-bench/llama-bench.cpp tools/llama-bench/main.cpp)
 
+include(llama-server.cmake)
+
 add_executable(compile-bench ../benchmarks/compile.cpp)
 target_compile_definitions(compile-bench PRIVATE BACKEND_FOLDER="${LLAMA_BACKEND_FOLDER}")
 target_link_libraries(compile-bench PRIVATE shard dependency::llama)

@@ -3,10 +3,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
+import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Cursor } from '../../../extension/completion/document';
 import { indentOf, isBlank } from '../../../extension/completion/place';
+import { dist } from '../paths';
 import type { Assistant, Machine, Reply } from './assistant';
 
 interface Question {
@@ -109,7 +111,8 @@ async function serve(
     ...placement,
     ...sizes,
   ];
-  const server = spawn(program, args, { stdio: 'ignore' });
+  // ggml looks for its backends in the working folder.
+  const server = spawn(program, args, { stdio: 'ignore', cwd: join(dist, 'native') });
   await once(server, 'spawn');
   const url = `http://127.0.0.1:${port}`;
   while (!(await fetch(`${url}/health`).catch(() => undefined))?.ok) {
