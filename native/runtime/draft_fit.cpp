@@ -149,11 +149,16 @@ void check_dflash(const llama_model* model, const llama_model* drafter) {
   }
 }
 
-size_t longest_draft(const ModelOptions& options, const llama_model* model) {
+size_t worthwhile_draft(const Draft& draft, const llama_model* model) {
   // Heads and draft models take a step per token, and stray sooner. A recurrent state is kept once per drafted token.
-  const size_t worthwhile = options.draft.kind == Draft::Kind::mtp                         ? 3
-                            : options.draft.kind == Draft::Kind::model || has_state(model) ? 7
-                                                                                           : 15;
+  if (draft.kind == Draft::Kind::mtp) return 3;
+  if (draft.kind == Draft::Kind::model || has_state(model)) return 7;
+  // From a step of 64 tokens on, the CPU has a much faster kernel for attention.
+  return draft.is_dflash() ? 15 : 63;
+}
+
+size_t longest_draft(const ModelOptions& options, const llama_model* model) {
+  const size_t worthwhile = worthwhile_draft(options.draft, model);
   const size_t rows_of_logits = options.max_buffer / (sizeof(float) * std::max(1, count_tokens(model)));
   return std::clamp<size_t>(std::min<size_t>(rows_of_logits, options.batch), 1, worthwhile + 1) - 1;
 }

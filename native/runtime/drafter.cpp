@@ -30,11 +30,12 @@ Tokens continue_cycle(const Tokens& read, llama_token last, size_t most) {
 
 /// The longer the end of the text that has been there before, the further what followed it is trusted.
 Tokens look_up(const Tokens& read, llama_token last, size_t most) {
-  constexpr std::pair<uint16_t, size_t> kReaches[] = {{12, 15}, {6, 7}, {4, 3}};
-  constexpr uint16_t kLongest = 15;
+  constexpr std::pair<size_t, size_t> kReaches[] = {{12, SIZE_MAX}, {6, 7}, {4, 3}};
   for (const auto& [matched, reach] : kReaches) {
-    Tokens draft = common_ngram_simple_draft({matched, kLongest}, read, last);
-    draft.resize(std::min({draft.size(), reach, most}));
+    const size_t length = std::min(reach, most);
+    // It gives nothing that is shorter than the match.
+    Tokens draft = common_ngram_simple_draft({uint16_t(matched), uint16_t(std::max(matched, length))}, read, last);
+    draft.resize(std::min(draft.size(), length));
     if (!draft.empty()) return draft;
   }
   return continue_cycle(read, last, most);

@@ -8,6 +8,7 @@ import { cli } from '../support/cli';
 import { cpus, normalisedSquaredError, TestEngine } from '../support/engine';
 import { expectSameGreedyRun } from '../support/greedy-runs';
 import { pngOf, somePng } from '../support/png';
+import { writeRandomDflash } from '../support/random-dflash';
 import { writeRandomModel } from '../support/random-model';
 import { writeRandomProjector } from '../support/random-projector';
 
@@ -29,7 +30,8 @@ const visionOf = async (config: EngineConfig) => (await engine.call('load', { co
 beforeAll(async () => {
   const shape = { width: 64, feedForward: 128, heads: 4, kvHeads: 2, type: 'f32' } as const;
   await mkdir(path('seeing'));
-  await writeRandomModel(hybrid.model, { ...shape, architecture: 'qwen35' });
+  await writeRandomModel(hybrid.model, { ...shape, architecture: 'qwen35', predictionHead: 'included' });
+  await writeRandomDflash(path('dflash.gguf'), 1, { ...shape, architecture: 'qwen35' });
   await writeRandomModel(dense.model, shape);
   await writeRandomModel(blind.model, shape);
   await writeRandomProjector(projector, shape.width);
@@ -73,6 +75,26 @@ describe.each([
       },
     );
     expectSameGreedyRun(await chat(config, ...prompt.messages), expected);
+  });
+});
+
+describe('after an image', () => {
+  it.each([
+    ['a prediction head', 'mtp'],
+    ['a hybrid draft model', hybrid.model],
+    ['DFlash', path('dflash.gguf')],
+  ])('%s drafts, and the reply stays the same', async (_, draft) => {
+    const prompt = { kind: 'chat' as const, messages: [about(somePng())] };
+    const generate = (draft: string) => engine.generate({ config: { ...hybrid, draft }, prompt, maxTokens: 32 });
+    const [plain, drafted] = [await generate('off'), await generate(draft)];
+    expectSameGreedyRun(drafted, plain);
+    expect(drafted.draftedTokens).toBeGreaterThan(0);
+  });
+
+  it('a draft model that cannot follow its positions stops drafting, until the image is gone', async () => {
+    const config = { ...hybrid, draft: dense.model };
+    expect(await chat(config, about(somePng()))).toMatchObject({ generatedTokens: 4, draftedTokens: 0 });
+    expect((await chat(config, { role: 'user', content: 'Hello' })).draftedTokens).toBeGreaterThan(0);
   });
 });
 
