@@ -49,6 +49,7 @@ export class Conversation {
     const record = (progress: Progress): void => {
       if (progress.kind === 'text') turn.reply += progress.text;
       if (progress.kind === 'reasoning') turn.reasoning += progress.text;
+      if (progress.kind === 'reasoning' && progress.replacesText) turn.reply = '';
       onProgress?.(progress);
     };
 

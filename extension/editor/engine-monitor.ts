@@ -87,6 +87,14 @@ export class EngineMonitor {
     return load.result;
   }
 
+  /** Asks the engine about a loaded model again, since its drafter is tried only at the first request. */
+  async refresh(target: Target): Promise<ModelInfo | undefined> {
+    const loaded = this.findLoaded(target);
+    if (!loaded) return undefined;
+    const model = await this.engine.call('load', { role: target.role, config: loaded.config });
+    return (loaded.model = model);
+  }
+
   /** Shows `work` as this role's generation for as long as it takes. */
   async generating<Result>(role: Role, signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
     const result = await this.track(role, { kind: 'generating' }, signal, work);

@@ -1,16 +1,9 @@
 import * as z from 'zod';
+import { samplingSchema } from './engine-api';
 
 /** What the user has set under `shardscope.chat.`. What is left out is the model's own. */
 export const chatSettingsSchema = z
-  .object({
-    systemPrompt: z.string(),
-    temperature: z.number().nonnegative(),
-    topK: z.int32().nonnegative(),
-    topP: z.number().min(0).max(1),
-    minP: z.number().min(0).max(1),
-    repeatPenalty: z.number().positive(),
-    maxTokens: z.int32().positive(),
-  })
+  .object({ systemPrompt: z.string(), ...samplingSchema.shape, maxTokens: z.int32().positive() })
   .partial();
 
 export type ChatSettings = z.infer<typeof chatSettingsSchema>;

@@ -99,8 +99,8 @@ export const toChatSchema = z.discriminatedUnion('kind', [
   /** The panel keeps its first `keptTurns`, and `turns` follow them. So a long conversation is posted only once. */
   z.object({ kind: z.literal('state'), state: stateSchema, keptTurns: index, turns: z.array(turnSchema) }),
   z.object({ kind: z.literal('activity'), activity: activitySchema }),
-  /** These continue the last turn. */
-  z.object({ kind: z.enum(['text', 'reasoning']), text: z.string() }),
+  /** These continue the last turn. `replacesText`: what was taken for its reply has turned out to be this reasoning. */
+  z.object({ kind: z.enum(['text', 'reasoning']), text: z.string(), replacesText: z.boolean().optional() }),
   /** Hands back a question that was not asked. */
   z.object({ kind: z.literal('draft'), text: z.string() }),
   z.object({ kind: z.literal('page'), page: pageSchema }),

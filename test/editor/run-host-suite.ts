@@ -4,8 +4,10 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { runTests } from '@vscode/test-electron';
 import { build as bundle } from 'esbuild';
 import { downloadDesktopEditor } from '../../scripts/lib/desktop-editor';
+import { llamaSource } from '../../scripts/lib/llama';
 import { build, root } from '../../scripts/lib/paths';
 import { UnavailableError } from '../../scripts/lib/system-packages';
+import { writeScriptedModel } from '../support/scripted-model';
 import { assertPassed, type Counts } from './run-mocha';
 import { withSandbox, type Sandbox } from './sandbox';
 import { withServedEditor } from './served-editor';
@@ -21,7 +23,13 @@ export async function runHostSuite(model: string, files = '*.test.ts'): Promise<
   await bundle({ entryPoints, outdir, bundle: true, platform: 'node', external: ['vscode', 'mocha'] });
 
   await withSandbox(async (sandbox) => {
-    Object.assign(sandbox.env, { SHARDSCOPE_TEST_MODEL: model, SHARDSCOPE_TEST_RESULTS: sandbox.folder });
+    const toolModel = join(sandbox.folder, 'caller.gguf');
+    await writeToolModel(toolModel);
+    Object.assign(sandbox.env, {
+      SHARDSCOPE_TEST_TOOL_MODEL: toolModel,
+      SHARDSCOPE_TEST_MODEL: model,
+      SHARDSCOPE_TEST_RESULTS: sandbox.folder,
+    });
     await runOnDesktop(sandbox).catch((error: unknown) => {
       if (!(error instanceof UnavailableError)) throw error;
       console.error(`${error.message} Using code-server.`);
@@ -34,6 +42,13 @@ export async function runHostSuite(model: string, files = '*.test.ts'): Promise<
     if (counts === '') throw new Error('The extension host ended before its suite did.');
     assertPassed('extension host', JSON.parse(counts) as Counts);
   });
+}
+
+/** One that answers everything by asking for the weather in Oslo. */
+async function writeToolModel(path: string): Promise<void> {
+  const template = await readFile(join(await llamaSource(), 'models/templates/Qwen-Qwen2.5-7B-Instruct.jinja'), 'utf8');
+  const call = ['<tool_call>', '\n{"name": "weather", ', '"arguments": {"city": "Oslo"}}\n', '</tool_call>'];
+  await writeScriptedModel(path, ['Let me look.', ...call], template);
 }
 
 async function runOnDesktop({ profile, workspace, env }: Sandbox): Promise<void> {

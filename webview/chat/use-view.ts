@@ -39,7 +39,8 @@ function reduce(view: View | undefined, message: ToChat): View | undefined {
   if (view && message.kind === 'activity') return { ...view, activity: message.activity };
   if (view?.last && (message.kind === 'text' || message.kind === 'reasoning')) {
     const part = message.kind === 'text' ? 'reply' : 'reasoning';
-    return { ...view, activity: { kind: 'writing' }, last: { ...view.last, [part]: view.last[part] + message.text } };
+    const last = { ...view.last, [part]: view.last[part] + message.text, ...(message.replacesText && { reply: '' }) };
+    return { ...view, activity: { kind: 'writing' }, last };
   }
   return view;
 }

@@ -43,6 +43,7 @@ export class ChatSession {
   /** How many conversations were open before this one. */
   opening = 0;
   private conversation: Conversation;
+  private drafterReason: string | undefined;
   private job: { stop: AbortController; done: Promise<void> } | undefined;
 
   constructor(
@@ -128,6 +129,16 @@ export class ChatSession {
     // The turn itself records a failure.
     await reply.catch(() => undefined);
     this.recorded.emit();
+    await this.checkDrafter(chosen, signal).catch(() => undefined);
+  }
+
+  /** Says once why the drafter that the user has set is off. */
+  private async checkDrafter(config: EngineConfig, signal: AbortSignal): Promise<void> {
+    if (config.draft === undefined || signal.aborted) return;
+    const reason = (await this.monitor.refresh({ role: 'chat', config }))?.drafter.reason;
+    if (reason === undefined || reason === this.drafterReason) return;
+    this.drafterReason = reason;
+    this.noticed.emit(`Drafting is off. ${reason}`);
   }
 
   /** Loads the model, and throws if the question cannot be put to it. */

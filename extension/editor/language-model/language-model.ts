@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import type { Engine } from '../../client/engine-client';
 import { chatSettingsSchema } from '../../protocol/chat-settings';
@@ -69,7 +68,7 @@ export class LanguageModel {
     );
     if (text.length > streamed.length && text.startsWith(streamed)) onText(text.slice(streamed.length));
     return toolCalls.map(({ id, name, arguments: json }) => ({
-      id: id || randomUUID(),
+      id,
       name,
       input: inputOf(name, json),
     }));

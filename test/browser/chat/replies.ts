@@ -57,6 +57,13 @@ describe('a reply', () => {
     await expectPosted({ kind: 'copy', text: '```c\nright();\n```' });
   });
 
+  it('folds what turns out to have been reasoning', async () => {
+    await open({ turns: [unfinished('Let me see')], activity: writing });
+    await chat.send({ kind: 'reasoning', text: 'Let me see.', replacesText: true });
+    await chat.send({ kind: 'text', text: 'Yes.' });
+    await textOf('.reasoning .count, .markdown').toEqual(['3 words', 'Yes.']);
+  });
+
   it('runs nothing and loads nothing, and neither does a question or the name of a file', async () => {
     const markup = '<img src="https://example.test/a.png" onerror="document.title=1"><script>document.title=1</script>';
     const links = '![chart](https://example.test/b.png) [run](command:workbench.action.quit) [js](javascript:void(0))';

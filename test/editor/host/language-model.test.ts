@@ -10,7 +10,7 @@ import { checkFiles } from '../../../extension/models/check-files';
 import { eventually } from '../eventually';
 import { configure, model as modelFile } from './editing';
 
-const { User } = vscode.LanguageModelChatMessage;
+const { Assistant, User } = vscode.LanguageModelChatMessage;
 const story = User('Write a long story about a dragon who learns to program.');
 
 describe('the language model, as another extension sees it', () => {
@@ -21,6 +21,7 @@ describe('the language model, as another extension sees it', () => {
       async () => (await vscode.lm.selectChatModels({ vendor: 'shardscope' }))[0] ?? assert.fail(),
     );
   });
+  after(() => configure({ model: modelFile, context: undefined }));
 
   it("has the model's name and context", () => {
     assert.match(model.name, /Instruct/i);
@@ -71,5 +72,30 @@ describe('the language model, as another extension sees it', () => {
       const { text } = await model.sendRequest([User('word '.repeat(9000))]);
       for await (const piece of text) assert.fail(piece);
     }, /no room in a context of 8192/);
+  });
+
+  it('follows the setting to a model that calls tools', async () => {
+    await configure({ model: process.env.SHARDSCOPE_TEST_TOOL_MODEL, context: 2048 });
+    model = await eventually(async () => {
+      const [chosen] = await vscode.lm.selectChatModels({ vendor: 'shardscope' });
+      assert.equal(chosen?.name, 'caller');
+      return chosen;
+    });
+    const inputSchema = { type: 'object', properties: { city: { type: 'string' } }, required: ['city'] };
+    const tools = [{ name: 'weather', description: 'The weather in a city', inputSchema }];
+    const ask = async (messages: vscode.LanguageModelChatMessage[]) => {
+      const parts: unknown[] = [];
+      for await (const part of (await model.sendRequest(messages, { tools })).stream) parts.push(part);
+      return parts;
+    };
+
+    const question = User('Do I need an umbrella?');
+    const [text, call] = await ask([question]);
+    assert.ok(text instanceof vscode.LanguageModelTextPart && call instanceof vscode.LanguageModelToolCallPart);
+    assert.deepEqual([text.value, call.name, call.input], ['Let me look.', 'weather', { city: 'Oslo' }]);
+
+    const result = new vscode.LanguageModelToolResultPart(call.callId, [new vscode.LanguageModelTextPart('Rain')]);
+    const [, next] = await ask([question, Assistant([text, call]), User([result])]);
+    assert.ok(next instanceof vscode.LanguageModelToolCallPart && next.callId !== call.callId);
   });
 });

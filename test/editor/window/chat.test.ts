@@ -3,6 +3,9 @@ import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Locator } from 'playwright-core';
 import { ConversationStore } from '../../../extension/chat/store/conversation-store';
+import { chatMl } from '../../support/random-model';
+import { writeRandomProjector } from '../../support/random-projector';
+import { writeScriptedModel } from '../../support/scripted-model';
 import { eventually } from '../eventually';
 import type { EditorWindow } from './editor-window';
 import { fixedMedian, median, medianTurn } from './median';
@@ -97,7 +100,14 @@ describe('the chat panel', () => {
     assert.doesNotMatch(await savedText(), /TOKEN=swordfish\\n"/);
   });
 
-  it('says that this model cannot read an image, and hands the question back', async () => {
+  it("links a reply to the graph of the chat's step", async () => {
+    await button('Show its graph').click();
+    await window.graph.getByText('live', { exact: true }).waitFor();
+    assert.equal(await window.graph.getByLabel('Whose step').inputValue(), 'chat');
+    await window.closeEditors();
+  });
+
+  it("holds an image until there is a model that reads it, and folds that model's reasoning", async () => {
     await input().evaluate(async (box) => {
       const canvas = new OffscreenCanvas(48, 32);
       Object.assign(canvas.getContext('2d')!, { fillStyle: 'teal' }).fillRect(0, 0, 48, 32);
@@ -109,16 +119,16 @@ describe('the chat panel', () => {
     await window.send('What is this?');
     await window.chat.getByRole('alert').getByText('cannot read image.png').waitFor();
     await window.screenshot('chat-image');
-    await button('Take Back').click();
-    await button('Remove image.png').click();
-    await input().fill('');
-  });
 
-  it("links a reply to the graph of the chat's step", async () => {
-    await button('Show its graph').click();
-    await window.graph.getByText('live', { exact: true }).waitFor();
-    assert.equal(await window.graph.getByLabel('Whose step').inputValue(), 'chat');
-    await window.closeEditors();
+    const model = join(window.sandbox.folder, 'seeing.gguf');
+    await writeScriptedModel(model, ['It is ', 'teal.</th', 'ink>', 'A **teal** box.'], chatMl);
+    await writeRandomProjector(join(window.sandbox.folder, 'seeing-mmproj.gguf'), 32);
+    await window.writeSettings({ ...settings, 'shardscope.model': model });
+    await replies(3);
+    assert.equal(await window.chat.locator('.markdown').last().innerText(), 'A teal box.');
+    await window.chat.getByText('Reasoning').click();
+    await window.chat.getByText('It is teal.').waitFor();
+    await window.screenshot('chat-reasoning');
   });
 
   it('finds and opens a conversation that another window has saved', async () => {

@@ -40,6 +40,20 @@ describe('Conversation', () => {
     expect(lastPrompt(engine)).toEqual(['user: A story', 'assistant: Once upon', 'user: Go on']);
   });
 
+  it('keeps text that turned out to be reasoning as that alone', async () => {
+    const engine = new ScriptedEngine({
+      generate(_, { onProgress }) {
+        onProgress?.({ kind: 'text', text: 'Hm' });
+        onProgress?.({ kind: 'reasoning', text: 'Hm.', replacesText: true });
+        onProgress?.({ kind: 'text', text: 'Yes' });
+        throw new EngineStoppedError('The engine crashed.');
+      },
+    });
+    const conversation = new Conversation(engine);
+    await expect(conversation.send('Well?', { config })).rejects.toThrow();
+    expect(conversation.turns).toMatchObject([{ reasoning: 'Hm.', reply: 'Yes' }]);
+  });
+
   it('keeps the partial reply when the user stops, and takes no question before that', async () => {
     const conversation = new Conversation(new ScriptedEngine({ generate: writeUntilCancelled('Once') }));
     const stop = new AbortController();

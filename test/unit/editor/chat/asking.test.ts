@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { EngineStoppedError, InputError } from '../../../../extension/protocol/errors';
-import { generation, writeUntilCancelled } from '../../../support/scripted-engine';
+import { generation, modelInfo, writeUntilCancelled } from '../../../support/scripted-engine';
 import { openChat } from './open-chat';
 
 const untilCancelled = (signal?: AbortSignal): Promise<never> =>
@@ -97,11 +97,13 @@ describe('a reply', () => {
 
   it('says that the engine died, and trying again loads the model afresh', async () => {
     const chat = openChat();
+    let loads = 0;
+    chat.monitor.loaded.listen(() => loads++);
     chat.engine.script.generate = () => Promise.reject(new EngineStoppedError('The engine crashed.'));
     expect((await chat.send('Hello')).turns[0]?.error).toBe('The engine crashed. The next request restarts it.');
     chat.engine.script.generate = () => generation('Hi.');
     expect((await chat.receive({ kind: 'retry' })).turns).toMatchObject([{ question: 'Hello', error: null }]);
-    expect(chat.engine.paramsOf('load')).toHaveLength(2);
+    expect(loads).toBe(2);
   });
 
   it('says what was left out of a full context, and how full that is', async () => {
@@ -171,6 +173,19 @@ describe('the settings', () => {
     await chat.receive({ kind: 'setting', name: 'temperature', value: null });
     await chat.send('Once more');
     expect(chat.engine.paramsOf('generate').map(({ temperature }) => temperature)).toEqual([undefined, 0, undefined]);
+  });
+
+  it('say once why their drafter turned out not to fit', async () => {
+    const chat = openChat({ draft: '/other.gguf' });
+    chat.engine.script.generate = () => {
+      chat.engine.script.load = () => modelInfo({ drafter: { kind: 'off', reason: 'Its vocabulary differs.' } });
+      return generation('Hi.');
+    };
+    expect(await chat.send('Hello')).toMatchObject({
+      notice: { text: 'Drafting is off. Its vocabulary differs.' },
+      model: { loaded: { drafter: 'Off. Its vocabulary differs.' } },
+    });
+    expect((await chat.send('Again')).notice).toBeNull();
   });
 
   it('hold a question while one is wrong', async () => {

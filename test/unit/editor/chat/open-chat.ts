@@ -27,6 +27,7 @@ interface Options {
   /** Null for none. */
   model?: string | null;
   fetchStarterModel?: (options: FetchOptions) => Promise<StarterModel>;
+  draft?: string;
   readMention?: ReadMention;
   /** Of the conversations. */
   folder?: string;
@@ -35,7 +36,7 @@ interface Options {
 
 /** The extension's side of the chat, with the panel, the editor and the engine played by the test. */
 export function openChat(options: Options = {}) {
-  const { fetchStarterModel = async () => starter, folder = scratchFolder(), readMention } = options;
+  const { fetchStarterModel = async () => starter, folder = scratchFolder(), readMention, draft } = options;
   let { model = '/tiny.gguf', lastOpen } = options;
   let isOfferDismissed = false;
   const engine = new ScriptedEngine({ load: () => modelInfo(), generate: () => generation('Hi.') });
@@ -45,7 +46,7 @@ export function openChat(options: Options = {}) {
   });
   const settings: Record<string, unknown> = {};
   const readSettings: SessionSettings = {
-    readModelChoice: () => (model ? { kind: 'chosen', config: { model } } : { kind: 'none' }),
+    readModelChoice: () => (model ? { kind: 'chosen', config: { model, draft } } : { kind: 'none' }),
     readChatSettings: () => parseChatSettings((name) => settings[name]),
   };
   const selectModel = async (path: string): Promise<void> => {
