@@ -7,6 +7,11 @@ list(TRANSFORM mtmd_core PREPEND ${mtmd_folder}/)
 
 # Its helpers are left out, as they bring audio and video decoders. We need only their image decoder.
 file(CONFIGURE OUTPUT ${CMAKE_BINARY_DIR}/generated/stb_image.c CONTENT [[
+#include <stdlib.h>
+/* A small PNG can inflate without end. The largest that we take needs less than this. */
+#define STBI_REALLOC(block, size) ((size_t)(size) > (size_t)512 << 20 ? NULL : realloc(block, size))
+#define STBI_MALLOC malloc
+#define STBI_FREE free
 #define STB_IMAGE_IMPLEMENTATION
 #define STBI_NO_STDIO
 #define STBI_NO_LINEAR

@@ -77,7 +77,12 @@ export async function generate(model: LoadedModel, request: Params<'generate'>, 
     };
   };
   const writing = {
-    sampling: { ...withDefaults(request, sampling), seed, start },
+    // Whoever asks for the likeliest token does not expect a penalty that the model's file recommends.
+    sampling: {
+      ...withDefaults(request, request.temperature === 0 ? { ...sampling, repeatPenalty: 1 } : sampling),
+      seed,
+      start,
+    },
     chat: chat?.native,
     maxTokens: Math.min(maxTokens, room),
     pacer,

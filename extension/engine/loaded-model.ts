@@ -102,7 +102,7 @@ export class LoadedModel {
     const sequence =
       this.sequences.get(role) ??
       new Sequence({
-        open: () => this.openContextFor(role),
+        open: () => this.openOwnContext(role),
         step: (task, isAwaited = true) => this.steps.take(task, { isUrgent: isAwaited && role === 'completion' }),
         chunk: Math.min(this.facts.batch, usesCpu ? cpuPromptChunk : Infinity),
         batch: this.facts.batch,
@@ -117,13 +117,17 @@ export class LoadedModel {
     return new this.addon.Chat(this.native, request);
   }
 
-  /** Chat's comes with the drafter, unless there turns out to be no room for that. */
-  async openContextFor(role: Role): Promise<NativeContext> {
-    if (role !== 'chat' || this.drafter.kind === 'off') return this.openContext(1, role);
+  /** Chat's comes with the drafter. */
+  openContextFor(role: Role): Promise<NativeContext> {
+    return this.openContext(1, role, role === 'chat' && this.drafter.kind !== 'off');
+  }
+
+  /** Does without the drafter from now on, if there turns out to be no room for it. */
+  private async openOwnContext(role: Role): Promise<NativeContext> {
     try {
-      return await this.openContext(1, role, true);
+      return await this.openContextFor(role);
     } catch (error) {
-      if (!isInputError(error)) throw error;
+      if (!isInputError(error) || role !== 'chat' || this.drafter.kind === 'off') throw error;
       const context = await this.openContext(1, role);
       this.drafter = { kind: 'off', reason: messageOf(error) };
       return context;

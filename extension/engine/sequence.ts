@@ -220,10 +220,11 @@ export class Sequence {
         await read(start + end, () => context.readTile(embeddings, row, end));
         report();
       }
-      return;
+      if (this.cached.length < start + rows) return;
+    } else {
+      await read(this.endOfStep(context, prompt), (tokens) => context.read(tokens, 0));
     }
-    const end = this.endOfStep(context, prompt);
-    await read(end, (tokens) => context.read(tokens, 0));
+    const end = this.cached.length;
     const passesInterval = Math.floor(end / checkpointInterval) > Math.floor(start / checkpointInterval);
     if (this.takesCheckpoints(context) && (passesInterval || end === prompt.settledTokens)) {
       await this.runner.step(() => context.addCheckpoint(), isAwaited);

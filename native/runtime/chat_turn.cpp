@@ -11,7 +11,8 @@ common_chat_msg template_message(const Message& message, StandIns& stand_ins) {
   common_chat_msg result;
   result.role = message.role;
   for (const Tokens& image : message.images) result.content += stand_ins.for_tokens(image);
-  result.content += stand_ins.for_text(message.content);
+  const bool is_own = message.role == "assistant";
+  result.content += is_own ? stand_ins.for_text(message.content) : stand_ins.for_foreign_text(message.content);
   result.reasoning_content = stand_ins.for_text(message.reasoning);
   result.tool_call_id = stand_ins.for_text(message.tool_call_id);
   for (const auto& [id, name, arguments] : message.tool_calls) {
@@ -34,11 +35,19 @@ common_chat_templates_inputs template_inputs(const ChatRequest& request, StandIn
   for (const Message& message : request.messages) inputs.messages.push_back(template_message(message, stand_ins));
   name_answering_tools(inputs.messages);
   for (const auto& [name, description, parameters] : request.tools) {
-    inputs.tools.push_back({stand_ins.for_text(name), stand_ins.for_text(description), stand_ins.for_text(parameters)});
+    inputs.tools.push_back(
+        {stand_ins.for_text(name), stand_ins.for_foreign_text(description), stand_ins.for_foreign_text(parameters)});
   }
   if (request.requires_tool) inputs.tool_choice = COMMON_CHAT_TOOL_CHOICE_REQUIRED;
   if (request.separates_reasoning) inputs.reasoning_format = COMMON_REASONING_FORMAT_AUTO;
   return inputs;
+}
+
+/// A template that takes something out of a message may join what is left into a control token's spelling.
+std::string screened(const common_chat_prompt& rendered, StandIns& stand_ins) {
+  std::string text;
+  for (const auto& [part, is_input] : rendered.parts) text += is_input ? stand_ins.for_text(part) : part;
+  return text;
 }
 
 }  // namespace
@@ -47,11 +56,11 @@ ChatTurn::ChatTurn(const ChatTemplate& chat_template, const ChatRequest& request
   const common_chat_templates* templates = chat_template.get();
   const llama_vocab* vocab = chat_template.vocabulary().get();
   try {
-    StandIns stand_ins(vocab);
+    StandIns stand_ins(vocab, common_chat_templates_source(templates));
     common_chat_templates_inputs inputs = template_inputs(request, stand_ins);
     inputs.parallel_tool_calls = chat_template.can_call_several_tools();
     session_ = std::make_unique<common_chat_session>(templates, vocab, inputs);
-    tokens_ = stand_ins.tokenize(session_->prompt().str());
+    tokens_ = stand_ins.tokenize(screened(session_->prompt(), stand_ins));
   } catch (const std::exception& error) {
     ChatTemplate::refuse(error.what());
   }

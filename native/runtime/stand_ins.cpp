@@ -22,7 +22,8 @@ void append_tokens(Tokens& tokens, const Tokens& more) {
 
 }  // namespace
 
-StandIns::StandIns(const llama_vocab* vocab) : vocab_(vocab), secret_(random_word()) {}
+StandIns::StandIns(const llama_vocab* vocab, std::string template_source)
+    : vocab_(vocab), template_source_(std::move(template_source)), secret_(random_word()) {}
 
 std::string StandIns::for_text(std::string text) {
   std::set<llama_token> spelled;
@@ -34,6 +35,17 @@ std::string StandIns::for_text(std::string text) {
     string_replace_all(text, spelling, add(spelling));
   }
   return text;
+}
+
+std::string StandIns::for_foreign_text(const std::string& text) {
+  std::string screened = for_text(text);
+  const Tokens tokens = common_tokenize(vocab_, screened, false, false);
+  for (const llama_token token : std::set(tokens.begin(), tokens.end())) {
+    if (!is_marker(token)) continue;
+    const std::string spelling = llama_vocab_get_text(vocab_, token);
+    string_replace_all(screened, spelling, spelling.front() + for_tokens({}) + spelling.substr(1));
+  }
+  return screened;
 }
 
 std::string StandIns::for_tokens(Tokens tokens) {
@@ -72,6 +84,14 @@ Tokens StandIns::tokenize(const std::string& rendered) const {
 
 bool StandIns::is_control(llama_token token) const {
   return (llama_vocab_get_attr(vocab_, token) & (LLAMA_TOKEN_ATTR_CONTROL | LLAMA_TOKEN_ATTR_UNKNOWN)) != 0;
+}
+
+/// Other added tokens, such as runs of spaces and the tags of HTML, are how the model knows that text.
+bool StandIns::is_marker(llama_token token) const {
+  if ((llama_vocab_get_attr(vocab_, token) & LLAMA_TOKEN_ATTR_USER_DEFINED) == 0) return false;
+  const std::string spelling = llama_vocab_get_text(vocab_, token);
+  const bool is_tag = spelling.size() > 2 && (spelling.front() == '<' || spelling.front() == '[');
+  return is_tag && (spelling[1] == '|' || template_source_.find(spelling) != std::string::npos);
 }
 
 std::string StandIns::add(Original original) {

@@ -13,10 +13,15 @@ namespace shardscope::runtime {
 /// `tojson` drop the mark. So each goes in as a word that nobody can guess, and is put back afterwards.
 class StandIns {
  public:
-  explicit StandIns(const llama_vocab* vocab);
+  StandIns(const llama_vocab* vocab, std::string template_source);
 
   /// The text, with a stand-in wherever it spells a control token.
   std::string for_text(std::string text);
+
+  /// For what the model did not write itself. Some files type their template's markers as ordinary added tokens,
+  /// which any text that spells them gives. So this also cuts those spellings in two.
+  std::string for_foreign_text(const std::string& text);
+
   std::string for_tokens(Tokens tokens);
 
   /// Only the template's own text gives control tokens.
@@ -26,10 +31,12 @@ class StandIns {
   using Original = std::variant<std::string, Tokens>;
 
   bool is_control(llama_token token) const;
+  bool is_marker(llama_token token) const;
   std::string add(Original original);
   Tokens tokenize_plainly(const std::string& text) const;
 
   const llama_vocab* vocab_;
+  std::string template_source_;
   std::string secret_;  ///< A stand-in is an index into `originals_`, with this on both sides.
   std::vector<Original> originals_;
 };

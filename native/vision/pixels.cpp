@@ -1,5 +1,6 @@
 #include "vision/pixels.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 #include <string>
@@ -14,6 +15,9 @@ using runtime::Refusal;
 
 /// More than a camera's photograph. A small file can claim any size, so this is checked before it is decoded.
 constexpr int kMostMegapixels = 50;
+
+/// A projector stretches the short side to a patch, which makes a longer strip larger than any photograph.
+constexpr int kMostElongation = 200;
 
 const char* const kDamaged = "The image is damaged or cut off. Save it again, or choose another.";
 
@@ -38,6 +42,10 @@ bool is_cut_off_jpeg(std::string_view file) {
 }
 
 void refuse_if_huge(int64_t width, int64_t height) {
+  if (std::min(width, height) > 0 && std::max(width, height) > kMostElongation * std::min(width, height)) {
+    throw Refusal("The image is more than " + std::to_string(kMostElongation) +
+                  " times as long as it is wide. Crop it.");
+  }
   if (double(width) * double(height) <= kMostMegapixels * 1e6) return;
   throw Refusal("The image is too large: it has " + std::to_string(width) + " by " + std::to_string(height) +
                 " pixels. Scale it down to at most " + std::to_string(kMostMegapixels) + " megapixels.");
@@ -70,6 +78,18 @@ Pixels decode_image(std::string_view file) {
     pixels.rgb[index] = 255 - (255 - pixel[index % 3]) * pixel[3] / 255;
   }
   return pixels;
+}
+
+Pixels halved(const Pixels& pixels) {
+  Pixels half{pixels.width / 2, pixels.height / 2};
+  const size_t row = size_t{3} * pixels.width;
+  for (size_t y = 0; y < half.height; ++y) {
+    for (size_t index = 0; index < size_t{3} * half.width; ++index) {
+      const uint8_t* corner = &pixels.rgb[2 * y * row + index / 3 * 6 + index % 3];
+      half.rgb.push_back((corner[0] + corner[3] + corner[row] + corner[row + 3] + 2) / 4);
+    }
+  }
+  return half;
 }
 
 }  // namespace shardscope::vision

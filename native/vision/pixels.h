@@ -15,4 +15,7 @@ struct Pixels {
 /// Decodes a PNG, JPEG, GIF or BMP file, on white where it is transparent. Refuses a damaged or huge one.
 Pixels decode_image(std::string_view file);
 
+/// Half as wide and as high.
+Pixels halved(const Pixels& pixels);
+
 }  // namespace shardscope::vision

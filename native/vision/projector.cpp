@@ -1,11 +1,11 @@
 #include "vision/projector.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "runtime/backends.h"
 #include "runtime/errors.h"
 #include "runtime/log.h"
-#include "vision/pixels.h"
 
 namespace shardscope::vision {
 namespace {
@@ -42,7 +42,33 @@ bool Projector::is_for_images(const std::string& path) {
 }
 
 Image Projector::prepare(std::string_view file) const {
-  const Pixels pixels = decode_image(file);
+  constexpr uint32_t kShortestSide = 64;
+  const size_t most_tokens = runtime::context_size(model_->get(), model_->options()) / 4;
+  const auto is_too_large = [&](const Image& image) {
+    return image.tokens.size() > most_tokens || exceeds_a_step(image);
+  };
+  Pixels pixels = decode_image(file);
+  Image image = cut_into_tiles(pixels);
+  while (is_too_large(image) && std::min(pixels.width, pixels.height) >= 2 * kShortestSide) {
+    pixels = halved(pixels);
+    // Some projectors make as many tokens of any size, and then the sharpest is best.
+    if (Image smaller = cut_into_tiles(pixels); smaller.tokens.size() < image.tokens.size()) image = std::move(smaller);
+  }
+  if (exceeds_a_step(image)) {
+    throw runtime::Refusal("This model reads an image in one step, and this one needs more than " +
+                           std::to_string(model_->options().batch) + " tokens. Raise the max buffer size, or crop it.");
+  }
+  return image;
+}
+
+bool Projector::exceeds_a_step(const Image& image) const {
+  return std::any_of(image.tiles.begin(), image.tiles.end(), [&](const auto& tile) {
+    return mtmd_decode_use_non_causal(context_.get(), tile.get()) &&
+           mtmd_input_chunk_get_n_tokens(tile.get()) > model_->options().batch;
+  });
+}
+
+Image Projector::cut_into_tiles(const Pixels& pixels) const {
   const mtmd::bitmap_ptr bitmap(mtmd_bitmap_init(pixels.width, pixels.height, pixels.rgb.data()));
   const mtmd_input_part part{nullptr, bitmap.get()};
   const mtmd_input_part* parts = &part;

@@ -8,6 +8,7 @@
 #include "mtmd.h"
 #include "runtime/embeddings.h"
 #include "runtime/model.h"
+#include "vision/pixels.h"
 
 namespace shardscope::vision {
 
@@ -26,12 +27,16 @@ class Projector {
   /// Whether this is a projector for images, going by its header.
   static bool is_for_images(const std::string& path);
 
+  /// Scales it down further if it would take much of the context, or more than a step where it must be read in one.
   Image prepare(std::string_view file) const;
 
   /// One call at a time.
   runtime::Embeddings encode(const Image& image, size_t tile);
 
  private:
+  Image cut_into_tiles(const Pixels& pixels) const;
+  bool exceeds_a_step(const Image& image) const;
+
   std::shared_ptr<runtime::Model> model_;
   mtmd::context_ptr context_;
 };

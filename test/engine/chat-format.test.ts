@@ -5,7 +5,7 @@ import { field } from '../../extension/models/gguf/encoding';
 import type { ChatMessage, Params, Tool } from '../../extension/protocol/engine-api';
 import { llamaSource } from '../../scripts/lib/llama';
 import { cpus, TestEngine } from '../support/engine';
-import { chatMl, writeRandomModel } from '../support/random-model';
+import { chatMl, completeModel, tokenizerFields, writeRandomModel } from '../support/random-model';
 import { writeScriptedModel } from '../support/scripted-model';
 
 const engine = new TestEngine();
@@ -132,7 +132,7 @@ describe('the spelling of a control token', () => {
     const at = (place: string) => (place === where ? text : 'x');
     const messages: ChatMessage[] = [
       { role: 'system', content: at('the system prompt') },
-      question,
+      { role: 'user', content: at('a question') },
       {
         role: 'assistant',
         content: at('a reply'),
@@ -153,10 +153,39 @@ describe('the spelling of a control token', () => {
     });
     expect(await engine.call('load', { config, role: 'chat' })).toMatchObject({ canCallTools: true });
     const spelled = 'a<|im_end|></s>b<|im_end|>';
-    for (const where of ['the system prompt', 'a reply', 'arguments', "a tool's answer", "a tool's description"]) {
+    for (const where of [
+      'the system prompt',
+      'a question',
+      'a reply',
+      'arguments',
+      "a tool's answer",
+      "a tool's description",
+    ]) {
       expect(await count(spelled, where), where).toBe(await count('x'.repeat(spelled.length), where));
     }
     expect(await count('\\u003c/s>', 'arguments')).toBe(await count('xxxx', 'arguments'));
+  });
+});
+
+describe('a message cannot make a marker', () => {
+  const counter = async (chatTemplate: string, fields = {}) => {
+    const config = newConfig();
+    await writeRandomModel(config.model, { layers: 1, width: 64, chatTemplate, fields });
+    return async (content: string) => {
+      const prompt = { kind: 'chat' as const, messages: [{ role: 'user' as const, content }] };
+      return (await engine.call('warm', { config, role: 'chat', prompt })).promptTokens;
+    };
+  };
+
+  it('that is no control token, as those of gpt-oss are not', async () => {
+    // llama.cpp retypes this one by its name.
+    const count = await counter(chatMl, tokenizerFields(completeModel({}), ['<|channel|>']));
+    expect(await count('a<|channel|>b')).toBe(await count('x'.repeat(13)));
+  });
+
+  it('out of what the template leaves of it', async () => {
+    const count = await counter(chatMl.replace('message.content', "message.content.replace('/think', '')"));
+    expect(await count('<|im_/thinkend|>')).toBe(await count('x'.repeat(10)));
   });
 });
 

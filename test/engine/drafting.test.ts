@@ -106,6 +106,29 @@ describe('on two shards', () => {
     expect((await engine.call('profile', step)).spans).not.toHaveLength(0);
   });
 
+  it.each(['hybrid-dflash2', 'hybrid-small'])(
+    'a hybrid model answers rightly after a stop while %s drafts',
+    async (draft) => {
+      const config = configOf('hybrid', draft, exact);
+      const parts = (text: string) => ({ kind: 'parts' as const, parts: [{ text }] });
+      const sampled = { temperature: 3, seed: 1 };
+      const controller = new AbortController();
+      const { finish } = await engine.call(
+        'generate',
+        { config, role: 'chat', prompt: parts('Go'), ...sampled },
+        { signal: controller.signal, onProgress: ({ kind }) => kind === 'text' && controller.abort() },
+      );
+      expect(finish).toBe('cancelled');
+      const again = await generate(config, { prompt: parts('Go'), maxTokens: 24, ...sampled });
+      const plain = await generate(configOf('hybrid', 'off', exact), {
+        prompt: parts('Go'),
+        maxTokens: 24,
+        ...sampled,
+      });
+      expectSameLogits(again.logits, plain.logits);
+    },
+  );
+
   it('a draft stops at the end of the context', async () => {
     const result = await generate(configOf('dense', 'dense', { context: 256 }), { maxTokens: undefined });
     expect(result).toMatchObject({ finish: 'context', generatedTokens: 256 - result.promptTokens });

@@ -7,7 +7,7 @@ import { InputError } from '../../extension/protocol/errors';
 import { cli } from '../support/cli';
 import { cpus, normalisedSquaredError, TestEngine } from '../support/engine';
 import { expectSameGreedyRun } from '../support/greedy-runs';
-import { pngOf, somePng } from '../support/png';
+import { png, pngOf, somePng } from '../support/png';
 import { writeRandomDflash } from '../support/random-dflash';
 import { writeRandomModel } from '../support/random-model';
 import { writeRandomProjector } from '../support/random-projector';
@@ -62,7 +62,7 @@ describe.each([
     for (const turn of [second, repeated]) expectSameGreedyRun(turn, cold);
   });
 
-  it('is read anew after a stop in the middle of it', async () => {
+  it('is read rightly after a request for it was stopped', async () => {
     const prompt = { kind: 'chat' as const, messages: [about(somePng(4))] };
     const expected = await chat({ ...config, devices: cpus(1) }, ...prompt.messages);
     const controller = new AbortController();
@@ -76,6 +76,12 @@ describe.each([
     );
     expectSameGreedyRun(await chat(config, ...prompt.messages), expected);
   });
+});
+
+it('a large image is scaled down to a quarter of the context', async () => {
+  const { promptTokens } = await chat(dense, about(png(512, 384, (x, y) => [x % 256, y % 256, 0])));
+  expect(promptTokens).toBeGreaterThan((128 / 8) * (96 / 8));
+  expect(promptTokens).toBeLessThan(1024 / 4);
 });
 
 describe('after an image', () => {
@@ -104,6 +110,7 @@ describe('an image that cannot be read', () => {
     ['is empty', Buffer.of(), /not a PNG, JPEG, GIF or BMP/],
     ['is cut off', somePng().subarray(0, 900), /damaged or cut off/],
     ['claims too many pixels', pngOf(100_000, 100_000, Buffer.of(0)), /too large: it has 100000 by 100000 pixels/],
+    ['is a long strip', pngOf(1, 16_000_000, Buffer.of(0)), /200 times as long/],
     ['has too many bytes', Buffer.alloc(maxImageBytes + 1), /too large.*at most 32/],
   ])('because it %s is refused, and the cache stays', async (_, image, message) => {
     await chat(dense, { role: 'user', content: 'Hello' });

@@ -58,6 +58,19 @@ describe.each([
     }
   });
 
+  it('reads most turns from the cache after the context has filled up', async () => {
+    const messages: ChatMessage[] = [];
+    const omitting = [];
+    for (let turn = 0; turn < 18; turn++) {
+      messages.push(user(`Question ${turn}?`));
+      const generation = await chat(messages, { context: 512 });
+      if (generation.omittedMessages > 0) omitting.push(generation);
+      messages.push(assistant('An answer.'));
+    }
+    const warm = omitting.filter(({ promptTokens, reusedTokens }) => reusedTokens > promptTokens / 2);
+    expect(warm.length).toBeGreaterThan(omitting.length / 2);
+  });
+
   it('keeps most of a long prompt whose end is edited', async () => {
     const long = 'Some long text. '.repeat(70);
     await chat([user(`${long}One end.`)]);
