@@ -46,7 +46,7 @@ describe('the chat panel', () => {
     await window.writeSettings(settings);
     await window.chooseFromMenu('Open Chat');
     await button('Instruct').waitFor();
-    await window.chat.locator('textarea:focus').waitFor();
+    await window.chat.locator('textarea:focus').fill('');
     path = await window.openFile('stats.py', median);
   });
   afterEach(async function () {

@@ -239,6 +239,11 @@ describe('the installed extension, on two CPU shards', () => {
     await window.chooseFromMenu('Open Settings');
     await window.page.locator('.settings-editor [data-key="shardscope.model"]').waitFor();
     await window.screenshot('settings');
+    // They cover the window, and the first Escape only clears their search.
+    await eventually(async () => {
+      await window.page.keyboard.press('Escape');
+      await window.page.locator('.settings-editor').waitFor({ state: 'hidden', timeout: 500 });
+    });
   });
 
   it('has logged no prompt text', async () => {
