@@ -45,7 +45,7 @@ function nodeTool(script: string, ...args: string[]): Promise<void> {
 
 async function tidy(): Promise<void> {
   const clangTidy = await ensureInstalled('clang-tidy');
-  const folder = await configureNative({ ...nativeOptions(), tests: true });
+  const folder = await configureNative({ ...nativeOptions(), tests: true, purpose: 'lint' });
   // These are the build's units, each of which includes several sources. The others are llama.cpp's own programs.
   const units = JSON.parse(await readFile(join(folder, 'compile_commands.json'), 'utf8')) as { file: string }[];
   const waiting = units

@@ -10,7 +10,7 @@ export default defineConfig({
     projects: [
       suite('unit', { testTimeout: 30_000 }),
       suite('engine', { ...slow, fileParallelism: true }),
-      ...['model', 'vulkan', 'zoo', 'plugin', 'browser', 'installs'].map((name) => suite(name, slow)),
+      ...['model', 'abilities', 'vulkan', 'zoo', 'plugin', 'browser', 'installs'].map((name) => suite(name, slow)),
     ],
   },
 });

@@ -25,7 +25,10 @@ async function findOrMake(name: string, make: Make): Promise<string> {
   const work = await mkdtemp(join(cache, 'work-'));
   try {
     await make(join(work, 'result'), join(work, 'scratch'));
-    if (!existsSync(folder)) await rename(join(work, 'result'), folder);
+    await rename(join(work, 'result'), folder).catch((error: unknown) => {
+      // Another process may have been quicker.
+      if (!existsSync(folder)) throw error;
+    });
   } finally {
     await rm(work, { recursive: true, force: true });
   }

@@ -17,6 +17,8 @@ export interface NativeOptions {
   /** As for `-fsanitize=`. */
   sanitize?: string;
   tests?: boolean;
+  /** A build folder of its own, for work that may run beside another build. */
+  purpose?: string;
 }
 
 const isLibrary = (file: string): boolean => /^(lib.*\.(so|dylib)(\.\d+)?|.*\.dll)$/.test(file);
@@ -44,7 +46,7 @@ export async function configureNative(options: NativeOptions): Promise<string> {
   if (options.tests) await ensureInstalled('googletest');
 
   const variant = [compilesLlama(options) ? 'source' : 'prebuilt', ...(options.sanitize?.split(',') ?? [])];
-  const folder = join(build, variant.join('-'));
+  const folder = join(build, variant.concat(options.purpose ?? []).join('-'));
   const [source, prebuilt] = await Promise.all([llamaSource(), compilesLlama(options) ? '' : llamaLibraries('cpu')]);
   const defines = [
     `LLAMA_SOURCE=${source}`,

@@ -32,9 +32,12 @@ export const standardSuites: Suites = {
   editor: () => tsx('test/editor/main.ts'),
 };
 
+export const addressSanitizers = 'address,undefined';
+
 export const extraSuites: Suites = {
+  abilities: () => vitest('abilities'),
   'zoo-matrix': () => zooTests('2,3,5'),
-  asan: () => nativeTests('address,undefined'),
+  asan: () => nativeTests(addressSanitizers),
   ubsan: () => nativeTests('undefined'),
   tsan: () => nativeTests('thread'),
   installs: () => vitest('installs'),
@@ -65,8 +68,11 @@ async function zooTests(deviceCounts: string): Promise<void> {
   await vitest('zoo', { SHARDSCOPE_ZOO: await zoo(), ZOO_DEVICE_COUNTS: deviceCounts });
 }
 
+export const buildNativeTests = (sanitize?: string): Promise<string> =>
+  buildNative({ ...nativeOptions(), tests: true, sanitize }, ['native-tests']);
+
 async function nativeTests(sanitize?: string): Promise<void> {
-  const folder = await buildNative({ ...nativeOptions(), tests: true, sanitize }, ['native-tests']);
+  const folder = await buildNativeTests(sanitize);
   const env = { ...process.env, SHARDSCOPE_ZOO: await zoo(), GGML_NO_BACKTRACE: '1' };
   // The soak reads the heap's size from the C library, whose allocator a sanitizer replaces.
   const args = ['--gtest_brief=1', ...(sanitize ? ['--gtest_filter=-Soak.*'] : [])];

@@ -1,5 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { withLock } from '../../extension/system/lock';
+import { cache } from './paths';
 import { findProgram, run } from './shell';
 
 /** Something that the build or a suite needs cannot be had on this machine. The message says how to get it. */
@@ -38,8 +42,12 @@ export async function ensureInstalled(name: keyof typeof needs): Promise<string>
   const need: Need = needs[name];
   if (!need.find() && findProgram('apt-get') && (isRoot() || canSudo())) {
     console.error(`Installing ${need.packages.join(', ')}`);
-    await aptGet('update');
-    await aptGet('install', '--yes', '--no-install-recommends', ...need.packages);
+    await mkdir(cache, { recursive: true });
+    // An update fails, and does not wait, while another is running.
+    await withLock(join(cache, 'apt.lock'), async () => {
+      await aptGet('update');
+      await aptGet('install', '--yes', '--no-install-recommends', ...need.packages);
+    });
   }
   const path = need.find();
   if (!path) {

@@ -12,3 +12,4 @@ add_stock_program(llama-server ${server_sources} vendor/hash/hash.cpp vendor/has
 target_sources(llama-server PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/server/ui.cpp)
 target_include_directories(llama-server PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/server ${LLAMA_SOURCE} ${LLAMA_SOURCE}/vendor/hash)
 target_link_libraries(llama-server PRIVATE mtmd)
+set_target_properties(llama-server PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
