@@ -29,11 +29,19 @@ export function anchorBetween(start: Cursor, end: Cursor, before: string, after:
   return { documentId: document.id, position: { line, character }, before, after, endsDocument };
 }
 
-/** What lies between the anchor and the cursor, if that is at most `length` units and nothing around it has changed. */
-export function typedSince(anchor: Anchor, cursor: Cursor, length: number): string | undefined {
+/**
+ * What lies between the anchor and the cursor, if that is at most `length` units, `agrees` with what is expected, and
+ * nothing around it has changed.
+ */
+export function typedSince(
+  anchor: Anchor,
+  cursor: Cursor,
+  length: number,
+  agrees?: (typed: string) => boolean,
+): string | undefined {
   const { documentId, position, before, after, endsDocument } = anchor;
   const typed = documentId === cursor.document.id ? textSince(position, cursor, length) : undefined;
-  if (typed === undefined) return undefined;
+  if (typed === undefined || agrees?.(typed) === false) return undefined;
   const isIntact =
     textBefore({ ...cursor, ...position }, before.length) === before &&
     textAfter(pastClosers(cursor), after.length + (endsDocument ? oneMore : 0)) === after;

@@ -44,6 +44,7 @@ export class Completer {
   private guesses: Guess[] = [];
   private job: Job | undefined;
   private activity = new AbortController();
+  private followUp: NodeJS.Immediate | undefined;
   private samples = 0;
 
   constructor(
@@ -56,16 +57,23 @@ export class Completer {
   /** Rejects if it is cancelled, or overtaken by a later call. */
   async suggest(request: Keystroke): Promise<Answer> {
     const { cursor, isInvoked, timeBudgetMs } = request;
-    const signal = AbortSignal.any([request.signal, this.beginActivity()]);
     this.pace.noteKey(cursor, performance.now());
-
     const known = answerOf(this.guesses, cursor);
+    if (known && !isInvoked) {
+      // A suggestion that is used up has been accepted or typed, and the next line is wanted soon.
+      const afterMs = known.suggestions.length === 0 ? 0 : restMs;
+      // Ending the earlier work takes longer than finding the answer, which therefore goes first.
+      clearImmediate(this.followUp);
+      this.followUp = setImmediate(() => this.prepareAfter(afterMs, request));
+      return known;
+    }
+
+    const signal = AbortSignal.any([request.signal, this.beginActivity()]);
     let answer = known ?? (await this.awaitRunningGuess(cursor, signal)) ?? (await this.guessAnew(request, signal));
     // One who asks while a suggestion shows wants others, and will wait for them.
     if (isInvoked)
       answer = await this.withAlternatives(answer, request, signal, known?.suggestions[0] ? Infinity : timeBudgetMs);
-    // A suggestion that is used up has been accepted or typed, and the next line is wanted soon.
-    this.prepareAfter(known?.suggestions.length === 0 ? 0 : restMs, request);
+    this.prepareAfter(restMs, request);
     return answer;
   }
 
@@ -82,6 +90,7 @@ export class Completer {
   }
 
   private beginActivity(): AbortSignal {
+    clearImmediate(this.followUp);
     this.activity.abort();
     this.activity = new AbortController();
     return this.activity.signal;

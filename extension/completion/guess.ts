@@ -42,8 +42,9 @@ export class Guess {
   /** What the user has not typed of it yet. Undefined if the cursor is elsewhere, or the typing went another way. */
   restAt(cursor: Cursor): string | undefined {
     const text = this.lead + (this.result?.text ?? this.written);
-    const typed = typedSince(this.anchor, cursor, text.length);
-    return typed?.startsWith(this.lead) && text.startsWith(typed) ? text.slice(typed.length) : undefined;
+    const agrees = (typed: string): boolean => typed.startsWith(this.lead) && text.startsWith(typed);
+    const typed = typedSince(this.anchor, cursor, text.length, agrees);
+    return typed === undefined ? undefined : text.slice(typed.length);
   }
 
   /** The cursor is where it was made, and nothing has been typed. */

@@ -31,6 +31,15 @@ export function placeOf(cursor: Cursor, lead = ''): Place {
   };
 }
 
+/** Only the cursor's line of its place. */
+export function lineOf({ document, line, character }: Cursor): Pick<Place, 'lineBefore' | 'lineAfter'> {
+  const text = document.line(line);
+  return {
+    lineBefore: text.slice(Math.max(0, character - reach), character),
+    lineAfter: text.slice(character, character + reach),
+  };
+}
+
 export const isInsideWord = ({ lineBefore, lineAfter }: Place): boolean =>
   /^\w\w$/.test(lineBefore.slice(-1) + lineAfter.slice(0, 1));
 

@@ -1,7 +1,7 @@
 import type { Cursor } from './document';
 import { nothingToAdd } from './filters';
 import type { Guess } from './guess';
-import { isBlank, placeOf } from './place';
+import { isBlank, lineOf, placeOf } from './place';
 import { fitToLine, isEmpty, type Fit } from './rest-of-line';
 
 export interface Answer {
@@ -21,15 +21,17 @@ export function answerOf(guesses: Guess[], cursor: Cursor): Answer | undefined {
     const rest = guess.restAt(cursor);
     return rest === undefined ? [] : [{ guess, rest }];
   });
-  const place = placeOf(cursor);
+  const line = lineOf(cursor);
   const inLineEnding = (text: string): string => text.replaceAll('\n', cursor.document.lineEnding);
-  const fits = new Map(agreeing.map(({ rest }) => [rest, fitToLine(rest, place)]));
+  const fits = new Map(agreeing.map(({ rest }) => [rest, fitToLine(rest, line)]));
   const suggestions = [...fits.values()]
     .filter((fit) => !isEmpty(fit))
     .map(({ text, restOfLine }) => ({ text: inLineEnding(text), restOfLine: restOfLine && inLineEnding(restOfLine) }));
   if (suggestions.length > 0) return { suggestions, reason: null };
 
   // A guess that is used up says that its line is complete, but not what belongs in a block that the line opens.
-  const final = agreeing.find(({ guess }) => guess.startsAt(cursor) || (guess.endsLine && !place.isMultiline));
+  const final = agreeing.find(
+    ({ guess }) => guess.startsAt(cursor) || (guess.endsLine && !placeOf(cursor).isMultiline),
+  );
   return final && nothing(final.guess.result?.reason ?? (isBlank(final.rest) ? nothingToAdd : alreadyThere));
 }
