@@ -41,7 +41,10 @@ export function readModelFolders(): string[] {
   );
 }
 
+let chatWrites: Promise<unknown> = Promise.resolve();
+
 export const chatSettings: SessionSettings = {
+  written: () => chatWrites,
   readModelChoice: () => readModelChoice('chat'),
   readChatSettings: () => parseChatSettings((name) => vscode.workspace.getConfiguration(`${section}.chat`).get(name)),
 };
@@ -50,7 +53,9 @@ export const chatSettings: SessionSettings = {
 export async function writeChatSetting(name: ChatSettingName, value: string | number | undefined): Promise<void> {
   const settings = vscode.workspace.getConfiguration(`${section}.chat`);
   const { Global, Workspace } = vscode.ConfigurationTarget;
-  await settings.update(name, value, settings.inspect(name)?.workspaceValue === undefined ? Global : Workspace);
+  const write = settings.update(name, value, settings.inspect(name)?.workspaceValue === undefined ? Global : Workspace);
+  chatWrites = Promise.allSettled([chatWrites, write]).then(() => undefined);
+  await write;
 }
 
 /** As typed; in settings.json that may also be an array. */

@@ -21,6 +21,8 @@ export interface Question extends Pick<Turn, 'question' | 'attachments'> {
 export interface SessionSettings {
   readModelChoice(): ModelChoice;
   readChatSettings(): ParsedSettings;
+  /** Resolves when what the panel has changed can be read back. */
+  written?(): Promise<unknown>;
 }
 
 /** Takes questions to the model. A question waits until a model has loaded, so none is lost to the set-up. */
@@ -148,6 +150,8 @@ export class ChatSession {
     const image = attachments.find(({ kind }) => kind === 'image');
     if (image && model.vision !== true)
       throw new InputError(`${model.name} cannot read ${image.name}. ${model.vision}`);
+    // A field is saved when it loses the focus, which may be to the button that sends.
+    await this.settings.written?.();
     const { settings, problem } = this.settings.readChatSettings();
     if (problem !== undefined) throw new InputError(problem);
 

@@ -1,6 +1,6 @@
 import type { Engine } from '../../client/engine-client';
 import { fitOf, type Fit } from '../../models/fit';
-import type { Inventory } from '../../models/local-models';
+import type { Inventory, LocalModel } from '../../models/local-models';
 import type { EngineConfig } from '../../protocol/engine-config';
 import type { Disposable } from '../owner';
 import { Topic } from '../topic';
@@ -16,6 +16,7 @@ interface Ports {
 /** The models on this machine, and then, one by one, whether each fits. */
 export class Catalogue {
   readonly changed = new Topic();
+  readonly judged = new Topic<[LocalModel]>();
   inventory: Inventory | undefined;
   readonly fits = new Map<string, Fit>();
   private running = new AbortController();
@@ -33,12 +34,13 @@ export class Catalogue {
       this.inventory = inventory;
       this.fits.clear();
       this.changed.emit();
-      for (const { path, drafts } of inventory.models) {
+      for (const model of inventory.models) {
+        const { path, drafts } = model;
         const config = drafts === 'only' ? undefined : this.ports.configFor(path);
         const fit = config && (await fitOf(engine, config, signal));
         signal.throwIfAborted();
         if (fit) this.fits.set(path, fit);
-        this.changed.emit();
+        this.judged.emit(model);
       }
     } catch (error) {
       if (!signal.aborted) throw error;

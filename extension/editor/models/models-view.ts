@@ -16,7 +16,7 @@ const uses = { model: 'chat', 'completion.model': 'completion', draft: 'drafting
 
 /** Lists the models on this machine. It looks for them only while it is in sight. */
 export class ModelsView extends Owner implements vscode.TreeDataProvider<Row> {
-  private readonly changed = this.register(new vscode.EventEmitter<undefined>());
+  private readonly changed = this.register(new vscode.EventEmitter<Row | undefined>());
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = this.register(vscode.window.createTreeView('shardscope.models', { treeDataProvider: this }));
   private readonly catalogue: Catalogue;
@@ -32,6 +32,8 @@ export class ModelsView extends Owner implements vscode.TreeDataProvider<Row> {
       }),
     );
     this.register(this.catalogue.changed.listen(() => this.show()));
+    // Only that row, since a click on any row is lost while the whole tree is being replaced.
+    this.register(this.catalogue.judged.listen((model) => this.changed.fire(model)));
     this.register(this.view.onDidChangeVisibility(() => this.refresh()));
     this.register(onSettingsChanged(() => (this.settings === readSettings() ? this.show() : this.refresh())));
     this.refresh();

@@ -27,6 +27,8 @@ export function shapeFields(config: Config): Fields {
   return Object.fromEntries(Object.entries(fields).map(([key, value]) => [`${config.architecture}.${key}`, value]));
 }
 
+const noScales: Record<string, number> = {};
+
 const architectures = {
   LlamaForCausalLM: 'llama',
   Qwen2ForCausalLM: 'qwen2',
@@ -84,7 +86,7 @@ const configSchema = z
     };
     return {
       architecture,
-      scales: (architecture === 'granite' ? scales : {}) as Record<string, number>,
+      scales: architecture === 'granite' ? scales : noScales,
       layers: json.num_hidden_layers,
       contextLength: json.max_position_embeddings,
       width: json.hidden_size,

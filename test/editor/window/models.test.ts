@@ -53,7 +53,7 @@ describe('the views of models and devices', () => {
   });
 
   it('give a model a job with one click', async () => {
-    const starter = row(/SmolLM2|Qwen/).first();
+    const starter = row(/(SmolLM2|Qwen).*fits/).first();
     await starter.hover();
     await starter.getByRole('button', { name: 'Use for Chat' }).click();
     await eventually(async () => assert.match(JSON.stringify(await window.readSettings()), /SmolLM2|Qwen/));
