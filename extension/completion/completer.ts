@@ -29,6 +29,9 @@ interface Job {
   done: Promise<unknown>;
 }
 
+/** Made once, since making an error takes longer than answering from the cache. */
+export const overtaken = new DOMException('A later keystroke has taken its place.', 'AbortError');
+
 const maxGuesses = 32;
 const alternatives = 3;
 const maxSamples = 4;
@@ -85,13 +88,13 @@ export class Completer {
   /** Stops all work, and forgets what was guessed. */
   reset(): void {
     this.beginActivity();
-    this.job?.stop.abort();
+    this.job?.stop.abort(overtaken);
     this.guesses = [];
   }
 
   private beginActivity(): AbortSignal {
     clearImmediate(this.followUp);
-    this.activity.abort();
+    this.activity.abort(overtaken);
     this.activity = new AbortController();
     return this.activity.signal;
   }
@@ -110,7 +113,7 @@ export class Completer {
   private async guessAnew(request: Keystroke, signal: AbortSignal): Promise<Answer> {
     const { cursor, isInvoked } = request;
     signal.throwIfAborted();
-    this.job?.stop.abort();
+    this.job?.stop.abort(overtaken);
     if (!isInvoked && isInsideWord(placeOf(cursor))) return nothing('The cursor is inside a word.');
     if (!isInvoked && this.pace.pauseMs > 0) await delay(this.pace.pauseMs, undefined, { signal });
     if (isInvoked && this.prompter.isRenewalQuick) {
@@ -204,7 +207,7 @@ export class Completer {
 
   /** Takes the place of the job that is running. */
   private start(guess: Guess | undefined, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
-    this.job?.stop.abort();
+    this.job?.stop.abort(overtaken);
     const stop = new AbortController();
     const done = work(stop.signal).finally(() => {
       if (this.job?.stop === stop) this.job = undefined;

@@ -18,6 +18,7 @@ const toldKey = 'completion.modelsWithoutFillIn';
 /** Code completion in this window. */
 export class CodeCompletion extends Owner {
   readonly suggester: Suggester;
+  readonly settings = this.register(new CompletionSettings());
   readonly snooze = this.register(new Snooze());
 
   constructor(
@@ -28,7 +29,7 @@ export class CodeCompletion extends Owner {
   ) {
     super();
     const suggester = (this.suggester = new Suggester(engine, monitor));
-    const settings = this.register(new CompletionSettings());
+    const { settings } = this;
     const trail = this.register(new Trail(suggester.ring, privacy, settings));
     this.register(new InlineCompletion({ suggester, settings, privacy, trail, snooze: this.snooze }));
     this.register({ dispose: () => suggester.reset() });

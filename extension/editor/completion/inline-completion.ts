@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
-import type { Request } from '../../completion/completer';
+import { overtaken, type Request } from '../../completion/completer';
 import { afterReplacing } from '../../completion/document';
 import type { Fit } from '../../completion/rest-of-line';
 import { Owner } from '../owner';
 import type { WorkspacePrivacy } from '../workspace-privacy';
 import { codeSchemes, isCode, viewOf } from './documents';
 import { definitionsIn } from './find-definitions';
-import { isCompletionEnabled, readTimeBudget, type CompletionSettings } from './settings';
+import type { CompletionSettings } from './settings';
 import type { Snooze } from './snooze';
 import type { Suggester } from './suggester';
 import type { Trail } from './trail';
@@ -60,7 +60,7 @@ export class InlineCompletion extends Owner implements vscode.InlineCompletionIt
       ? afterReplacing(request.cursor, selected.range.start.character, selected.range.end.character, selected.text)
       : request.cursor;
     const stale = new AbortController();
-    const cancellation = token.onCancellationRequested(() => stale.abort());
+    const cancellation = token.onCancellationRequested(() => stale.abort(overtaken));
     const fits = await suggester.suggest(wanted, { ...request, cursor, isInvoked, signal: stale.signal });
     cancellation.dispose();
     if (stale.signal.aborted) return [];
@@ -81,7 +81,7 @@ export class InlineCompletion extends Owner implements vscode.InlineCompletionIt
   }
 
   private isAutomatic(document: vscode.TextDocument): boolean {
-    return !this.parts.snooze.until && isCompletionEnabled(document);
+    return !this.parts.snooze.until && this.parts.settings.of(document).isEnabled;
   }
 
   private async mayRead(document: vscode.TextDocument): Promise<boolean> {
@@ -95,7 +95,7 @@ export class InlineCompletion extends Owner implements vscode.InlineCompletionIt
   private requestAt(document: vscode.TextDocument, { line, character }: vscode.Position): Request {
     return {
       cursor: { document: viewOf(document), line, character },
-      timeBudgetMs: readTimeBudget(document),
+      timeBudgetMs: this.parts.settings.of(document).timeBudgetMs,
       findDefinitions: definitionsIn(document, this.parts.privacy),
     };
   }

@@ -9,20 +9,38 @@ const section = 'shardscope';
 const defaultTimeBudgetMs = 500;
 const minContextTokens = 128;
 
-/** The settings that hold for all documents, read when they change and not at every keystroke. */
+interface DocumentSettings {
+  languageId: string;
+  isEnabled: boolean;
+  timeBudgetMs: number;
+}
+
+/** Completion's settings, read when they change and not at every keystroke. */
 export class CompletionSettings extends Owner {
   readonly changed = new Topic();
   /** Undefined if they name no model, or are invalid. */
   wanted = readWanted();
+  private byDocument = new WeakMap<vscode.TextDocument, DocumentSettings>();
 
   constructor() {
     super();
     this.register(
       onSettingsChanged(() => {
         this.wanted = readWanted();
+        this.byDocument = new WeakMap();
         this.changed.emit();
       }),
     );
+  }
+
+  of(document: vscode.TextDocument): DocumentSettings {
+    const { languageId } = document;
+    const known = this.byDocument.get(document);
+    if (known?.languageId === languageId) return known;
+    const timeBudgetMs = readNumber('completion.timeBudget', document) ?? defaultTimeBudgetMs;
+    const settings = { languageId, isEnabled: isCompletionEnabled(document), timeBudgetMs };
+    this.byDocument.set(document, settings);
+    return settings;
   }
 }
 
@@ -30,10 +48,6 @@ function readWanted(): Wanted | undefined {
   const choice = readModelChoice('completion');
   const contextTokens = Math.max(minContextTokens, readNumber('completion.contextTokens') ?? defaultContextTokens);
   return choice.kind === 'chosen' ? { config: choice.config, contextTokens } : undefined;
-}
-
-export function readTimeBudget(document: vscode.TextDocument): number {
-  return readNumber('completion.timeBudget', document) ?? defaultTimeBudgetMs;
 }
 
 /** VS Code passes on a value of the wrong type. */

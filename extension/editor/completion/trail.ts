@@ -3,7 +3,7 @@ import { chunkAround, chunkOf, type Chunk, type Ring } from '../../completion/ri
 import { Owner } from '../owner';
 import type { WorkspacePrivacy } from '../workspace-privacy';
 import { isCode, viewOf } from './documents';
-import { isCompletionEnabled, type CompletionSettings } from './settings';
+import type { CompletionSettings } from './settings';
 
 interface Place {
   document: vscode.TextDocument;
@@ -52,7 +52,7 @@ export class Trail extends Owner {
   }
 
   private offer(document: vscode.TextDocument, take: () => Chunk): void {
-    if (!this.settings.wanted || !isCompletionEnabled(document)) return;
+    if (!this.settings.wanted || !this.settings.of(document).isEnabled) return;
     // Taken first, so that the verdict is about this text.
     const chunk = take();
     this.check(async () => {

@@ -38,13 +38,14 @@ export class StatusItem extends Owner {
 
   get status(): Status {
     const { lastRole, state } = this.monitor;
+    const document = vscode.window.activeTextEditor?.document;
     const role = this.choices[lastRole].kind === 'none' ? 'completion' : lastRole;
     return statusOf({
       choice: this.choices[this.choices.completion.kind === 'invalid' ? 'completion' : role],
       model: this.loadedModel(role),
       engine: state,
       completion: {
-        isEnabled: isCompletionEnabled(vscode.window.activeTextEditor?.document),
+        isEnabled: document ? this.completion.settings.of(document).isEnabled : isCompletionEnabled(),
         snoozedUntil: this.completion.snooze.until,
         reason: this.completion.suggester.reason,
         model: this.loadedModel('completion'),
