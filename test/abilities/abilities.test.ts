@@ -11,13 +11,13 @@ const engine = new TestEngine();
 afterAll(() => engine.close());
 
 describe('on two CPU shards', () => {
-  it('Granite fills in a line from the lines below it', async () => {
+  it('Granite fills in from the lines below the cursor', async () => {
     const config = { model: await modelFile('ibm-granite/granite-4.0-350m'), devices: cpus(2), context: 1024 };
     const model = await engine.call('load', { config, role: 'completion' });
-    const cursor = cursorIn('def mean(values):\n    ▮\n    return grand_total / len(values)\n', 'stats.py');
+    const cursor = cursorIn('def area(▮):\n    return width * height\n', 'shapes.py');
     expect(await complete({ engine, config, model }, cursor)).toMatchObject({
       method: 'fill-in',
-      text: expect.stringMatching(/^grand_total = /),
+      text: 'width, height',
     });
   });
 
