@@ -15,7 +15,7 @@ const models: Recommendation[] = [
   { reference: 'Qwen/Qwen2.5-Coder-14B-Instruct-GGUF:Q4_K_M', bytes: 8.4 * gibibytes },
   { reference: 'Qwen/Qwen2.5-Coder-7B-Instruct-GGUF:Q4_K_M', bytes: 4.4 * gibibytes },
   { reference: 'Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF:Q8_0', bytes: 1.8 * gibibytes },
-  { reference: 'ibm-granite/granite-4.0-350m', bytes: 0.7 * gibibytes },
+  { reference: 'ibm-granite/granite-4.0-350m', bytes: 0.8 * gibibytes },
 ];
 
 /** The rest is for the cache and for computing. */

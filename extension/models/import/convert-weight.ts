@@ -6,10 +6,11 @@ import type { GgufTensor } from '../gguf/writer';
 import { CheckpointError } from './checkpoint-json';
 import type { Weight } from './weight-map';
 
-/** A matrix becomes F16. A norm or a bias becomes F32, which ggml's element-wise operations want. */
+/** A matrix becomes F16 if it can. A norm or a bias becomes F32, which ggml's element-wise operations want. */
 export function convertWeight(weight: Weight, onConverted: (storedBytes: number) => void): GgufTensor {
   const { name, stored, rotaryHeadWidth } = weight;
   const [, rowLength] = stored.shape;
+  const isHalf = rowLength !== undefined && !weight.needsRange;
   const elements = elementCount(stored.shape);
   const step = rotaryHeadWidth && rowLength ? rotaryHeadWidth * rowLength : chunkElements;
 
@@ -17,11 +18,11 @@ export function convertWeight(weight: Weight, onConverted: (storedBytes: number)
     for (let first = 0; first < elements; first += step) {
       const values = await stored.read(first, Math.min(step, elements - first));
       const ordered = rotaryHeadWidth ? interleaveRows(values, rotaryHeadWidth) : values;
-      yield bytesOf(rowLength ? narrow(ordered, name) : ordered);
+      yield bytesOf(isHalf ? narrow(ordered, name) : ordered);
       onConverted((stored.bytes / elements) * values.length);
     }
   }
-  const type = rowLength ? GGMLQuantizationType.F16 : GGMLQuantizationType.F32;
+  const type = isHalf ? GGMLQuantizationType.F16 : GGMLQuantizationType.F32;
   return { name, type, shape: stored.shape.toReversed(), chunks };
 }
 

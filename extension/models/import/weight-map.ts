@@ -8,6 +8,8 @@ export interface Weight {
   stored: StoredTensor;
   /** Set where the rows of each head have to be put in llama.cpp's order. */
   rotaryHeadWidth?: number;
+  /** ggml rounds the input of an F16 matrix to F16 too, and this one's can be too large for that. */
+  needsRange?: boolean;
 }
 
 /** Pairs the checkpoint's tensors with those that its configuration calls for. One too few or too many is refused. */
@@ -21,7 +23,8 @@ export function mapWeights(config: Config, tensors: ReadonlyMap<string, StoredTe
       throw new CheckpointError(`the tensor ${source} has the shape ${shapes}`);
     }
     unclaimed.delete(source);
-    return { name, stored, rotaryHeadWidth: isRotated ? config.headWidth : undefined };
+    const needsRange = config.architecture === 'granite' && name.includes('.ffn_down.');
+    return { name, stored, rotaryHeadWidth: isRotated ? config.headWidth : undefined, needsRange };
   });
   const surplus = [...unclaimed.keys()].find((source) => !derivable.test(source));
   if (surplus) throw new CheckpointError(`the tensor ${surplus} has no place in ${config.architecture}`);
