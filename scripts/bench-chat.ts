@@ -8,13 +8,13 @@ import { Contender, type Settings } from './lib/chat/contender';
 import { longConversation, proseRequests, rewriteRequest } from './lib/chat/prompts';
 import { reportDrafting, reportTurns, type Pair, type Turns } from './lib/chat/report';
 import { inSlices } from './lib/chat/time-slices';
+import { text, wholeNumbersOf } from './lib/flags';
 import { modelFile } from './lib/hub-model';
 import { main } from './lib/shell';
 
 const conversationTokens = 4000;
 
 main(async () => {
-  const text = (value: string) => ({ type: 'string', default: value }) as const;
   const { values } = parseArgs({
     options: {
       model: text('HuggingFaceTB/SmolLM2-135M-Instruct'),
@@ -25,10 +25,7 @@ main(async () => {
       'turn-rounds': text('1'),
     },
   });
-  const number = (name: keyof typeof values): number => {
-    if (!/^\d+$/.test(values[name])) throw new Error(`--${name} must be a whole number.`);
-    return Number(values[name]);
-  };
+  const number = wholeNumbersOf(values);
   if (process.platform === 'win32') throw new Error('This benchmark pauses processes, which needs Linux or macOS.');
   const config = {
     model: await modelFile(values.model),

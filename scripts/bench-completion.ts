@@ -5,6 +5,7 @@ import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { randomLcg } from 'd3';
 import { buildAll, nativeOptions } from './lib/build-all';
+import { text, wholeNumbersOf } from './lib/flags';
 import { modelFile } from './lib/hub-model';
 import { llamaSource } from './lib/llama';
 import { buildNative } from './lib/native';
@@ -20,7 +21,6 @@ const typedLines = 2;
 const hiddenLines = 8;
 
 main(async () => {
-  const text = (value: string) => ({ type: 'string', default: value }) as const;
   const { values } = parseArgs({
     options: {
       model: text('ibm-granite/granite-4.0-350m'),
@@ -33,10 +33,7 @@ main(async () => {
       seed: text('1'),
     },
   });
-  const number = (name: keyof typeof values): number => {
-    if (!/^\d+$/.test(values[name])) throw new Error(`--${name} must be a whole number.`);
-    return Number(values[name]);
-  };
+  const number = wholeNumbersOf(values);
   const repository = values.repository ? resolve(process.env.INIT_CWD ?? '.', values.repository) : await llamaSource();
   const [forTyping, forHiding] = [randomLcg(number('seed')), randomLcg(number('seed') + 0x1000)];
   const typing = await chooseSites(repository, number('typing-sites'), typedLines, forTyping);

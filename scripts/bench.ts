@@ -8,6 +8,7 @@ import { parseArgs } from 'node:util';
 import { formatTable } from '../extension/cli/output';
 import { buildAll, nativeOptions } from './lib/build-all';
 import { contenders, type Contender, type Figures } from './lib/contenders';
+import { text } from './lib/flags';
 import { buildNative } from './lib/native';
 import { main, run } from './lib/shell';
 import { spread } from './lib/spread';
@@ -21,7 +22,6 @@ const columns = [
 ];
 
 main(async () => {
-  const text = (value: string) => ({ type: 'string', default: value }) as const;
   const { values } = parseArgs({
     options: {
       compile: { type: 'boolean' },

@@ -1,6 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
+import { withoutPart } from '../protocol/model-name';
 import { chooseProjectors } from '../protocol/projector-names';
 import { filesBelow } from './discovery/files-below';
 import { ollamaModels } from './discovery/ollama';
@@ -80,5 +81,3 @@ async function identityOf(path: string): Promise<string> {
   const { dev, ino } = await stat(path, { bigint: true });
   return ino === 0n ? path : `${dev}:${ino}`;
 }
-
-const withoutPart = (path: string): string => path.replace(/-\d{5}(?=-of-\d{5}\.gguf$)/i, '');

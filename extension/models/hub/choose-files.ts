@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { InputError } from '../../protocol/errors';
-import { nameOfModelFile } from '../../protocol/model-name';
+import { nameOfModelFile, withoutPart } from '../../protocol/model-name';
 import { chooseProjectors, isProjectorName } from '../../protocol/projector-names';
 import type { Reference } from './reference';
 import type { HubFile } from './repository';
@@ -35,7 +35,7 @@ export function chooseFiles(files: HubFile[], { repository, choice }: Reference)
 function offersIn(files: HubFile[]): Offer[] {
   const offers = new Map<string, Offer>();
   for (const file of files.toSorted((a, b) => a.path.localeCompare(b.path))) {
-    const key = file.path.replace(/-\d{5}(?=-of-\d{5}\.gguf$)/i, '');
+    const key = withoutPart(file.path);
     const offer = offers.get(key) ?? { path: file.path, quantisation: quantisationIn(file.path), parts: [] };
     offers.set(key, { ...offer, parts: [...offer.parts, file] });
   }
