@@ -37,6 +37,7 @@ export function activate(context: ExtensionContext): void {
   const monitor = new EngineMonitor(engine, checkFiles);
   engine.on('stopped', (error) => monitor.noteStopped(error));
   owner.register(onSettingsChanged(() => monitor.noteSettingsChanged()));
+  owner.register(onSettingsChanged(() => engine.forgetStops()));
   owner.register(new IdleUnload(engine, monitor, readIdleMinutes));
 
   const privacy = owner.register(new WorkspacePrivacy());

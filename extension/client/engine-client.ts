@@ -1,8 +1,11 @@
 import { EventEmitter } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
 import type { Method, Params, Results } from '../protocol/engine-api';
-import type { EngineStoppedError } from '../protocol/errors';
+import { EngineStoppedError } from '../protocol/errors';
+import { refuseLargePrompt } from '../protocol/limits';
 import { EngineConnection, type CallOptions } from './engine-connection';
 import type { EngineLocation } from './engine-location';
+import { Restarts, type RestartPolicy } from './restarts';
 
 /** What the core needs of an engine. Tests pass their own. */
 export interface Engine {
@@ -13,6 +16,13 @@ export interface Engine {
   call<M extends Method>(method: M, params: Params<M>, options?: CallOptions): Promise<Results[M]>;
 }
 
+export interface Supervision extends RestartPolicy {
+  /** An engine that answers nothing for this long is ended. Its steps run beside the thread that answers. */
+  silenceMs: number;
+}
+
+const defaultSupervision: Supervision = { backOffMs: 1000, maxStops: 5, memoryMs: 600_000, silenceMs: 60_000 };
+
 interface Events {
   started: [{ pid: number }];
   /** The process ended without being asked to. */
@@ -21,15 +31,41 @@ interface Events {
 
 /** Starts the engine at the first call, or attaches to a running one, and does so again after it has ended. */
 export class EngineClient extends EventEmitter<Events> implements Engine {
+  private readonly supervision: Supervision;
+  private readonly restarts: Restarts;
   private connection: Promise<EngineConnection> | undefined;
 
-  constructor(private readonly location: EngineLocation) {
+  constructor(
+    private readonly location: EngineLocation,
+    supervision: Partial<Supervision> = {},
+  ) {
     super();
+    this.supervision = { ...defaultSupervision, ...supervision };
+    this.restarts = new Restarts(this.supervision);
   }
 
   async call<M extends Method>(method: M, params: Params<M>, options: CallOptions = {}): Promise<Results[M]> {
+    if ('prompt' in params) refuseLargePrompt(params.prompt);
+    const { signal } = options;
+    const pause = this.connection ? 0 : this.restarts.pauseMs();
+    if (pause > 0) await delay(pause, undefined, { signal }).catch(() => signal?.throwIfAborted());
     this.connection ??= this.connect();
-    return (await this.connection).call(method, params, options);
+    const result = await (await this.connection).call(method, params, options);
+    // Less proves nothing: an engine that crashes in every step still lists devices and loads.
+    if (method === 'generate' && !signal?.aborted) this.forgetStops();
+    return result;
+  }
+
+  /** For when their cause may be gone, as after a change of settings. */
+  forgetStops(): void {
+    this.restarts.forget();
+  }
+
+  /** Ends the engine for all of its clients, even in a step that never ends. The next call starts another. */
+  async restart(): Promise<void> {
+    const connection = await (this.connection ??= this.connect()).catch(() => undefined);
+    await connection?.end('it was restarted on request');
+    this.forgetStops();
   }
 
   /** Lets go of the engine, which exits if no other client holds it. A later call connects again. */
@@ -45,11 +81,20 @@ export class EngineClient extends EventEmitter<Events> implements Engine {
     const forget = (): void => {
       if (this.connection === opening) this.connection = undefined;
     };
-    const opening = EngineConnection.open(this.location, {
+    const opening = EngineConnection.open(this.location, this.supervision.silenceMs, {
       onLost: forget,
-      onStopped: (error) => this.emit('stopped', error),
+      onStopped: (error) => {
+        this.restarts.noteStop(error.message);
+        this.emit('stopped', error);
+      },
     });
-    opening.then((connection) => this.emit('started', { pid: connection.pid }), forget);
+    opening.then(
+      (connection) => this.emit('started', { pid: connection.pid }),
+      (error: unknown) => {
+        if (error instanceof EngineStoppedError) this.restarts.noteStop(error.message);
+        forget();
+      },
+    );
     return opening;
   }
 }

@@ -6,9 +6,11 @@ import {
   SocketMessageWriter,
   type MessageConnection,
 } from 'vscode-jsonrpc/node';
+import { version } from '../../package.json';
 import {
   errorCodes,
   progressMethod,
+  type Greeting,
   type Method,
   type Params,
   type Progress,
@@ -17,6 +19,7 @@ import {
 import { EngineStoppedError, InputError } from '../protocol/errors';
 import type { EngineLocation } from './engine-location';
 import { attachOrStart, type EngineProcess } from './engine-process';
+import { Heartbeat } from './heartbeat';
 
 export interface CallOptions {
   signal?: AbortSignal;
@@ -34,28 +37,50 @@ interface Listener {
 export class EngineConnection {
   pid = 0;
   private readonly rpc: MessageConnection;
+  private readonly heartbeat: Heartbeat;
   private readonly progressListeners = new Map<number, CallOptions['onProgress']>();
   private listener: Listener | undefined;
   private nextTicket = 0;
   private ending: Promise<EngineStoppedError> | undefined;
 
-  static async open(location: EngineLocation, listener: Listener, mayRetry = true): Promise<EngineConnection> {
+  static async open(
+    location: EngineLocation,
+    silenceMs: number,
+    listener: Listener,
+    mayRetry = true,
+  ): Promise<EngineConnection> {
     const engine = await attachOrStart(location);
-    const connection = new EngineConnection(engine);
+    const connection = new EngineConnection(engine, silenceMs);
+    let greeting: Greeting;
     try {
-      connection.pid = await connection.send<number>('pid', {});
+      greeting = await connection.send<Greeting>('hello', {});
     } catch (error) {
       // An engine whose last client has just left may still accept a connection on its way out.
-      if (engine.wasRunning && mayRetry) return EngineConnection.open(location, listener, false);
+      if (engine.wasRunning && mayRetry) return EngineConnection.open(location, silenceMs, listener, false);
       throw error;
     }
-    engine.dismissAllBut(connection.pid);
+    engine.dismissAllBut(greeting.pid);
+    if (greeting.version !== version) {
+      connection.close();
+      throw new InputError(
+        `The engine is Shardscope ${greeting.version}, but this window still runs ${version}. Reload the window.`,
+      );
+    }
+    connection.pid = greeting.pid;
     connection.listener = listener;
     return connection;
   }
 
-  private constructor(private readonly engine: EngineProcess) {
+  private constructor(
+    private readonly engine: EngineProcess,
+    silenceMs: number,
+  ) {
     this.rpc = createMessageConnection(new SocketMessageReader(engine.socket), new SocketMessageWriter(engine.socket));
+    this.heartbeat = new Heartbeat(
+      silenceMs,
+      async () => this.rpc.sendRequest('hello', {}),
+      () => void this.end(`it answered nothing for ${Math.round(silenceMs / 1000)} s`),
+    );
     this.rpc.onNotification(progressMethod, ({ ticket, progress }: { ticket: number; progress: Progress }) =>
       this.progressListeners.get(ticket)?.(progress),
     );
@@ -81,6 +106,11 @@ export class EngineConnection {
     }
   }
 
+  /** Kills the engine. The calls of all its clients fail with this cause. */
+  async end(cause: string): Promise<void> {
+    await this.lose(() => this.engine.end(cause));
+  }
+
   close(): void {
     this.ending ??= Promise.resolve(new EngineStoppedError('The engine was shut down.'));
     this.hangUp();
@@ -92,7 +122,7 @@ export class EngineConnection {
     cancellation = new CancellationTokenSource(),
   ): Promise<Result> {
     try {
-      return await this.rpc.sendRequest<Result>(method, body, cancellation.token);
+      return await this.heartbeat.during(this.rpc.sendRequest<Result>(method, body, cancellation.token));
     } catch (error) {
       if (error instanceof ResponseError) {
         if (error.code === errorCodes.input) throw new InputError(error.message);

@@ -10,6 +10,8 @@ export interface EngineLocation {
   socket: string;
   /** The engine's standard error. It holds no prompt text. */
   log: string;
+  /** Holds its process id, by which an engine that answers nothing can be ended. */
+  pidFile: string;
 }
 
 /** The engine that all of this user's windows share, as long as they run the same build. */
@@ -32,6 +34,7 @@ function locate(distFolder: string, id: string): EngineLocation {
     script: join(distFolder, 'engine.js'),
     socket: process.platform === 'win32' ? `\\\\.\\pipe\\shardscope-${userInfo().username}-${id}` : join(folder, id),
     log: join(folder, `${id}.log`),
+    pidFile: join(folder, `${id}.pid`),
   };
 }
 

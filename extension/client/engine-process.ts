@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, openSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { appendFileSync, closeSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import { EngineStoppedError } from '../protocol/errors';
 import type { EngineLocation } from './engine-location';
+import { describeExit, explainStop } from './explain-stop';
 
 const startTimeoutMs = 30_000;
 const exitTimeoutMs = 1000;
@@ -18,16 +18,21 @@ export interface EngineProcess {
   /** Ends the process that this client started, if another window's was quicker and is the one that answered. */
   dismissAllBut(pid: number): void;
   explainStop(): Promise<EngineStoppedError>;
+  /** Kills it, whoever started it. `cause` completes "The engine stopped because …". */
+  end(cause: string): EngineStoppedError;
 }
 
 export async function attachOrStart(location: EngineLocation): Promise<EngineProcess> {
   const running = await tryConnect(location.socket);
-  if (running)
-    return { socket: running, wasRunning: true, dismissAllBut: () => undefined, explainStop: () => explain(location) };
+  const end = (cause: string): EngineStoppedError => kill(location, cause);
+  if (running) {
+    const explain = (): Promise<EngineStoppedError> => explainStop(location.log);
+    return { socket: running, wasRunning: true, dismissAllBut: () => undefined, explainStop: explain, end };
+  }
 
   const child = start(location);
-  const explainStop = async (): Promise<EngineStoppedError> =>
-    explain(location, await Promise.race([child.ending, delay(exitTimeoutMs, '')]));
+  const explain = async (): Promise<EngineStoppedError> =>
+    explainStop(location.log, await Promise.race([child.ending, delay(exitTimeoutMs, '')]));
 
   const dismissAllBut = (pid: number): void => {
     if (pid !== child.pid) child.kill();
@@ -39,8 +44,8 @@ export async function attachOrStart(location: EngineLocation): Promise<EnginePro
     // Read before connecting: a child that lost the race to another window's exits, and the socket then answers.
     const hadEnded = child.hasEnded();
     const socket = await tryConnect(location.socket);
-    if (socket) return { socket, wasRunning: false, dismissAllBut, explainStop };
-    if (hadEnded) throw await explainStop();
+    if (socket) return { socket, wasRunning: false, dismissAllBut, explainStop: explain, end };
+    if (hadEnded) throw await explain();
   }
   child.kill();
   throw new EngineStoppedError(`The engine did not start within ${startTimeoutMs / 1000} s. See ${location.log}.`);
@@ -54,10 +59,10 @@ interface Child {
   kill(): void;
 }
 
-function start({ script, socket, log }: EngineLocation): Child {
+function start({ script, socket, log, pidFile }: EngineLocation): Child {
   const logFile = openSync(log, 'w', 0o600);
   // Detached, because other windows may still use it when this one has closed.
-  const child = spawn(process.execPath, [script, socket, log], {
+  const child = spawn(process.execPath, [script, socket, log, pidFile], {
     detached: true,
     windowsHide: true,
     stdio: ['ignore', logFile, logFile],
@@ -75,19 +80,23 @@ function start({ script, socket, log }: EngineLocation): Child {
   return { pid: child.pid, ending, hasEnded: () => ended, kill: () => child.kill('SIGKILL') };
 }
 
-function describeExit(status: number | null, signal: string | null): string {
-  if (signal === 'SIGKILL') return 'was killed (SIGKILL), by a user or because memory ran out';
-  if (signal) return `${signal === 'SIGTERM' ? 'was stopped' : 'crashed'} (${signal})`;
-  return status ? `exited with status ${status}` : '';
-}
-
-async function explain({ log }: EngineLocation, ending = ''): Promise<EngineStoppedError> {
-  const lines = (await readFile(log, 'utf8').catch(() => '')).split('\n').slice(-20);
-  // The first form is the engine's own last word; the second is how ggml reports an abort.
-  const cause = lines.findLast((line) => /^fatal: |^\S+\.(c|cpp|cu|h):\d+: /.test(line));
-  const detail = cause ? `: ${cause.replace(/^fatal: |^\S*\//, '').replace(/\.$/, '')}` : '';
-  const hint = ending.startsWith('crashed') ? ` Its log is ${log}.` : '';
-  return new EngineStoppedError(`The engine ${ending || 'stopped unexpectedly'}${detail}.${hint}`);
+/** Synchronous, because another engine may take this one's place as soon as it is gone. */
+function kill({ socket, log, pidFile }: EngineLocation, cause: string): EngineStoppedError {
+  const message = `The engine stopped because ${cause}.`;
+  try {
+    const pid = Number(readFileSync(pidFile, 'utf8'));
+    rmSync(pidFile);
+    if (process.platform !== 'win32') rmSync(socket, { force: true });
+    try {
+      // Its other clients look there.
+      appendFileSync(log, `\nfatal: ${message}\n`);
+    } finally {
+      if (pid > 0) process.kill(pid, 'SIGKILL');
+    }
+  } catch {
+    // It has ended by itself, another client was quicker, or the disk is full.
+  }
+  return new EngineStoppedError(message);
 }
 
 async function tryConnect(path: string): Promise<Socket | undefined> {

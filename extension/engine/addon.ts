@@ -44,7 +44,7 @@ export interface NativeOptions {
   expertsOnHost: boolean;
   lora: string | undefined;
   threads: number;
-  stallTimeoutMs: number | undefined;
+  stallTimeoutMs: number;
   context: number | undefined;
   keyType: CacheType;
   valueType: CacheType;

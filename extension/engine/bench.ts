@@ -26,7 +26,7 @@ export async function bench(
       const step = Array.from({ length: Math.min(perStep, tokens - done) }, () =>
         Math.floor(Math.random() * vocabulary),
       );
-      await context.read(step, Number(perStep === 1 || done + perStep >= tokens));
+      await model.watch(context.read(step, Number(perStep === 1 || done + perStep >= tokens)));
     }
     return (1000 * tokens) / (performance.now() - start);
   };
@@ -39,7 +39,7 @@ export async function bench(
   };
 
   // One turn for all of it, so that nothing else is timed with it.
-  return model.steps.take(async () => {
+  return model.turns.take(async () => {
     const context = await model.openContext(1);
     try {
       const promptSamples = await measure(context, promptTokens, batch);

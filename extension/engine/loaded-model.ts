@@ -17,6 +17,7 @@ import { Sequence } from './sequence';
 import { modelName } from './snapshots';
 import type { Turns } from './turns';
 import { findProjectors, Vision } from './vision/vision';
+import { unlessStalled } from './watchdog';
 
 interface Loading {
   model: Promise<LoadedModel>;
@@ -34,6 +35,9 @@ const completionContext = 4096;
 /** A model on its devices, with a sequence for each role. */
 export class LoadedModel {
   readonly facts: ModelFacts;
+  /** Turns on the model's devices, of any length. */
+  readonly turns: Pick<Turns, 'take'>;
+  /** The same for one step each, which is watched. */
   readonly steps: Pick<Turns, 'take'>;
   readonly vision: Vision;
   private readonly info: Omit<ModelInfo, 'context' | 'vision' | 'drafter'>;
@@ -46,7 +50,7 @@ export class LoadedModel {
     const load = async (): Promise<LoadedModel> => {
       const options = await optionsThatFit(await withModeChosen(config, addon), addon, 'load');
       const projectors = await findProjectors(addon, config);
-      await native.load(options);
+      await unlessStalled(native.load(options), namesOf(options), () => native.progress());
       return (loaded = new LoadedModel(addon, native, options, projectors, steps));
     };
     return {
@@ -67,7 +71,8 @@ export class LoadedModel {
     projectors: string[] | string,
     turns: Turns,
   ) {
-    this.steps = turns.needing(processorsOf(options));
+    this.turns = turns.needing(processorsOf(options));
+    this.steps = { take: (task, turn) => this.turns.take(() => this.watch(task()), turn) };
     this.facts = native.describe();
     this.vision = new Vision(addon, native, projectors, this.steps);
     this.drafter = options.whyNoDrafter ? { kind: 'off', reason: options.whyNoDrafter } : this.facts.drafter;
@@ -75,7 +80,7 @@ export class LoadedModel {
     this.info = {
       name: modelName(options.path),
       mode: options.mode,
-      devices: options.devices.map(({ name }) => name),
+      devices: namesOf(options),
       fitsWith: options.fitsWith,
       cudaPaths: this.facts.cudaPaths,
       vocabulary: this.facts.vocabulary,
@@ -83,6 +88,10 @@ export class LoadedModel {
       canCallTools: this.facts.canCallTools,
       markers: Object.fromEntries(markers.map(([name, token]) => [name, native.piece(token, true).toString()])),
     };
+  }
+
+  watch<Result>(step: Result | Promise<Result>): Promise<Result> {
+    return unlessStalled(step, this.info.devices);
   }
 
   infoFor(role: Role): ModelInfo {
@@ -140,6 +149,8 @@ export class LoadedModel {
     return context;
   }
 }
+
+const namesOf = ({ devices }: NativeOptions): string[] => devices.map(({ name }) => name);
 
 /** The devices that a step keeps busy. */
 function processorsOf({ devices, gpuLayers, expertsOnHost, kvOnHost }: NativeOptions): string[] {

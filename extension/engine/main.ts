@@ -1,22 +1,28 @@
-// The engine process: `node engine.js SOCKET LOG`. It serves every client that connects, and exits with the last.
+// The engine process: `node engine.js SOCKET LOG PID_FILE`. It serves every client that connects, and exits with the last.
 
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { messageOf } from '../protocol/errors';
 import { loadAddon } from './addon';
 import { listen } from './listen';
 import { ModelPool } from './model-pool';
 import { serve } from './session';
 
-const [socketPath = '', logPath = ''] = process.argv.slice(2);
+const [socketPath = '', logPath = '', pidPath = ''] = process.argv.slice(2);
 const firstClientTimeoutMs = 30_000;
 
 async function main(): Promise<void> {
   const addon = loadAddon(__dirname);
   const server = await listen(socketPath);
   if (!server) return;
+  writeFileSync(pidPath, String(process.pid));
 
-  const exit = (): void => {
+  const withdraw = (): void => {
+    if (!server.listening) return;
+    rmSync(pidPath, { force: true });
     server.close();
+  };
+  const exit = (): void => {
+    withdraw();
     // An orderly exit would wait for a load or a step that may take minutes, and nothing here needs saving.
     process.kill(process.pid, 'SIGKILL');
   };
@@ -37,7 +43,7 @@ async function main(): Promise<void> {
     serve(socket, addon, pool, (cause) => {
       report(cause);
       // No new client may find this engine, but the failed request's answer must still reach its own.
-      server.close();
+      withdraw();
       setTimeout(exit, 100);
     });
   });

@@ -4,6 +4,7 @@ import type { EngineConfig } from '../protocol/engine-config';
 import { InputError } from '../protocol/errors';
 import type { Addon, NativeOptions } from './addon';
 import { chooseDevices, listDevices } from './devices';
+import { stallTimeoutMs } from './watchdog';
 
 /** Fills in what a configuration leaves open, and refuses one that cannot work on this machine. */
 export function nativeOptions(
@@ -38,7 +39,7 @@ export function nativeOptions(
     expertsOnHost: config.expertsOnHost ?? false,
     lora: config.lora,
     threads,
-    stallTimeoutMs: Number(process.env.SHARDSCOPE_STALL_TIMEOUT_MS) || undefined,
+    stallTimeoutMs,
     context: config.context,
     keyType,
     valueType,

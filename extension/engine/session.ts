@@ -7,8 +7,10 @@ import {
   type CancellationToken,
 } from 'vscode-jsonrpc/node';
 import * as z from 'zod';
-import { errorCodes, progressMethod, requestSchemas, type Method } from '../protocol/engine-api';
+import { version } from '../../package.json';
+import { errorCodes, progressMethod, requestSchemas, type Greeting, type Method } from '../protocol/engine-api';
 import { codeOf, InputError, isInputError, messageOf } from '../protocol/errors';
+import { maxOpenRequests } from '../protocol/limits';
 import type { Addon } from './addon';
 import { createHandlers } from './handlers';
 import type { Job } from './job';
@@ -27,6 +29,9 @@ export function serve(socket: Socket, addon: Addon, pool: ModelPool, onFatal: (c
     token.onCancellationRequested(() => controller.abort());
     if (token.isCancellationRequested) controller.abort();
     try {
+      if (running.size > maxOpenRequests) {
+        throw new InputError(`${maxOpenRequests} requests are open already. Wait for some to end, or cancel them.`);
+      }
       const request = z.object({ ticket: z.int(), params: requestSchemas[method] }).safeParse(body);
       if (!request.success) throw new InputError(`The request is not valid: ${z.prettifyError(request.error)}`);
       const { ticket, params } = request.data;
@@ -46,7 +51,7 @@ export function serve(socket: Socket, addon: Addon, pool: ModelPool, onFatal: (c
     }
   }
 
-  rpc.onRequest('pid', () => process.pid);
+  rpc.onRequest('hello', (): Greeting => ({ pid: process.pid, version }));
   for (const method of Object.keys(requestSchemas) as Method[]) {
     rpc.onRequest(method, (body: unknown, token: CancellationToken) => answer(method, body, token));
   }

@@ -259,6 +259,12 @@ export interface Generation {
   generatedTokensPerSecond: number;
 }
 
+/** The answer to `hello`, which a client sends first, and again to see whether the engine is alive. */
+export interface Greeting {
+  pid: number;
+  version: string;
+}
+
 /** On the wire, a request is `{ ticket, params }`, and its progress is the notification `{ ticket, progress }`. */
 export const progressMethod = 'progress';
 

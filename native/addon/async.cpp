@@ -1,12 +1,16 @@
 #include "addon/async.h"
 
 #include <exception>
+#include <new>
 #include <utility>
 
 #include "runtime/errors.h"
 
 namespace shardscope::addon {
 namespace {
+
+constexpr char kOutOfMemory[] =
+    "The engine stopped because memory ran out. Free some, shorten the context, or choose a smaller model.";
 
 class Task : public Napi::AsyncWorker {
  public:
@@ -57,6 +61,9 @@ Napi::Error current_error(Napi::Env env) {
     return with_code(env, error, "input");
   } catch (const runtime::Fatal& error) {
     return with_code(env, error, "fatal");
+  } catch (const std::bad_alloc&) {
+    // Neither llama.cpp nor a driver can be trusted to have unwound from that.
+    return with_code(env, runtime::Fatal(kOutOfMemory), "fatal");
   } catch (const std::exception& error) {
     return with_code(env, error, "failure");
   }

@@ -1,12 +1,23 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { spawn, spawnSync } from 'node:child_process';
+import { once, setMaxListeners } from 'node:events';
+import {
+  chmodSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { version } from '../../package.json';
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
 import { EngineClient } from '../../extension/client/engine-client';
 import { sharedEngine } from '../../extension/client/engine-location';
-import { EngineStoppedError } from '../../extension/protocol/errors';
+import { EngineStoppedError, InputError } from '../../extension/protocol/errors';
+import { maxOpenRequests, maxPromptCharacters } from '../../extension/protocol/limits';
 import { dist } from '../../scripts/lib/paths';
 import { cliPath } from '../support/cli';
 import { cpus } from '../support/engine';
@@ -22,8 +33,8 @@ const request = {
 } as const;
 const clients: EngineClient[] = [];
 
-function connect() {
-  const client = Object.assign(new EngineClient(sharedEngine(dist)), { pids: [] as number[] });
+function connect(supervision = {}, location = sharedEngine(dist)) {
+  const client = Object.assign(new EngineClient(location, supervision), { pids: [] as number[] });
   client.on('started', ({ pid }) => client.pids.push(pid));
   clients.push(client);
   return client;
@@ -32,7 +43,7 @@ function connect() {
 /** A process that has exited but has not been waited for still has an entry. */
 const isRunning = (pid: number) =>
   existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
-const sockets = () => readdirSync(dirname(sharedEngine(dist).socket)).filter((name) => !name.endsWith('.log'));
+const sockets = () => readdirSync(dirname(sharedEngine(dist).socket)).filter((name) => !name.includes('.'));
 const eventually = (check: () => void) => vi.waitFor(check, 30_000);
 
 beforeAll(async () => {
@@ -114,6 +125,98 @@ describe('the engine process', () => {
     await connect().call('devices', {});
     expect(statSync(dirname(sharedEngine(dist).socket)).mode & 0o777).toBe(0o700);
     expect(sockets()).toHaveLength(1);
+  });
+
+  it.runIf(process.getuid?.() === 0)('cannot be reached by another user', async () => {
+    await connect().call('devices', {});
+    // Only the socket's own folder is to stand in the way.
+    chmodSync(folder, 0o755);
+    const { socket } = sharedEngine(dist);
+    // The user changes once Node has started, since nobody may be unable to read Node itself.
+    const connectAs = (uid: number) => {
+      const script = `process.setgid(${uid}); process.setuid(${uid});
+        require('net').connect(process.argv[1], () => process.exit(console.log('open'))).on('error', (e) => console.log(e.code));`;
+      return spawnSync(process.execPath, ['-e', script, socket], { encoding: 'utf8' }).stdout.trim();
+    };
+    expect([connectAs(0), connectAs(65534)]).toEqual(['open', 'EACCES']);
+  });
+
+  it('tells a window only of its own requests, and goes on with them when another closes in mid-reply', async () => {
+    const [first, second] = [connect(), connect()];
+    const ask = async (client: EngineClient, text: string, onText = () => {}) => {
+      let streamed = '';
+      const onProgress = (progress) => progress.kind === 'text' && ((streamed += progress.text), onText());
+      const prompt = { kind: 'parts', parts: [{ text }] } as const;
+      return { ...(await client.call('generate', { ...request, prompt, maxTokens: 200 }, { onProgress })), streamed };
+    };
+    const { text } = await ask(second, 'second');
+    await first.call('devices', {});
+    const [closed, kept] = await Promise.allSettled([
+      ask(first, 'first', () => first.dispose()),
+      ask(second, 'second'),
+    ]);
+    expect(closed).toMatchObject({ reason: { message: 'The engine was shut down.' } });
+    expect(kept).toMatchObject({ value: { text, streamed: text } });
+    expect(second.pids).toEqual(first.pids);
+  });
+
+  it('is refused if it is of another version', async () => {
+    const script = join(folder, 'engine.js');
+    symlinkSync(join(dist, 'native'), join(folder, 'native'));
+    writeFileSync(script, readFileSync(join(dist, 'engine.js'), 'utf8').replace(`"${version}"`, '"99.0.0"'));
+    const call = connect({}, { ...sharedEngine(dist), script }).call('devices', {});
+    await expect(call).rejects.toThrow(/Shardscope 99\.0\.0.*Reload the window/);
+  });
+
+  it('is replaced if it answers nothing, and every window learns why', async () => {
+    const [waiting, idle] = [connect({ silenceMs: 3000 }), connect()];
+    await idle.call('devices', {});
+    await waiting.call('devices', {});
+    const stopped = once(idle, 'stopped');
+    process.kill(waiting.pids[0], 'SIGSTOP');
+    const cause = 'The engine stopped because it answered nothing for 3 s.';
+    await expect(waiting.call('generate', request)).rejects.toThrow(cause);
+    expect((await stopped)[0].message).toBe(cause);
+    expect((await idle.call('generate', { ...request, maxTokens: 3 })).generatedTokens).toBe(3);
+    expect(idle.pids.map(isRunning)).toEqual([false, true]);
+  });
+
+  it('is left off after too many stops in a row, until it is restarted by hand', async () => {
+    const client = connect({ backOffMs: 10, maxStops: 2 });
+    const crash = async () => {
+      await client.call('devices', {});
+      const stopped = once(client, 'stopped');
+      process.kill(client.pids.at(-1), 'SIGABRT');
+      await stopped;
+    };
+    await crash();
+    await client.call('generate', { ...request, maxTokens: 1 });
+    await crash();
+    await crash();
+    await expect(client.call('devices', {})).rejects.toThrow(/stopped 2 times in a row.*SIGABRT.*Restart Engine/);
+    expect(client.pids).toHaveLength(3);
+
+    await client.restart();
+    expect((await client.call('generate', { ...request, maxTokens: 3 })).generatedTokens).toBe(3);
+  });
+
+  it('refuses a prompt or a queue past its limit, and stays up', async () => {
+    const client = connect();
+    const prompt = { kind: 'parts', parts: [{ text: 'a'.repeat(maxPromptCharacters + 1) }] } as const;
+    await expect(client.call('generate', { ...request, prompt })).rejects.toThrow(/limit is 8,000,000\. Shorten/);
+
+    // The first reply fills the context, and the others wait for it.
+    const stop = new AbortController();
+    setMaxListeners(Infinity, stop.signal);
+    const ask = () => client.call('generate', request, { signal: stop.signal });
+    const open = Promise.allSettled(Array.from({ length: maxOpenRequests }, ask));
+    await expect(ask()).rejects.toThrow(
+      new InputError('256 requests are open already. Wait for some to end, or cancel them.'),
+    );
+    stop.abort();
+    expect((await open).filter(({ reason }) => reason instanceof InputError)).toEqual([]);
+    expect((await client.call('generate', { ...request, maxTokens: 3 })).generatedTokens).toBe(3);
+    expect(client.pids).toHaveLength(1);
   });
 
   it('exits when its client is killed in mid-reply', async () => {

@@ -1,0 +1,34 @@
+import { readFile } from 'node:fs/promises';
+import { EngineStoppedError } from '../protocol/errors';
+
+/** How the engine reports its own end, and how ggml reports an abort. */
+const lastWords = /^fatal: |^\S+\.(c|cpp|cu|h):\d+: /;
+
+/** From C++, V8, ggml and the C library. */
+const outOfMemory = /bad_alloc|out of memory|failed to allocate|insufficient memory|cannot allocate memory/i;
+const memoryRemedy = 'Free some memory, shorten the context, or choose a smaller model.';
+
+/** Completes "The engine …"; empty for a clean exit. */
+export function describeExit(status: number | null, signal: string | null): string {
+  if (signal === 'SIGKILL') return 'was killed (SIGKILL), by a user or because memory ran out';
+  if (signal) return `${signal === 'SIGTERM' ? 'was stopped' : 'crashed'} (${signal})`;
+  return status ? `exited with status ${status}` : '';
+}
+
+/** Says why an engine is gone, from its log and, if this client started it, from how it ended. */
+export async function explainStop(log: string, ending = ''): Promise<EngineStoppedError> {
+  // A native stack trace may follow the cause.
+  const lines = (await readFile(log, 'utf8').catch(() => '')).split('\n').slice(-60);
+  return new EngineStoppedError(describeStop(lines, ending, log));
+}
+
+function describeStop(lines: string[], ending: string, log: string): string {
+  const cause = lines.findLast((line) => lastWords.test(line))?.replace(/^fatal: |^\S*\//, '');
+  if (cause?.startsWith('The engine stopped because')) return cause;
+  const hasCrashed = ending.startsWith('crashed');
+  if ((hasCrashed || cause) && lines.some((line) => outOfMemory.test(line))) {
+    return `The engine ran out of memory. ${memoryRemedy}`;
+  }
+  const detail = cause ? `: ${cause.replace(/\.$/, '')}` : '';
+  return `The engine ${ending || 'stopped unexpectedly'}${detail}.${hasCrashed ? ` Its log is ${log}.` : ''}`;
+}
