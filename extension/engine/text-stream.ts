@@ -13,9 +13,9 @@ export class TextStream {
 
   write(bytes: Uint8Array): void {
     const text = this.held + this.decoder.decode(bytes, { stream: true });
-    const found = this.stops.map((stop) => text.indexOf(stop)).filter((index) => index >= 0);
-    this.hasStopped = found.length > 0;
-    const safeLength = this.hasStopped ? Math.min(...found) : this.possibleStopStart(text);
+    const stopStart = this.firstStopStart(text);
+    this.hasStopped = stopStart !== undefined;
+    const safeLength = stopStart ?? this.possibleStopStart(text);
     this.held = this.hasStopped ? '' : text.slice(safeLength);
     this.show(text.slice(0, safeLength));
   }
@@ -24,6 +24,14 @@ export class TextStream {
   end(): string {
     this.show(this.held);
     return this.shown;
+  }
+
+  /** The first is the one that ends first, so that it does not matter where the tokens end. */
+  private firstStopStart(text: string): number | undefined {
+    return this.stops
+      .map((stop) => ({ start: text.indexOf(stop), length: stop.length }))
+      .filter(({ start }) => start >= 0)
+      .sort((a, b) => a.start + a.length - (b.start + b.length) || a.start - b.start)[0]?.start;
   }
 
   private possibleStopStart(text: string): number {

@@ -9,7 +9,7 @@ const [opening, closing] = reasoningTags;
 export function splitReasoning(reply: string, isWhole: boolean): { reasoning: string; text: string } {
   const trimmed = reply.trimStart();
   const isOpened = trimmed.startsWith(opening);
-  if (!isOpened && !isWhole && opening.startsWith(trimmed)) return { reasoning: '', text: '' };
+  if (!isOpened && !isWhole && isUnfinishedTag(trimmed)) return { reasoning: '', text: '' };
 
   const body = isOpened ? trimmed.slice(opening.length) : reply;
   const end = body.indexOf(closing);
@@ -25,6 +25,8 @@ function quotesWhatFollows(text: string): boolean {
   const isInCode = text.split('`').length % 2 === 0;
   return isInCode || text.includes(opening) || /[\s(]["']$/.test(text);
 }
+
+const isUnfinishedTag = (text: string): boolean => reasoningTags.some((tag) => tag.startsWith(text));
 
 function withoutUnfinishedTag(text: string): string {
   const start = text.lastIndexOf('<');
