@@ -1,5 +1,5 @@
 /** A file is named in a question as `@path`, or as `@"a path with spaces"`. */
-export const mentionOf = (path: string): string => (/\s|[.,;:!?)'"]$/.test(path) ? `@"${path}"` : `@${path}`);
+export const mentionOf = (path: string): string => (/\s|([.,;:!?)'"]|'s)$/.test(path) ? `@"${path}"` : `@${path}`);
 
 /** Each name once. What is in backticks is code, where `@` begins a decorator or the like. */
 export function findMentions(question: string): string[] {
