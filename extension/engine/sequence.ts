@@ -171,13 +171,10 @@ export class Sequence {
       }
       const phase = written === 0 ? 'prompt' : 'generation';
       const mostDrafted = written === 0 ? 0 : Math.min(pacer.allowance, maxTokens - written - 1);
-      const { draft, tokens } = await this.sample(context, history, phase, mostDrafted);
+      const { draft, tokens, logits } = await this.sample(context, history, phase, mostDrafted, Boolean(onLogits));
       pacer.record(draft.length, tokens.length - 1);
       written += tokens.length;
-      if (onLogits) {
-        const rows = context.latestLogits();
-        await onLogits(rows.subarray(0, (rows.length / (draft.length + 1)) * tokens.length));
-      }
+      if (logits) await onLogits?.(logits.subarray(0, (logits.length / (draft.length + 1)) * tokens.length));
       yield* tokens;
     }
   }
@@ -188,7 +185,8 @@ export class Sequence {
     history: Reading,
     phase: Phase,
     mostDrafted: number,
-  ): ReturnType<NativeContext['sample']> {
+    withLogits: boolean,
+  ): Promise<{ draft: number[]; tokens: number[]; logits?: Buffer }> {
     const step = this.nextStep(phase, history, history.tokens.length, 1);
     return this.run(step, true, async () => {
       const sampled = await context.sample(step.tokens, phase, mostDrafted);
@@ -196,7 +194,8 @@ export class Sequence {
       step.outputs += sampled.draft.length;
       history.tokens.push(...sampled.tokens);
       this.advanceTo(sampled.length, history);
-      return sampled;
+      // Reading them waits for the devices, so it belongs to the step's turn.
+      return withLogits ? { ...sampled, logits: context.latestLogits() } : sampled;
     });
   }
 

@@ -1,0 +1,154 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import { EngineClient } from '../../extension/client/engine-client';
+import type { CallOptions } from '../../extension/client/engine-connection';
+import { privateEngine } from '../../extension/client/engine-location';
+import { roles, type Params, type Prompt } from '../../extension/protocol/engine-api';
+import { dist } from '../../scripts/lib/paths';
+import { cpus, TestEngine } from '../support/engine';
+import { expectSameGreedyRun } from '../support/greedy-runs';
+import { writeRandomModel } from '../support/random-model';
+
+const architectures = ['llama', 'qwen35'] as const;
+const vocabulary = 320;
+
+const solitary = new TestEngine();
+const location = privateEngine(dist);
+const clients = [0, 1, 2].map(() => new EngineClient(location));
+const pathOf = (architecture: string) => join(solitary.folder, `${architecture}.gguf`);
+
+beforeAll(async () => {
+  // With favourites a reply repeats itself, so that drafts are both accepted and refused.
+  const shape = { width: 64, feedForward: 128, heads: 4, kvHeads: 2, vocabulary, hasFavourites: true };
+  for (const architecture of architectures) {
+    await writeRandomModel(pathOf(architecture), { ...shape, architecture, type: 'f32' });
+  }
+});
+afterAll(() => {
+  for (const client of clients) client.dispose();
+  solitary.close();
+});
+
+/**
+ * Prompts are paths in a tree, so many start alike and find each other in the cache. After they part they have nothing
+ * in common, which rules out completion's shift: that is not meant to be exact.
+ */
+function promptOf(role: string, path: boolean[]): Prompt {
+  const texts = path.map((_, depth) =>
+    createHash('sha256')
+      .update(String(path.slice(0, depth + 1)))
+      .digest('base64'),
+  );
+  if (role === 'completion') return { kind: 'parts', parts: texts.map((text) => ({ text })) };
+  const messages = texts.flatMap((content) => [
+    { role: 'user', content } as const,
+    { role: 'assistant', content: 'Go on.' } as const,
+  ]);
+  return { kind: 'chat', messages: messages.slice(0, -1) };
+}
+
+const requests = fc
+  .tuple(
+    fc.constantFrom(...architectures),
+    fc.constantFrom(...roles),
+    fc.array(fc.boolean(), { minLength: 1, maxLength: 2 }),
+  )
+  .map(([architecture, role, path]): Params<'generate'> => ({
+    config: { model: pathOf(architecture), devices: cpus(2), threads: 1, context: 512, draft: 'ngram' },
+    role,
+    prompt: promptOf(role, path),
+    maxTokens: 16,
+    temperature: 0,
+  }));
+
+const calls = fc.record({
+  client: fc.nat(clients.length - 1),
+  method: fc.oneof(
+    { arbitrary: fc.constant('generate' as const), weight: 3 },
+    fc.constantFrom('warm', 'inspect', 'profile', 'release'),
+  ),
+  request: requests,
+  /** By the kind of progress at which it happens. */
+  cancelAt: fc.constantFrom('never', 'never', 'start', 'reading', 'text'),
+  nextAt: fc.constantFrom('start', 'reading', 'text', 'end'),
+});
+type Call = typeof calls extends fc.Arbitrary<infer Value> ? Value : never;
+
+async function generate(client: EngineClient, request: Params<'generate'>, options?: CallOptions) {
+  const logitsOut = join(solitary.folder, randomUUID());
+  const generation = await client.call('generate', { ...request, logitsOut }, options);
+  const values = new Float32Array(new Uint8Array(await readFile(logitsOut)).buffer);
+  const logits = Array.from({ length: values.length / vocabulary }, (_, row) =>
+    values.subarray(row * vocabulary, (row + 1) * vocabulary),
+  );
+  return { ...generation, logits };
+}
+type Run = Awaited<ReturnType<typeof generate>>;
+
+const soloRuns = new Map<string, Run>();
+
+/** On a newly loaded model, in an engine that does nothing else. */
+async function soloRunOf(request: Params<'generate'>): Promise<Run> {
+  const key = JSON.stringify(request);
+  if (!soloRuns.has(key)) {
+    await solitary.call('release', {});
+    soloRuns.set(key, await generate(solitary, request));
+  }
+  return soloRuns.get(key)!;
+}
+
+/** Gives a generation's run, unless it was cancelled before it began. */
+async function perform({ client, method, request, cancelAt, nextAt }: Call, startNext: () => void) {
+  const cancellation = new AbortController();
+  const reach = (moment: string) => {
+    if (moment === cancelAt) cancellation.abort();
+    if (moment === nextAt) startNext();
+  };
+  const options: CallOptions = { signal: cancellation.signal, onProgress: ({ kind }) => reach(kind) };
+  setImmediate(reach, 'start');
+  try {
+    if (method === 'generate') return await generate(clients[client], request, options);
+    await clients[client].call(method, request, options);
+  } catch (error) {
+    const isExpected = error === cancellation.signal.reason || /No such step has run/.test(String(error));
+    if (!isExpected) throw error;
+  } finally {
+    startNext();
+  }
+}
+
+async function interleave(schedule: Call[]): Promise<(Run | undefined)[]> {
+  const runs: Promise<Run | undefined>[] = [];
+  for (const call of schedule) await new Promise<void>((startNext) => runs.push(perform(call, startNext)));
+  return Promise.all(runs);
+}
+
+it('gives each request the tokens and logits that it gets alone, or a start of them if it is cancelled', async () => {
+  const compared: Run[] = [];
+  await fc.assert(
+    fc.asyncProperty(fc.array(calls, { minLength: 6, maxLength: 12 }), async (schedule) => {
+      for (const [index, run] of (await interleave(schedule)).entries()) {
+        const { method, request, cancelAt } = schedule[index];
+        if (method === 'generate' && cancelAt === 'never') expect(run?.finish).toBe('length');
+        if (!run?.logits.length) continue;
+        const solo = await soloRunOf(request);
+        const { generatedTokens, text } = run;
+        const start = {
+          generatedTokens,
+          text: solo.text.slice(0, text.length),
+          logits: solo.logits.slice(0, generatedTokens),
+        };
+        expectSameGreedyRun(run, run.finish === 'cancelled' ? { ...solo, ...start } : solo);
+        compared.push(run);
+      }
+    }),
+    // The engine's timing is part of a schedule, so a smaller one says little about a failure.
+    { numRuns: 20, endOnFailure: true },
+  );
+  expect(compared.some(({ reusedTokens }) => reusedTokens > 40)).toBe(true);
+  expect(compared.some(({ acceptedTokens, draftedTokens }) => acceptedTokens < draftedTokens)).toBe(true);
+  expect(compared.some(({ finish }) => finish === 'cancelled')).toBe(true);
+});
