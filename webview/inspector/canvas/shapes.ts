@@ -1,7 +1,8 @@
 import type { Selection } from 'd3';
+import { printable, printableLines } from '../../../extension/protocol/text';
 import type { Box } from '../scene/metrics';
 import type { Scene } from '../scene/scene';
-import { printable, type StateKind } from '../step/format';
+import type { StateKind } from '../step/format';
 import type { Colouring, Wash } from './colouring';
 
 export type Group = Selection<SVGGElement, unknown, null, undefined>;
@@ -69,6 +70,6 @@ export function addText(parent: Group, className: string, text: string, x: numbe
 
 /** Makes the group something to select. The label is its tooltip, and what a screen reader says. */
 export function makeSelectable(group: Group, key: string, label: string): void {
-  const text = label.split('\n').map(printable).join('\n');
+  const text = printableLines(label);
   group.attr('data-key', key).attr('role', 'treeitem').attr('aria-label', text).append('title').text(text);
 }

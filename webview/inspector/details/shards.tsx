@@ -1,11 +1,12 @@
 import type { VNode } from 'preact';
 import { formatBytes } from '../../../extension/protocol/bytes';
 import { formatShape, type SnapshotNode, type SnapshotShard } from '../../../extension/protocol/snapshot';
+import { formatInteger } from '../../../extension/protocol/text';
 import { deviceColour } from '../canvas/colouring';
 import type { Load } from '../measure/timings';
 import { Link } from '../panels/link';
 import { Swatch } from '../panels/symbols';
-import { formatBuffer, formatDuration, formatInteger, formatRanges } from '../step/format';
+import { formatBuffer, formatDuration, formatRanges } from '../step/format';
 import type { Step } from '../step/step';
 
 interface Props {

@@ -1,11 +1,12 @@
 import type { VNode } from 'preact';
 import type { Values } from '../../../extension/protocol/measurements';
 import type { SnapshotNode } from '../../../extension/protocol/snapshot';
+import { formatInteger } from '../../../extension/protocol/text';
 import { Button } from '../../common/toolkit';
 import { canMeasure } from '../feed/feed';
 import type { Line } from '../feed/use-feed';
 import { Swatch } from '../panels/symbols';
-import { formatCount, formatInteger } from '../step/format';
+import { formatCount } from '../step/format';
 import type { Step } from '../step/step';
 
 /** What each device computed, read on request. */

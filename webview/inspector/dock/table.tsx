@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { formatInteger } from '../../../extension/protocol/text';
 import { Link } from '../panels/link';
-import { formatInteger } from '../step/format';
 import { scrollWithin } from './scroll';
 
 interface Props<Row> {

@@ -1,6 +1,7 @@
 import { formatBytes } from '../../../extension/protocol/bytes';
 import { formatShape, type SnapshotNode } from '../../../extension/protocol/snapshot';
-import { formatBuffer, formatName, formatOperation, formatState, printable, type StateKind } from '../step/format';
+import { printable } from '../../../extension/protocol/text';
+import { formatBuffer, formatName, formatOperation, formatState, type StateKind } from '../step/format';
 import type { Section } from '../step/sections';
 import type { Exchange, Step } from '../step/step';
 

@@ -1,4 +1,5 @@
 import type { SnapshotNode } from '../../../extension/protocol/snapshot';
+import { formatInteger } from '../../../extension/protocol/text';
 
 export type StateKind = SnapshotNode['split']['kind'];
 
@@ -30,17 +31,9 @@ export const formatBuffer = (id: number): string => `b${id}`;
 /** ggml gives a view of an unnamed tensor the name ` (view)`. */
 export const formatName = ({ name, id }: SnapshotNode): string => (/^\S/.test(name) ? name : `#${id}${name}`);
 
-/** `toLocaleString` would build this anew for each number. */
-const integers = new Intl.NumberFormat('en-US');
-
-export const formatInteger = (value: number): string => integers.format(value);
-
 export function formatCount(count: number, noun: string, plural = `${noun}s`): string {
   return `${formatInteger(count)} ${count === 1 ? noun : plural}`;
 }
-
-/** Control characters would break a line of DOT, and XML forbids them. */
-export const printable = (text: string): string => text.replace(/[\p{Cc}\p{Cs}\ufffe\uffff]/gu, '\ufffd');
 
 export function formatDuration(microseconds: number): string {
   if (microseconds >= 1e6) return `${(microseconds / 1e6).toFixed(2)} s`;

@@ -1,7 +1,7 @@
 import { group } from 'd3';
 import type { Snapshot, SnapshotBuffer, SnapshotCollective, SnapshotNode } from '../../../extension/protocol/snapshot';
+import { printable } from '../../../extension/protocol/text';
 import { at } from './at';
-import { printable } from './format';
 import { graphOf } from './graph';
 import type { Role } from './roles';
 import { divideIntoSections, type Section } from './sections';
