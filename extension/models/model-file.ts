@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { InputError } from '../protocol/errors';
 import { nameOfModelFile } from '../protocol/model-name';
+import { printable } from '../protocol/text';
 import { readGgufFile, type GgufFile } from './gguf/file';
 import { readParts } from './split-model';
 import { traitsOf, type Traits } from './traits';
@@ -19,19 +20,17 @@ export class NotAModelError extends InputError {}
 
 /** Judges a model by its header, so that a bad file gets a clear InputError before the engine is troubled. */
 export async function checkModelFile(path: string): Promise<ModelHeader> {
-  const parts = await readParts(await readGgufFile(path));
-  const [first] = parts;
+  const { first, bytes, tensorCount } = await readParts(await readGgufFile(path));
   const kind = kindOf(first);
   if (kind !== 'model') throw new NotAModelError(`${path} is ${notAModel[kind]}`);
-  if (parts.every((part) => part.tensorCount === 0)) {
-    throw new NotAModelError(`${path} holds no weights, only a header. Choose the full model.`);
-  }
+  if (tensorCount === 0) throw new NotAModelError(`${path} holds no weights, only a header. Choose the full model.`);
+  const architecture = textOf(first, 'general.architecture');
   return {
     path: first.path,
-    name: textOf(first, 'general.name') || nameOfModelFile(basename(first.path)),
-    architecture: textOf(first, 'general.architecture'),
-    bytes: parts.reduce((sum, part) => sum + part.bytes, 0),
-    ...traitsOf(first, textOf(first, 'general.architecture')),
+    name: textOf(first, 'general.name') || printable(nameOfModelFile(basename(first.path))),
+    architecture,
+    bytes,
+    ...traitsOf(first, architecture),
   };
 }
 
@@ -77,7 +76,10 @@ function kindOf(file: GgufFile): 'model' | keyof typeof notAModel {
   return architecture === '' || architecture === 'controlvector' ? 'other' : 'model';
 }
 
+const longestText = 200;
+
+/** As one short line, whatever the file holds. */
 function textOf({ metadata }: GgufFile, key: string): string {
   const value = metadata.get(key);
-  return typeof value === 'string' ? value.trim() : '';
+  return typeof value === 'string' ? printable(value.trim().slice(0, longestText)) : '';
 }

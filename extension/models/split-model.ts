@@ -4,38 +4,59 @@ import { basename } from 'node:path';
 import { InputError } from '../protocol/errors';
 import { readGgufFile, type GgufFile } from './gguf/file';
 
-/** All the files of the model that `given` is a part of, in order. Most models have one. */
-export async function readParts(given: GgufFile): Promise<[GgufFile, ...GgufFile[]]> {
+/** A model as a whole. Most are one file. */
+export interface Parts {
+  /** It has the metadata. */
+  first: GgufFile;
+  bytes: number;
+  tensorCount: number;
+}
+
+/** Finds and checks all the parts of the model that `given` is one of. */
+export async function readParts(given: GgufFile): Promise<Parts> {
+  const whole = { first: given, bytes: given.bytes, tensorCount: given.tensorCount };
   const { part, count } = placeOf(given);
-  if (count <= 1) return [given];
+  if (count <= 1) return whole;
 
-  // llama.cpp finds the parts by name alone.
-  const name = parseGgufShardFilename(given.path);
-  if (!name || Number(name.shard) !== part || Number(name.total) !== count) {
-    throw new InputError(
-      `${given.path} is part ${part} of ${count} of a model, but is not named so. ` +
-        `Rename it to end in ${suffix(part, count)}, with the other parts beside it.`,
-    );
-  }
-  const pathOf = (other: number): string => name.prefix + suffix(other, count);
-  const numbers = Array.from({ length: count }, (_, index) => index + 1);
-
-  const missing = numbers.map(pathOf).filter((path) => !existsSync(path));
+  const paths = pathsOfParts(given.path, part, count);
+  const missing = paths.filter((path) => !existsSync(path)).map((path) => basename(path));
   if (missing.length > 0) {
-    const names = missing.map((path) => basename(path)).join(', ');
+    const more = missing.length > namedParts ? ` and ${missing.length - namedParts} more` : '';
+    const names = missing.slice(0, namedParts).join(', ') + more;
     throw new InputError(
       `${given.path} is one of ${count} parts, and ${names} ${missing.length > 1 ? 'are' : 'is'} missing. ` +
         'Download all parts into the same folder.',
     );
   }
 
-  const read = async (other: number): Promise<GgufFile> => {
-    const file = other === part ? given : await readGgufFile(pathOf(other));
+  // One at a time, since some models have a file for each tensor.
+  for (const [index, path] of paths.entries()) {
+    if (index + 1 === part) continue;
+    const file = await readGgufFile(path);
     const place = placeOf(file);
-    if (place.part === other && place.count === count) return file;
-    throw new InputError(`${file.path} is not part ${other} of ${count}, as its name says. Download it again.`);
-  };
-  return Promise.all([read(1), ...numbers.slice(1).map(read)]);
+    if (place.part !== index + 1 || place.count !== count) {
+      throw new InputError(`${path} is not part ${index + 1} of ${count}, as its name says. Download it again.`);
+    }
+    if (index === 0) whole.first = file;
+    whole.bytes += file.bytes;
+    whole.tensorCount += file.tensorCount;
+  }
+  return whole;
+}
+
+/** Of the missing ones, in a message. */
+const namedParts = 5;
+
+/** llama.cpp finds the parts by name alone. */
+function pathsOfParts(path: string, part: number, count: number): string[] {
+  const name = parseGgufShardFilename(path);
+  if (name && Number(name.shard) === part && Number(name.total) === count) {
+    return Array.from({ length: count }, (_, index) => name.prefix + suffix(index + 1, count));
+  }
+  throw new InputError(
+    `${path} is part ${part} of ${count} of a model, but is not named so. ` +
+      `Rename it to end in ${suffix(part, count)}, with the other parts beside it.`,
+  );
 }
 
 function placeOf({ metadata }: GgufFile): { part: number; count: number } {

@@ -7,6 +7,7 @@ export type Fields = Record<string, Buffer | undefined>;
 export const field = {
   boolean: (value: boolean) => tagged(GGUFValueType.BOOL, Buffer.of(Number(value))),
   uint32: (value: number) => tagged(GGUFValueType.UINT32, encodeUint32(value)),
+  int32: (value: number) => tagged(GGUFValueType.INT32, bytesOf(Int32Array.of(value))),
   float32: (value: number) => tagged(GGUFValueType.FLOAT32, bytesOf(Float32Array.of(value))),
   string: (value: string) => tagged(GGUFValueType.STRING, encodeStrings([value])),
   int32s: (values: readonly number[]) => array(GGUFValueType.INT32, values.length, bytesOf(Int32Array.from(values))),

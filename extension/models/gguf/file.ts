@@ -1,7 +1,8 @@
-import { open, stat, type FileHandle } from 'node:fs/promises';
+import { lstat, open, stat, type FileHandle } from 'node:fs/promises';
 import { formatBytes } from '../../protocol/bytes';
 import { codeOf, InputError, messageOf } from '../../protocol/errors';
-import { DamagedHeaderError, parseHeader, ShortHeaderError, type GgufHeader } from './header';
+import { ggufLimits } from '../limits';
+import { DamagedHeaderError, OversizedHeaderError, parseHeader, ShortHeaderError, type GgufHeader } from './header';
 
 export interface GgufFile extends GgufHeader {
   path: string;
@@ -27,29 +28,45 @@ export async function readGgufFile(path: string): Promise<GgufFile> {
 
 /** Before opening, because opening a pipe would wait for a writer. */
 async function sizeOfFile(path: string): Promise<number> {
-  const stats = await stat(path);
+  const stats = await stat(path).catch(async (error: unknown) => {
+    if (codeOf(error) !== 'ENOENT' || !(await lstat(path)).isSymbolicLink()) throw error;
+    throw new InputError(`${path} is a link to a file that is gone. Connect its drive, or download it again.`);
+  });
   if (stats.isDirectory()) throw new InputError(`${path} is a folder. Choose a .gguf file.`);
   if (!stats.isFile()) throw new InputError(`${path} is not a regular file. Choose a .gguf file.`);
   if (stats.size === 0) throw new InputError(`${path} is empty. Download it again.`);
   return stats.size;
 }
 
-/** Holds the header of a model with a vocabulary of 150,000 tokens. */
-const firstRead = 8 * 2 ** 20;
+/** Holds the header of a later part of a split model, which has no vocabulary. */
+const firstRead = 2 ** 16;
 
+/** A header does not say how long it is, so ever more of the file is read until it parses. */
 async function readHeader(handle: FileHandle, path: string, bytes: number): Promise<GgufHeader> {
-  for (let length = Math.min(bytes, firstRead); ;) {
-    const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(length), 0, length, 0);
-    const start = buffer.subarray(0, bytesRead);
-    const otherFormat = describeOtherFormat(start);
-    if (otherFormat) throw new InputError(`${path} ${otherFormat}`);
+  let start = await readOn(handle, Buffer.alloc(0), Math.min(bytes, firstRead));
+  const otherFormat = describeOtherFormat(start);
+  if (otherFormat) throw new InputError(`${path} ${otherFormat}`);
+  const { headerBytes: limit } = ggufLimits;
+  for (;;) {
     try {
       return parseHeader(start);
     } catch (error) {
-      if (!(error instanceof ShortHeaderError) || error.neededBytes > bytes || bytesRead < length) throw error;
-      length = Math.min(bytes, 2 * error.neededBytes);
+      if (!(error instanceof ShortHeaderError) || error.neededBytes > bytes) throw error;
+      if (error.neededBytes > limit) throw new OversizedHeaderError(`more than the limit of ${formatBytes(limit)}`);
+      start = await readOn(handle, start, Math.min(bytes, limit, 2 * error.neededBytes));
     }
   }
+}
+
+/** The first `length` bytes of the file, of which `start` has been read. */
+async function readOn(handle: FileHandle, start: Buffer, length: number): Promise<Buffer> {
+  const buffer = Buffer.allocUnsafe(length);
+  for (let filled = start.copy(buffer); filled < length;) {
+    const { bytesRead } = await handle.read(buffer, filled, length - filled, filled);
+    if (bytesRead === 0) throw new ShortHeaderError(length);
+    filled += bytesRead;
+  }
+  return buffer;
 }
 
 function describeOtherFormat(start: Buffer): string | undefined {
@@ -76,6 +93,10 @@ function describeOtherVersion(version: number): string | undefined {
 function explain(error: unknown, path: string): unknown {
   if (error instanceof ShortHeaderError) {
     return new InputError(`${path} is cut off within its header. Download it again.`);
+  }
+  if (error instanceof OversizedHeaderError) {
+    const remedy = 'It is probably damaged: download it again, or choose another conversion.';
+    return new InputError(`${path} has too large a header: ${error.message}. ${remedy}`);
   }
   if (error instanceof DamagedHeaderError) {
     return new InputError(`${path} has a damaged header: ${error.message}. Download it again.`);

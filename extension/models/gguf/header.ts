@@ -1,4 +1,6 @@
 import { GGUFValueType } from '@huggingface/gguf';
+import { formatInteger, printable } from '../../protocol/text';
+import { ggufLimits } from '../limits';
 import { encodeStrings } from './encoding';
 import { alignUp, defaultAlignment, tensorBytes } from './tensor-size';
 
@@ -23,6 +25,9 @@ export class PackedArray {
 
 export class DamagedHeaderError extends Error {}
 
+/** No real model's is so large, though the format allows it. */
+export class OversizedHeaderError extends DamagedHeaderError {}
+
 /** The header goes on beyond the bytes given, to at least `neededBytes`. */
 export class ShortHeaderError extends Error {
   constructor(readonly neededBytes: number) {
@@ -37,8 +42,8 @@ export class ShortHeaderError extends Error {
 export function parseHeader(start: Buffer): GgufHeader {
   const cursor = new Cursor(start);
   cursor.skip('GGUF'.length + 4);
-  const tensorCount = cursor.count();
-  const entryCount = cursor.count();
+  const tensorCount = readTotal(cursor, 'tensors');
+  const entryCount = readTotal(cursor, 'keys');
 
   const metadata = new Map<string, MetadataValue>();
   for (let entry = 0; entry < entryCount; entry++) metadata.set(readName(cursor), readValue(cursor));
@@ -50,6 +55,14 @@ export function parseHeader(start: Buffer): GgufHeader {
   if (typeof alignment !== 'number' || alignment < 1) throw new DamagedHeaderError('its alignment is not valid');
   const fileBytes = dataBytes > 0 ? alignUp(cursor.offset, alignment) + dataBytes : cursor.offset;
   return { metadata, tensorCount, fileBytes };
+}
+
+function readTotal(cursor: Cursor, noun: 'tensors' | 'keys'): number {
+  const total = cursor.count();
+  if (total <= ggufLimits[noun]) return total;
+  throw new OversizedHeaderError(
+    `${formatInteger(total)} ${noun}, and the limit is ${formatInteger(ggufLimits[noun])}`,
+  );
 }
 
 /** A download that reserved its full size reads as zeros where it stopped, and so as empty names. */
@@ -67,8 +80,8 @@ function readTensorEnd(cursor: Cursor): number {
   const type = cursor.uint32();
   // Whether a type exists is for the engine to say. Of an unknown one, only the start can be checked.
   const end = cursor.uint64() + (tensorBytes(type, shape) ?? 1);
-  if (end > Number.MAX_SAFE_INTEGER) throw new DamagedHeaderError(`the tensor ${name} has an impossible size`);
-  return end;
+  if (end <= Number.MAX_SAFE_INTEGER) return end;
+  throw new DamagedHeaderError(`the tensor ${printable(name.slice(0, 64))} has an impossible size`);
 }
 
 function readValue(cursor: Cursor): MetadataValue {
@@ -85,6 +98,8 @@ function readArray(cursor: Cursor): PackedArray {
   const length = cursor.count();
   const start = cursor.offset;
   if (itemType === GGUFValueType.STRING) {
+    // Each has at least its length, so too long an array shows before it is read.
+    cursor.expect(8 * length);
     for (let item = 0; item < length; item++) cursor.skip(cursor.count());
   } else {
     cursor.skip(length * scalars[itemType][0]);
@@ -115,20 +130,23 @@ const scalars: Record<Exclude<GGUFValueType, GGUFValueType.STRING | GGUFValueTyp
   [GGUFValueType.FLOAT64]: [8, (bytes) => bytes.readDoubleLE()],
 };
 
-/** Far above any real count or length. It keeps a damaged one from having a whole model read as its header. */
-const largestCount = 2 ** 26;
+/** ggml refuses any count or length above this. */
+const largestCount = 2 ** 30;
 
 class Cursor {
   offset = 0;
 
   constructor(readonly bytes: Buffer) {}
 
+  expect(length: number): void {
+    if (this.offset + length > this.bytes.length) throw new ShortHeaderError(this.offset + length);
+  }
+
   /** Returns where the skipped bytes start. */
   skip(length: number): number {
-    const start = this.offset;
+    this.expect(length);
     this.offset += length;
-    if (this.offset > this.bytes.length) throw new ShortHeaderError(this.offset);
-    return start;
+    return this.offset - length;
   }
 
   take(length: number): Buffer {

@@ -23,14 +23,15 @@ export async function writeBareModel(path: string, fields: Fields = {}, tensors 
   return path;
 }
 
-export async function writeSplitModel(prefix: string): Promise<[string, string, string]> {
+export function writeSplitModel(prefix: string, count = 3): Promise<string[]> {
+  const digits = (number: number) => String(number).padStart(5, '0');
   const part = (index: number) =>
-    writeBareModel(`${prefix}-0000${index + 1}-of-00003.gguf`, {
+    writeBareModel(`${prefix}-${digits(index + 1)}-of-${digits(count)}.gguf`, {
       ...(index > 0 && { 'general.architecture': undefined }),
       'split.no': field.uint32(index),
-      'split.count': field.uint32(3),
+      'split.count': field.uint32(count),
     });
-  return Promise.all([part(0), part(1), part(2)]);
+  return Promise.all(Array.from({ length: count }, (_, index) => part(index)));
 }
 
 /** Reads a file back with a parser that is not ours. */

@@ -1,4 +1,4 @@
-import { GGMLQuantizationType } from '@huggingface/gguf';
+import { GGMLQuantizationType, GGUFValueType } from '@huggingface/gguf';
 import {
   chmodSync,
   copyFileSync,
@@ -6,12 +6,16 @@ import {
   renameSync,
   rmSync,
   statSync,
+  symlinkSync,
   truncateSync,
   writeFileSync,
 } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { beforeEach, describe, expect, it } from 'vitest';
-import { encodeUint32, encodeUint64, field } from '../../../extension/models/gguf/encoding';
+import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { encodeStrings, encodeUint32, encodeUint64, field } from '../../../extension/models/gguf/encoding';
+import { readGgufFile } from '../../../extension/models/gguf/file';
+import { ggufLimits } from '../../../extension/models/limits';
 import { checkAdapterFile, checkModelFile } from '../../../extension/models/model-file';
 import { writeRandomModel } from '../../support/random-model';
 import { refusal, scratchFolder, writeBareModel, writeSplitModel, zeros } from './files';
@@ -44,6 +48,11 @@ describe('a model', () => {
   it('may have any architecture, no name and no tokenizer', async () => {
     const described = { name: 'my model', architecture: 'novel', canChat: false, canFillIn: false };
     expect(await checkModelFile(await writeBareModel(path))).toMatchObject(described);
+  });
+
+  it('has a name of one short line, whatever its header holds', async () => {
+    await writeBareModel(path, { 'general.name': field.string(`a\x1b[2J\nb\u202e${'c'.repeat(5000)}`) });
+    expect((await checkModelFile(path)).name).toBe('a\ufffd[2J\ufffdb\ufffd'.padEnd(200, 'c'));
   });
 
   it('may have a tensor type that is not known', async () => {
@@ -82,6 +91,11 @@ describe('a file that is no model', () => {
   it('is missing, or a folder', async () => {
     expect(await refusal(checkModelFile(path))).toBe(`${path} does not exist. Check the path, or choose another file.`);
     expect(await refusal(checkModelFile(folder))).toBe(`${folder} is a folder. Choose a .gguf file.`);
+  });
+
+  it('is a link whose target is gone', async () => {
+    symlinkSync(join(folder, 'blob'), path);
+    expect(await refusal(checkModelFile(path))).toContain(`${path} is a link to a file that is gone`);
   });
 
   // Permissions do not bind root, and Windows has other ones.
@@ -148,8 +162,66 @@ describe('a file that is no model', () => {
   });
 });
 
+describe('the limits of a header', () => {
+  /** From now on, in any file. */
+  async function countBytesRead() {
+    const handle = await open(path);
+    const read = vi.spyOn(Object.getPrototypeOf(handle), 'read');
+    onTestFinished(() => read.mockRestore());
+    await handle.close();
+    return () => read.mock.settledResults.reduce((sum, { value }) => sum + value.bytesRead, 0);
+  }
+
+  /** A sparse file, whose last value is an array of zeros that brings the header to this size. */
+  async function writeHeaderOf(bytes: number) {
+    const headerBytes = statSync(await writeBareModel(path, { padding: field.int32s([]) }, [])).size;
+    const arrayStart = readFileSync(path).indexOf('padding') + 'padding'.length + 16;
+    patch('padding', 4, Buffer.concat([encodeUint32(GGUFValueType.UINT8), encodeUint64(bytes - arrayStart)]));
+    truncateSync(path, headerBytes + bytes);
+  }
+
+  it('admit its bytes up to the last, and refuse one more after the first read', async () => {
+    await writeHeaderOf(ggufLimits.headerBytes);
+    expect(await readGgufFile(path)).toMatchObject({ fileBytes: ggufLimits.headerBytes });
+
+    await writeHeaderOf(ggufLimits.headerBytes + 1);
+    const bytesRead = await countBytesRead();
+    expect(await refusal(readGgufFile(path))).toMatch(/too large a header: more than the limit of 256 MiB.*download/);
+    expect(bytesRead()).toBe(2 ** 16);
+  });
+
+  it('refuse a vocabulary by its number of tokens alone', async () => {
+    await writeBareModel(path, { tokens: field.strings(['a']) });
+    patch('tokens', 8, encodeUint64(50_000_000));
+    truncateSync(path, 2 ** 33);
+    const bytesRead = await countBytesRead();
+    expect(await refusal(readGgufFile(path))).toContain('too large a header');
+    expect(bytesRead()).toBe(2 ** 16);
+  });
+
+  it.each([
+    ['tensors', 4, Buffer.concat([encodeStrings(['scalar']), Buffer.alloc(4 + 4 + 8)])],
+    ['keys', 12, Buffer.concat([encodeStrings(['key']), field.boolean(true)])],
+  ] as const)('admit 100,000 %s, and no more', async (noun, distance, entry) => {
+    const entries = Buffer.alloc(ggufLimits[noun] * entry.length, entry);
+    writeFileSync(path, Buffer.concat([Buffer.from('GGUF\x03'.padEnd(24, '\0')), entries, Buffer.alloc(64)]));
+    patch('GGUF', distance, encodeUint64(ggufLimits[noun]));
+    expect((await readGgufFile(path)).fileBytes).toBeGreaterThan(entries.length);
+
+    patch('GGUF', distance, encodeUint64(ggufLimits[noun] + 1));
+    expect(await refusal(readGgufFile(path))).toContain(`header: 100,001 ${noun}, and the limit is 100,000.`);
+  });
+});
+
+it('a model in 50 parts is whole, and a message names only a few that are missing', async () => {
+  const parts = await writeSplitModel(join(folder, 'many'), 50);
+  expect(await checkModelFile(parts[20])).toMatchObject({ path: parts[0] });
+  for (const part of parts.slice(1)) rmSync(part);
+  expect(await refusal(checkModelFile(parts[0]))).toContain('many-00006-of-00050.gguf and 44 more are missing');
+});
+
 describe('a model in three parts', () => {
-  let parts: [string, string, string];
+  let parts: string[];
   beforeEach(async () => {
     parts = await writeSplitModel(join(folder, 'big'));
   });
