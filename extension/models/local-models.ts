@@ -1,11 +1,11 @@
 import { stat } from 'node:fs/promises';
-import { basename, dirname } from 'node:path';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
-import { withoutPart } from '../protocol/model-name';
-import { chooseProjectors } from '../protocol/projector-names';
+import { formatInteger } from '../protocol/text';
+import { ggufCandidates, type Candidate } from './discovery/candidates';
 import { filesBelow } from './discovery/files-below';
-import { ollamaModels } from './discovery/ollama';
+import { ollamaCandidates } from './discovery/ollama';
 import { placesToLook, type Place } from './discovery/places';
+import { searchLimits } from './limits';
 import { checkModelFile, NotAModelError, type ModelHeader } from './model-file';
 
 export interface LocalModel extends ModelHeader {
@@ -28,23 +28,14 @@ export interface Inventory {
   problems: Problem[];
 }
 
-interface Candidate {
-  path: string;
-  name?: string;
-  canSee?: boolean;
-}
-
 /** The models of this user's tools, and those in `ownFolders` and below. */
 export async function findLocalModels(ownFolders: string[] = []): Promise<Inventory> {
   const models = new Map<string, LocalModel>();
   const problems = new Map<string, Problem>();
   for (const place of await placesToLook(ownFolders)) {
     const { source, folder } = place;
-    const candidates = await candidatesIn(place).catch((error: unknown) => {
-      const message = `${folder} cannot be searched for models (${messageOf(error)}). Check the path and its permissions.`;
-      if (place.isChosen || codeOf(error) !== 'ENOENT') problems.set(folder, { path: folder, source, message });
-      return [];
-    });
+    const report = (path: string, message: string): void => void problems.set(path, { path, source, message });
+    const candidates = await candidatesIn(place, (trouble) => report(folder, `${folder} ${trouble}`));
     for (const { path, name, canSee = false } of candidates) {
       try {
         const header = await checkModelFile(path);
@@ -52,8 +43,7 @@ export async function findLocalModels(ownFolders: string[] = []): Promise<Invent
         if (!models.has(identity)) models.set(identity, { ...header, name: name ?? header.name, source, canSee });
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
-        if (!(error instanceof NotAModelError))
-          problems.set(withoutPart(path), { path, source, message: error.message });
+        if (!(error instanceof NotAModelError)) report(path, error.message);
       }
     }
   }
@@ -67,13 +57,23 @@ export function abilitiesOf({ canChat, canFillIn, canSee, drafts }: ModelHeader 
   return abilities.filter((ability) => typeof ability === 'string');
 }
 
-async function candidatesIn({ folder, layout }: Place): Promise<Candidate[]> {
-  if (layout === 'ollama') return ollamaModels(folder);
-  const files = (await filesBelow(folder)).filter((path) => /\.gguf$/i.test(path));
-  return files.map((path) => {
-    const beside = files.filter((other) => dirname(other) === dirname(path)).map((other) => basename(other));
-    return { path, canSee: chooseProjectors(basename(path), beside).length > 0 };
-  });
+async function candidatesIn(
+  { folder, layout, isChosen }: Place,
+  report: (trouble: string) => void,
+): Promise<Candidate[]> {
+  try {
+    const { files, isComplete } = await filesBelow(folder);
+    if (!isComplete) {
+      const limit = formatInteger(searchLimits.entries);
+      report(`has more than ${limit} files and folders, so the search stopped. Name the folders that hold the models.`);
+    }
+    return layout === 'ollama' ? await ollamaCandidates(folder, files) : ggufCandidates(files);
+  } catch (error) {
+    if (isChosen || codeOf(error) !== 'ENOENT') {
+      report(`cannot be searched for models (${messageOf(error)}). Check the path and its permissions.`);
+    }
+    return [];
+  }
 }
 
 /** Some file systems give every file the number 0. */

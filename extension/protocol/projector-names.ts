@@ -2,18 +2,24 @@
 
 export const isProjectorName = (file: string): boolean => /mmproj|projector/i.test(file);
 
+export const chooseProjectors = (model: string, files: string[]): string[] => projectorChooser(files)(model);
+
 /** A folder may hold several models, and a projector of the right width loads for any. So names decide. */
-export function chooseProjectors(model: string, files: string[]): string[] {
-  const others = files.filter((file) => /^[^.].*\.gguf$/i.test(file) && file !== model).sort();
-  const otherModels = others.filter((file) => !isProjectorName(file));
-  const projectors = others.filter(isProjectorName);
-  const named = projectors.filter((file) => isNamedFor(model, file));
-  if (named.length > 0) return named.sort((a, b) => stemOf(b).length - stemOf(a).length);
-  return projectors.filter((file) => !otherModels.some((other) => isNamedFor(other, file)));
+export function projectorChooser(files: string[]): (model: string) => string[] {
+  const ggufs = files.filter((file) => /^[^.].*\.gguf$/i.test(file)).sort();
+  const modelStems = ggufs.filter((file) => !isProjectorName(file)).map(stemOf);
+  const projectors = ggufs.filter(isProjectorName).map((file) => ({ file, stem: stemOf(file) }));
+  const unclaimed = projectors.filter(({ stem }) => !modelStems.some((modelStem) => isNamedFor(modelStem, stem)));
+  return (model) => {
+    const modelStem = stemOf(model);
+    const named = projectors.filter(({ file, stem }) => file !== model && isNamedFor(modelStem, stem));
+    const chosen = named.length > 0 ? named.sort((a, b) => b.stem.length - a.stem.length) : unclaimed;
+    return chosen.map(({ file }) => file).filter((file) => file !== model);
+  };
 }
 
-const isNamedFor = (model: string, projector: string): boolean =>
-  stemOf(projector) !== '' && stemOf(model).includes(stemOf(projector));
+const isNamedFor = (modelStem: string, projectorStem: string): boolean =>
+  projectorStem !== '' && modelStem.includes(projectorStem);
 
 /** The words of a name that tell one model from another, each between dashes. */
 function stemOf(file: string): string {

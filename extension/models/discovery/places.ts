@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import { modelsFolder } from '../models-folder';
 
@@ -8,6 +8,7 @@ export interface Place {
   /** Whose it is. */
   source: string;
   folder: string;
+  /** What the folder holds: GGUF files, or Ollama's manifests. */
   layout: 'files' | 'ollama';
   /** The user named it, and so wants to hear if it cannot be read. */
   isChosen?: boolean;
@@ -17,20 +18,24 @@ export interface Place {
 export async function placesToLook(ownFolders: string[]): Promise<Place[]> {
   const { env } = process;
   const of = (source: string, folders: string[], layout: Place['layout'] = 'files'): Place[] =>
-    folders.map((folder) => ({ source, folder, layout }));
-  const ollama = [env.OLLAMA_MODELS || join(homedir(), '.ollama/models'), '/usr/share/ollama/.ollama/models'];
+    folders.map((folder) => ({ source, folder: fullPath(folder), layout }));
+  const ollamaService = process.platform === 'linux' ? ['/usr/share/ollama/.ollama/models'] : [];
+  const manifests = [env.OLLAMA_MODELS || '~/.ollama/models', ...ollamaService].map((home) => join(home, 'manifests'));
   return [
     ...of('Shardscope', [modelsFolder()]),
     ...ownFolders.map((folder): Place => ({ source: folder, folder, layout: 'files', isChosen: true })),
     ...of('Hugging Face', [env.HF_HUB_CACHE || env.HUGGINGFACE_HUB_CACHE || join(huggingFaceHome(), 'hub')]),
     ...of('llama.cpp', [env.LLAMA_CACHE || join(platformCache(), 'llama.cpp')]),
     ...of('LM Studio', await lmStudioFolders()),
-    ...of('Ollama', ollama, 'ollama'),
+    ...of('Ollama', manifests, 'ollama'),
   ];
 }
 
 /** The same on every platform. */
-export const huggingFaceHome = (): string => process.env.HF_HOME || join(xdgCache(), 'huggingface');
+export const huggingFaceHome = (): string => fullPath(process.env.HF_HOME || join(xdgCache(), 'huggingface'));
+
+/** Hugging Face's tools expand a `~` that no shell has, as in a variable that was set in Windows or in a container. */
+const fullPath = (path: string): string => resolve(path.replace(/^~(?=$|[\\/])/, homedir));
 
 const xdgCache = (): string => process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
 

@@ -1,14 +1,19 @@
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync, rmSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync, rmSync } from 'node:fs';
+import { open, opendir, realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { field } from '../../../extension/models/gguf/encoding';
+import { searchLimits } from '../../../extension/models/limits';
 import { abilitiesOf, findLocalModels } from '../../../extension/models/local-models';
 import { modelsFolder } from '../../../extension/models/models-folder';
 import { scratchFolder, writeBareModel, writeSplitModel } from './files';
 
+vi.mock('node:fs/promises', { spy: true });
+
 afterEach(() => {
   vi.unstubAllEnvs();
+  vi.resetAllMocks();
   vi.restoreAllMocks();
 });
 
@@ -35,7 +40,7 @@ describe("a user's models", () => {
     )) {
       vi.stubEnv(name, '');
     }
-    vi.stubEnv('HOME', home);
+    for (const name of ['HOME', 'USERPROFILE', 'LOCALAPPDATA']) vi.stubEnv(name, home);
     vi.stubEnv('SHARDSCOPE_MODELS', join(home, 'ours'));
   });
 
@@ -60,6 +65,7 @@ describe("a user's models", () => {
     symlinkSync(plain, at('ours/link.gguf'));
     symlinkSync(join(home, 'ours'), at('ours/more/loop'));
     await writeBareModel(at('ours/.downloads/unfinished.gguf'));
+    await writeBareModel(at('ours/$RECYCLE.BIN/$R1.gguf'));
     await writeBareModel(at('ours/d.gguf.partial'));
     expect(await find()).toMatchObject({ models: [{ path: nested }, { path: split }, { path: plain }], problems: [] });
   });
@@ -95,6 +101,54 @@ describe("a user's models", () => {
       ['g', 'mine', 'g.gguf'],
     ]);
     expect(problems).toEqual([]);
+  });
+
+  it.each([
+    ['darwin', 'Library/Caches/llama.cpp'],
+    ['win32', 'llama.cpp'],
+  ] as const)("on %s are found in llama.cpp's %s", async (platform, folder) => {
+    vi.spyOn(process, 'platform', 'get').mockReturnValue(platform);
+    const path = await writeBareModel(at(`${folder}/a.gguf`));
+    expect((await find()).models).toMatchObject([{ path, source: 'llama.cpp' }]);
+  });
+
+  it('are found below a ~ that no shell expanded, and on a drive that cannot resolve paths', async () => {
+    vi.stubEnv('HF_HOME', '~/face');
+    vi.mocked(realpath).mockRejectedValue(Object.assign(new Error('illegal operation'), { code: 'EISDIR' }));
+    const path = await writeBareModel(at('face/hub/a.gguf'));
+    expect(await find()).toMatchObject({ models: [{ path }], problems: [] });
+  });
+
+  it("keep the names of their parts, where those are links to Hugging Face's blobs, and each is read once", async () => {
+    const hub = '.cache/huggingface/hub/models--owner--repo';
+    const links = (await writeSplitModel(at('written/a'), 20)).map((part, index) => {
+      renameSync(part, at(`${hub}/blobs/${index}`));
+      const link = at(`${hub}/snapshots/aa/${basename(part)}`);
+      symlinkSync(`../../blobs/${index}`, link);
+      return link;
+    });
+    expect(await find()).toMatchObject({ models: [{ path: links[0] }], problems: [] });
+    expect(vi.mocked(open).mock.calls.filter(([path]) => links.includes(path))).toHaveLength(20);
+  });
+
+  it('are looked for eight folders deep', async () => {
+    const path = await writeBareModel(at('ours/1/2/3/4/5/6/7/8/a.gguf'));
+    await writeBareModel(at('ours/1/2/3/4/5/6/7/8/9/b.gguf'));
+    expect((await find()).models).toMatchObject([{ path }]);
+  });
+
+  it.each([
+    [searchLimits.entries, []],
+    [Infinity, [expect.stringMatching(/ours has more than 200,000 files and folders.* Name the folders that hold/)]],
+  ])('are found in a folder of %d entries, and only a longer search is cut short', async (entries, messages) => {
+    const path = await writeBareModel(at('ours/a.gguf'));
+    vi.mocked(opendir).mockImplementationOnce(function* () {
+      const file = (name: string) => ({ name, isSymbolicLink: () => false, isDirectory: () => false });
+      yield file('a.gguf');
+      for (let index = 1; index < entries; index++) yield file('.other');
+    });
+    const { models, problems } = await find();
+    expect([models.map((model) => model.path), problems.map(({ message }) => message)]).toEqual([[path], messages]);
   });
 
   it('are judged by their headers, and by the projector beside them', async () => {
