@@ -13,7 +13,8 @@ import { chooseFiles } from './hub/choose-files';
 import { parseReference, type Reference } from './hub/reference';
 import { listRepository, type HubFile } from './hub/repository';
 import { ambientToken } from './hub/token';
-import { CheckpointError } from './import/checkpoint-json';
+import { CheckpointError, checkSize } from './import/checkpoint-json';
+import { checkSettings, settingsFiles } from './import/import-checkpoint';
 import { checkModelFile, usableModel, type ModelHeader } from './model-file';
 import { modelsFolder } from './models-folder';
 
@@ -54,13 +55,24 @@ async function pullCheckpoint(
   if (await usableModel(path)) return path;
 
   const workFolder = workFolderOf(folder, repository);
-  const clear = (): Promise<void> => rm(workFolder, { recursive: true, force: true });
-  await mkdir(join(folder, repository), { recursive: true });
-  await convertCheckpoint(files, workFolder, path, order).catch(async (error: unknown) => {
+  const clear = (): Promise<void> => rm(workFolder, { recursive: true, force: true, maxRetries: 5 });
+  try {
+    await checkBeforeWeights(files, workFolder, order);
+    await mkdir(dirname(path), { recursive: true });
+    await convertCheckpoint(files, workFolder, path, order);
+  } catch (error) {
     if (!(error instanceof CheckpointError)) throw error;
     await clear();
     throw new InputError(`${repository} cannot be converted, because ${error.reason}. ${remedy}`);
-  });
+  }
   await clear();
   return path;
+}
+
+/** Most checkpoints on the hub cannot be converted, and that should not take a download of many gigabytes to show. */
+async function checkBeforeWeights(files: HubFile[], workFolder: string, order: Order): Promise<void> {
+  const settings = files.filter(({ path }) => settingsFiles.includes(path));
+  for (const { path, bytes } of settings) checkSize(path, bytes);
+  await downloadAll(settings, workFolder, { ...order, onProgress: undefined });
+  await checkSettings(workFolder);
 }

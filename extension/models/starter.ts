@@ -1,4 +1,4 @@
-import { rename, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { InputError } from '../protocol/errors';
 import {
@@ -13,6 +13,7 @@ import { listRepository, RefusedError } from './hub/repository';
 import { CheckpointError } from './import/checkpoint-json';
 import { checkModelFile, usableModel } from './model-file';
 import { modelsFolder } from './models-folder';
+import { moveIntoPlace } from './move-into-place';
 
 export interface StarterModel {
   path: string;
@@ -57,7 +58,7 @@ async function fetchFirstServed(folder: string, options: FetchOptions): Promise<
     const path = join(folder, fileNameOf(repository));
     const workFolder = workFolderOf(folder, repository);
     const reason = await fetchRepository({ ...options, repository }, workFolder, path).catch(reasonToPassOver);
-    await rm(workFolder, { recursive: true, force: true });
+    await rm(workFolder, { recursive: true, force: true, maxRetries: 5 });
     if (!reason) return { path, repository, canFillIn: (await checkModelFile(path)).canFillIn, passedOver };
     passedOver.push({ repository, reason });
   }
@@ -79,7 +80,7 @@ async function fetchRepository(order: Order, workFolder: string, path: string): 
     const file = files.find((candidate) => /q8_0\.gguf$/i.test(candidate.path));
     if (!file) return 'it has no Q8_0 file';
     await downloadAll([{ ...file, path: basename(path) }], workFolder, order);
-    await rename(join(workFolder, basename(path)), path);
+    await moveIntoPlace(join(workFolder, basename(path)), path);
   } else {
     await convertCheckpoint(files, workFolder, path, order);
   }

@@ -1,7 +1,8 @@
-import { GGMLFileQuantizationType, parseGGUFQuantLabel } from '@huggingface/gguf';
+import { GGMLFileQuantizationType } from '@huggingface/gguf';
 import { basename } from 'node:path';
 import { canFillIn } from './fill-in-tokens';
 import type { GgufFile } from './gguf/file';
+import { quantisationIn } from './quantisation';
 
 /** What a model's header says that it can do. */
 export interface Traits {
@@ -21,7 +22,7 @@ export function traitsOf({ path, metadata }: GgufFile, architecture: string): Tr
   const hasHeads = Number(metadata.get(`${architecture}.nextn_predict_layers`)) > 0;
   const template = metadata.get('tokenizer.chat_template');
   // A name can tell apart mixes, such as Q4_K_XL, that the header gives one type.
-  const named = parseGGUFQuantLabel(basename(path));
+  const named = quantisationIn(basename(path));
   return {
     quantisation: named ?? GGMLFileQuantizationType[Number(metadata.get('general.file_type'))] ?? '',
     canChat: typeof template === 'string' && template.trim() !== '',

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { InputError } from '../../protocol/errors';
 import { nameOfModelFile, withoutPart } from '../../protocol/model-name';
 import { chooseProjectors, isProjectorName } from '../../protocol/projector-names';
+import { quantisationIn } from '../quantisation';
 import type { Reference } from './reference';
 import type { HubFile } from './repository';
 
@@ -46,14 +47,6 @@ function offersIn(files: HubFile[]): Offer[] {
   );
 }
 
-/** The last, since a folder or a model's own name may have one too. */
-function quantisationIn(path: string): string | undefined {
-  const labels = path
-    .toUpperCase()
-    .match(/(?<![A-Z\d])(UD-)?([IT]?Q\d(_[A-Z\d]{1,3}(?![A-Z\d]))+|B?FP?(16|32)|(MX|NV)FP4)/g);
-  return labels?.at(-1)?.replace(/^FP/, 'F');
-}
-
 /** From Q4_K_M, the usual trade of size for quality. Fewer bits are worse than more. */
 function distanceOf({ quantisation = 'F16' }: Offer): number {
   const bits = Number(/\d+/.exec(quantisation)?.[0]);
@@ -70,7 +63,7 @@ function isMeant({ quantisation = '', parts }: Offer, choice: string): boolean {
     posix.basename(path),
     nameOfModelFile(posix.basename(path)),
   ]);
-  return [quantisation, quantisation.replace(/^UD-/, ''), ...paths].some(
+  return [quantisation, quantisation.replace(/^UD-|_MOE$/, ''), ...paths].some(
     (name) => name.toLowerCase() === choice.toLowerCase(),
   );
 }

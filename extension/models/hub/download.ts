@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { constants, createReadStream } from 'node:fs';
-import { open, rename, rm, stat, type FileHandle } from 'node:fs/promises';
+import { open, rm, stat, type FileHandle } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 import { formatBytes } from '../../protocol/bytes';
 import { InputError } from '../../protocol/errors';
+import { moveIntoPlace } from '../move-into-place';
 import { BusyError, errorForStatus, headersFor, type HubAccess, type HubFile } from './repository';
 
 export interface DownloadOptions extends HubAccess {
@@ -21,7 +22,7 @@ export async function download(file: HubFile, path: string, options: DownloadOpt
 
   const handle = await open(partial, constants.O_WRONLY | constants.O_CREAT);
   await fill(handle, file, options).finally(() => handle.close());
-  if (await hasContentOf(file, partial, options.signal)) return rename(partial, path);
+  if (await hasContentOf(file, partial, options.signal)) return moveIntoPlace(partial, path);
 
   await rm(partial);
   // The fault may lie in what was there before, so one download from the start is still worth trying.

@@ -1,13 +1,30 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { z } from 'zod';
+import { formatBytes } from '../../protocol/bytes';
 import { codeOf, InputError } from '../../protocol/errors';
+import { printable } from '../../protocol/text';
+import { checkpointLimits } from '../limits';
 
 /** The checkpoint is damaged, or has something that would not survive the conversion. */
 export class CheckpointError extends InputError {
-  constructor(readonly reason: string) {
+  readonly reason: string;
+
+  /** `cause` may quote the checkpoint's files. */
+  constructor(cause: string) {
+    const reason = printable(cause.length > longestReason ? `${cause.slice(0, longestReason)}…` : cause);
     super(`The checkpoint cannot be converted: ${reason}. Use a GGUF version of the model.`);
+    this.reason = reason;
   }
+}
+
+const longestReason = 400;
+
+/** For what is read whole: a file of settings, or a header. `what` is its name. */
+export function checkSize(what: string, bytes: number): void {
+  const limit = what === 'tokenizer.json' ? checkpointLimits.tokenizerBytes : checkpointLimits.settingsBytes;
+  if (bytes > limit)
+    throw new CheckpointError(`${what} has ${formatBytes(bytes)}, over the limit of ${formatBytes(limit)}`);
 }
 
 /** Whether a file may be absent is for the schema to say. */
@@ -17,6 +34,7 @@ export async function readJson<Value>(folder: string, name: string, schema: z.Zo
 
 export async function readText(folder: string, name: string): Promise<string | undefined> {
   try {
+    checkSize(name, (await stat(join(folder, name))).size);
     return await readFile(join(folder, name), 'utf8');
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return undefined;
@@ -36,9 +54,13 @@ export function parseJson<Value>(text: string | undefined, name: string, schema:
   if (result.success) return result.data;
   if (text === undefined) throw new CheckpointError(`${name} is missing`);
 
-  const path = result.error.issues[0]?.path ?? [];
+  const [issue] = result.error.issues;
+  const path = issue?.path ?? [];
   const setting = path.map(String).join('.') || 'content';
   const value = path.reduce<unknown>((parent, key) => (parent as Record<PropertyKey, unknown> | null)?.[key], json);
   if (value === undefined) throw new CheckpointError(`${name} has no ${setting}`);
+  if (issue?.code === 'too_big' && typeof value === 'number') {
+    throw new CheckpointError(`${name} has the ${setting} ${value}, over the limit of ${issue.maximum}`);
+  }
   throw new CheckpointError(`${name} has the unsupported ${setting} ${JSON.stringify(value).slice(0, 80)}`);
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { field, type Fields } from '../gguf/encoding';
+import { checkpointLimits } from '../limits';
 import { readJson } from './checkpoint-json';
 import { ropeFields, ropeSchema } from './rope';
 
@@ -42,7 +43,7 @@ const count = z.int().positive();
 const configSchema = z
   .object({
     architectures: z.tuple([z.enum(Object.keys(architectures) as (keyof typeof architectures)[])]),
-    num_hidden_layers: count,
+    num_hidden_layers: count.max(checkpointLimits.layers),
     max_position_embeddings: count,
     hidden_size: count,
     intermediate_size: count,
@@ -50,7 +51,7 @@ const configSchema = z
     num_attention_heads: count,
     num_key_value_heads: count.nullish(),
     head_dim: count.nullish(),
-    vocab_size: count,
+    vocab_size: count.max(checkpointLimits.tokens),
     rms_norm_eps: z.number(),
     attention_multiplier: z.number().default(1),
     embedding_multiplier: z.number().default(1),

@@ -1,12 +1,14 @@
 import { GGMLFileQuantizationType } from '@huggingface/gguf';
 import { randomUUID } from 'node:crypto';
-import { rename, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { field } from '../gguf/encoding';
 import { writeGguf } from '../gguf/writer';
+import { moveIntoPlace } from '../move-into-place';
 import { readConfig, shapeFields } from './config';
 import { convertWeight } from './convert-weight';
 import { ropeTensors } from './rope';
 import { indexTensors, isWeightsFile } from './safetensors';
+import { samplingFields } from './sampling';
 import { tokenizerFields } from './tokenizer';
 import { mapWeights } from './weight-map';
 
@@ -30,6 +32,7 @@ export async function importCheckpoint(folder: string, path: string, options: Im
     'general.type': field.string('model'),
     'general.name': field.string(options.name),
     'general.file_type': field.uint32(GGMLFileQuantizationType.F16),
+    ...(await samplingFields(folder)),
     ...shapeFields(config),
     ...(await tokenizerFields(folder, config)),
   };
@@ -45,14 +48,25 @@ export async function importCheckpoint(folder: string, path: string, options: Im
   const unfinished = `${path}.${randomUUID()}.partial`;
   try {
     await writeGguf(unfinished, fields, tensors, options.signal);
-    await rename(unfinished, path);
+    await moveIntoPlace(unfinished, path);
   } finally {
     await rm(unfinished, { force: true });
   }
 }
 
-/** Whether the importer reads a file of this name, and so whether it is worth downloading. */
-export function isCheckpointFile(name: string): boolean {
-  const settings = ['config.json', 'tokenizer.json', 'tokenizer_config.json', 'chat_template.jinja'];
-  return settings.includes(name) || isWeightsFile(name);
+/** Throws the CheckpointError that an import would, as far as that shows without the weights. */
+export async function checkSettings(folder: string): Promise<void> {
+  await tokenizerFields(folder, await readConfig(folder));
 }
+
+/** What the importer reads besides the weights. */
+export const settingsFiles = [
+  'config.json',
+  'generation_config.json',
+  'tokenizer.json',
+  'tokenizer_config.json',
+  'chat_template.jinja',
+];
+
+/** Whether the importer reads a file of this name, and so whether it is worth downloading. */
+export const isCheckpointFile = (name: string): boolean => settingsFiles.includes(name) || isWeightsFile(name);

@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import * as z from 'zod';
 import { fromHalves } from '../gguf/half';
 import { elementCount } from '../gguf/tensor-size';
-import { CheckpointError, parseJson } from './checkpoint-json';
+import { CheckpointError, checkSize, parseJson } from './checkpoint-json';
 
 export interface StoredTensor {
   /** In PyTorch's order: the length of a row last. */
@@ -21,7 +21,9 @@ export function isWeightsFile(name: string): boolean {
 export async function indexTensors(folder: string): Promise<Map<string, StoredTensor>> {
   const names = (await readdir(folder)).filter(isWeightsFile);
   if (names.length === 0) throw new CheckpointError('model.safetensors is missing');
-  return new Map((await Promise.all(names.map((name) => indexFile(join(folder, name))))).flat());
+  const tensors = new Map<string, StoredTensor>();
+  for (const file of names) for (const [name, tensor] of await indexFile(join(folder, file))) tensors.set(name, tensor);
+  return tensors;
 }
 
 const floatTypes = {
@@ -44,9 +46,6 @@ const headerSchema = z.preprocess(
   ),
 );
 
-/** The format's own limit. */
-const largestHeader = 100_000_000;
-
 /** A file is a 64-bit length, a JSON header of that length, and the data. */
 async function indexFile(path: string): Promise<[string, StoredTensor][]> {
   const damaged = new CheckpointError(`${basename(path)} is damaged or cut off`);
@@ -54,7 +53,8 @@ async function indexFile(path: string): Promise<[string, StoredTensor][]> {
   if (fileBytes < 8) throw damaged;
   const headerBytes = Number(Buffer.from(await readRange(path, 0, 8)).readBigUInt64LE());
   const dataStart = 8 + headerBytes;
-  if (headerBytes > largestHeader || dataStart > fileBytes) throw damaged;
+  if (dataStart > fileBytes) throw damaged;
+  checkSize(`the header of ${basename(path)}`, headerBytes);
 
   const header = parseJson(Buffer.from(await readRange(path, 8, headerBytes)).toString(), basename(path), headerSchema);
   return Object.entries(header).map(([name, { dtype, shape, data_offsets: offsets }]) => {

@@ -1,8 +1,15 @@
 import { GGMLQuantizationType } from '@huggingface/gguf';
-import { readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, it } from 'vitest';
-import { importCheckpoint, type ImportOptions } from '../../../extension/models/import/import-checkpoint';
+import { encodeUint64 } from '../../../extension/models/gguf/encoding';
+import { checkSize } from '../../../extension/models/import/checkpoint-json';
+import {
+  checkSettings,
+  importCheckpoint,
+  type ImportOptions,
+} from '../../../extension/models/import/import-checkpoint';
+import { checkpointLimits } from '../../../extension/models/limits';
 import { readBack, refusal, scratchFolder } from './files';
 import { bpe, byteLevel, tinyCheckpoint, type TinyCheckpoint } from './tiny-checkpoint';
 
@@ -125,6 +132,20 @@ describe('metadata', () => {
     });
   });
 
+  it('has the sampling that the makers recommend, as far as that makes sense', async () => {
+    const samplingFrom = async (text: string) => {
+      const { metadata } = await convertFiles({ ...tinyCheckpoint(), 'generation_config.json': Buffer.from(text) });
+      return Object.entries(metadata).filter(([key]) => key.startsWith('general.sampling.'));
+    };
+    const advice = { temperature: 0.5, top_k: 20, top_p: 'high', min_p: null, repetition_penalty: 1.25 };
+    expect(await samplingFrom(JSON.stringify(advice))).toEqual([
+      ['general.sampling.temp', 0.5],
+      ['general.sampling.top_k', 20],
+      ['general.sampling.penalty_repeat', 1.25],
+    ]);
+    expect(await samplingFrom('{"temperature": 0.5,}')).toEqual([]);
+  });
+
   it('has YaRN scaling', async () => {
     const rope_scaling = { type: 'yarn', factor: 4, original_max_position_embeddings: 32 };
     expect((await convert({ config: { rope_scaling } })).metadata).toMatchObject({
@@ -151,6 +172,10 @@ describe('a refusal names its cause and leaves no file', () => {
     ['quantization_config {"quant_method":"awq"}', { config: { quantization_config: { quant_method: 'awq' } } }],
     ['"dynamic"', { config: { rope_scaling: { rope_type: 'dynamic', factor: 2 } } }],
     ['config.json has no hidden_size', { config: { hidden_size: undefined } }],
+    ['num_hidden_layers 4001, over the limit of 4000', { config: { num_hidden_layers: 4001 } }],
+    ['vocab_size 4000001, over the limit of 4000000', { config: { vocab_size: 4_000_001 } }],
+    ['config.json calls for [4000000, 8]', { config: { num_hidden_layers: 4000, vocab_size: 4_000_000 } }],
+    ['the tensor a\ufffd[2J has no place', { shapes: { 'a\x1b[2J': [1] } }],
     ['dtype "I8"', { dtype: 'I8' }],
     ['lm_head.weight is missing', { shapes: { 'lm_head.weight': undefined } }],
     ['lm_head.bias has no place in llama', { shapes: { 'lm_head.bias': [10] } }],
@@ -171,6 +196,43 @@ describe('a refusal names its cause and leaves no file', () => {
     expect(await refusal(convertFiles({ ...tinyCheckpoint(), [name]: undefined }))).toContain(`${name} is missing`);
     const cutOff = { ...tinyCheckpoint(), [name]: content.subarray(0, -1) };
     expect(await refusal(convertFiles(cutOff))).toContain(`${name} is damaged`);
+  });
+});
+
+describe('the limits of size', () => {
+  const { settingsBytes, tokenizerBytes } = checkpointLimits;
+  const padded = (json: Buffer, bytes: number) => Buffer.concat([json, Buffer.alloc(bytes - json.length, ' ')]);
+
+  /** A sound checkpoint, in which the settings and the header of the weights are this much above their limit. */
+  function checkpointOver({ settings = 0, header = 0 }) {
+    const { 'tokenizer_config.json': config, 'model.safetensors': weights, ...others } = tinyCheckpoint();
+    const dataStart = 8 + weights.readUInt32LE();
+    const json = padded(weights.subarray(8, dataStart), settingsBytes + header);
+    return {
+      ...others,
+      'tokenizer_config.json': padded(config, settingsBytes + settings),
+      'model.safetensors': Buffer.concat([encodeUint64(json.length), json, weights.subarray(dataStart)]),
+    };
+  }
+
+  it('admit settings and a header up to the last byte, and no more', async () => {
+    expect((await convertFiles(checkpointOver({}))).metadata['general.name']).toBe('Tiny');
+    const excess = 'has 16 MiB, over the limit of 16 MiB. Use a GGUF version';
+    expect(await refusal(convertFiles(checkpointOver({ settings: 1 })))).toContain(`tokenizer_config.json ${excess}`);
+    expect(await refusal(convertFiles(checkpointOver({ header: 1 })))).toContain(`of model.safetensors ${excess}`);
+  });
+
+  it('admit a larger tokenizer, but refuse one above its own limit unread', async () => {
+    const folder = scratchFolder();
+    const files = tinyCheckpoint();
+    files['tokenizer.json'] = padded(files['tokenizer.json'], settingsBytes + 1);
+    for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
+    await expect(checkSettings(folder)).resolves.toBeUndefined();
+    expect(() => checkSize('tokenizer.json', tokenizerBytes)).not.toThrow();
+
+    // Too long for a string, so reading it would fail in another way.
+    truncateSync(join(folder, 'tokenizer.json'), 2 ** 33);
+    expect(await refusal(checkSettings(folder))).toContain('tokenizer.json has 8 GiB, over the limit of 256 MiB');
   });
 });
 

@@ -65,6 +65,8 @@ describe('the choice of files', () => {
     [undefined, 'm-IQ4_XS.gguf', ['m-IQ1_S.gguf', 'm-BF16.gguf']],
     [undefined, 'm-Q4_K_M-imatrix.gguf', ['imatrix.gguf']],
     ['Q4_0', 'm-Q4_0.gguf', ['m-Q4_0_4_4.gguf']],
+    ['MXFP4', 'm-MXFP4_MOE.gguf', ['m-Q4_K_M.gguf']],
+    ['MXFP4_MOE', 'm-MXFP4_MOE.gguf', ['m-Q4_K_M.gguf']],
     ['Q8_0', 'Q8_0/model.gguf', ['Q4_K_M/model.gguf']],
   ])('for %s is %s, and not %j', (choice, meant, others) => {
     const files = [...others, meant].map((path) => ({ path }));
@@ -139,7 +141,7 @@ describe('pull', () => {
   });
 
   it('converts a checkpoint, and keeps only the result', async () => {
-    await localHub({ 'owner/tiny': tinyCheckpoint() });
+    const hub = await localHub({ 'owner/tiny': tinyCheckpoint() });
     expect(await pull('owner/tiny', { folder })).toMatchObject({ name: 'tiny', quantisation: 'F16' });
     expect(readdirSync(folder, { recursive: true }).sort()).toEqual([
       '.downloads',
@@ -147,7 +149,24 @@ describe('pull', () => {
       'owner/tiny',
       'owner/tiny/tiny-F16.gguf',
     ]);
+    expect(hub.downloads.map(({ path }) => path)).toEqual(Object.keys(tinyCheckpoint()));
     expect(await refusal(pull('owner/tiny:Q4_0', { folder }))).toContain('not to Q4_0');
+  });
+
+  it.each([
+    ['"GemmaForCausalLM"', tinyCheckpoint({ config: { architectures: ['GemmaForCausalLM'] } })],
+    ['Metaspace', tinyCheckpoint({ tokenizer: { pre_tokenizer: { type: 'Metaspace' } } })],
+    ['config.json has 17 MiB', { ...tinyCheckpoint(), 'config.json': Buffer.alloc(17 * 2 ** 20) }],
+  ])('refuses a checkpoint for %s before it fetches the weights', async (cause, checkpoint) => {
+    const hub = await localHub({ 'owner/other': checkpoint });
+    expect(await refusal(pull('owner/other', { folder }))).toContain(cause);
+    expect(hub.downloads.map(({ path }) => path)).not.toContain('model.safetensors');
+    expect(readdirSync(folder, { recursive: true })).toEqual(['.downloads']);
+  });
+
+  it('gives a model the quantisation by which it was chosen', async () => {
+    await localHub({ 'owner/repo': { 'm-fp16.gguf': model } });
+    expect(await pull('owner/repo:F16', { folder })).toMatchObject({ quantisation: 'F16' });
   });
 
   it('says so if a repository is not there, or has no model', async () => {
