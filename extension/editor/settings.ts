@@ -6,8 +6,7 @@ import type { Role } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
 import type { SessionSettings } from './chat/chat-session';
 import { chooseModel, type ModelChoice } from './model-choice';
-
-const section = 'shardscope';
+import { layersOf, readSetting, section } from './setting-values';
 
 /** Read afresh for every request, so that a change needs no reload. */
 export function readModelChoice(role: Role): ModelChoice {
@@ -25,17 +24,16 @@ export function readConfigFor(model: string): EngineConfig | undefined {
 
 /** A default, such as `auto`, leaves the choice to the engine. */
 function readIfSet(name: string): unknown {
-  const settings = vscode.workspace.getConfiguration(section);
-  const value = settings.get(name);
-  return value === settings.inspect(name)?.defaultValue ? undefined : value;
+  const value = readSetting(name);
+  return value === layersOf(name).defaultValue ? undefined : value;
 }
 
 export function readIdleMinutes(): number {
-  return Number(vscode.workspace.getConfiguration(section).get('unloadAfter'));
+  return Number(readSetting('unloadAfter'));
 }
 
 export function readModelFolders(): string[] {
-  const folders = [vscode.workspace.getConfiguration(section).get('modelFolders')].flat();
+  const folders = [readSetting('modelFolders')].flat();
   return folders.flatMap((folder) =>
     typeof folder === 'string' && folder.trim() ? resolveUserPath(folder.trim()) : [],
   );
@@ -46,21 +44,21 @@ let chatWrites: Promise<unknown> = Promise.resolve();
 export const chatSettings: SessionSettings = {
   written: () => chatWrites,
   readModelChoice: () => readModelChoice('chat'),
-  readChatSettings: () => parseChatSettings((name) => vscode.workspace.getConfiguration(`${section}.chat`).get(name)),
+  readChatSettings: () => parseChatSettings((name) => readSetting(`chat.${name}`)),
 };
 
 /** Writes it where it is set, so that the change takes effect. Undefined goes back to the model's own. */
 export async function writeChatSetting(name: ChatSettingName, value: string | number | undefined): Promise<void> {
-  const settings = vscode.workspace.getConfiguration(`${section}.chat`);
   const { Global, Workspace } = vscode.ConfigurationTarget;
-  const write = settings.update(name, value, settings.inspect(name)?.workspaceValue === undefined ? Global : Workspace);
+  const target = layersOf(`chat.${name}`).workspaceValue === undefined ? Global : Workspace;
+  const write = vscode.workspace.getConfiguration(section).update(`chat.${name}`, value, target);
   chatWrites = Promise.allSettled([chatWrites, write]).then(() => undefined);
   await write;
 }
 
 /** As typed; in settings.json that may also be an array. */
 export function readDevices(): string {
-  return String(vscode.workspace.getConfiguration(section).get<string | string[] | null>('devices') ?? '');
+  return String((readSetting('devices') as string | string[] | null) ?? '');
 }
 
 /** Undefined restores the default. */
@@ -72,14 +70,16 @@ export async function writeSetting(
 }
 
 export async function resetSettings(names: (keyof EngineConfig)[]): Promise<void> {
-  const settings = vscode.workspace.getConfiguration(section);
-  for (const name of names) await settings.update(name, undefined, vscode.ConfigurationTarget.Global);
+  for (const name of names) await writeSetting(name, undefined);
 }
 
 export function onSettingsChanged(listener: () => void): vscode.Disposable {
-  return vscode.workspace.onDidChangeConfiguration((event) => {
-    if (event.affectsConfiguration(section)) listener();
-  });
+  return vscode.Disposable.from(
+    vscode.workspace.onDidChangeConfiguration((event) => {
+      if (event.affectsConfiguration(section)) listener();
+    }),
+    vscode.workspace.onDidGrantWorkspaceTrust(listener),
+  );
 }
 
 export async function openSettings(query: string): Promise<void> {

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import { defaultContextTokens } from '../../completion/budget';
 import { Owner } from '../owner';
+import { layersOf, readSetting, section } from '../setting-values';
 import { onSettingsChanged, readModelChoice } from '../settings';
 import { Topic } from '../topic';
 import type { Wanted } from './suggester';
 
-const section = 'shardscope';
 const defaultTimeBudgetMs = 500;
 const minContextTokens = 128;
 
@@ -52,26 +52,26 @@ function readWanted(): Wanted | undefined {
 
 /** VS Code passes on a value of the wrong type. */
 function readNumber(name: string, document?: vscode.TextDocument): number | undefined {
-  const value = vscode.workspace.getConfiguration(section, document).get(name);
+  const value = readSetting(name, document);
   return typeof value === 'number' ? value : undefined;
 }
 
 export function isCompletionEnabled(document?: vscode.TextDocument): boolean {
-  return vscode.workspace.getConfiguration(section, document).get('completion.enabled', true);
+  return Boolean(readSetting('completion.enabled', document));
 }
 
 /** Flips the value that is in force for the active file, in the place where that value is set. */
 export async function toggleCompletion(): Promise<void> {
   const document = vscode.window.activeTextEditor?.document;
   const settings = vscode.workspace.getConfiguration(section, document);
-  const values = settings.inspect<boolean>('completion.enabled');
+  const values = layersOf('completion.enabled', document);
   const { Global, Workspace, WorkspaceFolder } = vscode.ConfigurationTarget;
   const places = [
-    { value: values?.workspaceFolderLanguageValue, target: WorkspaceFolder, isForLanguage: true },
-    { value: values?.workspaceLanguageValue, target: Workspace, isForLanguage: true },
-    { value: values?.globalLanguageValue, target: Global, isForLanguage: true },
-    { value: values?.workspaceValue, target: Workspace, isForLanguage: false },
-    { value: values?.workspaceFolderValue, target: WorkspaceFolder, isForLanguage: false },
+    { value: values.workspaceFolderLanguageValue, target: WorkspaceFolder, isForLanguage: true },
+    { value: values.workspaceLanguageValue, target: Workspace, isForLanguage: true },
+    { value: values.globalLanguageValue, target: Global, isForLanguage: true },
+    { value: values.workspaceValue, target: Workspace, isForLanguage: false },
+    { value: values.workspaceFolderValue, target: WorkspaceFolder, isForLanguage: false },
   ];
   const place = places.find(({ value }) => value !== undefined) ?? { target: Global, isForLanguage: false };
   await settings.update('completion.enabled', !isCompletionEnabled(document), place.target, place.isForLanguage);
@@ -83,6 +83,6 @@ export async function toggleCompletionForLanguage(): Promise<void> {
   if (!document) throw new Error('No file is open. Open one in the language that you mean.');
   const settings = vscode.workspace.getConfiguration(section, document);
   const { Global, Workspace } = vscode.ConfigurationTarget;
-  const target = settings.inspect('completion.enabled')?.workspaceLanguageValue === undefined ? Global : Workspace;
+  const target = layersOf('completion.enabled', document).workspaceLanguageValue === undefined ? Global : Workspace;
   await settings.update('completion.enabled', !isCompletionEnabled(document), target, true);
 }
