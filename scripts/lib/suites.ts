@@ -17,7 +17,7 @@ export const standardSuites: Suites = {
   engine: () => vitest('engine'),
   zoo: () => zooTests('3'),
   async vulkan() {
-    if (!existsSync(join(dist, 'native/gpu/libggml-vulkan.so')))
+    if (!existsSync(join(dist, 'native/libggml-vulkan.so')))
       throw new UnavailableError('This build has no Vulkan backend.');
     await vitest('vulkan', { VK_ICD_FILENAMES: await ensureInstalled('lavapipe'), GGML_VK_VISIBLE_DEVICES: '0,0' });
   },
