@@ -87,9 +87,6 @@ export const snapshotSchema = z.object({
 
 export const snapshotExtension = '.shardscope.json';
 
-/** Of a saved snapshot. 40,000 nodes on 8 devices take about a third of it. */
-export const maxSnapshotBytes = 128 * 1024 ** 2;
-
 /** Without the extents of 1 at the end. */
 export function formatShape(shape: number[], times = '×'): string {
   return shape.slice(0, Math.max(1, shape.findLastIndex((extent) => extent !== 1) + 1)).join(times);

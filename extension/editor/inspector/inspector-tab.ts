@@ -15,11 +15,15 @@ export class InspectorTab extends Owner {
 
   constructor(panel: vscode.WebviewPanel, extensionUri: vscode.Uri, source: Source) {
     super();
-    const { webview, title } = panel;
+    const { webview } = panel;
     this.feed = this.register(new InspectorFeed(source, fileDialogs, (message) => void webview.postMessage(message)));
-    const receive = this.feed.receive.bind(this.feed);
     this.register(
-      showBundle(webview, extensionUri, { name: 'inspector', title, schema: fromInspectorSchema, receive }),
+      showBundle(webview, extensionUri, {
+        name: 'inspector',
+        title: 'Compute Graph',
+        schema: fromInspectorSchema,
+        receive: (message) => this.feed.receive(message),
+      }),
     );
     this.register(panel.onDidChangeViewState(() => this.feed.setVisible(panel.visible)));
     this.register(panel.onDidDispose(() => this.dispose()));

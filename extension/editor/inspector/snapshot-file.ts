@@ -1,8 +1,8 @@
-import * as z from 'zod';
-import { toDotPath } from 'zod/v4/core';
 import { formatBytes } from '../../protocol/bytes';
 import { InputError, messageOf } from '../../protocol/errors';
-import { maxSnapshotBytes, snapshotSchema, type Snapshot } from '../../protocol/snapshot';
+import type { Snapshot } from '../../protocol/snapshot';
+import { checkSnapshot, damaged, snapshotLimits, tooMany } from '../../protocol/snapshot-check';
+import { decodeText } from '../../protocol/text';
 
 /** A file in any of the editor's file systems. */
 export interface ReadableFile {
@@ -11,7 +11,8 @@ export interface ReadableFile {
   read(): PromiseLike<Uint8Array>;
 }
 
-const knownVersion = snapshotSchema.shape.version.value;
+/** 40,000 nodes on 16 devices take less than half of it. */
+export const maxSnapshotBytes = 128 * 2 ** 20;
 
 /** Throws an `InputError` for a file that is too large, of a newer format, or damaged. */
 export async function readSnapshotFile(file: ReadableFile): Promise<Snapshot> {
@@ -22,26 +23,23 @@ export async function readSnapshotFile(file: ReadableFile): Promise<Snapshot> {
         `${formatBytes(maxSnapshotBytes)}. Save one for fewer devices, or read the table of "shardscope graph".`,
     );
   }
+  // Windows PowerShell saves the output of `shardscope graph --json` as UTF-16.
+  return checkSnapshot(parseJson(decodeText(await file.read()), file.name), file.name);
+}
 
-  const damaged = (cause: string): InputError =>
-    new InputError(`${file.name} is damaged, or is not a snapshot: ${cause}. Save the snapshot again.`);
-  const text = new TextDecoder().decode(await file.read());
-  let json: unknown;
+function parseJson(text: string, name: string): unknown {
+  if (countNodes(text) > snapshotLimits.nodes) throw tooMany(name, 'nodes');
   try {
-    json = JSON.parse(text);
+    return JSON.parse(text);
   } catch (error) {
-    throw damaged(messageOf(error));
+    throw damaged(name, messageOf(error));
   }
+}
 
-  const version = z.object({ version: z.int() }).safeParse(json).data?.version ?? knownVersion;
-  if (version > knownVersion) {
-    throw new InputError(
-      `${file.name} has format version ${version}, and this Shardscope reads version ${knownVersion}. Update the extension.`,
-    );
-  }
-
-  const result = snapshotSchema.safeParse(json);
-  if (result.success) return result.data;
-  const [{ path, message } = { path: [], message: '' }] = result.error.issues;
-  throw damaged(path.length > 0 ? `${toDotPath(path)}: ${message}` : message);
+/** By a key that every node has and nothing else. Parsing too many of them would take seconds and a gigabyte. */
+function countNodes(text: string): number {
+  const key = '"viewOf"';
+  let count = 0;
+  for (let at = text.indexOf(key); at >= 0; at = text.indexOf(key, at + key.length)) count++;
+  return count;
 }

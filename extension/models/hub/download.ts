@@ -27,7 +27,7 @@ export async function download(file: HubFile, path: string, options: DownloadOpt
   await rm(partial);
   // The fault may lie in what was there before, so one download from the start is still worth trying.
   if (isResumed) return download(file, path, options);
-  throw new InputError(`${file.path} arrived damaged: its hash is not the one that the hub lists. Try again.`);
+  throw new InputError(`${file.path} arrived damaged: its hash is not the expected one. Try again.`);
 }
 
 /** How much of the file an earlier call has left, going by size alone. */

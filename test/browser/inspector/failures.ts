@@ -7,9 +7,9 @@ it('says why there is no graph, and keeps the last one through an error', async 
   await harness.send({ kind: 'snapshot', snapshot: { ...snapshots.planned, nodes: [], collectives: [] } });
   await textOf(view.page.getByRole('status')).toContain('no nodes');
   await harness.send({ kind: 'snapshot', snapshot: { ...snapshots.planned, buffers: [] } });
-  await textOf(view.page.getByRole('alert')).toMatch(/damaged: node \d+ is in buffer \d/);
+  await textOf(view.page.getByRole('alert')).toMatch(/damaged.*: node \d+ is in buffer \d/);
   await harness.send({ kind: 'snapshot', snapshot: { ...snapshots.planned, version: 2 as 1 } });
-  await textOf(view.page.getByRole('alert')).toContain('newer than 1. Update Shardscope.');
+  await textOf(view.page.getByRole('alert')).toContain('reads version 1. Update the extension.');
 
   await harness.send({ kind: 'snapshot', snapshot: snapshots.planned });
   await harness.send({ kind: 'status', text: 'The engine stopped.', isError: true });
@@ -17,6 +17,20 @@ it('says why there is no graph, and keeps the last one through an error', async 
   expect(await view.heading('Layer 0').isVisible()).toBe(true);
   await view.button('Try again').click();
   await eventually(() => harness.received.slice(-2)).toEqual([{ kind: 'ready' }, { kind: 'refresh' }]);
+});
+
+it('drops a message that does not fit the protocol, and says what is wrong with a node', async () => {
+  await open();
+  const markup = { type: 'img', props: { src: 'x' } };
+  const strays = [null, { kind: 'other' }, { kind: 'status', text: markup, isError: true }, { kind: 'profile' }];
+  for (const message of strays) await harness.send(message);
+  await harness.send({ kind: 'status', text: 'After them.', isError: false });
+  await textOf(view.page.getByRole('status')).toBe('After them.');
+
+  const nodes = snapshots.planned.nodes.with(5, { ...snapshots.planned.nodes[5], name: markup });
+  await harness.send({ kind: 'snapshot', snapshot: { ...snapshots.planned, nodes } });
+  await textOf(view.page.getByRole('alert')).toContain('nodes[5].name: ');
+  expect(await view.heading('Layer 0').isVisible()).toBe(true);
 });
 
 describe('a failure', () => {

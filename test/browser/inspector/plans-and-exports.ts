@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { snapshots, harness, view, open, nodeNamed, textOf, labelsOf, lastRequest, exported, textsIn } from './fixture';
+import { withEveryText } from '../../unit/inspector/sketch';
+import { snapshots, harness, view, open, textOf, labelsOf, lastRequest, exported, textsIn } from './fixture';
 
 it('plans for imagined devices, and compares a plan with the one before or with a file', async () => {
   const plan = { memory: [2 ** 33, 2 ** 33], cacheType: 'f16' as const, tokens: 1 };
@@ -49,20 +50,30 @@ it('saves the snapshot, and exports all of the graph as a picture that stands al
   expect(svg).not.toMatch(/var\(|oklch\(|color\(/);
 });
 
-it('leaves a name that looks like HTML or DOT as text, in the page and in exports', async () => {
+it('leaves a name that looks like HTML or DOT as text, in the page, in tooltips and in exports', async () => {
   const name = '<img src=x>"]</svg>';
-  const snapshot = structuredClone(snapshots.planned);
-  snapshot.model = snapshot.devices[0].name = snapshot.collectives[0].reason = name;
-  nodeNamed('attn_out-0', snapshot).name = name;
-  await open(snapshot);
+  await open(withEveryText(structuredClone(snapshots.planned), name));
+  await textOf(view.page.getByRole('alert')).toBe(name);
   await view.find('<img');
   await textOf(view.details.locator('h2')).toBe(name);
-  expect(await labelsOf(view.selected)).toContain(name);
+  expect(await view.selected.locator('title').textContent()).toContain(`${name}, ${name}, partial\n${name}: `);
+  expect(await view.page.locator('.capacity').first().getAttribute('title')).toContain(name);
   await view.searchBox.focus();
   await textOf(view.page.getByRole('listbox')).toContain(name);
   await view.press('Enter', 'w', 'm');
   await textOf(view.panel('Memory')).toContain(name);
+  await view.button('Compare').click();
+  await harness.send({ kind: 'comparison', name, snapshot: snapshots.planned });
+  await textOf(view.panel('Compare')).toContain(`The baseline is ${name}.`);
+  await view.button('Forget it').click();
   expect(await view.page.locator('img').count()).toBe(0);
   expect(await textsIn(await exported('Export SVG'))).toContain(name);
   expect(await exported('Export DOT')).toContain('label="<img src=x>\\"]</svg>\\n');
+});
+
+it('exports a well-formed picture of names with control characters', async () => {
+  await open(withEveryText(structuredClone(snapshots.planned), 'a\0\x1b\ud800\uffffb'));
+  await view.settle();
+  await view.selected.waitFor();
+  expect(await textsIn(await exported('Export SVG'))).toContain('a����b');
 });

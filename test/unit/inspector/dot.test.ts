@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { toDot } from '../../../webview/inspector/share/dot';
-import { attentionModel, named } from './sketch';
+import { attentionModel, named, withEveryText } from './sketch';
 
 it('nests blocks in layers, leads users through collectives, and leaves out views and masks', () => {
   const step = attentionModel(1).step();
@@ -21,8 +21,7 @@ it('nests blocks in layers, leads users through collectives, and leaves out view
 it('keeps any name inside its quotes', () => {
   const outsideQuotes = (name: string): string => {
     const sketch = attentionModel(1);
-    const { snapshot } = sketch;
-    snapshot.model = snapshot.devices[0].name = snapshot.collectives[0].reason = snapshot.nodes.at(-1)!.name = name;
+    withEveryText(sketch.snapshot, name);
     return toDot(sketch.step(), false).replace(/"(?:[^"\\\n]|\\["\\n])*"/g, '""');
   };
   const syntax = fc.string({ unit: fc.constantFrom(...'"\\\n\0{}[];<>&N', ' -> ') });

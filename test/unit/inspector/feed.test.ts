@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import type { Snapshot } from '../../../extension/protocol/snapshot';
+import { snapshotLimits } from '../../../extension/protocol/snapshot-check';
 import { emptyFeed, reduceFeed, type News } from '../../../webview/inspector/feed/feed';
-import { maxNodes, readSnapshot } from '../../../webview/inspector/feed/read-snapshot';
+import { readSnapshot } from '../../../webview/inspector/feed/read-snapshot';
 import { toFields, toPlan } from '../../../webview/inspector/panels/plan-fields';
 import { attentionModel } from './sketch';
 
@@ -12,10 +13,11 @@ describe('reading a snapshot', () => {
   });
 
   it.each<[string, (snapshot: Snapshot) => unknown]>([
-    ['has format 2, which is newer', (snapshot) => Object.assign(snapshot, { version: 2, nodes: 'other' })],
-    ['too large: it has 250,001 nodes', ({ nodes }) => (nodes.length = maxNodes + 1)],
-    ['damaged at devices.', (snapshot) => Object.assign(snapshot, { devices: null })],
-    ['damaged at nodes.', (snapshot) => Object.assign(snapshot, { nodes: {} })],
+    ['has format version 2', (snapshot) => Object.assign(snapshot, { version: 2, nodes: 'other' })],
+    ['devices: Expected an array', (snapshot) => Object.assign(snapshot, { devices: null })],
+    ['nodes[1].shape[0]: ', ({ nodes }) => (nodes[1].shape = [-1])],
+    ['collectives[0].reason: ', ({ collectives }) => (collectives[0].reason = { type: 'img' })],
+    ['nodes: Expected an array', (snapshot) => Object.assign(snapshot, { nodes: {} })],
     ['node 1 has the id 7', ({ nodes }) => (nodes[1].id = 7)],
     ['node 1 uses node 1', ({ nodes }) => nodes[1].sources.push(1)],
     ['node 1 uses node 99', ({ nodes }) => (nodes[1].viewOf = 99)],
@@ -29,6 +31,13 @@ describe('reading a snapshot', () => {
     const { snapshot } = attentionModel(1);
     spoil(snapshot);
     await expect(readSnapshot(snapshot)).rejects.toThrow(message);
+  });
+
+  it.each(Object.entries(snapshotLimits))('looks at the %s up to %i, and refuses more unseen', async (list, limit) => {
+    const withNulls = (length: number) =>
+      readSnapshot({ ...attentionModel(1).snapshot, [list]: Array(length).fill(null) });
+    await expect(withNulls(limit)).rejects.toThrow(`${list}[0]: `);
+    await expect(withNulls(limit + 1)).rejects.toThrow(`more than the ${limit.toLocaleString('en')} ${list} that`);
   });
 });
 

@@ -117,3 +117,13 @@ export function fullLayer({ mixer = 'FLASH_ATTN_EXT', isParallel = false } = {})
   sketch.op('l_out-0', 'ADD', [reduced('down-0', [weight('ffn_down.weight'), up]), residual]);
   return sketch;
 }
+
+/** Sets each kind of free text in a snapshot of two devices. Of the nodes, it changes the first that is exchanged. */
+export function withEveryText(snapshot: Snapshot, text: string): Snapshot {
+  const [collective] = snapshot.collectives;
+  const node = snapshot.nodes[collective.node];
+  snapshot.model = snapshot.devices[0].name = snapshot.devices[1].name = collective.kind = collective.reason = text;
+  node.name = node.op = node.type = node.split.rule = text;
+  snapshot.failure = { message: text, node: node.id };
+  return snapshot;
+}

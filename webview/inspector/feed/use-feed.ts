@@ -1,4 +1,5 @@
 import { useEffect, useReducer } from 'preact/hooks';
+import { messageOf } from '../../../extension/protocol/errors';
 import type { FromInspector, Task } from '../../../extension/protocol/inspector-view';
 import { emptyFeed, reduceFeed, type Feed, type News } from './feed';
 import { host, type Message } from './host';
@@ -31,16 +32,18 @@ export function useFeed(): Line {
 }
 
 async function interpret(message: Message): Promise<News> {
-  if (message.kind !== 'snapshot' && message.kind !== 'comparison') return message;
-  try {
-    const step = await readSnapshot(message.snapshot);
-    return message.kind === 'snapshot'
-      ? { kind: 'step', step }
-      : { kind: 'baseline', baseline: { name: message.name, step } };
-  } catch (error) {
-    const text = error instanceof Error ? error.message : String(error);
-    return message.kind === 'snapshot'
-      ? { kind: 'status', text, isError: true }
-      : { kind: 'done', task: 'compare', error: `${message.name}: ${text}` };
+  switch (message.kind) {
+    case 'snapshot':
+      return readSnapshot(message.snapshot).then(
+        (step): News => ({ kind: 'step', step }),
+        (error: unknown): News => ({ kind: 'status', text: messageOf(error), isError: true }),
+      );
+    case 'comparison':
+      return readSnapshot(message.snapshot, message.name).then(
+        (step): News => ({ kind: 'baseline', baseline: { name: message.name, step } }),
+        (error: unknown): News => ({ kind: 'done', task: 'compare', error: messageOf(error) }),
+      );
+    default:
+      return message;
   }
 }

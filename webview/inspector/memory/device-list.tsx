@@ -1,3 +1,4 @@
+import { groups } from 'd3';
 import type { VNode } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import { formatBytes } from '../../../extension/protocol/bytes';
@@ -23,6 +24,7 @@ interface Props {
 /** Each device's use of its capacity, and its concrete buffers. */
 export function DeviceList({ step, allocations, colouring, shown, root, onShow }: Props): VNode {
   const { devices, buffers } = step.snapshot;
+  const pieces = useMemo(() => labelPieces(buffers), [buffers]);
   const list = useRef<HTMLUListElement>(null);
   useLayoutEffect(() => {
     scrollWithin(list.current, list.current?.querySelector('[aria-pressed="true"]'));
@@ -46,7 +48,7 @@ export function DeviceList({ step, allocations, colouring, shown, root, onShow }
                 <button key={buffer.id} type="button" aria-pressed={buffer === shown} onClick={() => onShow(buffer.id)}>
                   <strong>{formatBuffer(buffer.id)}</strong> {buffer.usage}
                   <span class="muted size">{formatBytes(buffer.size)}</span>
-                  {formatPiece(buffer, buffers) && <span class="muted size">{formatPiece(buffer, buffers)}</span>}
+                  {pieces.has(buffer) && <span class="muted size">{pieces.get(buffer)}</span>}
                   <Occupancy
                     buffer={buffer}
                     allocations={allocations.get(buffer.id)}
@@ -62,11 +64,15 @@ export function DeviceList({ step, allocations, colouring, shown, root, onShow }
   );
 }
 
-/** Such as `piece 2 of 3`, for a buffer that is one of several which ggml takes for one. */
-function formatPiece(buffer: SnapshotBuffer, buffers: SnapshotBuffer[]): string | undefined {
-  const pieces = buffers.filter(({ device, group }) => device === buffer.device && group === buffer.group);
-  if (buffer.group === undefined || pieces.length === 1) return undefined;
-  return `piece ${pieces.indexOf(buffer) + 1} of ${pieces.length}`;
+/** Such as `piece 2 of 3`, for each buffer that is one of several which ggml takes for one. */
+function labelPieces(buffers: SnapshotBuffer[]): Map<SnapshotBuffer, string> {
+  const grouped = buffers.filter(({ group }) => group !== undefined);
+  const wholes = groups(grouped, ({ device, group }) => [device, group].join()).map(([, pieces]) => pieces);
+  return new Map(
+    wholes
+      .filter((pieces) => pieces.length > 1)
+      .flatMap((pieces) => pieces.map((piece, index) => [piece, `piece ${index + 1} of ${pieces.length}`] as const)),
+  );
 }
 
 interface OccupancyProps {

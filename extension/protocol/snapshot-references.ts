@@ -1,7 +1,7 @@
-import type { Snapshot } from '../../../extension/protocol/snapshot';
+import type { Snapshot } from './snapshot';
 
-/** The first reference that leads nowhere, which the schema cannot see. The rest of the inspector trusts them. */
-export function findDamage({ nodes, devices, buffers, collectives, failure }: Snapshot): string | undefined {
+/** The first reference that leads nowhere, which the schema cannot see. The inspector trusts them. */
+export function findBrokenReference({ nodes, devices, buffers, collectives, failure }: Snapshot): string | undefined {
   const bufferIds = new Set(buffers.map(({ id }) => id));
   for (const [index, { id, sources, viewOf, shards }] of nodes.entries()) {
     if (id !== index) return `node ${index} has the id ${id}`;
