@@ -9,6 +9,7 @@ import { text, wholeNumbersOf } from './lib/flags';
 import { modelFile } from './lib/hub-model';
 import { llamaSource } from './lib/llama';
 import { buildNative } from './lib/native';
+import { workingFolder } from './lib/paths';
 import { main } from './lib/shell';
 import type { Assistant } from './lib/typing/assistant';
 import { llamaServer } from './lib/typing/llama-server';
@@ -34,7 +35,7 @@ main(async () => {
     },
   });
   const number = wholeNumbersOf(values);
-  const repository = values.repository ? resolve(process.env.INIT_CWD ?? '.', values.repository) : await llamaSource();
+  const repository = values.repository ? resolve(workingFolder, values.repository) : await llamaSource();
   const [forTyping, forHiding] = [randomLcg(number('seed')), randomLcg(number('seed') + 0x1000)];
   const typing = await chooseSites(repository, number('typing-sites'), typedLines, forTyping);
   const hidden = await chooseSites(repository, number('hidden-sites'), hiddenLines, forHiding);

@@ -10,6 +10,7 @@ import { buildAll, nativeOptions } from './lib/build-all';
 import { contenders, type Contender, type Figures } from './lib/contenders';
 import { text } from './lib/flags';
 import { buildNative } from './lib/native';
+import { workingFolder } from './lib/paths';
 import { main, run } from './lib/shell';
 import { spread } from './lib/spread';
 
@@ -41,13 +42,14 @@ main(async () => {
   }
   if (!values.model) throw new Error('Name a GGUF file: npm run bench -- --model FILE [--devices LIST] [--rounds N]');
   if (!/^[1-9]\d*$/.test(values.rounds)) throw new Error('--rounds must be a whole number, 1 or more.');
+  if (process.platform === 'win32') throw new Error('This benchmark runs the plug-in, which needs Linux or macOS.');
   await buildAll();
 
   const folder = await mkdtemp(join(tmpdir(), 'shardscope-bench-'));
   try {
     const all = await contenders(folder, {
       ...values,
-      model: resolve(process.env.INIT_CWD ?? '.', values.model),
+      model: resolve(workingFolder, values.model),
       promptTokens: values['prompt-tokens'],
       generateTokens: values['generate-tokens'],
     });

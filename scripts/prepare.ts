@@ -1,10 +1,10 @@
-// npm runs this before it packs the project, also for an install from git, and after it installs a checkout's own packages.
-
 import { realpathSync } from 'node:fs';
+import { relative } from 'node:path';
 import { buildAll } from './lib/build-all';
-import { root } from './lib/paths';
+import { root, workingFolder } from './lib/paths';
 import { main } from './lib/shell';
 
-const { INIT_CWD: startFolder = root, npm_command: command = '' } = process.env;
-const isOwnInstall = ['ci', 'install'].includes(command) && realpathSync(startFolder) === realpathSync(root);
+// Windows spells a drive's letter in either case.
+const isInCheckout = relative(realpathSync(workingFolder), realpathSync(root)) === '';
+const isOwnInstall = isInCheckout && ['ci', 'install'].includes(process.env.npm_command ?? '');
 if (!isOwnInstall) main(buildAll);

@@ -1,20 +1,17 @@
 import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { buildAll } from './lib/build-all';
 import { ensureCodeServer, startCodeServer } from './lib/code-server';
 import { downloadDesktopEditor, hasDisplay } from './lib/desktop-editor';
 import { ensureProfile } from './lib/editor-profile';
-import { build, dist, root } from './lib/paths';
+import { freePort } from './lib/free-port';
+import { build, dist, root, workingFolder } from './lib/paths';
 import { findProgram, main, run } from './lib/shell';
 import { UnavailableError } from './lib/system-packages';
 import { writeVsix } from './lib/vsix';
 
-/** Where the user typed `npm start`, which npm then left for the checkout. */
-const workingFolder = process.env.INIT_CWD ?? process.cwd();
 /** The browser keeps the editor's state by address, so a steady port keeps it from one start to the next. */
 const usualPort = 7427;
 
@@ -49,15 +46,9 @@ function runCommandLine(args: string[]): void {
 async function openDesktopEditor(): Promise<void> {
   const args = ['--new-window', `--extensionDevelopmentPath=${root}`];
   const installed = hasDisplay() && findProgram('code');
-  if (!installed) {
-    const executable = await downloadDesktopEditor();
-    await run(executable, [...args, `--user-data-dir=${await ensureProfile(join(build, 'desktop-profile'))}`]);
-  } else if (process.platform === 'win32') {
-    // There `code` is a batch file.
-    await run(process.env.ComSpec ?? 'cmd.exe', ['/c', 'code', ...args]);
-  } else {
-    await run(installed, args);
-  }
+  if (installed) return run(installed, args);
+  const executable = await downloadDesktopEditor();
+  await run(executable, [...args, `--user-data-dir=${await ensureProfile(join(build, 'desktop-profile'))}`]);
 }
 
 async function serveEditor(): Promise<void> {
@@ -68,22 +59,11 @@ async function serveEditor(): Promise<void> {
     profile: await ensureProfile(join(build, 'code-server-profile')),
     vsix: await writeVsix(build),
     password,
-    port: (await isFree(usualPort)) ? usualPort : undefined,
+    port: await freePort(usualPort),
   });
   console.log(`\nVS Code with Shardscope: ${server.url}/?folder=${encodeURIComponent(workingFolder)}`);
   console.log(`Password: ${password}`);
   console.error('\nOpen the Shardscope icon in the activity bar. Ctrl+C here ends it.');
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => void server.stop());
   await server.ended;
-}
-
-async function isFree(port: number): Promise<boolean> {
-  const probe = createServer().listen(port, '127.0.0.1');
-  try {
-    await once(probe, 'listening');
-  } catch {
-    return false;
-  }
-  await once(probe.close(), 'close');
-  return true;
 }

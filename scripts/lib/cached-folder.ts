@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { moveIntoPlace } from '../../extension/models/move-into-place';
 import { cache } from './paths';
 
 type Make = (folder: string, scratch: string) => Promise<void>;
@@ -25,12 +26,13 @@ async function findOrMake(name: string, make: Make): Promise<string> {
   const work = await mkdtemp(join(cache, 'work-'));
   try {
     await make(join(work, 'result'), join(work, 'scratch'));
-    await rename(join(work, 'result'), folder).catch((error: unknown) => {
-      // Another process may have been quicker.
+    // Another process may have been quicker.
+    if (existsSync(folder)) return folder;
+    await moveIntoPlace(join(work, 'result'), folder).catch((error: unknown) => {
       if (!existsSync(folder)) throw error;
     });
   } finally {
-    await rm(work, { recursive: true, force: true });
+    await rm(work, { recursive: true, force: true, maxRetries: 5 });
   }
   return folder;
 }

@@ -73,6 +73,7 @@ function addressOf(server: ChildProcessWithoutNullStreams): Promise<string> {
 
 /** The command that runs code-server: the one in the cache, else the one on the PATH, else one installed now. */
 export async function ensureCodeServer(): Promise<[string, ...string[]]> {
+  if (process.platform === 'win32') throw new UnavailableError('code-server has no release for Windows. Use WSL.');
   const prefix = join(cache, `code-server-${version}`);
   const installed = join(prefix, 'installed');
   // bin/code-server would take whichever Node is on the PATH, and it needs its own.

@@ -5,7 +5,10 @@ export const root = resolve(__dirname, '../..');
 export const dist = join(root, 'dist');
 export const build = join(root, 'build');
 
+/** Where the user typed the command, which npm then left for the checkout. */
+export const workingFolder = process.env.INIT_CWD ?? process.cwd();
+
 /** Downloads and tools, shared by all checkouts. Safe to delete. */
 export const cache =
-  process.env.SHARDSCOPE_BUILD_CACHE ??
-  join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'shardscope-build');
+  process.env.SHARDSCOPE_BUILD_CACHE ||
+  join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'shardscope-build');

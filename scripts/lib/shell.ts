@@ -6,12 +6,15 @@ import { root } from './paths';
 
 /** Runs a command in the checkout and throws if it fails. Its output goes to standard error unless `stdio` is given. */
 export async function run(command: string, args: string[], options: SpawnOptions = {}): Promise<void> {
-  const child = spawn(command, args, { cwd: root, stdio: ['ignore', 2, 2], ...options });
+  const settings: SpawnOptions = { cwd: root, stdio: ['ignore', 2, 2], ...options };
+  // Node starts a batch file, such as Windows' `code`, only through the shell.
+  const child = command.endsWith('.cmd')
+    ? spawn([command, ...args].map((word) => `"${word}"`).join(' '), { ...settings, shell: true })
+    : spawn(command, args, settings);
   const [status, signal] = (await once(child, 'close')) as [number | null, string | null];
-  if (status !== 0)
-    throw new Error(
-      `${basename(command === process.execPath ? (args[0] ?? '') : command)} ended with ${signal ?? `status ${status ?? ''}`}.`,
-    );
+  if (status === 0) return;
+  const name = basename(command === process.execPath ? (args[0] ?? '') : command);
+  throw new Error(`${name} ended with ${signal ?? `status ${status ?? ''}`}.`);
 }
 
 /** The first of these programs that is on the PATH. */

@@ -14,6 +14,8 @@ interface Need {
   packages: string[];
   /** Its path, if it is installed. */
   find(): string | undefined;
+  /** How to get it where it is not simply installed by its name. */
+  remedies?: Partial<Record<NodeJS.Platform, string>>;
 }
 
 const program = (packages: string[], ...names: string[]): Need => ({ packages, find: () => findProgram(...names) });
@@ -22,8 +24,22 @@ const file = (packages: string[], ...paths: string[]): Need => ({ packages, find
 const needs = {
   git: program(['git'], 'git'),
   cmake: program(['cmake'], 'cmake'),
-  compiler: program(['g++', 'make'], 'c++', 'cl'),
-  chromium: program(['chromium', 'fonts-dejavu-core'], 'chromium', 'chromium-browser', 'google-chrome'),
+  compiler: {
+    packages: ['g++', 'make'],
+    // Visual Studio's is on the PATH only in its own terminal, and cmake-js finds it without.
+    find: () => findProgram('c++', 'cl') ?? findWindowsApp('Microsoft Visual Studio/Installer/vswhere.exe'),
+    remedies: {
+      darwin: 'Run: xcode-select --install',
+      win32: 'Install the Build Tools for Visual Studio, with "Desktop development with C++".',
+    },
+  },
+  chromium: {
+    packages: ['chromium', 'fonts-dejavu-core'],
+    find: () =>
+      findProgram('chromium', 'chromium-browser', 'google-chrome') ??
+      findMacApp('Chromium', 'Google Chrome') ??
+      findWindowsApp('Google/Chrome/Application/chrome.exe', 'Microsoft/Edge/Application/msedge.exe'),
+  },
   clang: program(['clang'], 'clang', 'clang-14'),
   'clang-format': program(['clang-format'], 'clang-format'),
   'clang-tidy': program(['clang-tidy'], 'clang-tidy'),
@@ -50,10 +66,23 @@ export async function ensureInstalled(name: keyof typeof needs): Promise<string>
     });
   }
   const path = need.find();
-  if (!path) {
-    throw new UnavailableError(`${name} is not installed. On Debian: sudo apt-get install ${need.packages.join(' ')}`);
-  }
+  if (!path) throw new UnavailableError(`${name} is not installed. ${remedyFor(need)}`);
   return path;
+}
+
+function remedyFor({ packages, remedies }: Need): string {
+  if (process.platform === 'linux') return `On Debian: sudo apt-get install ${packages.join(' ')}`;
+  return remedies?.[process.platform] ?? 'Install it, and if it is a program, put it on the PATH.';
+}
+
+function findMacApp(...names: string[]): string | undefined {
+  if (process.platform !== 'darwin') return undefined;
+  return names.map((name) => `/Applications/${name}.app/Contents/MacOS/${name}`).find(existsSync);
+}
+
+function findWindowsApp(...files: string[]): string | undefined {
+  const folders = ['ProgramFiles', 'ProgramFiles(x86)', 'LOCALAPPDATA'].flatMap((name) => process.env[name] ?? []);
+  return files.flatMap((file) => folders.map((folder) => join(folder, file))).find(existsSync);
 }
 
 const isRoot = (): boolean => process.getuid?.() === 0;

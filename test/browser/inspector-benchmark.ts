@@ -1,12 +1,12 @@
 // `npm run bench:inspector` times the inspector's page in Chromium, on graphs of 4,000 and 40,000 nodes.
 
 import { cpus, loadavg } from 'node:os';
-import { median } from 'd3';
 import type { Browser, Page } from 'playwright-core';
 import { formatTable } from '../../extension/cli/output';
 import type { Snapshot } from '../../extension/protocol/snapshot';
 import { buildAll } from '../../scripts/lib/build-all';
 import { main } from '../../scripts/lib/shell';
+import { spread } from '../../scripts/lib/spread';
 import { launchChromium } from '../support/chromium';
 import { planRandomModel, repeatLayers } from './inspector-snapshots';
 import { openWebview } from './webview-harness';
@@ -46,15 +46,21 @@ main(async () => {
       for (const [index, snapshot] of snapshots.entries()) runs[index].push(await measure(browser, snapshot));
     }
     const names = ['load the page', ...actions.map(([name]) => name), 'longest task in all this'];
-    const cell = (times: number[]): string =>
-      `${median(times)?.toFixed()} (${Math.min(...times).toFixed()} to ${Math.max(...times).toFixed()})`;
     console.log(
       `Chromium ${browser.version()}, ${cpus().length} × ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}`,
     );
     console.log(
       formatTable([
         ['ms: median (range)', ...snapshots.map(({ nodes }) => `${nodes.length} nodes`)],
-        ...names.map((name, row) => [name, ...runs.map((own) => cell(own.map((run) => run[row])))]),
+        ...names.map((name, row) => [
+          name,
+          ...runs.map((own) =>
+            spread(
+              own.map((run) => run[row]),
+              0,
+            ),
+          ),
+        ]),
       ]),
     );
   } finally {

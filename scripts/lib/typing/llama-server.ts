@@ -2,12 +2,12 @@
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Cursor } from '../../../extension/completion/document';
 import { indentOf, isBlank } from '../../../extension/completion/place';
+import { freePort } from '../free-port';
 import { dist } from '../paths';
 import type { Assistant, Machine, Reply } from './assistant';
 
@@ -99,18 +99,8 @@ async function serve(
   const port = await freePort();
   const placement = devices.includes('cpu') ? ['-dev', 'none'] : ['-dev', devices.join(','), '-ngl', '99'];
   const sizes = ['-c', '4096', '-np', '1', '-b', '1024', '-ub', '1024', '--cache-reuse', '256'];
-  const args = [
-    '-m',
-    model,
-    '-t',
-    String(threads),
-    '--host',
-    '127.0.0.1',
-    '--port',
-    String(port),
-    ...placement,
-    ...sizes,
-  ];
+  const address = ['--host', '127.0.0.1', '--port', String(port)];
+  const args = ['-m', model, '-t', String(threads), ...address, ...placement, ...sizes];
   // ggml looks for its backends in the working folder.
   const server = spawn(program, args, { stdio: 'ignore', cwd: join(dist, 'native') });
   await once(server, 'spawn');
@@ -120,12 +110,4 @@ async function serve(
     await delay(200);
   }
   return { url, close: () => void server.kill() };
-}
-
-async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  return port;
 }
