@@ -24,7 +24,7 @@ export interface StarterModel {
 }
 
 /** Best first. Qwen2.5-Coder both chats and fills in the middle, and a ready GGUF file is smaller than a checkpoint. */
-export const starterRepositories = [
+const starterRepositories = [
   'Qwen/Qwen2.5-Coder-0.5B-Instruct-GGUF',
   'Qwen/Qwen2.5-Coder-0.5B-Instruct',
   'HuggingFaceTB/SmolLM2-360M-Instruct-GGUF',

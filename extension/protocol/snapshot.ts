@@ -87,6 +87,8 @@ export const snapshotSchema = z.object({
 
 export const snapshotExtension = '.shardscope.json';
 
+export const elementCount = (shape: number[]): number => shape.reduce((product, extent) => product * extent, 1);
+
 /** Without the extents of 1 at the end. */
 export function formatShape(shape: number[], times = '×'): string {
   return shape.slice(0, Math.max(1, shape.findLastIndex((extent) => extent !== 1) + 1)).join(times);

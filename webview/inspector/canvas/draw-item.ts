@@ -2,11 +2,21 @@ import { formatBytes } from '../../../extension/protocol/bytes';
 import { formatShape, type SnapshotNode } from '../../../extension/protocol/snapshot';
 import type { Card, CollectiveItem, Item, Port } from '../scene/diagram';
 import { cardBodyHeight, type Box } from '../scene/metrics';
-import { formatBuffer, formatName, formatOperation, formatState } from '../step/format';
+import { formatCollective, formatName, formatOperation, formatOwners, formatState } from '../step/format';
 import { slicesOf } from '../step/slices';
 import type { Step, Target } from '../step/step';
 import { drawBar } from './draw-bar';
-import { addGlyph, addGroup, addRectangle, addText, addWash, makeSelectable, type Group, type Look } from './shapes';
+import {
+  addGlyph,
+  addGroup,
+  addRectangle,
+  addText,
+  addWash,
+  glyphOf,
+  makeSelectable,
+  type Group,
+  type Look,
+} from './shapes';
 import { shorten, widthOf, wrap } from './text';
 
 const inset = 8;
@@ -65,8 +75,8 @@ function drawCollective(
   { key, node, collective, width, height }: CollectiveItem & Box,
   { colouring }: Look,
 ): void {
-  const { kind, bytes, reason, fallback } = collective;
-  const title = fallback ? `${kind} fallback` : kind;
+  const { bytes, reason, fallback } = collective;
+  const title = formatCollective(collective);
   const group = addGroup(parent, 'collective')
     .classed('fallback', fallback)
     .classed('plain', colouring.mode !== 'state');
@@ -78,7 +88,7 @@ function drawCollective(
   const wash = colouring.ofTarget({ key, node, collective });
   addWash(group, wash, { x: tip, y: 0, width: width - 2 * tip, height });
   const [left, right] = [tip + 6, width - tip - 6];
-  addGlyph(group, fallback ? 'fallback' : 'collective', left, 13);
+  addGlyph(group, glyphOf(collective), left, 13);
   addText(group, 'name', shorten(title, right - left - 70, 'name'), left + 16, 13);
   addText(group, wash?.note ? 'small label end note' : 'small label end', wash?.note ?? formatBytes(bytes), right, 13);
   wrap(reason, right - left).forEach((line, index) => addText(group, 'small', line, left, 28 + 12 * index));
@@ -93,8 +103,6 @@ function drawPort(parent: Group, { key, node, collective, width, height }: Port 
 }
 
 function describe(node: SnapshotNode, step: Step): string {
-  const owners = node.shards.flatMap(({ device, shape, buffer }) =>
-    buffer === null ? [] : [`${step.deviceName(device)}: ${formatShape(shape)} in ${formatBuffer(buffer)}`],
-  );
+  const owners = formatOwners(node, step.snapshot);
   return [`${formatName(node)}, ${formatOperation(node)}, ${formatState(node)}`, ...owners].join('\n');
 }

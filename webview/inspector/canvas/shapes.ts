@@ -1,4 +1,5 @@
 import type { Selection } from 'd3';
+import type { SnapshotCollective } from '../../../extension/protocol/snapshot';
 import { printable, printableLines } from '../../../extension/protocol/text';
 import type { Box } from '../scene/metrics';
 import type { Scene } from '../scene/scene';
@@ -26,6 +27,8 @@ export const glyphs: Record<StateKind | 'collective' | 'fallback', string> = {
 };
 
 export type GlyphKind = keyof typeof glyphs;
+
+export const glyphOf = ({ fallback }: SnapshotCollective): GlyphKind => (fallback ? 'fallback' : 'collective');
 
 export function addGroup(parent: Group, className: string, x = 0, y = 0): Group {
   return parent.append('g').attr('class', className).attr('transform', `translate(${x},${y})`);

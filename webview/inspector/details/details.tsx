@@ -1,13 +1,14 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { formatBytes } from '../../../extension/protocol/bytes';
-import { formatShape, type SnapshotNode } from '../../../extension/protocol/snapshot';
+import { elementCount, formatShape, type SnapshotNode } from '../../../extension/protocol/snapshot';
 import { IconButton } from '../../common/toolkit';
+import { glyphOf } from '../canvas/shapes';
 import type { Line } from '../feed/use-feed';
 import type { Load } from '../measure/timings';
 import '../panels/side-panel.css';
 import { Glyph } from '../panels/symbols';
-import { formatDuration, formatName, formatOperation, formatState } from '../step/format';
+import { formatCollective, formatDuration, formatName, formatOperation, formatState } from '../step/format';
 import type { Role } from '../step/roles';
 import type { Exchange, Step } from '../step/step';
 import type { Navigation } from '../use-navigation';
@@ -101,7 +102,7 @@ export function Details({ line, step, node, navigation, onClose }: Props): VNode
 
 /** Empty unless the ranges repeat, as those of a fused QKV matrix do. */
 function formatPeriod({ split: { axis, period }, shape }: SnapshotNode): string {
-  const extent = axis === undefined ? shape.reduce((product, next) => product * next, 1) : shape[axis];
+  const extent = axis === undefined ? elementCount(shape) : shape[axis];
   return period === undefined || period === extent ? '' : `, repeating every ${period}`;
 }
 
@@ -115,16 +116,17 @@ function Pair({ term, children }: { term: string; children: ComponentChildren })
 }
 
 function Collective({ exchange, load }: { exchange: Exchange; load: Load | undefined }): VNode {
-  const { kind, bytes, reason, fallback } = exchange.collective;
+  const { collective } = exchange;
+  const glyph = glyphOf(collective);
   return (
-    <p class={fallback ? 'callout fallback' : 'callout collective'}>
+    <p class={`callout ${glyph}`}>
       <strong>
-        <Glyph kind={fallback ? 'fallback' : 'collective'} /> {fallback ? `${kind} fallback` : kind}
+        <Glyph kind={glyph} /> {formatCollective(collective)}
       </strong>{' '}
-      · {formatBytes(bytes)}
+      · {formatBytes(collective.bytes)}
       {load && ` · ${formatDuration(load.total)}`}
       <br />
-      {reason}
+      {collective.reason}
     </p>
   );
 }

@@ -4,7 +4,7 @@ import { slicesOf } from '../step/slices';
 import type { Step } from '../step/step';
 
 /** From the weightiest down. */
-export const changeKinds = ['state', 'added', 'removed', 'slices'] as const;
+const changeKinds = ['state', 'added', 'removed', 'slices'] as const;
 
 export interface Change {
   /** `slices`: the state is the same, and only the devices' shares differ. */

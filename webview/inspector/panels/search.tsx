@@ -1,5 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import '../../common/options.css';
+import { glyphOf } from '../canvas/shapes';
 import { formatCount, formatName, formatOperation } from '../step/format';
 import type { Step, Target } from '../step/step';
 import './search.css';
@@ -94,7 +96,7 @@ export function Search({ step, query, matches, onQuery, onChoose }: Props): VNod
 function Match({ step, match: { node, collective } }: { step: Step; match: Target }): VNode {
   return (
     <>
-      <Glyph kind={collective ? (collective.fallback ? 'fallback' : 'collective') : node.split.kind} />
+      <Glyph kind={collective ? glyphOf(collective) : node.split.kind} />
       <code>{formatName(node)}</code>
       <span class="muted">
         {collective?.kind ?? formatOperation(node)} · {step.blockOf(node).key}

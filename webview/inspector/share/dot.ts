@@ -1,7 +1,14 @@
 import { formatBytes } from '../../../extension/protocol/bytes';
 import { formatShape, type SnapshotNode } from '../../../extension/protocol/snapshot';
 import { printable } from '../../../extension/protocol/text';
-import { formatBuffer, formatName, formatOperation, formatState, type StateKind } from '../step/format';
+import {
+  formatCollective,
+  formatName,
+  formatOperation,
+  formatOwners,
+  formatState,
+  type StateKind,
+} from '../step/format';
 import type { Section } from '../step/sections';
 import type { Exchange, Step } from '../step/step';
 
@@ -22,8 +29,8 @@ export function toDot(step: Step, showsViews: boolean): string {
   const declare = (node: SnapshotNode): string[] => [
     `n${node.id} [label=${label(describe(step, node))}, ${styles[node.split.kind]}];`,
     ...step.exchangesOf(node).map((exchange) => {
-      const { kind, bytes, reason, fallback } = exchange.collective;
-      const text = label([`${kind}${fallback ? ' fallback' : ''}, ${formatBytes(bytes)}`, reason]);
+      const { bytes, reason, fallback } = exchange.collective;
+      const text = label([`${formatCollective(exchange.collective)}, ${formatBytes(bytes)}`, reason]);
       const style = fallback ? 'color="#e51400", penwidth=3' : 'color="#652d90"';
       return `${exchangeId(exchange)} [label=${text}, shape=hexagon, ${style}];`;
     }),
@@ -56,9 +63,7 @@ export function toDot(step: Step, showsViews: boolean): string {
 }
 
 function describe(step: Step, node: SnapshotNode): string[] {
-  const owners = node.shards.flatMap(({ device, shape, buffer }) =>
-    buffer === null ? [] : `${step.deviceName(device)}: ${formatShape(shape)} in ${formatBuffer(buffer)}`,
-  );
+  const owners = formatOwners(node, step.snapshot);
   return [formatName(node), `${formatOperation(node)} ${formatShape(node.shape)}, ${formatState(node)}`, ...owners];
 }
 

@@ -1,5 +1,11 @@
-import type { SnapshotNode } from '../../../extension/protocol/snapshot';
+import {
+  formatShape,
+  type Snapshot,
+  type SnapshotCollective,
+  type SnapshotNode,
+} from '../../../extension/protocol/snapshot';
 import { formatInteger } from '../../../extension/protocol/text';
+import { at } from './at';
 
 export type StateKind = SnapshotNode['split']['kind'];
 
@@ -27,6 +33,16 @@ export function formatRanges(ranges: [number, number][]): string {
 }
 
 export const formatBuffer = (id: number): string => `b${id}`;
+
+/** Such as `CPU0: 64×2 in b3`, for each device that holds a part of the node. */
+export function formatOwners({ shards }: SnapshotNode, { devices }: Snapshot): string[] {
+  return shards.flatMap(({ device, shape, buffer }) =>
+    buffer === null ? [] : `${at(devices, device).name}: ${formatShape(shape)} in ${formatBuffer(buffer)}`,
+  );
+}
+
+export const formatCollective = ({ kind, fallback }: SnapshotCollective): string =>
+  fallback ? `${kind} fallback` : kind;
 
 /** ggml gives a view of an unnamed tensor the name ` (view)`. */
 export const formatName = ({ name, id }: SnapshotNode): string => (/^\S/.test(name) ? name : `#${id}${name}`);

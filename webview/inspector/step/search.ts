@@ -1,4 +1,4 @@
-import { formatBuffer, formatOperation } from './format';
+import { formatBuffer, formatCollective, formatOperation } from './format';
 import type { Step, Target } from './step';
 
 /** What fits every word of the query: exact names first, then in execution order. Undefined without a word. */
@@ -13,7 +13,7 @@ export function search(step: Step, query: string): Target[] | undefined {
 }
 
 function fits({ node, collective }: Target, word: string): boolean {
-  if (collective) return `collective ${collective.kind}${collective.fallback ? ' fallback' : ''}`.includes(word);
+  if (collective) return `collective ${formatCollective(collective)}`.includes(word);
   if (/^#\d+$/.test(word)) return word === `#${node.id}`;
   if (/^b\d+$/.test(word)) return node.shards.some(({ buffer }) => buffer !== null && formatBuffer(buffer) === word);
   const { name, type, split } = node;

@@ -1,5 +1,5 @@
 import { sum } from 'd3';
-import type { SnapshotNode } from '../../../extension/protocol/snapshot';
+import { elementCount, type SnapshotNode } from '../../../extension/protocol/snapshot';
 
 /** A device's part of a bar. */
 export interface Slice {
@@ -11,9 +11,8 @@ export interface Slice {
 
 /** Counts elements, since the bytes of a strided view include its gaps. A device that holds nothing has no slice. */
 export function slicesOf({ shards }: SnapshotNode): Slice[] {
-  const elements = (shape: number[]): number => shape.reduce((product, extent) => product * extent, 1);
   // Not by bytes: the shards of a step that failed may have none.
-  const held = shards.filter(({ shape }) => shape.length > 0 && elements(shape) > 0);
-  const total = sum(held, ({ shape }) => elements(shape));
-  return held.map(({ device, buffer, shape }) => ({ device, buffer, share: elements(shape) / total }));
+  const held = shards.filter(({ shape }) => shape.length > 0 && elementCount(shape) > 0);
+  const total = sum(held, ({ shape }) => elementCount(shape));
+  return held.map(({ device, buffer, shape }) => ({ device, buffer, share: elementCount(shape) / total }));
 }
