@@ -11,13 +11,16 @@ import { IdleUnload } from './editor/idle-unload';
 import { registerInspectorEditors } from './editor/inspector/custom-editors';
 import { GraphPanel } from './editor/inspector/graph-panel';
 import { LanguageModelProvider } from './editor/language-model/provider';
+import { CudaSetup } from './editor/models/cuda-setup';
 import { DevicesView } from './editor/models/devices-view';
 import { ModelDownload } from './editor/models/model-download';
 import { ModelsView } from './editor/models/models-view';
 import { Owner } from './editor/owner';
 import { pickDevices } from './editor/pickers/device-picker';
 import { pickModel } from './editor/pickers/model-picker';
+import { restartEngine } from './editor/restart-engine';
 import { onSettingsChanged, openSettings, readIdleMinutes } from './editor/settings';
+import { showBugReport } from './editor/status/bug-report';
 import { Log } from './editor/status/log';
 import { showMenu } from './editor/status/menu';
 import { StatusItem } from './editor/status/status-item';
@@ -52,11 +55,12 @@ export function activate(context: ExtensionContext): void {
   const devices = owner.register(new DevicesView(engine));
   const download = new ModelDownload(engine, context.secrets);
   owner.register(download.finished.listen(() => models.refresh()));
+  const cuda = owner.register(new CudaSetup(engine, monitor, context.globalState));
   const statusItem = owner.register(new StatusItem(monitor, completion));
   const log = owner.register(new Log(engine, monitor, location.log));
 
   owner.register(
-    registerCommands(log.channel, {
+    registerCommands(log, {
       openChat: () => chat.reveal(),
       newChat: () => chat.startNew(),
       showChatHistory: () => chat.reveal('history'),
@@ -90,7 +94,10 @@ export function activate(context: ExtensionContext): void {
       toggleCompletionForLanguage,
       snoozeCompletion: () => completion.snooze.toggle(),
       openSettings: () => openSettings(`@ext:${context.extension.id}`),
-      showLog: () => log.channel.show(),
+      installCuda: () => cuda.install().finally(() => devices.refresh()),
+      restartEngine: () => restartEngine(engine, monitor).finally(() => devices.refresh()),
+      reportBug: () => showBugReport(context.extension, engine, log),
+      showLog: () => log.show(),
       showMenu: () => showMenu(statusItem.status, completion.snooze),
     }),
   );

@@ -47,6 +47,8 @@ target_include_directories(shard PRIVATE ${CMAKE_BINARY_DIR}/generated)
 
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
 add_library(runtime STATIC ${runtime_sources})
+# windows.h would take names from the other files.
+set_source_files_properties(runtime/library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION "${WIN32}")
 target_link_libraries(runtime PUBLIC shard dependency::llama)
 
 # Apart from the runtime, so that the native tests need not compile libmtmd once more for each sanitizer.
@@ -54,6 +56,10 @@ include(mtmd.cmake)
 file(GLOB vision_sources CONFIGURE_DEPENDS vision/*.cpp)
 add_library(vision STATIC ${vision_sources})
 target_link_libraries(vision PUBLIC runtime mtmd)
+
+include(rpc.cmake)
+add_library(remote STATIC remote/worker.cpp)
+target_link_libraries(remote PUBLIC runtime rpc)
 
 # ggml's registry is left to the program that loads the plug-in, since its library's name differs from build to build.
 if(NOT WIN32)
@@ -67,7 +73,7 @@ file(GLOB addon_sources CONFIGURE_DEPENDS addon/*.cpp)
 add_library(shardscope MODULE ${addon_sources} ${CMAKE_JS_SRC})
 target_include_directories(shardscope SYSTEM PRIVATE ${CMAKE_JS_INC})
 target_compile_definitions(shardscope PRIVATE NAPI_VERSION=8 NODE_ADDON_API_CPP_EXCEPTIONS_ALL NAPI_CPP_EXCEPTIONS)
-target_link_libraries(shardscope PRIVATE vision ${CMAKE_JS_LIB})
+target_link_libraries(shardscope PRIVATE vision remote ${CMAKE_JS_LIB})
 set_target_properties(shardscope PROPERTIES
   PREFIX "" SUFFIX ".node" CXX_VISIBILITY_PRESET hidden
   BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH ${origin})

@@ -5,12 +5,12 @@ import typescript from 'typescript-eslint';
 /** The folders of `extension/` that each one may import, besides `protocol`. See docs/architecture.md. */
 const layers = {
   editor: ['chat', 'completion', 'models', 'privacy', 'client', 'system'],
-  cli: ['chat', 'completion', 'models', 'privacy', 'client'],
+  cli: ['chat', 'completion', 'models', 'privacy', 'client', 'system'],
   chat: ['privacy', 'client', 'system'],
   completion: ['privacy', 'client'],
   privacy: [],
   models: ['client', 'system'],
-  client: [],
+  client: ['system'],
   engine: ['system'],
   system: [],
   protocol: [],

@@ -9,7 +9,10 @@ export function withEngineFlags(command: Command): Command {
   return command
     .optionsGroup('Engine options:')
     .option('--model <path>', 'a GGUF file (default: the starter model)')
-    .option('--devices <list>', 'such as CUDA0,CUDA1, or cpu,cpu for two CPU shards (default: as --mode chooses)')
+    .option(
+      '--devices <list>',
+      'such as CUDA0,CUDA1, cpu,cpu for two CPU shards, or rpc:HOST:PORT (default: as --mode chooses)',
+    )
     .option(
       '--mode <mode>',
       'auto, tensor, layer or single; auto is tensor for several listed devices, and else chooses',

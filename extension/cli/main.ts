@@ -9,13 +9,16 @@ import { addChat } from './chat';
 import { addComplete } from './complete';
 import { addDevices } from './devices';
 import { addGraph } from './graph';
+import { addInstallCuda } from './install-cuda';
 import { addLogits } from './logits';
 import { addModels } from './models';
 import { addPlan } from './plan';
-import { clearProgress } from './progress';
+import { clearProgress, note } from './progress';
 import { addPull } from './pull';
+import { addReport } from './report';
 import { addTune } from './tune';
 import { addVerify } from './verify';
+import { addWorker } from './worker';
 
 const exitStatus = { done: 0, failure: 1, badInput: 2 };
 
@@ -26,8 +29,9 @@ async function main(): Promise<void> {
     .version(version)
     .exitOverride()
     .configureOutput({ outputError: (message, write) => write(usageMessage(message)) });
-  const commands = [addChat, addComplete, addGraph, addPlan, addLogits, addVerify, addBench, addTune];
-  for (const add of [...commands, addDevices, addModels, addPull]) add(program, engine);
+  const forModels = [addChat, addComplete, addGraph, addPlan, addLogits, addVerify, addBench, addTune];
+  const forSetUp = [addDevices, addModels, addPull, addInstallCuda, addWorker, addReport];
+  for (const add of [...forModels, ...forSetUp]) add(program, engine);
   try {
     await program.parseAsync();
   } finally {
@@ -47,7 +51,7 @@ function usageMessage(message: string): string {
 
 function statusFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? exitStatus.done : exitStatus.badInput;
-  console.error(`shardscope: ${messageOf(error)}`);
+  note(`shardscope: ${messageOf(error)}`);
   return error instanceof InputError ? exitStatus.badInput : exitStatus.failure;
 }
 

@@ -1,9 +1,10 @@
+import { printable } from '../protocol/text';
 import { clearProgress } from './progress';
 
 /** Writes a result. On a terminal, control characters from a model or a file are shown, not obeyed. */
 export function print(text: string): void {
   clearProgress();
-  process.stdout.write(process.stdout.isTTY ? text.replace(/[^\P{Cc}\t\n\r]/gu, '\uFFFD') : text);
+  process.stdout.write(process.stdout.isTTY ? text.replaceAll('\r', '').replace(/[^\P{Cc}\t\n]/gu, '\uFFFD') : text);
 }
 
 export function printJson(value: unknown): void {
@@ -20,12 +21,5 @@ export function formatTable(rows: string[][]): string {
 /** A cell that is wider than its column moves only the rest of its own line. */
 export function formatColumns(rows: string[][], widths: number[]): string {
   const line = (row: string[]): string => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ');
-  return rows
-    .map(
-      (row) =>
-        `${line(row)
-          .replace(/\p{Cc}/gu, ' ')
-          .trimEnd()}\n`,
-    )
-    .join('');
+  return rows.map((row) => `${printable(line(row).replace(/\p{Cc}/gu, ' ')).trimEnd()}\n`).join('');
 }

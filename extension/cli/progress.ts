@@ -1,13 +1,14 @@
-import type { FetchProgress } from '../models/fetch-files';
+import { stageNames, type FetchProgress } from '../models/fetch-files';
 import { formatBytes } from '../protocol/bytes';
 import { describeArrangement, type Progress } from '../protocol/engine-api';
+import { printable, printableLines } from '../protocol/text';
 
 let isShowing = false;
 
 /** Shows a passing status on the terminal's last line. Logs and pipes get none. */
 export function showProgress(text: string): void {
   if (!process.stderr.isTTY) return;
-  process.stderr.write(`\r${text.slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
+  process.stderr.write(`\r${printable(text).slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
   isShowing = true;
 }
 
@@ -27,7 +28,7 @@ export function showEngineProgress(progress: Progress): void {
 export function fetchReporter(): (progress: FetchProgress) => void {
   let announced = '';
   return ({ stage, repository, doneBytes, totalBytes }) => {
-    const step = `${stage === 'downloading' ? 'Downloading' : 'Converting'} ${repository}`;
+    const step = `${stageNames[stage]} ${repository}`;
     if (step !== announced) note(`${(announced = step)} (${formatBytes(totalBytes)})`);
     showProgress(`${Math.floor((100 * doneBytes) / totalBytes)}%`);
   };
@@ -36,5 +37,5 @@ export function fetchReporter(): (progress: FetchProgress) => void {
 /** A message for the user, apart from the results. */
 export function note(text: string): void {
   clearProgress();
-  console.error(text);
+  console.error(printableLines(text));
 }

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { Engine } from '../client/engine-client';
 import { describeArrangement, type Measured } from '../protocol/engine-api';
 import { InputError } from '../protocol/errors';
+import { isRemoteDevice } from '../protocol/worker-address';
 import { configFrom, withEngineFlags, type EngineFlags } from './engine-flags';
 import { integerFrom } from './numbers';
 import { formatTable, print, printJson } from './output';
@@ -42,7 +43,10 @@ export function addTune(program: Command, engine: Engine): void {
     for (const { refusal, ...arrangement } of outcome.results) {
       if (refusal) note(`${describeArrangement(arrangement)}: ${refusal}`);
     }
-    note(`Without --devices and --mode, this model now runs in ${describeArrangement(outcome.winner)}.`);
+    const winner = describeArrangement(outcome.winner);
+    // No worker is ever reached unless it is listed.
+    if (config.devices?.some(isRemoteDevice)) note(`The fastest is ${winner}. Give that as --mode and --devices.`);
+    else note(`Without --devices and --mode, this model now runs in ${winner}.`);
   });
 }
 

@@ -72,7 +72,7 @@ const readers: { [Name in OptionName]-?: Reader<NonNullable<EngineConfig[Name]>>
   devices: list(`up to ${maxDevices} device names with commas between, such as cpu,cpu`, (name) => name || undefined),
   mode: oneOf(modes),
   split: list('a share per device, such as 3,1 or 60%,40%', (share) =>
-    /^\d*\.?\d+\s*%?$/.test(share) ? parseFloat(share) : undefined,
+    /^\d{0,30}\.?\d{1,30}\s*%?$/.test(share) ? parseFloat(share) : undefined,
   ),
   memory: list('a size per device, such as 8GiB,2GiB', (item) => size.read(item)),
   maxBuffer: size,

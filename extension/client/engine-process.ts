@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, closeSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
+import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { EngineStoppedError } from '../protocol/errors';
 import type { EngineLocation } from './engine-location';
@@ -64,6 +65,8 @@ function start({ script, socket, log, pidFile }: EngineLocation): Child {
   // Detached, because other windows may still use it when this one has closed.
   const child = spawn(process.execPath, [script, socket, log, pidFile], {
     detached: true,
+    // The prebuilt libraries look for theirs in the working folder too, which must not be a stranger's project.
+    cwd: dirname(log),
     windowsHide: true,
     stdio: ['ignore', logFile, logFile],
     env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', GGML_NO_BACKTRACE: '1' },

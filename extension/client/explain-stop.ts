@@ -1,8 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import { EngineStoppedError } from '../protocol/errors';
+import { workerLogMark, workerOf } from '../protocol/worker-address';
+import { findWorkerFault } from '../system/worker-probe';
 
 /** How the engine reports its own end, and how ggml reports an abort. */
 const lastWords = /^fatal: |^\S+\.(c|cpp|cu|h):\d+: /;
+
+const lostWorker = /ggml-rpc\.cpp:\d+: (Remote RPC server|Failed to connect|RPC handshake)/;
+const workerPatienceMs = 3000;
 
 /** From C++, V8, ggml and the C library. */
 const outOfMemory = /bad_alloc|out of memory|failed to allocate|insufficient memory|cannot allocate memory/i;
@@ -17,9 +22,18 @@ export function describeExit(status: number | null, signal: string | null): stri
 
 /** Says why an engine is gone, from its log and, if this client started it, from how it ended. */
 export async function explainStop(log: string, ending = ''): Promise<EngineStoppedError> {
+  const lines = (await readFile(log, 'utf8').catch(() => '')).split('\n');
   // A native stack trace may follow the cause.
-  const lines = (await readFile(log, 'utf8').catch(() => '')).split('\n').slice(-60);
-  return new EngineStoppedError(describeStop(lines, ending, log));
+  const last = lines.slice(-60);
+  const hasLostWorker = last.some((line) => lostWorker.test(line));
+  return new EngineStoppedError(hasLostWorker ? await describeLostWorker(lines) : describeStop(last, ending, log));
+}
+
+async function describeLostWorker(lines: string[]): Promise<string> {
+  const names = lines.filter((line) => line.startsWith(workerLogMark)).map((line) => line.slice(workerLogMark.length));
+  const faults = await Promise.all(names.map((name) => findWorkerFault(workerOf(name), workerPatienceMs)));
+  const found = faults.filter(Boolean).join(' ') || `The output of ${names.join(' or ')} may say why.`;
+  return `The engine stopped because it lost a worker. ${found}`;
 }
 
 function describeStop(lines: string[], ending: string, log: string): string {

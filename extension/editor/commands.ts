@@ -37,6 +37,9 @@ export type CommandName =
   | 'toggleCompletionForLanguage'
   | 'snoozeCompletion'
   | 'openSettings'
+  | 'installCuda'
+  | 'restartEngine'
+  | 'reportBug'
   | 'showLog'
   | 'showMenu';
 

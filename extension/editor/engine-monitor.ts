@@ -3,7 +3,7 @@ import type { Engine } from '../client/engine-client';
 import type { CallOptions } from '../client/engine-connection';
 import type { ModelInfo, Params, Role } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
-import { EngineStoppedError, messageOf } from '../protocol/errors';
+import { EngineStoppedError, InputError, messageOf } from '../protocol/errors';
 import { Topic } from './topic';
 
 type Target = Params<'load'>;
@@ -117,6 +117,11 @@ export class EngineMonitor {
     this.changed.emit();
   }
 
+  noteRestarted(): void {
+    this.resting = { kind: 'idle' };
+    this.noteUnloaded();
+  }
+
   /** A failure under the old settings says nothing of the new ones. */
   noteSettingsChanged(): void {
     if (this.resting.kind === 'failed') this.resting = { kind: 'idle' };
@@ -142,7 +147,7 @@ export class EngineMonitor {
       return await work();
     } catch (error) {
       if (error instanceof EngineStoppedError) this.noteStopped(error);
-      else if (!signal?.aborted) this.fail('failed', error);
+      else if (!signal?.aborted && !isRefusedQuestion(role, state, error)) this.fail('failed', error);
       throw error;
     } finally {
       this.running.delete(state);
@@ -156,3 +161,7 @@ export class EngineMonitor {
     this.changed.emit();
   }
 }
+
+/** That is the question's fault, and whoever asked it is told. Completion has only the status item to tell. */
+const isRefusedQuestion = (role: Role, state: EngineState, error: unknown): boolean =>
+  role === 'chat' && state.kind === 'generating' && error instanceof InputError;

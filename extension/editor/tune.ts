@@ -5,6 +5,7 @@ import { describeArrangement, type Measured, type Results } from '../protocol/en
 import { leavesModeOpen, type EngineConfig } from '../protocol/engine-config';
 import { InputError } from '../protocol/errors';
 import type { EngineMonitor } from './engine-monitor';
+import { withoutLinks } from './notification-text';
 import { readModelChoice, resetSettings } from './settings';
 
 /** Measures the modes for the chat model, and offers to clear any setting that would overrule the winner. */
@@ -51,5 +52,5 @@ function measure(engine: Engine, config: EngineConfig): Thenable<Results['tune']
 function describe({ mode, speed, refusal = '' }: Measured): string {
   return speed
     ? `In ${mode} mode it reads ${speed.promptTokensPerSecond.toFixed(0)} and writes ${speed.generatedTokensPerSecond.toFixed(0)} tokens/s.`
-    : `In ${mode} mode it cannot run: ${refusal}`;
+    : `In ${mode} mode it cannot run: ${withoutLinks(refusal)}`;
 }

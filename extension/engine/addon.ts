@@ -16,14 +16,55 @@ import type { CacheType, CudaFastPaths } from '../protocol/engine-config';
 import type { Profile, Verdict } from '../protocol/measurements';
 import type { Snapshot } from '../protocol/snapshot';
 
-/** What `native/addon` exports. Its errors have the `code` `input`, `failure` or `fatal`. */
-export interface Addon {
-  loadBackends(folder: string): void;
-  /** Under ggml's names. */
-  devices(): DeviceInfo[];
+/** The addon, with the devices that may be used. */
+export interface Addon extends Exports {
+  devices(): Device[];
+}
+
+export interface Device extends Omit<DeviceInfo, 'aliases'> {
+  /** ggml's name for it, if that is another. */
+  backendName?: string;
+  /** Its address on the PCI bus, where the driver tells. */
+  slot?: string;
+  /** The same card under a better backend. */
+  sameAs?: string;
+}
+
+/** Devices go by ggml's names here. */
+interface Hardware {
+  /** Loads the CPU backend. */
+  start(folder: string): void;
+  /** Gives its devices. Nothing else may be using ggml. */
+  loadBackend(path: string): Promise<string[]>;
+  describeDevice(name: string): Device;
+  /** Rejects if the device computes wrongly, and may well abort. */
+  tryDevice(name: string): Promise<void>;
+  nvidiaDriver(): Promise<NvidiaDriver | undefined>;
+  /** Serves the devices at HOST:PORT, by ggml's RPC protocol. */
+  serve(address: string, devices: string[], threads: number): Promise<never>;
   cores(): number;
   /** Those that this process may run on; 0 where the system does not say. */
   numaNodes(): number;
+  Worker: new () => NativeWorker;
+}
+
+export interface NvidiaDriver {
+  /** The newest that it runs: 12040 is 12.4. */
+  cudaVersion: number;
+  /** Of each card: 86 is 8.6. */
+  capabilities: number[];
+}
+
+/** Keep a reference to it while `connect` is pending. ggml aborts if the worker does not answer. */
+export interface NativeWorker {
+  connect(address: string): Promise<void>;
+  devices(): Promise<Device[]>;
+  /** The connection ends once no model is left on it. */
+  dispose(): void;
+}
+
+/** What `native/addon` exports. Its errors have the `code` `input`, `failure` or `fatal`. */
+export interface Exports extends Hardware {
   /** A dry run, which reads no weights and allocates nothing. A node that cannot be lowered is its `failure`. */
   plan(options: NativeOptions, batch: number): Promise<NativeSnapshot>;
   planText(options: NativeOptions): Promise<string>;
@@ -193,9 +234,9 @@ export interface NativeContext {
   dispose(): void;
 }
 
-export function loadAddon(distFolder: string): Addon {
+export function loadAddon(distFolder: string): Exports {
   const folder = join(distFolder, 'native');
-  const addon = createRequire(__filename)(join(folder, 'shardscope.node')) as Addon;
-  addon.loadBackends(folder);
+  const addon = createRequire(__filename)(join(folder, 'shardscope.node')) as Exports;
+  addon.start(folder);
   return addon;
 }

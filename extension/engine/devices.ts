@@ -1,36 +1,60 @@
 import { freemem } from 'node:os';
 import { backendOf, type DeviceInfo } from '../protocol/engine-api';
+import { maxDevices } from '../protocol/engine-config';
 import { InputError } from '../protocol/errors';
-import type { Addon } from './addon';
+import { formatAddress, isRemoteDevice, workerOf } from '../protocol/worker-address';
+import type { Addon, Device } from './addon';
 
 /** The machine's devices, under the names that `--devices` takes. */
-export function listDevices(addon: Pick<Addon, 'devices'>): DeviceInfo[] {
-  return addon.devices().map((device) => (device.kind === 'cpu' ? { ...device, name: 'cpu' } : device));
+export function listDevices(addon: Pick<Addon, 'devices'>): Device[] {
+  return addon
+    .devices()
+    .map((device) => (device.kind === 'cpu' ? { ...device, name: 'cpu', backendName: device.name } : device));
 }
 
-/** ggml reports all of the host's memory as free. */
-export const withFreeHostMemory = (device: DeviceInfo): DeviceInfo =>
-  device.kind === 'cpu' ? { ...device, freeBytes: Math.min(device.freeBytes, freemem()) } : device;
-
-/** The named devices, in any letter case. Without names: every graphics card, else an integrated GPU, else the CPU. */
-export function chooseDevices(names: string[] | undefined, present: DeviceInfo[]): DeviceInfo[] {
-  if (!names) return defaultDevices(present);
-  return names.map((name) => {
-    // CPU shards are shown as CPU0, CPU1 and so on, and may be named so too.
-    const wanted = name.toLowerCase().replace(/^cpu\d+$/, 'cpu');
-    const device = present.find((candidate) => candidate.name.toLowerCase() === wanted);
-    if (device) return device;
-    throw new InputError(
-      `There is no device "${name}" on this machine. Choose from: ${present.map((other) => other.name).join(', ')}. ` +
-        'Name cpu several times for several CPU shards.',
-    );
+/** As users see them: each card once. */
+export function describeDevices(addon: Pick<Addon, 'devices'>): DeviceInfo[] {
+  const all = listDevices(addon);
+  return all.flatMap(({ name, description, kind, freeBytes, totalBytes, sameAs }) => {
+    if (sameAs) return [];
+    const aliases = all.filter((other) => other.sameAs === name).map((other) => other.name);
+    // ggml reports all of the host's memory as free.
+    const free = kind === 'cpu' ? Math.min(freeBytes, freemem()) : freeBytes;
+    return { name, description, kind, freeBytes: free, totalBytes, ...(aliases.length > 0 && { aliases }) };
   });
 }
 
-function defaultDevices(present: DeviceInfo[]): DeviceInfo[] {
-  const ofKind = (kind: DeviceInfo['kind']): DeviceInfo[] => present.filter((device) => device.kind === kind);
+/** The named devices, in any letter case. Without names: every graphics card, else an integrated GPU, else the CPU. */
+export function chooseDevices(names: string[] | undefined, present: Device[]): Device[] {
+  const chosen = names?.flatMap((name) => devicesNamed(name, present)) ?? defaultDevices(present);
+  if (chosen.length <= maxDevices) return chosen;
+  throw new InputError(`That makes ${chosen.length} devices, and the most is ${maxDevices}. List fewer.`);
+}
+
+/** What two shards have in common if they draw on the same memory. */
+export const hardwareOf = ({ name, sameAs }: Device): string => sameAs ?? name;
+
+/** A worker's address stands for all that it serves. */
+function devicesNamed(name: string, present: Device[]): Device[] {
+  const wanted = isRemoteDevice(name)
+    ? `rpc:${formatAddress(workerOf(name))}${/\/\d+$/.exec(name)?.[0] ?? ''}`
+    : // CPU shards are shown as CPU0, CPU1 and so on, and may be named so too.
+      name.toLowerCase().replace(/^cpu\d+$/, 'cpu');
+  const found = present.filter(({ name: own }) =>
+    [own.toLowerCase(), own.replace(/\/\d+$/, ''), `${own}/0`].includes(wanted),
+  );
+  if (found.length > 0) return found;
+  const advice = /^(cuda|vulkan)/.test(wanted)
+    ? '`shardscope devices` and the Devices view say why a card is missing.'
+    : 'Name cpu several times for several CPU shards.';
+  const choices = present.map((other) => other.name).join(', ');
+  throw new InputError(`There is no device "${name}" on this machine. Choose from: ${choices}. ${advice}`);
+}
+
+function defaultDevices(present: Device[]): Device[] {
+  const ofKind = (kind: Device['kind']): Device[] => present.filter((device) => device.kind === kind);
   const cards = ofKind('gpu');
-  // CUDA and Vulkan list the same cards, and ggml lists the faster backend first.
+  // The best backend comes first, and a step across two backends is only as fast as the worse.
   const [first] = cards;
   if (first) return cards.filter((card) => backendOf(card) === backendOf(first));
   return [...ofKind('integrated'), ...ofKind('cpu')].slice(0, 1);

@@ -1,8 +1,9 @@
 import type { Method, Params, Results } from '../protocol/engine-api';
+import type { EngineConfig } from '../protocol/engine-config';
 import { InputError } from '../protocol/errors';
 import type { Addon } from './addon';
 import { bench } from './bench';
-import { listDevices, withFreeHostMemory } from './devices';
+import { describeDevices } from './devices';
 import { generate, warm } from './generate';
 import type { Job } from './job';
 import { writeLogits } from './logits';
@@ -11,13 +12,17 @@ import type { Claims } from './model-pool';
 import { withModeChosen } from './modes/automatic';
 import { tune } from './modes/tune';
 import { profile, readValues } from './replay';
+import { serveDevices } from './serve-devices';
+import type { Shared } from './shared';
 import { inspect, plan } from './snapshots';
 
 export type Handlers = { [M in Method]: (params: Params<M>, job: Job) => Results[M] | Promise<Results[M]> };
 
-export function createHandlers(addon: Addon, claims: Claims): Handlers {
+export function createHandlers({ addon, backends, workers }: Shared, claims: Claims): Handlers {
   return {
-    devices: () => listDevices(addon).map(withFreeHostMemory),
+    devices: ({ listed }) => workers.using(listed, describeDevices),
+    backends: () => backends.describe(),
+    serve: (request, job) => serveDevices(addon, request, job),
     load: (target, job) => claims.use(target, job, (model) => model.infoFor(target.role)),
     release() {
       claims.releaseAll();
@@ -29,25 +34,26 @@ export function createHandlers(addon: Addon, claims: Claims): Handlers {
       claims.use(request, job, (model) => request.texts.map((text) => model.native.tokenize(text).length)),
     logits: (request, job) => claims.use(request, job, (model) => writeLogits(model, request, job)),
     bench: (request, job) => claims.use(request, job, (model) => bench(model, request, job)),
-    tune: (request, job) => tune(request, { addon, claims, job }),
-    plan: (request) => plan(addon, request),
-    async planText({ config }) {
-      const options = await optionsThatFit(config, addon, 'plan');
-      if (options.mode !== 'tensor') {
-        throw new InputError(`There is no plan in ${options.mode} mode. List several devices, and use tensor mode.`);
-      }
-      return addon.planText(options);
-    },
-    async verify({ config }) {
-      const {
-        error,
-        tolerance,
-        firstDifference = null,
-      } = await addon.verify(await optionsThatFit(await withModeChosen(config, addon), addon, 'load'));
-      return { ok: error <= tolerance && !firstDifference, error, tolerance, firstDifference };
-    },
-    inspect: (request, job) => claims.use(request, job, (model) => inspect(addon, model, request)),
+    tune: (request, job) => workers.using(request.config.devices, (addon) => tune(request, { addon, claims, job })),
+    plan: (request) => workers.using(request.config.devices, (addon) => plan(addon, request)),
+    planText: ({ config }) => workers.using(config.devices, (addon) => planText(addon, config)),
+    verify: ({ config }) => workers.using(config.devices, (addon) => verify(addon, config)),
+    inspect: (request, job) => claims.use(request, job, (model) => inspect(model, request)),
     profile: (request, job) => claims.use(request, job, (model) => profile(model, request, job)),
     values: (request, job) => claims.use(request, job, (model) => readValues(model, request, job)),
   };
+}
+
+async function planText(addon: Addon, config: EngineConfig): Promise<string> {
+  const options = await optionsThatFit(config, addon, 'plan');
+  if (options.mode !== 'tensor') {
+    throw new InputError(`There is no plan in ${options.mode} mode. List several devices, and use tensor mode.`);
+  }
+  return addon.planText(options);
+}
+
+async function verify(addon: Addon, config: EngineConfig): Promise<Results['verify']> {
+  const options = await optionsThatFit(await withModeChosen(config, addon), addon, 'load');
+  const { error, tolerance, firstDifference = null } = await addon.verify(options);
+  return { ok: error <= tolerance && !firstDifference, error, tolerance, firstDifference };
 }

@@ -18,6 +18,7 @@ import { modelName } from './snapshots';
 import type { Turns } from './turns';
 import { findProjectors, Vision } from './vision/vision';
 import { unlessStalled } from './watchdog';
+import type { Workers } from './workers';
 
 interface Loading {
   model: Promise<LoadedModel>;
@@ -44,28 +45,33 @@ export class LoadedModel {
   private drafter: Drafter;
   private readonly sequences = new Map<Role, Sequence>();
 
-  static load(addon: Addon, config: EngineConfig, steps: Turns): Loading {
-    const native = new addon.Model();
+  static load(workers: Workers, config: EngineConfig, steps: Turns): Loading {
+    const native = new workers.addon.Model();
+    const reach = workers.reach(config.devices);
     let loaded: LoadedModel | undefined;
-    const load = async (): Promise<LoadedModel> => {
+    const model = reach.addon.then(async (addon) => {
       const options = await optionsThatFit(await withModeChosen(config, addon), addon, 'load');
       const projectors = await findProjectors(addon, config);
       await unlessStalled(native.load(options), namesOf(options), () => native.progress());
       return (loaded = new LoadedModel(addon, native, options, projectors, steps));
-    };
+    });
+    model.catch(reach.release);
     return {
-      model: load(),
+      model,
       progress: () => native.progress(),
       dispose() {
         loaded?.sequences.forEach((sequence) => sequence.dispose());
         loaded?.vision.dispose();
         native.dispose();
+        // A load that is under way still needs its workers.
+        model.then(reach.release, reach.release);
       },
     };
   }
 
   private constructor(
-    private readonly addon: Addon,
+    /** With the devices of the model's workers. */
+    readonly addon: Addon,
     readonly native: NativeModel,
     readonly options: FittedOptions,
     projectors: string[] | string,

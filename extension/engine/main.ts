@@ -1,17 +1,17 @@
 // The engine process: `node engine.js SOCKET LOG PID_FILE`. It serves every client that connects, and exits with the last.
 
 import { rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { messageOf } from '../protocol/errors';
-import { loadAddon } from './addon';
 import { listen } from './listen';
-import { ModelPool } from './model-pool';
 import { serve } from './session';
+import { openShared } from './shared';
 
 const [socketPath = '', logPath = '', pidPath = ''] = process.argv.slice(2);
 const firstClientTimeoutMs = 30_000;
 
 async function main(): Promise<void> {
-  const addon = loadAddon(__dirname);
+  const shared = openShared(__dirname, dirname(logPath));
   const server = await listen(socketPath);
   if (!server) return;
   writeFileSync(pidPath, String(process.pid));
@@ -31,7 +31,6 @@ async function main(): Promise<void> {
     exit();
   };
 
-  const pool = new ModelPool(addon);
   const unclaimed = setTimeout(exitUnneeded, firstClientTimeoutMs);
   let clients = 0;
   server.on('connection', (socket) => {
@@ -40,7 +39,7 @@ async function main(): Promise<void> {
     socket.on('close', () => {
       if (--clients === 0 && server.listening) exitUnneeded();
     });
-    serve(socket, addon, pool, (cause) => {
+    serve(socket, shared, (cause) => {
       report(cause);
       // No new client may find this engine, but the failed request's answer must still reach its own.
       withdraw();

@@ -1,10 +1,10 @@
 import type { Params, Role } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
-import type { Addon } from './addon';
 import { unlessAborted, type Job } from './job';
 import { LoadedModel } from './loaded-model';
 import { nativeOptions } from './native-options';
 import { Turns } from './turns';
+import type { Workers } from './workers';
 
 const progressIntervalMs = 100;
 
@@ -33,7 +33,7 @@ export class ModelPool {
   /** Steps take turns across all models that have a device in common. */
   private readonly steps = new Turns();
 
-  constructor(private readonly addon: Addon) {}
+  constructor(private readonly workers: Workers) {}
 
   openClaims(): Claims {
     const claimed = new Map<Role, Entry>();
@@ -80,17 +80,14 @@ export class ModelPool {
     job: Job,
     work: (model: LoadedModel) => Result | Promise<Result>,
   ): Promise<Result> {
-    const previous = claimed.get(role);
-    if (!previous || previous !== this.entries.get(keyOf(config))) {
-      // Check before unloading, so a bad choice leaves the model up; unload before loading, so both need not fit.
-      nativeOptions(config, this.addon);
-      // A change of settings outdates the other role's claim too. If not, its next request renews it.
-      for (const [claimant, entry] of claimed) {
-        if (entry !== previous) continue;
-        claimed.delete(claimant);
-        this.release(entry);
-      }
-      claimed.set(role, this.acquire(config));
+    if (!this.isClaimed(claimed, { config, role })) {
+      await this.workers.using(config.devices, (addon) => {
+        // Its client may have gone meanwhile, and would then never give up the claim.
+        job.signal.throwIfAborted();
+        // Check before unloading, so a bad choice leaves the model up; unload before loading, so both need not fit.
+        nativeOptions(config, addon);
+        if (!this.isClaimed(claimed, { config, role })) this.claim(claimed, { config, role });
+      });
     }
     const entry = this.acquire(config);
     try {
@@ -98,6 +95,21 @@ export class ModelPool {
     } finally {
       this.release(entry);
     }
+  }
+
+  private isClaimed(claimed: Map<Role, Entry>, { config, role }: Params<'load'>): boolean {
+    return claimed.has(role) && claimed.get(role) === this.entries.get(keyOf(config));
+  }
+
+  private claim(claimed: Map<Role, Entry>, { config, role }: Params<'load'>): void {
+    const previous = claimed.get(role);
+    // A change of settings outdates the other role's claim too. If not, its next request renews it.
+    for (const [claimant, entry] of claimed) {
+      if (entry !== previous) continue;
+      claimed.delete(claimant);
+      this.release(entry);
+    }
+    claimed.set(role, this.acquire(config));
   }
 
   private acquire(config: EngineConfig): Entry {
@@ -108,7 +120,7 @@ export class ModelPool {
   }
 
   private load(key: string, config: EngineConfig): Entry {
-    const entry = { key, holders: 0, loading: LoadedModel.load(this.addon, config, this.steps) };
+    const entry = { key, holders: 0, loading: LoadedModel.load(this.workers, config, this.steps) };
     this.entries.set(key, entry);
     entry.loading.model.catch(() => this.forget(entry));
     return entry;

@@ -1,9 +1,9 @@
 import { availableParallelism } from 'node:os';
-import type { DeviceInfo, ModelInfo } from '../protocol/engine-api';
+import type { ModelInfo } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
 import { InputError } from '../protocol/errors';
-import type { Addon, NativeOptions } from './addon';
-import { chooseDevices, listDevices } from './devices';
+import type { Addon, Device, NativeOptions } from './addon';
+import { chooseDevices, hardwareOf, listDevices } from './devices';
 import { stallTimeoutMs } from './watchdog';
 
 /** Fills in what a configuration leaves open, and refuses one that cannot work on this machine. */
@@ -26,9 +26,9 @@ export function nativeOptions(
   return {
     path: config.model,
     mode,
-    devices: devices.map(({ name, kind }, index) => {
+    devices: devices.map(({ name, kind, backendName = name }, index) => {
       const share = shares[index] ?? 0;
-      if (kind !== 'cpu') return { name, backendName: name, share, threads: 1 };
+      if (kind !== 'cpu') return { name, backendName, share, threads: 1 };
       const shard = cpuIndex++;
       // In layer mode the shards take turns, so each can have all the threads.
       const own = mode === 'layer' ? threads : Math.max(1, Math.ceil((threads - shard) / cpuShards));
@@ -50,7 +50,7 @@ export function nativeOptions(
   };
 }
 
-function modeFor({ mode = 'auto' }: EngineConfig, devices: DeviceInfo[]): ModelInfo['mode'] {
+function modeFor({ mode = 'auto' }: EngineConfig, devices: Device[]): ModelInfo['mode'] {
   if (mode !== 'auto') return mode;
   return devices.length > 1 ? 'tensor' : 'single';
 }
@@ -78,8 +78,10 @@ function refuseConflicts(config: EngineConfig, mode: ModelInfo['mode'], deviceCo
   }
 }
 
-function sharesByFreeMemory(devices: DeviceInfo[]): number[] {
-  const free = devices.map((device) => device.freeBytes / devices.filter((other) => other === device).length);
+function sharesByFreeMemory(devices: Device[]): number[] {
+  const shardsOn = (device: Device): number =>
+    devices.filter((other) => hardwareOf(other) === hardwareOf(device)).length;
+  const free = devices.map((device) => device.freeBytes / shardsOn(device));
   // Like cards differ a little in free memory, and a step is only as fast as the device with the largest share.
   const areAlike = Math.min(...free) >= 0.85 * Math.max(...free);
   return areAlike || free.includes(0) ? free.map(() => 1) : free;

@@ -11,16 +11,15 @@ import { version } from '../../package.json';
 import { errorCodes, progressMethod, requestSchemas, type Greeting, type Method } from '../protocol/engine-api';
 import { codeOf, InputError, isInputError, messageOf } from '../protocol/errors';
 import { maxOpenRequests } from '../protocol/limits';
-import type { Addon } from './addon';
 import { createHandlers } from './handlers';
-import type { Job } from './job';
-import type { ModelPool } from './model-pool';
+import { unlessAborted, type Job } from './job';
+import type { Shared } from './shared';
 
 /** Answers one client's requests until it hangs up, which cancels them and lets go of its models. */
-export function serve(socket: Socket, addon: Addon, pool: ModelPool, onFatal: (cause: unknown) => void): void {
+export function serve(socket: Socket, shared: Shared, onFatal: (cause: unknown) => void): void {
   const rpc = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
-  const claims = pool.openClaims();
-  const handlers = createHandlers(addon, claims);
+  const claims = shared.pool.openClaims();
+  const handlers = createHandlers(shared, claims);
   const running = new Set<AbortController>();
 
   async function answer(method: Method, body: unknown, token: CancellationToken): Promise<unknown> {
@@ -41,6 +40,7 @@ export function serve(socket: Socket, addon: Addon, pool: ModelPool, onFatal: (c
           if (!socket.destroyed) rpc.sendNotification(progressMethod, { ticket, progress }).catch(() => undefined);
         },
       };
+      await unlessAborted(shared.backends.ready, job.signal);
       return await handlers[method](params as never, job);
     } catch (error) {
       const code = errorCodeOf(error);

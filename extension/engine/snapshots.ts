@@ -23,9 +23,9 @@ export async function plan(addon: Addon, { config, batch, imagined, keepGoing }:
   return complete({ ...step, failure }, 'planned', { addon, config, options });
 }
 
-export async function inspect(addon: Addon, model: LoadedModel, request: Params<'inspect'>): Promise<Snapshot> {
+export async function inspect(model: LoadedModel, request: Params<'inspect'>): Promise<Snapshot> {
   const { config, role, phase } = request;
-  const { options } = model;
+  const { addon, options } = model;
   const sequence = model.sequence(role);
   const live = await sequence.snapshot(phase);
   const step = live ?? (await addon.plan(options, phase === 'prompt' ? sequence.chunk : 1));

@@ -1,6 +1,6 @@
 // What the starter model and `pull` share: from a repository's files to a model on disk.
 
-import { mkdir, rename, statfs } from 'node:fs/promises';
+import { mkdir, statfs } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { formatBytes } from '../protocol/bytes';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
@@ -8,9 +8,10 @@ import { withLock } from '../system/lock';
 import { bytesPresent, download } from './hub/download';
 import type { HubAccess, HubFile } from './hub/repository';
 import { importCheckpoint, isCheckpointFile } from './import/import-checkpoint';
+import { moveIntoPlace } from './move-into-place';
 
 export interface FetchProgress {
-  stage: 'downloading' | 'converting';
+  stage: 'downloading' | 'converting' | 'unpacking';
   repository: string;
   doneBytes: number;
   totalBytes: number;
@@ -25,16 +26,19 @@ export interface FetchOptions extends HubAccess {
 
 export interface Order extends FetchOptions {
   repository: string;
+  /** For a disk that is too small. */
+  remedy?: string;
 }
+
+export const stageNames = { downloading: 'Downloading', converting: 'Converting', unpacking: 'Unpacking' };
 
 /** The text changes at most once a mebibyte. */
 export function describeFetch({ stage, repository, doneBytes, totalBytes }: FetchProgress): {
   text: string;
   fraction: number;
 } {
-  const verb = stage === 'downloading' ? 'Downloading' : 'Converting';
   const wholeMebibytes = doneBytes - (doneBytes % 2 ** 20);
-  const text = `${verb} ${repository}: ${formatBytes(wholeMebibytes)} of ${formatBytes(totalBytes)}`;
+  const text = `${stageNames[stage]} ${repository}: ${formatBytes(wholeMebibytes)} of ${formatBytes(totalBytes)}`;
   return { text, fraction: totalBytes > 0 ? doneBytes / totalBytes : 0 };
 }
 
@@ -68,7 +72,7 @@ export async function downloadAll(files: HubFile[], into: string, order: Order, 
   await mkdir(into, { recursive: true });
   const totalBytes = sum(files.map(({ bytes }) => bytes));
   const present = sum(await Promise.all(files.map((file) => bytesPresent(file, pathOf(file)))));
-  await checkRoom(into, totalBytes - present + extraBytes, order.repository);
+  await checkRoom(into, totalBytes - present + extraBytes, order);
 
   let earlierBytes = 0;
   for (const file of files) {
@@ -95,16 +99,16 @@ export async function convertCheckpoint(
     signal,
     onProgress: reporter(order, 'converting'),
   });
-  await rename(finished, path);
+  await moveIntoPlace(finished, path);
 }
 
-async function checkRoom(folder: string, bytes: number, repository: string): Promise<void> {
+async function checkRoom(folder: string, bytes: number, { repository, remedy }: Order): Promise<void> {
   const { bavail, bsize, blocks } = await statfs(folder);
   // Some network drives report no size at all.
   if (blocks === 0 || bytes <= bavail * bsize) return;
   throw new InputError(
     `${repository} needs ${formatBytes(bytes)} in ${folder}, where ${formatBytes(bavail * bsize)} are free. ` +
-      `Make room, choose a smaller model, ${elsewhere}`,
+      (remedy ?? `Make room, choose a smaller model, ${elsewhere}`),
   );
 }
 

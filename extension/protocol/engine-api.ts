@@ -83,7 +83,15 @@ export const arrangementSchema = z.object({
 });
 
 export const requestSchemas = {
-  devices: z.object({}),
+  /** This machine's, and those of the workers among `listed`. */
+  devices: z.object({ listed: z.array(z.string()).optional() }),
+  backends: z.object({}),
+  /** Makes the engine a worker until it ends. Port 0 is any free one. */
+  serve: z.object({
+    host: z.string(),
+    port: z.int().min(0).max(65535),
+    ...engineConfigSchema.pick({ devices: true, threads: true }).shape,
+  }),
   load: z.object(target),
   /** Gives up this client's models. Each stays for as long as a request or another client uses it. */
   release: z.object({}),
@@ -142,6 +150,8 @@ export const requestSchemas = {
 
 export interface Results {
   devices: DeviceInfo[];
+  backends: { used: string[]; passedOver: PassedOver[] };
+  serve: never;
   load: ModelInfo;
   release: null;
   generate: Generation;
@@ -183,6 +193,7 @@ export type Progress =
   | { kind: 'loading'; fraction: number }
   | { kind: 'reading'; done: number; total: number }
   | { kind: 'measuring'; arrangement: Arrangement; done: number; total: number }
+  | { kind: 'serving'; host: string; port: number; devices: string[] }
   /** Reasoning that was never opened is known only by its end. It then `replacesText`, all that was reported so far. */
   | { kind: 'reasoning'; text: string; replacesText?: boolean }
   | { kind: 'text'; text: string };
@@ -200,13 +211,24 @@ export interface DeviceInfo {
   /** What `--devices` takes. */
   name: string;
   description: string;
-  kind: 'cpu' | 'gpu' | 'integrated';
+  kind: 'cpu' | 'gpu' | 'integrated' | 'software' | 'remote';
   freeBytes: number;
   totalBytes: number;
+  /** The same card's names under lesser backends. */
+  aliases?: string[];
 }
 
-/** `CUDA` for `CUDA1`. Two backends may list the same card. */
-export const backendOf = ({ name }: DeviceInfo): string => name.replace(/\d+$/, '');
+/** A backend that is not used, or not for all of its devices. */
+export interface PassedOver {
+  name: string;
+  /** Whole sentences, with the remedy unless that is to fetch it. */
+  reason: string;
+  /** The major version of CUDA whose backend should work here. */
+  fetch?: number;
+}
+
+/** `CUDA` for `CUDA1`. */
+export const backendOf = ({ name }: { name: string }): string => name.replace(/\d+$/, '');
 
 export interface ModelInfo {
   name: string;

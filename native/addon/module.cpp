@@ -5,46 +5,17 @@
 #include "addon/async.h"
 #include "addon/chat.h"
 #include "addon/context.h"
+#include "addon/devices.h"
 #include "addon/model.h"
 #include "addon/options.h"
 #include "addon/projector.h"
 #include "addon/snapshot.h"
 #include "addon/values.h"
-#include "runtime/backends.h"
 #include "runtime/dry_run.h"
 #include "runtime/verify.h"
-#include "shard/numa.h"
 
 namespace shardscope::addon {
 namespace {
-
-void load_backends(const Napi::CallbackInfo& call) {
-  runtime::load_backends(from_js<std::string>(call[0]));
-}
-
-Napi::Value describe_device(Napi::Env env, ggml_backend_dev_t device) {
-  ggml_backend_dev_props props{};
-  ggml_backend_dev_get_props(device, &props);
-  Napi::Object object = Napi::Object::New(env);
-  object["name"] = props.name;
-  object["description"] = props.description;
-  object["kind"] = runtime::is_cpu(device) ? "cpu" : props.type == GGML_BACKEND_DEVICE_TYPE_IGPU ? "integrated" : "gpu";
-  object["freeBytes"] = double(props.memory_free);
-  object["totalBytes"] = double(props.memory_total);
-  return object;
-}
-
-Napi::Value devices(const Napi::CallbackInfo& call) {
-  return to_js_array(call.Env(), runtime::list_devices(), describe_device);
-}
-
-Napi::Value cores(const Napi::CallbackInfo& call) {
-  return Napi::Number::New(call.Env(), runtime::count_cores());
-}
-
-Napi::Value numa_nodes(const Napi::CallbackInfo& call) {
-  return Napi::Number::New(call.Env(), double(shard::find_numa_nodes().size()));
-}
 
 Napi::Value plan(const Napi::CallbackInfo& call) {
   return run_async(call.Env(), [options = read_options(call[0]), tokens = from_js<uint32_t>(call[1])]() -> Deliver {
@@ -83,10 +54,7 @@ Napi::Value verify(const Napi::CallbackInfo& call) {
 }
 
 Napi::Object initialize(Napi::Env env, Napi::Object exports) {
-  exports["loadBackends"] = Napi::Function::New<load_backends>(env);
-  exports["devices"] = Napi::Function::New<devices>(env);
-  exports["cores"] = Napi::Function::New<cores>(env);
-  exports["numaNodes"] = Napi::Function::New<numa_nodes>(env);
+  export_devices(env, exports);
   exports["plan"] = Napi::Function::New<plan>(env);
   exports["planText"] = Napi::Function::New<plan_text>(env);
   exports["verify"] = Napi::Function::New<verify>(env);

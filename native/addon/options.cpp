@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "addon/values.h"
+#include "remote/worker.h"
 #include "runtime/backends.h"
 
 namespace shardscope::addon {
@@ -17,11 +18,8 @@ ggml_type type_named(const std::string& name) {
 }
 
 runtime::DeviceChoice read_device(Napi::Value value) {
-  const auto backend_name = field<std::string>(value, "backendName");
-  ggml_backend_dev_t device =
-      backend_name == "imagined" ? runtime::imagined_gpu() : ggml_backend_dev_by_name(backend_name.c_str());
-  if (!device) throw std::invalid_argument("ggml has no device " + backend_name);
-  return {field<std::string>(value, "name"), device, field<double>(value, "share"), field<int>(value, "threads")};
+  return {field<std::string>(value, "name"), read_device_name(value.As<Napi::Object>().Get("backendName")),
+          field<double>(value, "share"), field<int>(value, "threads")};
 }
 
 runtime::Draft read_draft(const std::optional<std::string>& choice) {
@@ -34,6 +32,14 @@ runtime::Draft read_draft(const std::optional<std::string>& choice) {
 }
 
 }  // namespace
+
+ggml_backend_dev_t read_device_name(Napi::Value value) {
+  const auto name = from_js<std::string>(value);
+  if (name == "imagined") return runtime::imagined_gpu();
+  if (ggml_backend_dev_t local = ggml_backend_dev_by_name(name.c_str())) return local;
+  if (ggml_backend_dev_t served = remote::find_device(name)) return served;
+  throw std::invalid_argument("ggml has no device " + name);
+}
 
 runtime::ModelOptions read_options(Napi::Value value) {
   using runtime::Mode;

@@ -7,10 +7,11 @@
 
 namespace shardscope::runtime {
 
-/// Starts llama.cpp with the ggml backends in `folder`. Call it once, first.
-void load_backends(const std::string& folder);
+/// Starts llama.cpp with the CPU backend in `folder` that suits this processor best. Call it once, first.
+void start(const std::string& folder);
 
-std::vector<ggml_backend_dev_t> list_devices();
+/// Adds a backend, and gives those of its devices that can hold a model. No other thread may be using ggml.
+std::vector<ggml_backend_dev_t> load_backend(const std::string& path);
 
 /// Stands for any graphics card in a dry run. It takes every operation, repacks nothing, and has no memory to give.
 ggml_backend_dev_t imagined_gpu();

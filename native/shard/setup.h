@@ -23,6 +23,11 @@ struct Member {
 
   bool is_cpu() const { return ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_CPU; }
 
+  bool is_remote() const {
+    ggml_backend_reg_t backend = ggml_backend_dev_backend_reg(device);
+    return backend && ggml_backend_reg_name(backend) == std::string("RPC");
+  }
+
   size_t allocation_size(const ggml_tensor& tensor) const {
     return ggml_backend_buft_get_alloc_size(ggml_backend_dev_buffer_type(device), &tensor);
   }

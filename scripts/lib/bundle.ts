@@ -15,7 +15,12 @@ export async function bundle(): Promise<void> {
   const results = await Promise.all([
     build({
       ...node,
-      entryPoints: { extension: 'extension/main.ts', engine: 'extension/engine/main.ts', cli: 'extension/cli/main.ts' },
+      entryPoints: {
+        extension: 'extension/main.ts',
+        engine: 'extension/engine/main.ts',
+        trial: 'extension/engine/backends/trial-process.ts',
+        cli: 'extension/cli/main.ts',
+      },
     }),
     bundleWebviews(),
   ]);

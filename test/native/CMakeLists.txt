@@ -19,6 +19,13 @@ add_executable(compile-bench ../benchmarks/compile.cpp)
 target_compile_definitions(compile-bench PRIVATE BACKEND_FOLDER="${LLAMA_BACKEND_FOLDER}")
 target_link_libraries(compile-bench PRIVATE shard dependency::llama)
 
+# What stands in for CUDA's libraries in test/engine/backends.test.ts.
+foreach(kind IN ITEMS works aborts driver)
+  add_library(fake-cuda-${kind} MODULE ../support/fake-cuda.cpp)
+  target_compile_definitions(fake-cuda-${kind} PRIVATE KIND="${kind}")
+  target_link_libraries(fake-cuda-${kind} PRIVATE dependency::llama)
+endforeach()
+
 find_package(GTest)
 if(GTest_FOUND)
   file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)

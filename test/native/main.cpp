@@ -4,6 +4,6 @@
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
-  shardscope::runtime::load_backends(BACKEND_FOLDER);
+  shardscope::runtime::start(BACKEND_FOLDER);
   return RUN_ALL_TESTS();
 }

@@ -44,7 +44,7 @@ export class TestEngine extends EngineClient {
   }
 }
 
-async function readRows(path: string, width: number): Promise<Float32Array[]> {
+export async function readRows(path: string, width: number): Promise<Float32Array[]> {
   const values = new Float32Array(new Uint8Array(await readFile(path)).buffer);
   await rm(path);
   return Array.from({ length: values.length / width }, (_, row) => values.subarray(row * width, (row + 1) * width));

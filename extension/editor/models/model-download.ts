@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import type { Engine } from '../../client/engine-client';
-import { describeFetch } from '../../models/fetch-files';
 import { RefusedError } from '../../models/hub/repository';
 import type { ModelHeader } from '../../models/model-file';
 import { pull } from '../../models/pull';
@@ -9,6 +8,7 @@ import { formatBytes } from '../../protocol/bytes';
 import { withoutLinks } from '../notification-text';
 import { readModelChoice, writeSetting } from '../settings';
 import { Topic } from '../topic';
+import { withFetchProgress } from './fetch-progress';
 
 const tokenKey = 'huggingFaceToken';
 
@@ -76,39 +76,16 @@ export class ModelDownload {
   /** Undefined if the user gives up. */
   private async fetch(reference: string): Promise<ModelHeader | undefined> {
     try {
-      return await pullWithProgress(reference, await this.secrets.get(tokenKey));
+      const token = await this.secrets.get(tokenKey);
+      return await withFetchProgress((options) => pull(reference, { ...options, token }));
     } catch (error) {
       if (!(error instanceof RefusedError) || error.status === 404) throw error;
       const hasNewToken =
-        (await vscode.window.showErrorMessage(error.message, 'Give a Token…')) && (await this.askForToken());
+        (await vscode.window.showErrorMessage(withoutLinks(error.message), 'Give a Token…')) &&
+        (await this.askForToken());
       return hasNewToken ? this.fetch(reference) : undefined;
     }
   }
-}
-
-function pullWithProgress(reference: string, token: string | undefined): Thenable<ModelHeader | undefined> {
-  const options = { location: vscode.ProgressLocation.Notification, cancellable: true };
-  return vscode.window.withProgress(options, async (display, cancellation) => {
-    const stop = new AbortController();
-    cancellation.onCancellationRequested(() => stop.abort());
-    let shown = { text: 'Waiting for the hub, or for another window that fetches the same…', fraction: 0 };
-    display.report({ message: shown.text });
-    try {
-      return await pull(reference, {
-        token,
-        signal: stop.signal,
-        onProgress(progress) {
-          const next = describeFetch(progress);
-          if (next.text === shown.text) return;
-          display.report({ message: next.text, increment: 100 * (next.fraction - shown.fraction) });
-          shown = next;
-        },
-      });
-    } catch (error) {
-      if (stop.signal.aborted) return undefined;
-      throw error;
-    }
-  });
 }
 
 /** A user without a model has asked for this one already. */

@@ -4,8 +4,11 @@ import { EngineClient } from '../../client/engine-client';
 import { privateEngine } from '../../client/engine-location';
 import type { Fit } from '../../models/fit';
 import { findLocalModels, type LocalModel, type Problem } from '../../models/local-models';
+import type { EngineConfig } from '../../protocol/engine-config';
 import { messageOf } from '../../protocol/errors';
+import { isRemoteDevice } from '../../protocol/worker-address';
 import { describeModel } from '../model-label';
+import { withoutLinks } from '../notification-text';
 import { Owner } from '../owner';
 import { onSettingsChanged, readConfigFor, readModelChoice, readModelFolders, writeSetting } from '../settings';
 import { Catalogue } from './catalogue';
@@ -28,7 +31,7 @@ export class ModelsView extends Owner implements vscode.TreeDataProvider<Row> {
       new Catalogue({
         findModels: () => findLocalModels(readModelFolders()),
         startEngine: () => new EngineClient(privateEngine(distFolder)),
-        configFor: readConfigFor,
+        configFor: localConfigFor,
       }),
     );
     this.register(this.catalogue.changed.listen(() => this.show()));
@@ -43,7 +46,7 @@ export class ModelsView extends Owner implements vscode.TreeDataProvider<Row> {
     this.catalogue.stop();
     if (!this.view.visible) return;
     this.settings = readSettings();
-    this.catalogue.refresh().catch((error: unknown) => (this.view.message = messageOf(error)));
+    this.catalogue.refresh().catch((error: unknown) => (this.view.message = withoutLinks(messageOf(error))));
   }
 
   async reveal(): Promise<void> {
@@ -76,6 +79,12 @@ export class ModelsView extends Owner implements vscode.TreeDataProvider<Row> {
     void vscode.commands.executeCommand('setContext', 'shardscope.hasLookedForModels', !!this.catalogue.inventory);
     this.changed.fire(undefined);
   }
+}
+
+/** Nothing is judged on workers, which would be kept from the shared engine meanwhile. */
+function localConfigFor(model: string): EngineConfig | undefined {
+  const config = readConfigFor(model);
+  return config?.devices?.some(isRemoteDevice) ? undefined : config;
 }
 
 /** Those that bear on which models there are, and whether they fit. */

@@ -1,25 +1,55 @@
 import * as vscode from 'vscode';
 import type { EngineClient } from '../../client/engine-client';
+import { followLog } from '../../client/follow-log';
 import type { EngineMonitor } from '../engine-monitor';
 import { describeDevices } from '../model-label';
 import { Owner } from '../owner';
 
+const keptLines = 100;
+
 /** The output channel. It is told of processes, models and failures, and never of a prompt or a reply. */
 export class Log extends Owner {
-  readonly channel = this.register(vscode.window.createOutputChannel('Shardscope', { log: true }));
+  /** For a bug report, since a channel cannot be read. */
+  readonly recent: string[] = [];
+  private readonly channel = this.register(vscode.window.createOutputChannel('Shardscope', { log: true }));
+  private unfollow: (() => void) | undefined;
 
-  constructor(engine: EngineClient, monitor: EngineMonitor, engineLogPath: string) {
+  constructor(engine: EngineClient, monitor: EngineMonitor, engineLog: string) {
     super();
+    this.register({ dispose: () => this.stopFollowing() });
+    engine.on('stopped', () => this.stopFollowing());
     engine.on('started', ({ pid }) => {
-      this.channel.info(`Connected to the engine, process ${pid}. Its own log is ${engineLogPath}`);
+      this.stopFollowing();
+      this.write('info', `Connected to the engine, process ${pid}.`);
+      this.unfollow = followLog(engineLog, (line) => this.write('info', `Engine: ${line}`));
     });
     this.register(
       monitor.loaded.listen((role, { name, devices, mode, context, fitsWith }) => {
-        this.channel.info(
-          `Loaded ${name} for ${role} on ${describeDevices(devices)}: ${mode} mode, context ${context}${fitsWith ? `, fitted with ${fitsWith}` : ''}`,
+        const fitted = fitsWith ? `, fitted with ${fitsWith}` : '';
+        this.write(
+          'info',
+          `Loaded ${name} for ${role} on ${describeDevices(devices)}: ${mode} mode, context ${context}${fitted}`,
         );
       }),
     );
-    this.register(monitor.failed.listen((message) => this.channel.error(message)));
+    this.register(monitor.failed.listen((message) => this.error(message)));
+  }
+
+  error(message: string): void {
+    this.write('error', message);
+  }
+
+  show(): void {
+    this.channel.show();
+  }
+
+  private write(level: 'info' | 'error', message: string): void {
+    this.channel[level](message);
+    if (this.recent.push(`${new Date().toISOString()} ${message}`) > keptLines) this.recent.shift();
+  }
+
+  private stopFollowing(): void {
+    this.unfollow?.();
+    this.unfollow = undefined;
   }
 }

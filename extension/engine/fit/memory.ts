@@ -1,6 +1,7 @@
 import { formatBytes } from '../../protocol/bytes';
 import { usedBytes, type SnapshotDevice, type SnapshotFailure } from '../../protocol/snapshot';
-import type { Addon, NativeOptions } from '../addon';
+import type { Addon, Device, NativeOptions } from '../addon';
+import { hardwareOf } from '../devices';
 
 type Machine = Pick<Addon, 'devices'>;
 
@@ -27,22 +28,23 @@ export function findShortfall(devices: SnapshotDevice[], budgets: number[]): Sna
 }
 
 /** Each shard's part of the memory of its card or machine, where the driver reports it. */
-export function totalMemory({ devices }: NativeOptions, machine: Machine): (number | undefined)[] {
-  const present = machine.devices();
-  return devices.map(({ backendName }) => {
-    const total = present.find(({ name }) => name === backendName)?.totalBytes;
-    return total ? Math.floor(total / shardsOn(backendName, devices)) : undefined;
-  });
+export function totalMemory(options: NativeOptions, machine: Machine): (number | undefined)[] {
+  return partsOf(options, machine, ({ totalBytes }) => totalBytes).map((bytes) => Math.floor(bytes) || undefined);
 }
 
 /** The CPU and integrated GPUs can swap, and some drivers report no figure. */
-export function freeMemory({ devices }: NativeOptions, machine: Machine): number[] {
-  const cards = machine.devices().filter(({ kind, freeBytes }) => kind === 'gpu' && freeBytes > 0);
-  return devices.map(({ backendName }) => {
-    const free = cards.find(({ name }) => name === backendName)?.freeBytes ?? Infinity;
-    return free / shardsOn(backendName, devices);
-  });
+export function freeMemory(options: NativeOptions, machine: Machine): number[] {
+  const free = ({ kind, freeBytes }: Device): number => (kind === 'gpu' || kind === 'remote' ? freeBytes : 0);
+  return partsOf(options, machine, free).map((bytes) => bytes || Infinity);
 }
 
-const shardsOn = (backendName: string, devices: NativeOptions['devices']): number =>
-  devices.filter((device) => device.backendName === backendName).length;
+/** Shards on the same hardware have equal parts of it. A card that is only imagined has 0. */
+function partsOf({ devices }: NativeOptions, machine: Machine, bytesOf: (device: Device) => number): number[] {
+  const present = machine.devices();
+  const used = devices.map((shard) =>
+    present.find(({ name, backendName = name }) => backendName === shard.backendName),
+  );
+  return used.map((device) =>
+    device ? bytesOf(device) / used.filter((other) => other && hardwareOf(other) === hardwareOf(device)).length : 0,
+  );
+}

@@ -1,9 +1,11 @@
 #include "shard/executor/member_backend.h"
 
+#include <optional>
 #include <thread>
 
 #include "ggml-cpu.h"
 #include "shard/error.h"
+#include "shard/executor/excerpt.h"
 
 namespace shardscope::shard {
 namespace {
@@ -19,7 +21,7 @@ Function* find_function(const Member& member, const char* name) {
 }  // namespace
 
 MemberBackend::MemberBackend(const Member& member, const Setup& setup)
-    : backend_(ggml_backend_dev_init(member.device, nullptr)) {
+    : backend_(ggml_backend_dev_init(member.device, nullptr)), is_remote_(member.is_remote()) {
   if (!backend_) throw Error(member.name + " could not be started");
   if (member.is_cpu()) {
     start_pool(member);
@@ -37,6 +39,8 @@ MemberBackend::~MemberBackend() {
 void MemberBackend::start(ggml_cgraph graph) {
   if (graph.n_nodes == 0) return;
   is_interrupted_ = false;
+  std::optional<Excerpt> excerpt;
+  if (is_remote_) graph = excerpt.emplace(graph).graph();
   const ggml_status status = ggml_backend_graph_compute_async(get(), &graph);
   if (status == GGML_STATUS_SUCCESS || is_interrupted_) return;
   throw Error(std::string("computing from ") + graph.nodes[0]->name + " to " + graph.nodes[graph.n_nodes - 1]->name +

@@ -31,6 +31,7 @@ class MemberBackend {
   std::shared_ptr<ggml_threadpool> pool_;
   ggml_backend_ptr backend_;
   ggml_backend_event_ptr done_;  ///< Only if waiting should not spin.
+  bool is_remote_;
   bool is_interrupted_ = false;
 };
 

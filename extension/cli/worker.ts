@@ -1,0 +1,45 @@
+import type { Command } from 'commander';
+import type { Engine } from '../client/engine-client';
+import type { Progress } from '../protocol/engine-api';
+import { EngineStoppedError } from '../protocol/errors';
+import { optionsFrom, type EngineFlags } from './engine-flags';
+import { integerFrom } from './numbers';
+import { print } from './output';
+import { note } from './progress';
+
+interface Flags extends EngineFlags {
+  host: string;
+  port: number;
+}
+
+export function addWorker(program: Command, engine: Engine): void {
+  program
+    .command('worker')
+    .description("serve this machine's devices to another, which lists them as rpc:HOST:PORT")
+    .option('--host <address>', 'where to listen; whoever can reach it can run code here', '127.0.0.1')
+    .option('--port <n>', '0 for any free one', integerFrom(0, 65535), 50052)
+    .option('--devices <list>', 'such as CUDA0,CUDA1 (default: every graphics card, or else the CPU)')
+    .option('--threads <n>', 'for the CPU (default: one per core)')
+    .action((flags: Flags) => serve(engine, flags));
+}
+
+/** A client can crash ggml's server, so it is started again on the same port. */
+async function serve(engine: Engine, flags: Flags): Promise<never> {
+  const { devices, threads } = optionsFrom(flags);
+  let { port } = flags;
+  const onProgress = (progress: Progress): void => {
+    if (progress.kind !== 'serving') return;
+    port = progress.port;
+    note(`Serving ${progress.devices.join(', ')} to one engine at a time. Ctrl+C stops it.`);
+    if (!progress.host.startsWith('127.')) {
+      note('There is no authentication: whoever can reach this port can run code as you. An SSH tunnel is safer.');
+    }
+    print(`rpc:${progress.host}:${port}\n`);
+  };
+  for (;;) {
+    await engine.call('serve', { host: flags.host, port, devices, threads }, { onProgress }).catch((error: unknown) => {
+      if (!(error instanceof EngineStoppedError)) throw error;
+      note(error.message);
+    });
+  }
+}

@@ -1,0 +1,52 @@
+import { availableParallelism, homedir, release, totalmem } from 'node:os';
+import llama from '../../native/llama.json';
+import { version } from '../../package.json';
+import { formatBytes } from '../protocol/bytes';
+import { messageOf } from '../protocol/errors';
+import type { Engine } from './engine-client';
+
+/** A report is most needed when the engine hangs. */
+const patienceMs = 20_000;
+
+/** Markdown for the user to read and send, with the caller's `sections` last, and `~` for the home folder. */
+export async function writeBugReport(engine: Engine, sections: Record<string, string> = {}): Promise<string> {
+  const all = {
+    System: describeSystem(),
+    Devices: await describeDevices(engine).catch((error: unknown) => `The engine did not answer: ${messageOf(error)}`),
+    ...sections,
+  };
+  // Indented, so that nothing in them is read as Markdown.
+  const body = Object.entries(all).map(
+    ([title, text]) => `## ${title}\n\n${(text || 'None').replace(/^/gm, '    ')}\n`,
+  );
+  const questions = '## What happened\n\n<!-- What you did, what you expected, and what you got. -->\n';
+  const report = ['# Shardscope bug report\n', questions, ...body].join('\n');
+  const home = [homedir(), JSON.stringify(homedir()).slice(1, -1)].filter((path) => path.length > 1);
+  return home.reduce((text, path) => text.replaceAll(path, '~'), report);
+}
+
+function describeSystem(): string {
+  return [
+    `Shardscope ${version}, llama.cpp ${llama['llama.cpp']}, Node ${process.versions.node}`,
+    `${process.platform} ${release()} on ${process.arch}, ${availableParallelism()} processors, ${formatBytes(totalmem())}`,
+  ].join('\n');
+}
+
+async function describeDevices(engine: Engine): Promise<string> {
+  const signal = AbortSignal.timeout(patienceMs);
+  const timeout = new Promise<never>((_, reject) =>
+    signal.addEventListener('abort', () => reject(signal.reason as Error)),
+  );
+  const [devices, { used, passedOver }] = await Promise.race([
+    Promise.all([engine.call('devices', {}, { signal }), engine.call('backends', {}, { signal })]),
+    timeout,
+  ]);
+  return [
+    ...devices.map(
+      ({ name, description, freeBytes, totalBytes }) =>
+        `${name}: ${description}, ${formatBytes(freeBytes)} free of ${formatBytes(totalBytes)}`,
+    ),
+    `Backends: ${used.join(', ')}`,
+    ...passedOver.map(({ name, reason }) => `${name} is passed over. ${reason}`),
+  ].join('\n');
+}

@@ -1,0 +1,47 @@
+import { createHash } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { readFile, writeFile } from 'node:fs/promises';
+import { uptime } from 'node:os';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { verdictSchema, type BackendVerdict } from './trial';
+
+const entrySchema = z.object({ key: z.string(), time: z.number(), verdict: verdictSchema });
+
+/** A card may be missing only for a moment, as after the machine has slept. */
+const absenceMs = 60_000;
+
+/**
+ * Spares an engine's start the seconds of a trial. A pass holds until the machine restarts or its drivers change.
+ * A failed computation is never kept, since the card may merely have been full.
+ */
+export async function remembered(
+  folder: string,
+  library: string,
+  trial: () => Promise<BackendVerdict>,
+): Promise<BackendVerdict> {
+  const file = join(folder, `${hashOf(library)}.trial`);
+  const key = hashOf(circumstancesOf(library));
+  const known = await readFile(file, 'utf8')
+    .then((text) => entrySchema.parse(JSON.parse(text)))
+    .catch(() => undefined);
+  if (known?.key === key) {
+    const lifeMs = known.verdict.devices.length > 0 ? 1000 * uptime() : absenceMs;
+    if (Date.now() - known.time < lifeMs) return known.verdict;
+  }
+  const verdict = await trial();
+  if (verdict.devices.every(({ failure }) => failure === undefined)) {
+    await writeFile(file, JSON.stringify({ key, time: Date.now(), verdict })).catch(() => undefined);
+  }
+  return verdict;
+}
+
+function circumstancesOf(library: string): unknown {
+  // On Linux, installing any driver rewrites the second.
+  const stamps = [library, '/etc/ld.so.cache'].map((path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs);
+  const variables = Object.entries(process.env).filter(([name]) => /^(GGML|CUDA|VK|MESA|HIP|ROCR|HSA|LD)_/.test(name));
+  return [stamps, variables.sort()];
+}
+
+const hashOf = (value: unknown): string =>
+  createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 16);

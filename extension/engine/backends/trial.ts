@@ -1,0 +1,61 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { messageOf } from '../../protocol/errors';
+import type { NvidiaDriver } from '../addon';
+
+/** What the trial's process tells its parent. */
+export type TrialNews =
+  | { kind: 'driver'; driver?: NvidiaDriver }
+  | { kind: 'refused'; failure: string }
+  | { kind: 'listed'; names: string[] }
+  | { kind: 'tried'; name: string; failure?: string };
+
+export const verdictSchema = z.object({
+  /** Why the library did not get as far as listing its devices. */
+  failure: z.string().optional(),
+  devices: z.array(z.object({ name: z.string(), failure: z.string().optional() })),
+});
+
+export type BackendVerdict = z.infer<typeof verdictSchema>;
+
+/** The first time, a driver may have to compile the kernels for its card. */
+const patienceMs = 180_000;
+
+/** Computes on each of a backend's devices. One that takes the process down does not condemn the next. */
+export async function tryBackend(distFolder: string, library: string): Promise<BackendVerdict> {
+  const devices: BackendVerdict['devices'] = [];
+  for (;;) {
+    const { news, ending } = await runTrial(distFolder, [library, String(devices.length)]);
+    const [first] = news;
+    if (first?.kind !== 'listed') return { failure: first?.kind === 'refused' ? first.failure : ending, devices: [] };
+    devices.push(...news.flatMap((one) => (one.kind === 'tried' ? { name: one.name, failure: one.failure } : [])));
+    const interrupted = first.names[devices.length];
+    if (interrupted !== undefined) devices.push({ name: interrupted, failure: ending });
+    if (devices.length >= first.names.length) return { devices };
+  }
+}
+
+export async function askNvidiaDriver(distFolder: string): Promise<NvidiaDriver | undefined> {
+  const [first] = (await runTrial(distFolder, [])).news;
+  return first?.kind === 'driver' ? first.driver : undefined;
+}
+
+/** `ending` says why it ended, for the case that it did so early. */
+async function runTrial(distFolder: string, args: string[]): Promise<{ news: TrialNews[]; ending: string }> {
+  const signal = AbortSignal.timeout(patienceMs);
+  const stdio = ['ignore', 'ignore', 'pipe', 'ipc'] as const;
+  const child = fork(join(distFolder, 'trial.js'), args, { stdio: [...stdio], signal, killSignal: 'SIGKILL' });
+  const news: TrialNews[] = [];
+  let log = '';
+  child.on('message', (one: TrialNews) => news.push(one));
+  child.stderr?.on('data', (chunk: Buffer) => (log += chunk.toString()));
+  try {
+    const [status, cause] = (await once(child, 'close')) as [number | null, string | null];
+    const lastWords = /^.*(error|fail|assert).*$/im.exec(log)?.[0].trim();
+    return { news, ending: lastWords ?? `it crashed (${cause ?? `status ${String(status)}`})` };
+  } catch (error) {
+    return { news, ending: signal.aborted ? `it did not finish in ${patienceMs / 1000} s` : messageOf(error) };
+  }
+}

@@ -1,0 +1,10 @@
+# Defines `rpc`, ggml's backend for the devices of other machines, which no package has prebuilt.
+
+set(rpc_sources ggml-rpc.cpp log.cpp transport.cpp)
+list(TRANSFORM rpc_sources PREPEND ${LLAMA_SOURCE}/ggml/src/ggml-rpc/)
+add_library(rpc STATIC EXCLUDE_FROM_ALL ${rpc_sources})
+target_link_libraries(rpc PUBLIC dependency::ggml Threads::Threads $<$<PLATFORM_ID:Windows>:ws2_32>)
+set_target_properties(rpc PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF CXX_VISIBILITY_PRESET hidden)
+if(NOT MSVC)
+  target_compile_options(rpc PRIVATE -w -O1)
+endif()

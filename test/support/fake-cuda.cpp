@@ -1,0 +1,78 @@
+// Passes for ggml's CUDA backend, with two devices that are the CPU in disguise, and for NVIDIA's driver.
+// If KIND is "aborts", it lists both devices and then aborts on the first, as a backend does that is too new for a
+// card.
+
+#include <array>
+#include <string_view>
+
+#include "ggml-backend-impl.h"
+
+namespace {
+
+constexpr std::array kNames{"CUDA0", "CUDA1"};
+std::array<ggml_backend_device, kNames.size()> devices;
+
+ggml_backend_dev_t cpu() {
+  return ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU);
+}
+
+ggml_backend_dev_t disguise(ggml_backend_reg_t backend, size_t index) {
+  ggml_backend_device& device = devices.at(index) = *cpu();
+  device.reg = backend;
+  device.iface.get_name = [](ggml_backend_dev_t self) { return kNames.at(self - devices.data()); };
+  device.iface.get_type = [](ggml_backend_dev_t) { return GGML_BACKEND_DEVICE_TYPE_GPU; };
+  device.iface.get_props = [](ggml_backend_dev_t self, ggml_backend_dev_props* props) {
+    ggml_backend_dev_get_props(cpu(), props);
+    props->name = ggml_backend_dev_name(self);
+    props->type = GGML_BACKEND_DEVICE_TYPE_GPU;
+  };
+  device.iface.init_backend = [](ggml_backend_dev_t self, const char*) {
+    if (KIND == std::string_view("aborts") && self == devices.data()) GGML_ABORT("CUDA error: unsupported toolchain");
+    ggml_backend_t started = ggml_backend_dev_init(cpu(), nullptr);
+    void* set_threads = ggml_backend_reg_get_proc_address(cpu()->reg, "ggml_backend_set_n_threads");
+    reinterpret_cast<ggml_backend_set_n_threads_t>(set_threads)(started, 1);
+    return started;
+  };
+  return &device;
+}
+
+int answer(int* result, int value) {
+  *result = value;
+  return 0;
+}
+
+}  // namespace
+
+extern "C" {
+
+ggml_backend_reg_t ggml_backend_init() {
+  static ggml_backend_reg backend{GGML_BACKEND_API_VERSION};
+  backend.iface.get_name = [](ggml_backend_reg_t) { return "Fake"; };
+  backend.iface.get_device_count = [](ggml_backend_reg_t) { return devices.size(); };
+  backend.iface.get_device = disguise;
+  return &backend;
+}
+
+// One card of compute capability 8.9, under a driver for CUDA 13.0.
+
+int cuInit(unsigned /*flags*/) {
+  return 0;
+}
+
+int cuDriverGetVersion(int* version) {
+  return answer(version, 13000);
+}
+
+int cuDeviceGetCount(int* count) {
+  return answer(count, 1);
+}
+
+int cuDeviceGet(int* device, int index) {
+  return answer(device, index);
+}
+
+int cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
+  constexpr int kCapabilityMajor = 75;
+  return answer(value, attribute == kCapabilityMajor ? 8 : 9);
+}
+}
