@@ -40,6 +40,8 @@ async function sizeOfFile(path: string): Promise<number> {
 
 /** Holds the header of a later part of a split model, which has no vocabulary. */
 const firstRead = 2 ** 16;
+/** Holds a vocabulary of 150,000 tokens. */
+const secondRead = 8 * 2 ** 20;
 
 /** A header does not say how long it is, so ever more of the file is read until it parses. */
 async function readHeader(handle: FileHandle, path: string, bytes: number): Promise<GgufHeader> {
@@ -53,7 +55,7 @@ async function readHeader(handle: FileHandle, path: string, bytes: number): Prom
     } catch (error) {
       if (!(error instanceof ShortHeaderError) || error.neededBytes > bytes) throw error;
       if (error.neededBytes > limit) throw new OversizedHeaderError(`more than the limit of ${formatBytes(limit)}`);
-      start = await readOn(handle, start, Math.min(bytes, limit, 2 * error.neededBytes));
+      start = await readOn(handle, start, Math.min(bytes, limit, Math.max(secondRead, 2 * error.neededBytes)));
     }
   }
 }

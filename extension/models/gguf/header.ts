@@ -97,13 +97,8 @@ function readArray(cursor: Cursor): PackedArray {
   if (itemType === GGUFValueType.ARRAY) throw new DamagedHeaderError('an array holds arrays');
   const length = cursor.count();
   const start = cursor.offset;
-  if (itemType === GGUFValueType.STRING) {
-    // Each has at least its length, so too long an array shows before it is read.
-    cursor.expect(8 * length);
-    for (let item = 0; item < length; item++) cursor.skip(cursor.count());
-  } else {
-    cursor.skip(length * scalars[itemType][0]);
-  }
+  if (itemType === GGUFValueType.STRING) cursor.skipStrings(length);
+  else cursor.skip(length * scalars[itemType][0]);
   return new PackedArray(cursor.bytes.subarray(start, cursor.offset));
 }
 
@@ -147,6 +142,21 @@ class Cursor {
     this.expect(length);
     this.offset += length;
     return this.offset - length;
+  }
+
+  /** Most of a header's time goes here, so the usual short string is passed without further calls. */
+  skipStrings(count: number): void {
+    // Each has at least its length, so too long an array shows before it is read.
+    this.expect(8 * count);
+    const { buffer, byteOffset, length: end } = this.bytes;
+    const view = new DataView(buffer, byteOffset, end);
+    for (let left = count; left > 0; left--) {
+      const { offset } = this;
+      const isShort = offset + 8 <= end && view.getUint32(offset + 4, true) === 0;
+      const next = isShort ? offset + 8 + view.getUint32(offset, true) : Infinity;
+      if (next <= end) this.offset = next;
+      else this.skip(this.count());
+    }
   }
 
   take(length: number): Buffer {
