@@ -1,11 +1,12 @@
 import { execFile } from 'node:child_process';
-import { readFile, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import * as z from 'zod';
 import { nativeOptions } from './build-all';
 import { buildNative } from './native';
 import { dist } from './paths';
+import { memoryOf } from './process-memory';
 
 /** Speeds are in tokens per second. What was not measured is 0. */
 export interface Figures {
@@ -84,7 +85,7 @@ async function runLlamaBench(program: string, task: Task, args: string[], env: N
   });
   let peakBytes = 0;
   const watcher = setInterval(() => {
-    void readPeakBytes(running.child.pid).then((bytes) => (peakBytes = Math.max(peakBytes, bytes)));
+    void memoryOf(running.child.pid).then((memory) => (peakBytes = Math.max(peakBytes, memory.peakBytes)));
   }, 250);
   const { stdout } = await running.finally(() => clearInterval(watcher));
   const rows = z.array(z.object({ n_gen: z.number(), avg_ts: z.number() })).parse(JSON.parse(stdout));
@@ -93,11 +94,6 @@ async function runLlamaBench(program: string, task: Task, args: string[], env: N
     generation: rows.find((row) => row.n_gen > 0)?.avg_ts ?? 0,
     peakBytes,
   };
-}
-
-async function readPeakBytes(pid = 0): Promise<number> {
-  const status = await readFile(`/proc/${pid}/status`, 'utf8').catch(() => '');
-  return 1024 * Number(/^VmHWM:\s*(\d+)/m.exec(status)?.[1] ?? 0);
 }
 
 const engineResultSchema = z.object({

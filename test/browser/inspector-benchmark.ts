@@ -5,10 +5,11 @@ import type { Browser, Page } from 'playwright-core';
 import { formatTable } from '../../extension/cli/output';
 import type { Snapshot } from '../../extension/protocol/snapshot';
 import { buildAll } from '../../scripts/lib/build-all';
+import { repeatLayers } from '../../scripts/lib/repeat-layers';
 import { main } from '../../scripts/lib/shell';
 import { spread } from '../../scripts/lib/spread';
 import { launchChromium } from '../support/chromium';
-import { planRandomModel, repeatLayers } from './inspector-snapshots';
+import { planRandomModel } from './inspector-snapshots';
 import { openWebview } from './webview-harness';
 
 const sizes = [4000, 40_000];

@@ -48,27 +48,6 @@ export async function planRandomModel(devices: number): Promise<Snapshot> {
   }
 }
 
-/** A snapshot of the random model, repeated with further layer numbers until it has `size` nodes or more. */
-export function repeatLayers(snapshot: Snapshot, size: number): Snapshot {
-  const result: Snapshot = { ...snapshot, nodes: [], collectives: [] };
-  for (let firstLayer = 0; result.nodes.length < size; firstLayer += layers) {
-    const firstId = result.nodes.length;
-    for (const { id, name, sources, viewOf, ...node } of snapshot.nodes) {
-      result.nodes.push({
-        ...node,
-        id: firstId + id,
-        name: name.replace(/(?<=-|blk\.|_l)\d+/g, (layer) => String(firstLayer + Number(layer))),
-        sources: sources.map((source) => firstId + source),
-        viewOf: viewOf === null ? null : firstId + viewOf,
-      });
-    }
-    for (const { node, user, ...collective } of snapshot.collectives) {
-      result.collectives.push({ ...collective, node: firstId + node, user: user && firstId + user });
-    }
-  }
-  return result;
-}
-
 async function graph(model: string, devices: number, ...options: string[]): Promise<Snapshot> {
   const command = [join(dist, 'cli.js'), 'graph', '--json', '--model', model, '--devices', cpus(devices).join()];
   const { stdout } = await promisify(execFile)(process.execPath, [...command, ...options], { maxBuffer: 2 ** 26 });

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { formatBytes } from '../../../extension/protocol/bytes';
+import { repeatLayers } from '../../../scripts/lib/repeat-layers';
 import { saveScreenshot } from '../../support/chromium';
-import { repeatLayers } from '../inspector-snapshots';
 import {
   snapshots,
   harness,
