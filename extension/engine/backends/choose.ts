@@ -51,4 +51,5 @@ function explain({ family }: Candidate, { failure, devices }: BackendVerdict): s
   return `A trial computation failed on ${failures.join(', ')}. Free the card's memory, or update ${driver}.`;
 }
 
-const clause = (text: string): string => text.trim().replace(/\.$/, '');
+/** Without the name of the function or file that logged it, nor the library's path, which the loader gives twice. */
+const clause = (text: string): string => text.replace(/^(failed to load .+?\.(so|dll): )?(\S+[_/]\S+: )?|\.$/g, '');

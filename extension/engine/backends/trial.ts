@@ -27,9 +27,11 @@ const patienceMs = 180_000;
 export async function tryBackend(distFolder: string, library: string): Promise<BackendVerdict> {
   const devices: BackendVerdict['devices'] = [];
   for (;;) {
-    const { news, ending } = await runTrial(distFolder, [library, String(devices.length)]);
+    const { news, complaint, ending } = await runTrial(distFolder, [library, String(devices.length)]);
     const [first] = news;
     if (first?.kind !== 'listed') return { failure: first?.kind === 'refused' ? first.failure : ending, devices: [] };
+    // CUDA's backend starts without devices if the driver does not suit it, and only logs why.
+    if (first.names.length === 0) return { failure: complaint, devices };
     devices.push(...news.flatMap((one) => (one.kind === 'tried' ? { name: one.name, failure: one.failure } : [])));
     const interrupted = first.names[devices.length];
     if (interrupted !== undefined) devices.push({ name: interrupted, failure: ending });
@@ -42,8 +44,15 @@ export async function askNvidiaDriver(distFolder: string): Promise<NvidiaDriver 
   return first?.kind === 'driver' ? first.driver : undefined;
 }
 
-/** `ending` says why it ended, for the case that it did so early. */
-async function runTrial(distFolder: string, args: string[]): Promise<{ news: TrialNews[]; ending: string }> {
+interface Run {
+  news: TrialNews[];
+  /** The first error that it logged. */
+  complaint?: string;
+  /** Why it ended, for the case that it did so early. */
+  ending: string;
+}
+
+async function runTrial(distFolder: string, args: string[]): Promise<Run> {
   const signal = AbortSignal.timeout(patienceMs);
   const stdio = ['ignore', 'ignore', 'pipe', 'ipc'] as const;
   const child = fork(join(distFolder, 'trial.js'), args, { stdio: [...stdio], signal, killSignal: 'SIGKILL' });
@@ -53,8 +62,8 @@ async function runTrial(distFolder: string, args: string[]): Promise<{ news: Tri
   child.stderr?.on('data', (chunk: Buffer) => (log += chunk.toString()));
   try {
     const [status, cause] = (await once(child, 'close')) as [number | null, string | null];
-    const lastWords = /^.*(error|fail|assert).*$/im.exec(log)?.[0].trim();
-    return { news, ending: lastWords ?? `it crashed (${cause ?? `status ${String(status)}`})` };
+    const complaint = /^.*(error|fail|assert).*$/im.exec(log)?.[0].trim();
+    return { news, complaint, ending: complaint ?? `it crashed (${cause ?? `status ${String(status)}`})` };
   } catch (error) {
     return { news, ending: signal.aborted ? `it did not finish in ${patienceMs / 1000} s` : messageOf(error) };
   }

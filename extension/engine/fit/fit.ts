@@ -3,7 +3,7 @@ import { InputError } from '../../protocol/errors';
 import type { Addon, NativeOptions } from '../addon';
 import { nativeOptions } from '../native-options';
 import { concessions, type Concession } from './concessions';
-import { describeShortfall, freeMemory } from './memory';
+import { describeShortfall, spareMemory } from './memory';
 import { Scales, type Trial } from './scales';
 
 type Machine = Pick<Addon, 'devices' | 'cores' | 'plan'>;
@@ -16,7 +16,7 @@ export type FittedOptions = NativeOptions & {
 
 /**
  * The configuration's native options, changed where it leaves them open until a dry run shows that no device needs
- * more than its budget. Without budgets, a model that is to be loaded must fit each card's free memory; one that is
+ * more than its budget. Without budgets, a model that is to be loaded must fit each card's spare memory; one that is
  * only planned need not.
  */
 export async function optionsThatFit(
@@ -25,12 +25,12 @@ export async function optionsThatFit(
   purpose: 'load' | 'plan',
 ): Promise<FittedOptions> {
   const options = nativeOptions(config, machine);
-  const limits = config.memory ?? (purpose === 'load' ? freeMemory(options, machine) : []);
+  const limits = config.memory ?? (purpose === 'load' ? spareMemory(options, machine) : []);
   if (!limits.some(Number.isFinite)) return options;
 
   const scales = new Scales(machine, limits);
   const problemOf = ({ step }: Trial): string =>
-    step.failure?.message ?? describeShortfall(step.devices, limits, config.memory ? 'budget' : 'free memory');
+    step.failure?.message ?? describeShortfall(step.devices, limits, config.memory ? 'budget' : 'spare memory');
   const asked = await scales.weigh(options);
   if (asked.excess === 0) return options;
 

@@ -5,11 +5,14 @@ import { hardwareOf } from '../devices';
 
 type Machine = Pick<Addon, 'devices'>;
 
+/** Left for what a backend allocates by itself, such as cuBLAS's workspace. It aborts if that fails. */
+const driverBytes = 512 * 2 ** 20;
+
 /** Names every device that needs more than its limit. */
 export function describeShortfall(
   devices: SnapshotDevice[],
   limits: number[],
-  limit: 'budget' | 'free memory',
+  limit: 'budget' | 'spare memory',
 ): string {
   const causes = devices.flatMap((device, index) => {
     const excess = usedBytes(device) - (limits[index] ?? Infinity);
@@ -33,8 +36,9 @@ export function totalMemory(options: NativeOptions, machine: Machine): (number |
 }
 
 /** The CPU and integrated GPUs can swap, and some drivers report no figure. */
-export function freeMemory(options: NativeOptions, machine: Machine): number[] {
-  const free = ({ kind, freeBytes }: Device): number => (kind === 'gpu' || kind === 'remote' ? freeBytes : 0);
+export function spareMemory(options: NativeOptions, machine: Machine): number[] {
+  const free = ({ kind, freeBytes }: Device): number =>
+    kind === 'gpu' || kind === 'remote' ? freeBytes - Math.min(driverBytes, freeBytes / 8) : 0;
   return partsOf(options, machine, free).map((bytes) => bytes || Infinity);
 }
 

@@ -2,7 +2,8 @@ import type { Arrangement } from '../../protocol/engine-api';
 import { leavesModeOpen, type EngineConfig } from '../../protocol/engine-config';
 import { isInputError } from '../../protocol/errors';
 import type { Addon, NativeSnapshot } from '../addon';
-import { freeMemory } from '../fit/memory';
+import { spareMemory } from '../fit/memory';
+import { Scales } from '../fit/scales';
 import { nativeOptions } from '../native-options';
 import { arrangements } from './arrangements';
 import { splittingPays } from './estimate';
@@ -35,13 +36,8 @@ export async function withModeChosen(config: EngineConfig, machine: Machine): Pr
 async function stepIfItFits(config: EngineConfig, machine: Machine): Promise<NativeSnapshot | undefined> {
   try {
     const options = nativeOptions(config, machine);
-    const step = await machine.plan(options, 1);
-    const free = freeMemory(options, machine);
-    const fits = step.devices.every(
-      ({ weightBytes, cacheBytes, computeBytes }, index) =>
-        weightBytes + 2 * (cacheBytes + computeBytes) <= (free[index] ?? 0),
-    );
-    return fits && !step.failure ? step : undefined;
+    const { step, excess } = await new Scales(machine, spareMemory(options, machine), 2).weigh(options);
+    return excess === 0 ? step : undefined;
   } catch (error) {
     if (isInputError(error)) return undefined;
     throw error;

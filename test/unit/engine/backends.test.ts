@@ -5,7 +5,7 @@ import { adviseOnCuda } from '../../../extension/engine/backends/cuda-advice';
 import { markDevices } from '../../../extension/engine/backends/mark-devices';
 import { remembered } from '../../../extension/engine/backends/remembered';
 import { chooseDevices, describeDevices } from '../../../extension/engine/devices';
-import { freeMemory } from '../../../extension/engine/fit/memory';
+import { spareMemory } from '../../../extension/engine/fit/memory';
 import { nativeOptions } from '../../../extension/engine/native-options';
 import pin from '../../../native/llama.json';
 import { scratchFolder } from '../../support/scratch-folder';
@@ -54,7 +54,7 @@ describe('devices of several backends', () => {
       'cpu',
     ]);
     const options = nativeOptions({ model: '', devices: ['CUDA0', 'Vulkan1', 'Vulkan2'] }, machine);
-    expect(freeMemory(options, machine)).toEqual([500, 500, 1000]);
+    expect(spareMemory(options, machine)).toEqual([875 / 2, 875 / 2, 875]);
   });
 
   it('keep the virtual devices of one card apart', () => {

@@ -37,14 +37,14 @@ const fit = (machine, config = {}, purpose = 'load') => optionsThatFit({ model: 
 
 describe('cards with 12 and 3 GiB free', () => {
   it('share a model that fits by their free memory, and it gives nothing up', async () => {
-    const { devices, fitsWith, context } = await fit(machineFor(10));
+    const { devices, fitsWith, context } = await fit(machineFor(9));
     expect([devices[0].share / devices[1].share, fitsWith, context]).toEqual([4, undefined, undefined]);
   });
 
   it.each([
-    [11.6, 0, 'a split of 85,15 and a context of 4096'],
-    [5, 40, 'a split of 85,15, a context of 4096 and the experts on the host'],
-    [39, 0, 'a split of 85,15, a context of 4096 and only 12 of its layers on the devices'],
+    [11, 0, 'a split of 87,13 and a context of 4096'],
+    [5, 40, 'a split of 87,13, a context of 4096 and the experts on the host'],
+    [39, 0, 'a split of 87,13, a context of 4096 and only 12 of its layers on the devices'],
   ])('take %d GiB and %d of experts, and a context for completion too, with %s', async (weights, experts, fitsWith) => {
     const machine = machineFor(weights, experts);
     const options = await fit(machine);
@@ -52,17 +52,18 @@ describe('cards with 12 and 3 GiB free', () => {
     const needs = (await machine.plan(options)).devices.map(
       (one) => (one.weightBytes + 2 * (one.cacheBytes + one.computeBytes)) / GiB,
     );
-    expect([needs[0] <= 12, needs[1] <= 3]).toEqual([true, true]);
+    // Half a GiB, or an eighth, is left to the backend.
+    expect([needs[0] <= 11.5, needs[1] <= 2.625]).toEqual([true, true]);
   });
 
   it('keep what the user has set', async () => {
     const options = await fit(machineFor(20), { context: 8192, split: [1, 1] });
-    expect(options).toMatchObject({ context: 8192, devices: [{ share: 1 }, { share: 1 }], gpuLayers: 7 });
+    expect(options).toMatchObject({ context: 8192, devices: [{ share: 1 }, { share: 1 }], gpuLayers: 5 });
   });
 
   it('say otherwise which is short, by how much, and what would fit', async () => {
     await expect(fit(machineFor(6), { split: [1, 1], context: 8192, gpuLayers: 40 })).rejects.toThrow(
-      'CUDA1 needs 4 GiB, 1 GiB over its free memory. It would fit with a split of 82,18.',
+      'CUDA1 needs 4 GiB, 1.4 GiB over its spare memory. It would fit with a split of 84,16.',
     );
     await expect(fit(machineFor(4000))).rejects.toThrow(/CUDA1 needs .* Free some memory, or choose a smaller model.$/);
   });
