@@ -5,6 +5,7 @@ import { tokenizeChat } from './chat/chat-prompt';
 import type { LoadedModel } from './loaded-model';
 import { tokenizeParts } from './parts';
 import type { Reading } from './sequence';
+import { refuseEndlessText } from './text-length';
 
 export interface TokenizedPrompt extends Reading {
   omittedMessages: number;
@@ -26,8 +27,7 @@ export async function tokenizePrompt(
   prompt: Prompt,
   limits: PromptLimits,
 ): Promise<TokenizedPrompt> {
-  const result =
-    prompt.kind === 'chat' ? await tokenizeChat(model, prompt, limits) : ofParts(tokenizeParts(model, prompt));
+  const result = prompt.kind === 'chat' ? await tokenizeChat(model, prompt, limits) : ofParts(model, prompt, limits);
   if (result.tokens.length === 0) throw new InputError('The prompt is empty. Give the model some text to continue.');
   if (result.tokens.length >= limits.context) {
     throw new InputError(
@@ -38,6 +38,15 @@ export async function tokenizePrompt(
   return result;
 }
 
-function ofParts({ tokens, start }: ReturnType<typeof tokenizeParts>): TokenizedPrompt {
+function ofParts(
+  model: LoadedModel,
+  prompt: Extract<Prompt, { kind: 'parts' }>,
+  { context }: PromptLimits,
+): TokenizedPrompt {
+  refuseEndlessText(
+    prompt.parts.flatMap((part) => ('text' in part ? part.text : [])),
+    context,
+  );
+  const { tokens, start } = tokenizeParts(model, prompt);
   return { tokens, start, settledTokens: tokens.length - 1, omittedMessages: 0 };
 }

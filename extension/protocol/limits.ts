@@ -1,6 +1,7 @@
-import type { Prompt } from './engine-api';
 import { formatBytes } from './bytes';
+import type { Prompt } from './engine-api';
 import { InputError } from './errors';
+import { formatInteger } from './text';
 
 /** About two million tokens. */
 export const maxPromptCharacters = 8_000_000;
@@ -16,8 +17,8 @@ export function refuseLargePrompt(prompt: Prompt): void {
   const characters = sizeOf(textsOf(prompt));
   if (characters > maxPromptCharacters) {
     throw new InputError(
-      `The prompt has ${characters.toLocaleString('en')} characters, and the limit is ` +
-        `${maxPromptCharacters.toLocaleString('en')}. Shorten it, or start a new chat.`,
+      `The prompt has ${formatInteger(characters)} characters, and the limit is ` +
+        `${formatInteger(maxPromptCharacters)}. Shorten it, or start a new chat.`,
     );
   }
   const images = prompt.kind === 'chat' ? prompt.messages.flatMap(({ images = [] }) => images) : [];

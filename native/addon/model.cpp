@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "addon/async.h"
+#include "addon/heap.h"
 #include "addon/options.h"
 #include "addon/values.h"
 
@@ -47,7 +48,10 @@ const runtime::ChatTemplate& Model::chat_template() const {
 
 Napi::Value Model::load(const Napi::CallbackInfo& call) {
   return run_async(call.Env(), [this, options = read_options(call[0]), control = control_]() -> Deliver {
-    const auto model = std::make_shared<runtime::Model>(options, *control);
+    const std::shared_ptr<runtime::Model> model(new runtime::Model(options, *control), [](runtime::Model* unused) {
+      delete unused;
+      trim_heap();
+    });
     return [this, model, chat_template = std::make_shared<runtime::ChatTemplate>(model)](Napi::Env env) {
       if (control_->cancelled) return nothing(env);
       model_ = model;

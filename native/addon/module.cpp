@@ -6,6 +6,7 @@
 #include "addon/chat.h"
 #include "addon/context.h"
 #include "addon/devices.h"
+#include "addon/heap.h"
 #include "addon/model.h"
 #include "addon/options.h"
 #include "addon/projector.h"
@@ -54,6 +55,7 @@ Napi::Value verify(const Napi::CallbackInfo& call) {
 }
 
 Napi::Object initialize(Napi::Env env, Napi::Object exports) {
+  pin_heap_threshold();
   export_devices(env, exports);
   exports["plan"] = Napi::Function::New<plan>(env);
   exports["planText"] = Napi::Function::New<plan_text>(env);

@@ -14,7 +14,16 @@ export const hasPrebuiltLlama = process.platform === 'linux' && process.arch ===
 export function llamaSource(): Promise<string> {
   return fetched('source', async (unpacked, folder) => {
     const bundle = join(unpacked, 'llama/gitRelease.bundle');
-    await run(await ensureInstalled('git'), ['-c', 'advice.detachedHead=false', 'clone', '--quiet', bundle, folder]);
+    await run(await ensureInstalled('git'), [
+      '-c',
+      'advice.detachedHead=false',
+      '-c',
+      'core.longpaths=true',
+      'clone',
+      '--quiet',
+      bundle,
+      folder,
+    ]);
   });
 }
 

@@ -65,12 +65,15 @@ export async function configureNative(options: NativeOptions): Promise<string> {
   await run(process.execPath, [
     join(root, 'node_modules/cmake-js/bin/cmake-js'),
     ...['configure', '--directory', 'native', '--out', folder, '--log-level', 'error'],
-    ...(findProgram('ninja') ? ['--generator', 'Ninja'] : []),
+    ...(canUseNinja() ? ['--generator', 'Ninja'] : []),
     ...defines.filter((define) => !define.endsWith('=')).map((define) => `--CD${define}`),
   ]);
   await writeFile(stampFile, JSON.stringify({ defines, tests: options.tests }));
   return folder;
 }
+
+/** On Windows, Ninja finds the compiler only in a developer's prompt. */
+const canUseNinja = (): boolean => !!findProgram('ninja') && (process.platform !== 'win32' || !!findProgram('cl'));
 
 const compilesLlama = (options: NativeOptions): boolean => options.fromSource === true || !hasPrebuiltLlama;
 

@@ -1,10 +1,9 @@
 import type { ChatMessage, Prompt, ToolCall } from '../../protocol/engine-api';
 import { InputError } from '../../protocol/errors';
-import type { NativeChatRequest } from '../addon';
 import type { LoadedModel } from '../loaded-model';
 import type { PromptLimits, TokenizedPrompt } from '../prompt';
-
-type NativeMessage = NativeChatRequest['messages'][number];
+import { refuseEndlessText } from '../text-length';
+import { firstThatFits, possibleOmissions } from './omit';
 
 /** A conversation in the model's template, with a quarter of the context left for the reply if it may be that long. */
 export async function tokenizeChat(
@@ -30,68 +29,24 @@ export async function tokenizeChat(
   };
 
   const limit = context - Math.min(maxTokens, Math.ceil(context / 4));
-  const sizeOf = ({ content, images }: NativeMessage): number =>
-    model.native.tokenize(content).length + images.flat().length;
-  return fit(
-    nativeMessages,
-    limit,
-    () => lastingCuts(nativeMessages, sizeOf, context / 5),
-    (kept) => {
-      const native = model.openChat({ ...request, messages: kept });
-      const { tokens, openingTokens, stops, markupTokens } = native.describe();
-      return {
-        tokens,
-        settledTokens: tokens.length - Math.max(1, openingTokens),
-        encodeTile: images.encodeTile,
-        omittedMessages: messages.length - kept.length,
-        chat: { native, stops, markupTokens, needsParsing: separateReasoning || tools.length > 0 },
-      };
-    },
-  );
-}
-
-/** Leaves out the oldest turns, up to the first cut that is enough. Never the system message. */
-function fit(
-  messages: NativeMessage[],
-  limit: number,
-  listCuts: () => number[],
-  tokenize: (kept: NativeMessage[]) => TokenizedPrompt,
-): TokenizedPrompt {
-  const kept = messages[0]?.role === 'system' ? 1 : 0;
-  const without = (omitted: number): TokenizedPrompt => tokenize(messages.toSpliced(kept, omitted));
-  const whole = without(0);
-  if (whole.tokens.length <= limit) return whole;
-
-  const cuts = listCuts()
-    .filter((index) => index > kept)
-    .map((index) => index - kept);
-  let [low, high] = [0, cuts.length - 1];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (without(cuts[middle] ?? 0).tokens.length <= limit) high = middle;
-    else low = middle + 1;
-  }
-  return without(cuts[low] ?? 0);
-}
-
-/**
- * The questions at which a conversation may be made to start. Each new start is a cold read, so they are a `stride` of
- * tokens apart, counted from the beginning, and a later turn finds the same ones. After the last of those, any will do.
- */
-function lastingCuts(messages: NativeMessage[], sizeOf: (message: NativeMessage) => number, stride: number): number[] {
-  const lasting: number[] = [];
-  let recent: number[] = [];
-  let sinceCut = 0;
-  messages.forEach((message, index) => {
-    if (message.role === 'user' && sinceCut >= stride) {
-      lasting.push(index);
-      [recent, sinceCut] = [[], 0];
-    } else if (message.role === 'user') {
-      recent.push(index);
-    }
-    sinceCut += sizeOf(message);
-  });
-  return [...lasting, ...recent];
+  const render = (omittedMessages: number): TokenizedPrompt => {
+    const kept = nativeMessages.toSpliced(messages[0]?.role === 'system' ? 1 : 0, omittedMessages);
+    refuseEndlessText(
+      kept.map(({ content }) => content),
+      context,
+    );
+    const native = model.openChat({ ...request, messages: kept });
+    const { tokens, openingTokens, stops, markupTokens } = native.describe();
+    return {
+      tokens,
+      settledTokens: tokens.length - Math.max(1, openingTokens),
+      encodeTile: images.encodeTile,
+      omittedMessages,
+      chat: { native, stops, markupTokens, needsParsing: separateReasoning || tools.length > 0 },
+    };
+  };
+  const omissions = possibleOmissions(nativeMessages, context, (text) => model.native.tokenize(text).length);
+  return firstThatFits(omissions, render, ({ tokens }) => tokens.length <= limit);
 }
 
 const filesOf = ({ images = [] }: ChatMessage): string[] => images.map(({ data }) => data);
