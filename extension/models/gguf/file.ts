@@ -1,8 +1,8 @@
 import { lstat, open, stat, type FileHandle } from 'node:fs/promises';
 import { formatBytes } from '../../protocol/bytes';
 import { codeOf, InputError, messageOf } from '../../protocol/errors';
-import { ggufLimits } from '../limits';
-import { DamagedHeaderError, OversizedHeaderError, parseHeader, ShortHeaderError, type GgufHeader } from './header';
+import { Cursor, DamagedHeaderError, OversizedHeaderError, ShortHeaderError } from './cursor';
+import { readHeader, type GgufHeader } from './header';
 
 export interface GgufFile extends GgufHeader {
   path: string;
@@ -14,7 +14,7 @@ export async function readGgufFile(path: string): Promise<GgufFile> {
   try {
     const bytes = await sizeOfFile(path);
     const handle = await open(path);
-    const header = await readHeader(handle, path, bytes).finally(() => handle.close());
+    const header = await readIfGguf(handle, path, bytes).finally(() => handle.close());
     if (bytes < header.fileBytes) {
       const share = Math.floor((100 * bytes) / header.fileBytes);
       const sizes = `${formatBytes(bytes)} of ${formatBytes(header.fileBytes)}`;
@@ -38,41 +38,18 @@ async function sizeOfFile(path: string): Promise<number> {
   return stats.size;
 }
 
-/** Holds the header of a later part of a split model, which has no vocabulary. */
-const firstRead = 2 ** 16;
-/** Holds a vocabulary of 150,000 tokens. */
-const secondRead = 8 * 2 ** 20;
+/** Enough to tell one format from another. */
+const signatureBytes = 64;
 
-/** A header does not say how long it is, so ever more of the file is read until it parses. */
-async function readHeader(handle: FileHandle, path: string, bytes: number): Promise<GgufHeader> {
-  let start = await readOn(handle, Buffer.alloc(0), Math.min(bytes, firstRead));
-  const otherFormat = describeOtherFormat(start);
+async function readIfGguf(handle: FileHandle, path: string, bytes: number): Promise<GgufHeader> {
+  const cursor = new Cursor(handle, bytes);
+  const otherFormat = describeOtherFormat(await cursor.peek(Math.min(bytes, signatureBytes)));
   if (otherFormat) throw new InputError(`${path} ${otherFormat}`);
-  const { headerBytes: limit } = ggufLimits;
-  for (;;) {
-    try {
-      return parseHeader(start);
-    } catch (error) {
-      if (!(error instanceof ShortHeaderError) || error.neededBytes > bytes) throw error;
-      if (error.neededBytes > limit) throw new OversizedHeaderError(`more than the limit of ${formatBytes(limit)}`);
-      start = await readOn(handle, start, Math.min(bytes, limit, Math.max(secondRead, 2 * error.neededBytes)));
-    }
-  }
-}
-
-/** The first `length` bytes of the file, of which `start` has been read. */
-async function readOn(handle: FileHandle, start: Buffer, length: number): Promise<Buffer> {
-  const buffer = Buffer.allocUnsafe(length);
-  for (let filled = start.copy(buffer); filled < length;) {
-    const { bytesRead } = await handle.read(buffer, filled, length - filled, filled);
-    if (bytesRead === 0) throw new ShortHeaderError(length);
-    filled += bytesRead;
-  }
-  return buffer;
+  return readHeader(cursor);
 }
 
 function describeOtherFormat(start: Buffer): string | undefined {
-  const text = start.toString('latin1', 0, 64);
+  const text = start.toString('latin1', 0, signatureBytes);
   if (text.startsWith('GGUF')) return start.length < 8 ? undefined : describeOtherVersion(start.readUInt32LE(4));
   if (text.startsWith('version https://git-lfs')) {
     return 'is a Git LFS pointer, not the file that it stands for. Run "git lfs pull" in its repository.';

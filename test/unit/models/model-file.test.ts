@@ -68,8 +68,8 @@ describe('a model', () => {
     expect(await checkModelFile(path)).toMatchObject({ bytes: headerBytes + 2 ** 33 });
   });
 
-  it('may have a header longer than the first read', async () => {
-    const words = Array.from({ length: 500_000 }, (_, index) => `a long word ${index}`);
+  it('may have a header of many reads, and a token longer than one', async () => {
+    const words = [...Array.from({ length: 50_000 }, (_, index) => `a long word ${index}`), 'long'.repeat(2 ** 18)];
     await writeBareModel(path, { 'tokenizer.ggml.tokens': field.strings([...words, '<PRE>', '<SUF>', '<MID>']) });
     expect(await checkModelFile(path)).toMatchObject({ canFillIn: true });
   });
@@ -187,7 +187,7 @@ describe('the limits of a header', () => {
     await writeHeaderOf(ggufLimits.headerBytes + 1);
     const bytesRead = await countBytesRead();
     expect(await refusal(readGgufFile(path))).toMatch(/too large a header: more than the limit of 256 MiB.*download/);
-    expect(bytesRead()).toBe(2 ** 16);
+    expect(bytesRead()).toBe(2 ** 18);
   });
 
   it('refuse a vocabulary by its number of tokens alone', async () => {
@@ -196,7 +196,7 @@ describe('the limits of a header', () => {
     truncateSync(path, 2 ** 33);
     const bytesRead = await countBytesRead();
     expect(await refusal(readGgufFile(path))).toContain('too large a header');
-    expect(bytesRead()).toBe(2 ** 16);
+    expect(bytesRead()).toBe(2 ** 18);
   });
 
   it.each([
