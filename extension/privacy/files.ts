@@ -1,8 +1,9 @@
 import { execFile } from 'node:child_process';
-import { access, readFile, realpath } from 'node:fs/promises';
+import { access, readFile, realpath, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
+import { formatBytes } from '../protocol/bytes';
 import { codeOf } from '../protocol/errors';
 
 /** What the privacy rules need of a file system. Paths are absolute, with forward slashes. */
@@ -16,14 +17,21 @@ export interface Files {
   gitExcludes?(repository: string): Promise<string[]>;
 }
 
+const maxIgnoreFileBytes = 4 * 2 ** 20;
+
 export const withForwardSlashes = (path: string): string => path.replaceAll('\\', '/');
 
 export const localFiles: Files = {
-  read: (path) =>
-    readFile(path).catch((error: unknown) => {
-      if (['ENOENT', 'ENOTDIR', 'EISDIR'].includes(String(codeOf(error)))) return undefined;
+  async read(path) {
+    const stats = await stat(path).catch((error: unknown) => {
+      if (['ENOENT', 'ENOTDIR'].includes(String(codeOf(error)))) return undefined;
       throw error;
-    }),
+    });
+    // A repository can hold a link to a device or a pipe, which never ends.
+    if (!stats?.isFile()) return undefined;
+    if (stats.size > maxIgnoreFileBytes) throw new Error(`${path} is over ${formatBytes(maxIgnoreFileBytes)}`);
+    return readFile(path);
+  },
   exists: (path) =>
     access(path).then(
       () => true,

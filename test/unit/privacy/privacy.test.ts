@@ -90,6 +90,13 @@ describe('ignore files', () => {
     expect(await exclusionOf('out/.env')).toContain('secrets');
   });
 
+  it.skipIf(process.platform === 'win32')('are not read from a pipe, nor from a huge file', async () => {
+    execFileSync('mkfifo', [join(root, '.gitignore')]);
+    write({ 'huge/.gitignore': Buffer.alloc(5 * 2 ** 20, '#') });
+    expect(await exclusionOf('a.ts')).toBeUndefined();
+    expect(await exclusionOf('huge/a.ts')).toMatch(/left out.*huge\/\.gitignore is over 4 MiB/);
+  });
+
   it('that cannot be read exclude all below them', async () => {
     const privacy = new Privacy({ ...localFiles, read: () => Promise.reject(new Error('permission denied')) });
     expect(await privacy.exclusionOf(join(root, 'a.ts'))).toContain('permission denied');
