@@ -2,10 +2,11 @@ import * as vscode from 'vscode';
 import type { Engine } from '../../client/engine-client';
 import { fallbackNotice } from '../../completion/prompt';
 import type { ModelInfo } from '../../protocol/engine-api';
+import { messageOf } from '../../protocol/errors';
 import type { EngineMonitor } from '../engine-monitor';
 import { withoutLinks } from '../notification-text';
 import { Owner } from '../owner';
-import { openSettings } from '../settings';
+import { pickCompletionModel } from '../pickers/model-picker';
 import type { WorkspacePrivacy } from '../workspace-privacy';
 import { InlineCompletion } from './inline-completion';
 import { CompletionSettings } from './settings';
@@ -52,8 +53,10 @@ export class CodeCompletion extends Owner {
     if (!notice || told.includes(model.name)) return;
     await this.memory.update(toldKey, [...told, model.name]);
     const message = withoutLinks(`${notice} A code model suggests better.`);
-    if (await vscode.window.showInformationMessage(message, 'Set a Completion Model')) {
-      await openSettings('shardscope.completion.model');
+    if (await vscode.window.showInformationMessage(message, 'Select One for Completion…')) {
+      await pickCompletionModel().catch((error: unknown) =>
+        vscode.window.showErrorMessage(withoutLinks(messageOf(error))),
+      );
     }
   }
 }

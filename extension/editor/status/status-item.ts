@@ -4,6 +4,7 @@ import { commandId } from '../commands';
 import type { CodeCompletion } from '../completion/code-completion';
 import { isCompletionEnabled } from '../completion/settings';
 import type { EngineMonitor } from '../engine-monitor';
+import { withoutIcons } from '../label-text';
 import type { ModelChoice } from '../model-choice';
 import { Owner } from '../owner';
 import { onSettingsChanged, readModelChoice } from '../settings';
@@ -60,7 +61,7 @@ export class StatusItem extends Owner {
 
   private update(): void {
     const { icon, text, details, isProblem } = this.status;
-    this.item.text = `$(${icon}) ${text}`;
+    this.item.text = `$(${icon}) ${withoutIcons(text)}`;
     this.item.tooltip = details.join('\n');
     this.item.backgroundColor = isProblem ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
     this.item.accessibilityInformation = { label: `Shardscope. ${details.join(' ')}` };

@@ -1,3 +1,4 @@
+import { abridged } from '../../chat/quoting';
 import { fallbackNotice } from '../../completion/prompt';
 import { fittingNotice, type ModelInfo } from '../../protocol/engine-api';
 import type { EngineState } from '../engine-monitor';
@@ -21,6 +22,9 @@ export interface StatusFacts {
   completion: { isEnabled: boolean; snoozedUntil?: Date; reason: string | null; model: ModelInfo | undefined };
 }
 
+/** A longer name would push other items out of the status bar. */
+const maxNameLength = 40;
+
 export function statusOf({ choice, model, engine, completion }: StatusFacts): Status {
   if (choice.kind === 'none') {
     return calm('circle-large-outline', 'Shardscope: no model', 'Select a model to chat and to complete code.');
@@ -28,6 +32,7 @@ export function statusOf({ choice, model, engine, completion }: StatusFacts): St
   if (choice.kind === 'invalid') return problem('Shardscope: invalid setting', choice.message);
 
   const { name, devices } = labelOf(choice.config, model);
+  const label = `${abridged(name, maxNameLength)} · ${devices}`;
   switch (engine.kind) {
     case 'stopped':
       return problem('Shardscope: engine stopped', `${engine.message} The next request restarts it.`);
@@ -36,7 +41,7 @@ export function statusOf({ choice, model, engine, completion }: StatusFacts): St
     case 'loading':
       return calm('loading~spin', `Shardscope: loading ${Math.floor(engine.fraction * 100)}%`, `Loading ${name}.`);
     case 'generating':
-      return calm('loading~spin', `${name} · ${devices}`, `${name} is generating on ${devices}.`);
+      return calm('loading~spin', label, `${name} is generating on ${devices}.`);
     case 'idle': {
       const readiness = model
         ? `${name} is ready on ${devices}, with a context of ${model.context} tokens.`
@@ -45,7 +50,7 @@ export function statusOf({ choice, model, engine, completion }: StatusFacts): St
       const fallback = (completion.isEnabled && completion.model && fallbackNotice(completion.model)) || [];
       return calm(
         icon,
-        model ? `${name} · ${devices}` : 'Shardscope',
+        model ? label : 'Shardscope',
         ...[why, readiness, (model && fittingNotice(model)) ?? [], fallback].flat(),
       );
     }

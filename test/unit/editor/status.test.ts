@@ -13,6 +13,7 @@ const ready: StatusFacts = {
 describe('statusOf', () => {
   it.each<[Partial<StatusFacts>, string, string]>([
     [{}, 'Tiny · 2 × cpu', 'ready on 2 × cpu'],
+    [{ model: modelInfo({ name: 'x'.repeat(71) }) }, `${'x'.repeat(39)}… · 2 × cpu`, 'x'.repeat(71)],
     [{ choice: { kind: 'none' } }, 'no model', 'Select a model'],
     [{ choice: { kind: 'invalid', message: 'Bad split.' } }, 'invalid setting', 'Bad split.'],
     [{ model: undefined }, 'Shardscope', 'tiny loads at the first request'],

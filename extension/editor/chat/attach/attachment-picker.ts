@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Attachment } from '../../../chat/turn';
+import { withoutIcons } from '../../label-text';
 import { startingFolder } from '../../save-dialog';
 import { currentEditor, nameOf } from '../current-editor';
 import type { AttachmentReader } from './attachment-reader';
@@ -14,7 +15,7 @@ export async function pickAttachments(reader: AttachmentReader): Promise<Attachm
   const editor = currentEditor();
   if (editor) {
     const { uri } = editor.document;
-    const description = nameOf(uri);
+    const description = withoutIcons(nameOf(uri));
     if (!editor.selection.isEmpty) {
       choices.push({ label: '$(selection) Selection', description, read: () => reader.selection() });
     }

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { Focus } from '../../../chat/apply/apply-code';
 import { targetsOf, type Target } from '../../../chat/apply/targets';
 import type { Turn } from '../../../chat/turn';
+import { withoutIcons } from '../../label-text';
 import { currentEditor, nameOf } from '../current-editor';
 
 interface OpenTarget {
@@ -12,7 +13,7 @@ interface OpenTarget {
 /** The file for code from the last of `turns`. Of several, the user chooses; undefined if they cancel. */
 export async function pickTarget(turns: readonly Turn[]): Promise<OpenTarget | 'none' | undefined> {
   const opened = await Promise.all(targetsOf(turns, activeTarget()).map(open));
-  const choices = opened.flat().map((target) => ({ label: nameOf(target.document.uri), target }));
+  const choices = opened.flat().map((target) => ({ label: withoutIcons(nameOf(target.document.uri)), target }));
   if (choices.length <= 1) return choices[0]?.target ?? 'none';
   return (await vscode.window.showQuickPick(choices, { placeHolder: 'Apply the code to which file?' }))?.target;
 }
