@@ -1,11 +1,8 @@
-import { formatBytes } from '../protocol/bytes';
-import { maxImageBytes } from '../protocol/engine-api';
 import { InputError } from '../protocol/errors';
 import { imageTypeOf } from './image-type';
+import { assertSize } from './limits';
 import type { ImageAttachment, TextAttachment } from './turn';
 
-/** About as much as the largest contexts hold. */
-const maxTextBytes = 2 ** 20;
 const maxProblems = 100;
 
 export interface Problem {
@@ -18,15 +15,6 @@ export interface Problem {
 
 /** WebP and the like are among them, so that they get the message of an image and not that of a binary file. */
 export const isImagePath = (path: string): boolean => /\.(png|jpe?g|gif|bmp|webp|avif|heic|tiff?)$/i.test(path);
-
-/** Apart from the rest, so that a huge file is refused before it is read. */
-export function assertSize(name: string, bytes: number, kind: 'text' | 'image'): void {
-  const [limit, remedy] =
-    kind === 'image' ? [maxImageBytes, 'Scale it down.'] : [maxTextBytes, 'Select a part of it, and attach that.'];
-  if (bytes > limit) {
-    throw new InputError(`${name} is ${formatBytes(bytes)}, and the limit is ${formatBytes(limit)}. ${remedy}`);
-  }
-}
 
 /** `data` is the file in base64. */
 export function imageAttachment(name: string, data: string): ImageAttachment {

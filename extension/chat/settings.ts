@@ -1,4 +1,5 @@
 import { chatSettingNames, expectedOf, isValidSetting, type ChatSettings } from '../protocol/chat-settings';
+import { abridged } from './quoting';
 
 export interface ParsedSettings {
   /** Those that are set and sound. */
@@ -17,7 +18,7 @@ export function parseChatSettings(read: (name: string) => unknown): ParsedSettin
     if (value === '') continue;
     if (isValidSetting(name, value)) Object.assign(parsed.settings, { [name]: value });
     else {
-      parsed.problem ??= `The setting shardscope.chat.${name} is ${JSON.stringify(value)}. It must be ${expectedOf[name]}.`;
+      parsed.problem ??= `The setting shardscope.chat.${name} is ${abridged(JSON.stringify(value), 60)}. It must be ${expectedOf[name]}.`;
     }
   }
   return parsed;

@@ -1,13 +1,22 @@
 import * as z from 'zod';
-import { chatSettingsSchema } from './chat-settings';
+import { chatSettingsSchema, maxTypedCharacters } from './chat-settings';
+import { maxImageBytes } from './engine-api';
+import { maxPromptCharacters } from './limits';
 import { tokenKinds } from './token-kinds';
 
 /** Also the name of the conversation's file, so it must not be a path. */
 export const conversationId = /^[\w-]{1,64}$/;
 
+/** Of a title, a search or a file's name. */
+export const maxLineCharacters = 1000;
+
 const id = z.string().regex(conversationId);
 const index = z.int().nonnegative();
-const question = z.string().regex(/\S/);
+const line = z.string().max(maxLineCharacters);
+const typed = z.string().max(maxTypedCharacters);
+const question = typed.regex(/\S/);
+const fromReply = z.string().max(maxPromptCharacters);
+const imageInBase64 = z.string().max(4 * Math.ceil(maxImageBytes / 3));
 
 const attachmentSchema = z.object({
   kind: z.enum(['selection', 'file', 'problems', 'image']),
@@ -42,7 +51,8 @@ const activitySchema = z.discriminatedUnion('kind', [
 
 /** What stands between the user and a reply, or has just been cleared away. */
 const setupSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('offer') }),
+  /** `found`: the names of the chat models on the machine. */
+  z.object({ kind: z.literal('offer'), found: z.array(z.string()) }),
   z.object({ kind: z.literal('noModel') }),
   z.object({ kind: z.literal('downloading'), text: z.string(), fraction: z.number() }),
   z.object({ kind: z.literal('downloadFailed'), text: z.string() }),
@@ -109,43 +119,44 @@ export const toChatSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('colors'), colors: z.partialRecord(z.enum(tokenKinds), z.string()) }),
 ]);
 
-/** From the chat panel to the extension. */
+/** From the chat panel to the extension. One that does not fit is dropped, so the page keeps within these bounds. */
 export const fromChatSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('ready') }),
   /** The colour theme, by the name that the settings use. `colors` is the answer. */
-  z.object({ kind: z.literal('theme'), theme: z.string() }),
+  z.object({ kind: z.literal('theme'), theme: line }),
 
   z.object({ kind: z.literal('send'), text: question }),
   /** Asks anew in the place of a turn, with those of its attachments whose indices are `kept`. */
-  z.object({ kind: z.literal('resend'), turn: index, text: question, kept: z.array(index) }),
+  z.object({ kind: z.literal('resend'), turn: index, text: question, kept: z.array(index).max(1000) }),
   z.object({ kind: z.enum(['stop', 'retry']) }),
 
   /** Lets the user choose what. */
   z.object({ kind: z.literal('attach') }),
   /** Pasted or dropped. `data` is in base64, and empty if the file is too large to post. */
-  z.object({ kind: z.literal('attachImage'), name: z.string(), bytes: index, data: z.string() }),
+  z.object({ kind: z.literal('attachImage'), name: line, bytes: index, data: imageInBase64 }),
   z.object({ kind: z.literal('detach'), attachment: index }),
-  z.object({ kind: z.literal('suggestFiles'), typed: z.string() }),
+  z.object({ kind: z.literal('suggestFiles'), typed: line }),
 
-  z.object({ kind: z.literal('copy'), text: z.string() }),
-  z.object({ kind: z.literal('insert'), code: z.string(), language: z.string() }),
-  z.object({ kind: z.literal('apply'), code: z.string(), language: z.string(), turn: index }),
+  z.object({ kind: z.literal('copy'), text: fromReply }),
+  z.object({ kind: z.literal('insert'), code: fromReply, language: fromReply }),
+  z.object({ kind: z.literal('apply'), code: fromReply, language: fromReply, turn: index }),
 
-  z.object({ kind: z.literal('search'), query: z.string() }),
+  z.object({ kind: z.literal('search'), query: line }),
   z.object({ kind: z.enum(['open', 'delete', 'export']), id }),
-  z.object({ kind: z.literal('rename'), id, title: z.string() }),
+  z.object({ kind: z.literal('rename'), id, title: line }),
 
   /** Null goes back to the model's own. */
   z.object({
     kind: z.literal('setting'),
     name: chatSettingsSchema.keyof(),
-    value: z.union([z.string(), z.number()]).nullable(),
+    value: z.union([typed, z.number()]).nullable(),
   }),
   z.object({
     kind: z.literal('command'),
     command: z.enum(['selectModel', 'selectDevices', 'openSettings', 'acceptChange', 'discardChange', 'exportChat']),
   }),
-  z.object({ kind: z.enum(['showGraph', 'save', 'dismissNotice', 'download', 'cancelDownload', 'dismissOffer']) }),
+  z.object({ kind: z.enum(['showGraph', 'save', 'dismissNotice']) }),
+  z.object({ kind: z.enum(['useFoundModel', 'download', 'cancelDownload', 'dismissOffer']) }),
 ]);
 
 export type ChatState = z.infer<typeof stateSchema>;

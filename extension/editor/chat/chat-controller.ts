@@ -1,4 +1,5 @@
-import { assertSize, imageAttachment } from '../../chat/attachments';
+import { imageAttachment } from '../../chat/attachments';
+import { assertSize } from '../../chat/limits';
 import type { Attachment, Turn } from '../../chat/turn';
 import type { ChatSettingName } from '../../protocol/chat-settings';
 import type { ChatCommand, FileSuggestion, FromChat, ToChat } from '../../protocol/chat-view';
@@ -17,7 +18,6 @@ export interface Code {
 export interface ControllerEditor {
   post(message: ToChat): void;
   runCommand(command: ChatCommand): PromiseLike<unknown>;
-  dismissOffer(): PromiseLike<void>;
   writeSetting(name: ChatSettingName, value: string | number | undefined): Promise<void>;
   readTokenColors(theme: string): Promise<TokenColors>;
   pickAttachments(): Promise<Attachment[]>;
@@ -51,12 +51,12 @@ export class ChatController {
       const handle = this.handlers[message.kind] as (message: FromChat) => unknown;
       await handle(message);
     } catch (error) {
-      this.presenter.notify('error', messageOf(error));
+      this.showError(error);
     }
   }
 
   ask(question: Question): Promise<void> {
-    return this.inTurn(() => this.parts.session.ask(question));
+    return this.inTurn(() => this.parts.session.ask(question)).catch((error: unknown) => this.showError(error));
   }
 
   startNew(): Promise<void> {
@@ -78,15 +78,20 @@ export class ChatController {
   noteSettingsChanged(): void {
     this.parts.download.forgetFailure();
     this.parts.session.proceed();
+    if (this.queue) void this.parts.offer.search();
   }
 
   private createHandlers(): Handlers {
     const { presenter, editor } = this;
-    const { session, history, box, download } = this.parts;
+    const { session, history, box, offer, download } = this.parts;
     const changeHistory = (change: () => Promise<void>): Promise<void> =>
       this.inTurn(change).finally(() => this.search(this.query));
     return {
-      ready: () => this.restored().then(() => presenter.publishAll()),
+      ready: async () => {
+        await this.restored();
+        presenter.publishAll();
+        await offer.search();
+      },
       theme: async ({ theme }) => editor.post({ kind: 'colors', colors: await editor.readTokenColors(theme) }),
 
       send: ({ text }) => this.inTurn(() => box.send(text)),
@@ -119,7 +124,8 @@ export class ChatController {
       dismissNotice: () => presenter.dismissNotice(),
       download: () => this.downloadStarter(),
       cancelDownload: () => download.cancel(),
-      dismissOffer: () => editor.dismissOffer().then(() => presenter.publish()),
+      useFoundModel: () => offer.useFound(),
+      dismissOffer: () => offer.dismiss(),
     };
   }
 
@@ -140,9 +146,11 @@ export class ChatController {
 
   /** Nothing is read from disk until the chat is first used. */
   private restored(): Promise<unknown> {
-    this.queue ??= this.parts.history
-      .restore()
-      .catch((error: unknown) => this.presenter.notify('error', messageOf(error)));
+    this.queue ??= this.parts.history.restore().catch((error: unknown) => this.showError(error));
     return this.queue;
+  }
+
+  private showError(error: unknown): void {
+    this.presenter.notify('error', messageOf(error));
   }
 }

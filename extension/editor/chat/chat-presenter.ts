@@ -6,6 +6,7 @@ import { Owner } from '../owner';
 import type { ChatHistory } from './chat-history';
 import type { ChatSession, SessionSettings } from './chat-session';
 import type { MessageBox } from './message-box';
+import type { ModelOffer } from './model-offer';
 import { viewOfModel } from './model-view';
 import type { StarterDownload } from './starter-download';
 import { viewOfAttachment, viewOfContext, viewOfTurn } from './turn-view';
@@ -15,6 +16,7 @@ export interface ChatParts {
   session: ChatSession;
   history: ChatHistory;
   box: MessageBox;
+  offer: ModelOffer;
   download: StarterDownload;
   monitor: EngineMonitor;
 }
@@ -22,7 +24,6 @@ export interface ChatParts {
 /** What the presenter needs of the editor. */
 export interface PresenterEditor extends SessionSettings {
   post(message: ToChat): void;
-  isOfferDismissed(): boolean;
   /** The name of the file whose change waits in the diff editor. */
   readProposal(): string | undefined;
 }
@@ -39,8 +40,9 @@ export class ChatPresenter extends Owner {
     private readonly editor: PresenterEditor,
   ) {
     super();
-    const { session, history, box, download, monitor } = parts;
-    for (const { changed } of [session, history, box, download]) this.register(changed.listen(() => this.publish()));
+    const { session, history, box, offer, download, monitor } = parts;
+    for (const { changed } of [session, history, box, offer, download])
+      this.register(changed.listen(() => this.publish()));
     for (const { noticed } of [session, history, box])
       this.register(noticed.listen((text) => this.notify('info', text)));
     // Another extension may have had the model loaded.
@@ -104,10 +106,7 @@ export class ChatPresenter extends Owner {
 
   private obstacle(choice: ModelChoice): ChatSetup | null {
     const { waiting, obstacle } = this.parts.session;
-    if (choice.kind === 'none') {
-      if (!this.editor.isOfferDismissed()) return { kind: 'offer' };
-      return waiting ? { kind: 'noModel' } : null;
-    }
+    if (choice.kind === 'none') return this.parts.offer.state ?? (waiting ? { kind: 'noModel' } : null);
     const text = choice.kind === 'invalid' ? choice.message : obstacle;
     return text === undefined ? null : { kind: 'problem', text };
   }

@@ -1,4 +1,5 @@
 import { Conversation, describeFailure, type SendOptions } from '../../chat/conversation';
+import { assertRoom } from '../../chat/limits';
 import type { ParsedSettings } from '../../chat/settings';
 import type { Turn } from '../../chat/turn';
 import { namesOf } from '../../chat/turn-notes';
@@ -61,9 +62,17 @@ export class ChatSession {
     return this.conversation.turns;
   }
 
+  /** Throws if it cannot be asked now, and then hands it back. */
   ask(question: Question): void {
-    if (this.job || this.waiting) this.handedBack.emit(question);
-    else this.waiting = question;
+    try {
+      if (this.job || this.waiting)
+        throw new InputError('Another question comes first. Send this one after it, or stop it.');
+      assertRoom(this.turns.slice(0, question.replaces), question);
+    } catch (error) {
+      this.handedBack.emit(question);
+      throw error;
+    }
+    this.waiting = question;
     this.proceed();
   }
 

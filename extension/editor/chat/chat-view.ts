@@ -4,6 +4,7 @@ import type { CodeTask } from '../../chat/code-tasks';
 import type { Attachment } from '../../chat/turn';
 import type { FindExcluded } from '../../chat/withhold';
 import type { Engine } from '../../client/engine-client';
+import { findLocalModels } from '../../models/local-models';
 import { fetchStarterModel } from '../../models/starter';
 import type { ChatPage, ToChat } from '../../protocol/chat-view';
 import { userDataFolder } from '../../system/user-data';
@@ -12,7 +13,14 @@ import { confirm } from '../confirm';
 import type { EngineMonitor } from '../engine-monitor';
 import { Owner } from '../owner';
 import { saveAs } from '../save-dialog';
-import { chatSettings, onSettingsChanged, writeChatSetting, writeSetting } from '../settings';
+import {
+  chatSettings,
+  onSettingsChanged,
+  readModelChoice,
+  readModelFolders,
+  writeChatSetting,
+  writeSetting,
+} from '../settings';
 import type { WorkspacePrivacy } from '../workspace-privacy';
 import { pickAttachments } from './attach/attachment-picker';
 import { AttachmentReader } from './attach/attachment-reader';
@@ -26,6 +34,7 @@ import { readTokenColors } from './code/color-theme';
 import { insertCode } from './code/insert-code';
 import { Proposals } from './code/proposals';
 import { MessageBox } from './message-box';
+import { ModelOffer } from './model-offer';
 import { StarterDownload } from './starter-download';
 
 interface Services {
@@ -66,22 +75,28 @@ export class ChatView extends Owner {
       saveMarkdown: (name, markdown) => saveAs({ title: 'Export as Markdown', name, ending: '.md' }, markdown),
     });
     const box = new MessageBox(session, (name) => mentions.read(name));
-    const download = new StarterDownload({ fetchStarterModel, selectModel: (path) => writeSetting('model', path) });
-    this.parts = { session, history: this.register(history), box: this.register(box), download, monitor };
+    const selectModel = (path: string): Promise<void> => writeSetting('model', path);
+    const offer = new ModelOffer({
+      findModels: async () => (await findLocalModels(readModelFolders())).models,
+      hasChosenModel: () => readModelChoice('chat').kind !== 'none',
+      selectModel,
+      isDismissed: () => globalState.get(dismissedKey, false),
+      writeDismissed: () => globalState.update(dismissedKey, true),
+    });
+    const download = new StarterDownload({ fetchStarterModel, selectModel });
+    this.parts = { session, history: this.register(history), box: this.register(box), offer, download, monitor };
     this.register({ dispose: () => download.cancel() });
 
     const presenter = this.register(
       new ChatPresenter(this.parts, {
         ...chatSettings,
         post,
-        isOfferDismissed: () => globalState.get(dismissedKey, false),
         readProposal: () => this.proposals.pendingName,
       }),
     );
     this.controller = new ChatController(this.parts, presenter, {
       post,
       runCommand,
-      dismissOffer: () => globalState.update(dismissedKey, true),
       writeSetting: writeChatSetting,
       readTokenColors,
       pickAttachments: () => pickAttachments(this.reader),
@@ -99,9 +114,9 @@ export class ChatView extends Owner {
     return this.panel.reveal(page);
   }
 
+  /** The focus moves at once: by the time that a reply has stopped, the user may be typing elsewhere. */
   async startNew(): Promise<void> {
-    await this.controller.startNew();
-    await this.reveal();
+    await Promise.all([this.controller.startNew(), this.reveal()]);
   }
 
   export(): Promise<void> {

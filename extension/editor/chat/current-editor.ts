@@ -14,5 +14,7 @@ export function currentEditor(): vscode.TextEditor | undefined {
   );
 }
 
+export const allTabs = (): vscode.Tab[] => vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
+
 /** Within the workspace, and with its folder's name if there are several. */
 export const nameOf = (uri: vscode.Uri): string => vscode.workspace.asRelativePath(uri);

@@ -1,4 +1,6 @@
+import { assertAttachable } from '../../chat/limits';
 import type { Attachment } from '../../chat/turn';
+import { namesOf } from '../../chat/turn-notes';
 import { findMentions } from '../../protocol/mentions';
 import { Owner } from '../owner';
 import { Topic } from '../topic';
@@ -22,10 +24,11 @@ export class MessageBox extends Owner {
     this.register(session.handedBack.listen((question) => this.takeBack(question)));
   }
 
-  /** Each takes the place of an earlier copy of itself. */
+  /** All of them, or none if they are too many. */
   attach(attachments: Attachment[]): void {
-    const others = this.attachments.filter((old) => !attachments.some((fresh) => isSame(old, fresh)));
-    this.attachments = [...others, ...attachments];
+    const all = joined(this.attachments, attachments);
+    assertAttachable(all);
+    this.attachments = all;
     this.changed.emit();
   }
 
@@ -58,21 +61,30 @@ export class MessageBox extends Owner {
   /** A mentioned file is read as it is now. Undefined if the user declined one. */
   private async withMentioned({ question, attachments }: Question): Promise<Attachment[] | undefined> {
     let all = attachments;
+    const unknown: { name: string }[] = [];
     for (const name of findMentions(question)) {
       const found = await this.readMention(name);
       if (found === 'declined') return undefined;
-      if (found !== 'unknown') all = [...all.filter((other) => !isSame(other, found)), found];
-      // Without an extension it is more likely a person or a decorator.
-      else if (/\.\w{1,5}$/.test(name))
-        this.noticed.emit(`The workspace has no file @${name}, so it was sent as text.`);
+      if (found === 'unknown') unknown.push({ name: `@${name}` });
+      else assertAttachable((all = joined(all, [found])));
     }
+    // Without an extension it is more likely a person or a decorator.
+    const missing = unknown.filter(({ name }) => /\.\w{1,5}$/.test(name));
+    if (missing.length > 0)
+      this.noticed.emit(`Sent as text, since the workspace has no such file: ${namesOf(missing)}.`);
     return all;
   }
 
   private takeBack({ question, attachments }: Question): void {
     this.handedBack.emit(question);
-    this.attach(attachments);
+    this.attachments = joined(this.attachments, attachments);
+    this.changed.emit();
   }
+}
+
+/** Each of `fresh` takes the place of an earlier copy of itself. */
+function joined(earlier: Attachment[], fresh: Attachment[]): Attachment[] {
+  return [...earlier.filter((old) => !fresh.some((other) => isSame(old, other))), ...fresh];
 }
 
 function isSame(one: Attachment, other: Attachment): boolean {

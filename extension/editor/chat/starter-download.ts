@@ -59,9 +59,9 @@ function describeStarter({ repository, canFillIn, passedOver }: StarterModel): s
   });
   return [
     `The starter model is ${repository}.`,
-    ...reasons,
     canFillIn
       ? 'It is small, and both chats and completes code.'
       : 'It has no fill-in tokens, so code completion sees only the text before the cursor.',
+    ...reasons,
   ].join('\n');
 }

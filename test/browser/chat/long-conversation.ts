@@ -45,6 +45,8 @@ describe('a conversation of 500 messages', () => {
   });
 
   it('takes no more work to stream than a new one, even with all of it shown', async () => {
+    // What scrolls under the pointer is laid out again.
+    await chat.page.mouse.move(0, 0);
     const measure = async (count: number) => {
       await open({ turns: [...earlier(count), unfinished()], activity: writing });
       const backlog = chat.page.locator('.backlog');

@@ -22,6 +22,14 @@ describe('the message box', () => {
     expect(await input().inputValue()).toBe('');
   });
 
+  it('keeps a text that is too long to send, and says by how much', async () => {
+    await open({});
+    await input().evaluate((box: HTMLTextAreaElement) => (box.value = `${'word '.repeat(99)}word\n`.repeat(2000)));
+    await press('!', 'Enter');
+    await textOf('[role=alert]').toEqual(['A message can have 1,000,000 characters. Shorten it by 1.']);
+    expect([(await input().inputValue()).length, chat.received]).toEqual([1_000_001, []]);
+  });
+
   it('during a reply keeps what is typed, and stops on Escape', async () => {
     await open({ turns: [unfinished('So')], activity: writing });
     await press('a', 'Enter', 'Escape');
@@ -73,6 +81,13 @@ describe('a question', () => {
     await chat.page.getByRole('textbox', { name: 'Edited question' }).press('Enter');
     await expectPosted({ kind: 'resend', turn: 1, text: 'A question?', kept: [1] });
     await textOf('.question-editor').toEqual([]);
+  });
+
+  it('that got no reply is edited from its error', async () => {
+    await open({ turns: [turn('', { error: 'The prompt leaves no room.' })] });
+    await button('Edit Question').last().click();
+    await press('End', '?', 'Enter');
+    await expectPosted({ kind: 'resend', turn: 0, text: 'A question?', kept: [] });
   });
 
   it('from earlier says that it branches, and Escape leaves it and the reply as they are', async () => {

@@ -4,7 +4,7 @@ import { button, chat, expectPosted, file, open, press, show, textOf, turn, unfi
 
 describe('the panel', () => {
   it('leads through first use by keyboard', async () => {
-    await open({ model: null, setup: { kind: 'offer' } });
+    await open({ model: null, setup: { kind: 'offer', found: [] } });
     await chat.page.getByRole('log').focus();
     await press('Tab', 'Enter');
     await expectPosted({ kind: 'download' });
@@ -13,6 +13,17 @@ describe('the panel', () => {
     await textOf('.progress').toEqual([expect.stringContaining('25%')]);
     await button('Cancel').press('Enter');
     await expectPosted({ kind: 'cancelDownload' });
+  });
+
+  it('leads with the models that are on the machine', async () => {
+    await open({ model: null, setup: { kind: 'offer', found: ['Granite'] } });
+    await button('Use This Model').click();
+    await expectPosted({ kind: 'useFoundModel' });
+    await show({ model: null, setup: { kind: 'offer', found: ['Granite', 'Qwen'] } });
+    await textOf('.card p, .card [appearance=primary]').toEqual([
+      '2 models are already on this machine.',
+      'Select Model…',
+    ]);
   });
 
   it('moves from message to message with Alt and the arrows', async () => {
@@ -54,7 +65,7 @@ describe('the panel', () => {
     const turns = [turn(reply, { attachments, reasoning: 'Hm.', notes: ['The context is full.'], speed })];
     const context = { usedTokens: 4096, size: 4096, omittedTurns: 0 };
     await open(
-      { turns, attachments, context, proposal: 'sum.js', setup: { kind: 'offer' } },
+      { turns, attachments, context, proposal: 'sum.js', setup: { kind: 'offer', found: [] } },
       { width: 170, height: 1200 },
     );
     await textOf('.speed').toEqual(['41.3 tokens/s']);

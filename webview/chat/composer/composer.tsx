@@ -6,7 +6,7 @@ import { host } from '../host';
 import { Tool } from '../tool';
 import './composer.css';
 import { attachImagesOf } from './images';
-import { MessageInput } from './message-input';
+import { isSendable, MessageInput } from './message-input';
 
 interface Props {
   input: RefObject<HTMLTextAreaElement | null>;
@@ -21,7 +21,7 @@ interface Props {
 
 /** The message box. */
 export function Composer({ input, draft, setDraft, attachments, isBusy, onEditLast, onSettings }: Props): VNode {
-  const canSend = !isBusy && draft.trim() !== '';
+  const canSend = !isBusy && isSendable(draft);
 
   // VS Code focuses the page, not an element in it, and a button that was pressed may have gone since.
   const takeStrayFocus = (): void => {

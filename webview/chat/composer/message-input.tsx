@@ -1,6 +1,9 @@
 import type { RefObject, VNode } from 'preact';
 import { useId } from 'preact/hooks';
+import { maxTypedCharacters } from '../../../extension/protocol/chat-settings';
+import { formatInteger } from '../../../extension/protocol/text';
 import { Icon } from '../../common/icon';
+import '../../common/options.css';
 import { useMentions, type Mentions } from './use-mentions';
 
 interface Props {
@@ -11,6 +14,8 @@ interface Props {
   onChange: (text: string) => void;
   onSubmit: () => void;
 }
+
+export const isSendable = (text: string): boolean => /\S/.test(text) && text.length <= maxTypedCharacters;
 
 /** The text of a question, which suggests files after `@`. */
 export function MessageInput({ input, label, placeholder, text, onChange, onSubmit }: Props): VNode {
@@ -47,6 +52,12 @@ export function MessageInput({ input, label, placeholder, text, onChange, onSubm
         onClick={mentions.close}
         onBlur={mentions.close}
       />
+      {text.length > maxTypedCharacters && (
+        <p class="problem" role="alert">
+          A message can have {formatInteger(maxTypedCharacters)} characters. Shorten it by{' '}
+          {formatInteger(text.length - maxTypedCharacters)}.
+        </p>
+      )}
     </>
   );
 }

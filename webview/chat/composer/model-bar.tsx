@@ -1,21 +1,25 @@
 import type { VNode } from 'preact';
-import type { ChatState } from '../../../extension/protocol/chat-view';
+import type { ChatCommand, ChatState } from '../../../extension/protocol/chat-view';
+import { formatInteger } from '../../../extension/protocol/text';
 import { Icon } from '../../common/icon';
-import { runCommand } from '../host';
 
 /** The engine keeps a quarter of the context for the reply, so from here on it leaves old messages out. */
 const fullFraction = 0.75;
 
+interface Props extends Pick<ChatState, 'model' | 'context'> {
+  onPick: (command: ChatCommand) => void;
+}
+
 /** The model and the devices in use, each of which opens its picker, and how full the context is. */
-export function ModelBar({ model, context }: Pick<ChatState, 'model' | 'context'>): VNode {
+export function ModelBar({ model, context, onPick }: Props): VNode {
   return (
     <footer class="model-bar muted">
-      <button title="Select Model" onClick={() => runCommand('selectModel')}>
+      <button title={model ? `Select Model (now ${model.name})` : 'Select Model'} onClick={() => onPick('selectModel')}>
         <Icon name="package" />
         <span>{model?.name ?? 'No model'}</span>
       </button>
       {model && (
-        <button title="Select Devices" onClick={() => runCommand('selectDevices')}>
+        <button title="Select Devices" onClick={() => onPick('selectDevices')}>
           <Icon name="chip" />
           <span>{model.devices}</span>
         </button>
@@ -27,7 +31,7 @@ export function ModelBar({ model, context }: Pick<ChatState, 'model' | 'context'
 
 function ContextMeter({ usedTokens, size, omittedTurns }: NonNullable<ChatState['context']>): VNode {
   const fraction = Math.min(1, usedTokens / size);
-  const text = `${usedTokens.toLocaleString('en')} of ${size.toLocaleString('en')} tokens`;
+  const text = `${formatInteger(usedTokens)} of ${formatInteger(size)} tokens`;
   return (
     <div
       class={fraction >= fullFraction || omittedTurns > 0 ? 'context-meter full' : 'context-meter'}

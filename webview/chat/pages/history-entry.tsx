@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { ConversationSummary } from '../../../extension/protocol/chat-view';
+import { maxLineCharacters, type ConversationSummary } from '../../../extension/protocol/chat-view';
 import { host } from '../host';
 import { Tool } from '../tool';
 
@@ -72,6 +72,7 @@ function TitleField({ title, onDone }: { title: string; onDone: (typed: string) 
     <input
       ref={field}
       aria-label="Title"
+      maxLength={maxLineCharacters}
       defaultValue={title}
       onKeyDown={onKeyDown}
       onBlur={(event) => onDone(event.currentTarget.value)}

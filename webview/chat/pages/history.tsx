@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { SearchResult } from '../../../extension/protocol/chat-view';
+import { maxLineCharacters, type SearchResult } from '../../../extension/protocol/chat-view';
 import { host, useMessage } from '../host';
 import { Notice } from '../notice';
 import { walkWith } from '../walk';
@@ -28,6 +28,7 @@ export function History(props: PageProps): VNode {
           type="search"
           aria-label="Search conversations"
           placeholder="Search"
+          maxLength={maxLineCharacters}
           value={query}
           onInput={(event) => setQuery(event.currentTarget.value)}
         />

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ChatQuestion } from '../../../extension/protocol/chat-view';
 import { Button } from '../../common/toolkit';
 import { Attachments } from '../attachments';
-import { MessageInput } from '../composer/message-input';
+import { isSendable, MessageInput } from '../composer/message-input';
 import { host } from '../host';
 
 interface Props extends ChatQuestion {
@@ -19,7 +19,7 @@ export function QuestionEditor({ question, attachments, index, isLatest, onClose
   useLayoutEffect(() => input.current?.focus(), []);
 
   const resend = (): void => {
-    if (text.trim() === '') return;
+    if (!isSendable(text)) return;
     host.post({ kind: 'resend', turn: index, text, kept });
     onClose();
   };
@@ -40,7 +40,7 @@ export function QuestionEditor({ question, attachments, index, isLatest, onClose
       </div>
       {!isLatest && <p class="muted">This starts a branch. The later messages stay in the history.</p>}
       <div class="actions">
-        <Button disabled={text.trim() === ''} onClick={resend}>
+        <Button disabled={!isSendable(text)} onClick={resend}>
           Resend
         </Button>
         <Button appearance="secondary" onClick={onClose}>

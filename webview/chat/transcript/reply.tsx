@@ -13,12 +13,13 @@ interface Props {
   index: number;
   isLatest: boolean;
   hasGraph: boolean;
+  onEdit: () => void;
 }
 
 const retry = (): void => host.post({ kind: 'retry' });
 
 export function Reply(props: Props): VNode {
-  const { turn, index, isLatest } = props;
+  const { turn, index, isLatest, onEdit } = props;
   const { reasoning, reply, notes, error, isFinished } = turn;
   return (
     <article class="reply" aria-label="Reply" aria-busy={!isFinished} tabIndex={-1}>
@@ -31,6 +32,11 @@ export function Reply(props: Props): VNode {
       {error !== null && (
         <Notice kind="error" text={error} isOld={!isLatest}>
           {isLatest && <Button onClick={retry}>Try Again</Button>}
+          {isLatest && reply === '' && (
+            <Button appearance="secondary" onClick={onEdit}>
+              Edit Question
+            </Button>
+          )}
         </Notice>
       )}
       {isFinished && <Footer {...props} />}
@@ -59,7 +65,7 @@ function Footer({ turn: { reply, error, speed, author }, isLatest, hasGraph }: P
     <footer class="muted">
       {reply !== '' && <CopyTool label="Copy reply" text={reply} />}
       {isLatest && error === null && <Tool icon="refresh" label="Regenerate" onClick={retry} />}
-      {hasGraph && (
+      {hasGraph && error === null && (
         <Tool icon="type-hierarchy-sub" label="Show its graph" onClick={() => host.post({ kind: 'showGraph' })} />
       )}
       {speed && (

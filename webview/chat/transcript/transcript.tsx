@@ -1,6 +1,7 @@
 import { Fragment, type VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { ChatActivity, ChatTurn } from '../../../extension/protocol/chat-view';
+import { formatInteger } from '../../../extension/protocol/text';
 import { Notice } from '../notice';
 import type { View } from '../use-view';
 import { Progress } from './progress';
@@ -97,6 +98,6 @@ function Activity({ activity }: { activity: ChatActivity }): VNode | null {
   if (activity.kind === 'writing') return null;
   if (activity.kind === 'loading') return <Progress label="Loading the model…" fraction={activity.fraction} />;
   const { done, total } = activity;
-  const label = total > 0 ? `Reading ${total.toLocaleString('en')} tokens…` : 'Reading the conversation…';
+  const label = total > 0 ? `Reading ${formatInteger(total)} tokens…` : 'Reading the conversation…';
   return <Progress label={label} fraction={done / Math.max(1, total)} />;
 }

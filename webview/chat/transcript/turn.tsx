@@ -24,7 +24,7 @@ export function Turn({ turn, index, isLatest, isEditing, hasGraph, onEdit }: Pro
         ) : (
           <Question {...{ question, attachments }} onEdit={() => onEdit(index)} />
         )}
-        <Reply {...{ turn, index, isLatest, hasGraph }} />
+        <Reply {...{ turn, index, isLatest, hasGraph }} onEdit={() => onEdit(index)} />
       </>
     ),
     [turn, index, isLatest, isEditing, hasGraph],

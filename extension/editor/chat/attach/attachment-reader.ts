@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
-import { assertSize, imageAttachment, isImagePath, textAttachment } from '../../../chat/attachments';
+import { imageAttachment, isImagePath, textAttachment } from '../../../chat/attachments';
 import type { CodeTask } from '../../../chat/code-tasks';
+import { assertAttachable, assertSize } from '../../../chat/limits';
 import type { Attachment, TextAttachment, Turn } from '../../../chat/turn';
 import { InputError } from '../../../protocol/errors';
 import { confirm } from '../../confirm';
@@ -23,6 +24,7 @@ export class AttachmentReader {
     const attachments: Attachment[] = [];
     for (const uri of uris) {
       attachments.push(...(await (isImagePath(uri.path) ? this.image(uri) : this.text(await openText(uri)))));
+      assertAttachable(attachments);
     }
     return attachments;
   }
@@ -66,9 +68,9 @@ export class AttachmentReader {
   }
 
   private async image(uri: vscode.Uri): Promise<Attachment[]> {
-    const { fs } = vscode.workspace;
-    assertSize(nameOf(uri), (await fs.stat(uri)).size, 'image');
-    const attachment = imageAttachment(nameOf(uri), Buffer.from(await fs.readFile(uri)).toString('base64'));
+    await assertReadable(uri, 'image');
+    const data = Buffer.from(await vscode.workspace.fs.readFile(uri)).toString('base64');
+    const attachment = imageAttachment(nameOf(uri), data);
     const origin = { uri: uri.toString(), line: 0, column: 0 };
     return admit({ ...attachment, origin }, await this.privacy.exclusionOfFile(uri));
   }
@@ -85,12 +87,18 @@ async function admit<Kind extends Attachment>(attachment: Kind, exclusion: strin
 async function openText(uri: vscode.Uri): Promise<vscode.TextDocument> {
   const open = vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
   if (open) return open;
-  const { type, size } = await vscode.workspace.fs.stat(uri);
-  if (type & vscode.FileType.Directory) throw new InputError(`${nameOf(uri)} is a folder. Attach the files in it.`);
-  assertSize(nameOf(uri), size, 'text');
+  await assertReadable(uri, 'text');
   return vscode.workspace.openTextDocument(uri).then(undefined, () => {
     throw new InputError(`${nameOf(uri)} cannot be read as text. Attach a text file or an image.`);
   });
+}
+
+async function assertReadable(uri: vscode.Uri, kind: 'text' | 'image'): Promise<void> {
+  const { type, size } = await vscode.workspace.fs.stat(uri);
+  if (type & vscode.FileType.Directory) throw new InputError(`${nameOf(uri)} is a folder. Attach the files in it.`);
+  if (!(type & vscode.FileType.File))
+    throw new InputError(`${nameOf(uri)} is not a file. Attach a text file or an image.`);
+  assertSize(nameOf(uri), size, kind);
 }
 
 function requireEditor(): vscode.TextEditor {

@@ -1,8 +1,9 @@
+import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { resolvePath, suggestPaths } from '../../../chat/file-names';
 import type { FileSuggestion } from '../../../protocol/chat-view';
 import type { WorkspacePrivacy } from '../../workspace-privacy';
-import { nameOf } from '../current-editor';
+import { allTabs, nameOf } from '../current-editor';
 import type { ReadMention } from '../message-box';
 import type { AttachmentReader } from './attachment-reader';
 
@@ -12,7 +13,7 @@ const freshMilliseconds = 10_000;
 
 /** The files that `@name` can stand for: those of the workspace, and those that are open. */
 export class Mentions {
-  private listing: { time: number; files: Thenable<Files> } | undefined;
+  private listing: { time: number; found: Thenable<Listing> } | undefined;
 
   constructor(
     private readonly reader: AttachmentReader,
@@ -34,27 +35,47 @@ export class Mentions {
   }
 
   private async findByName(name: string): Promise<vscode.Uri | undefined> {
+    // A pasted log or lock file can have thousands of `@`, and each would be a pass over the workspace.
+    const fileName = posix.basename(name);
+    const isOpen = openFiles().some(([path]) => posix.basename(path) === fileName);
+    if (!isOpen && !(await this.listWorkspace()).fileNames.has(fileName)) return undefined;
     const files = await this.list();
     return files.get(resolvePath([...files.keys()], name) ?? '');
   }
 
   /** The open ones first. */
   private async list(): Promise<Map<string, vscode.Uri>> {
+    return new Map([...openFiles(), ...(await this.listWorkspace()).files]);
+  }
+
+  private listWorkspace(): Thenable<Listing> {
     if (!this.listing || Date.now() - this.listing.time > freshMilliseconds) {
-      const files = vscode.workspace.findFiles('**/*', excludedFromSearch(), maxFiles).then(shortestFirst);
-      this.listing = { time: Date.now(), files };
+      const found = vscode.workspace.findFiles('**/*', excludedFromSearch(), maxFiles).then(listingOf);
+      this.listing = { time: Date.now(), found };
     }
-    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-    const open = tabs.flatMap(({ input }) => (input instanceof vscode.TabInputText ? [input.uri] : []));
-    return new Map([...byName(open), ...(await this.listing.files)]);
+    return this.listing.found;
   }
 }
 
 type Files = [name: string, uri: vscode.Uri][];
 
+interface Listing {
+  /** The shortest paths first. */
+  files: Files;
+  /** Without their folders. */
+  fileNames: Set<string>;
+}
+
 const byName = (uris: vscode.Uri[]): Files => uris.map((uri) => [nameOf(uri), uri]);
 
-const shortestFirst = (uris: vscode.Uri[]): Files => byName(uris).sort(([one], [other]) => one.length - other.length);
+function listingOf(uris: vscode.Uri[]): Listing {
+  const files = byName(uris).sort(([one], [other]) => one.length - other.length);
+  return { files, fileNames: new Set(files.map(([path]) => posix.basename(path))) };
+}
+
+function openFiles(): Files {
+  return byName(allTabs().flatMap(({ input }) => (input instanceof vscode.TabInputText ? [input.uri] : [])));
+}
 
 /** Also finds a file that searches skip, or that is too new to be listed, but none outside the workspace. */
 async function findByPath(path: string): Promise<vscode.Uri | undefined> {

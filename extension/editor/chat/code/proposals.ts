@@ -6,7 +6,7 @@ import { InputError } from '../../../protocol/errors';
 import { Owner } from '../../owner';
 import { Topic } from '../../topic';
 import type { Code } from '../chat-controller';
-import { nameOf, proposalScheme } from '../current-editor';
+import { allTabs, nameOf, proposalScheme } from '../current-editor';
 import { openAsNewFile } from './insert-code';
 import { pickTarget } from './target-picker';
 
@@ -106,8 +106,6 @@ function textOf({ document, code, focus }: Proposal): string {
 }
 
 const tabsOf = (proposal: Proposal): vscode.Tab[] => allTabs().filter((tab) => shows(tab, proposal));
-
-const allTabs = (): vscode.Tab[] => vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
 
 const shows = (tab: vscode.Tab, { uri }: Proposal): boolean => rightSideOf(tab)?.toString() === uri.toString();
 

@@ -9,9 +9,10 @@ const untilCancelled = (signal?: AbortSignal): Promise<never> =>
 describe('first use', () => {
   it('holds the question through the download, says what it took and why, and answers', async () => {
     const chat = openChat({ model: null });
+    await chat.receive({ kind: 'ready' });
     expect(await chat.send('Hello')).toMatchObject({
       waiting: { question: 'Hello' },
-      setup: { kind: 'offer' },
+      setup: { kind: 'offer', found: [] },
       model: null,
     });
     expect(await chat.receive({ kind: 'download' })).toMatchObject({
@@ -23,6 +24,14 @@ describe('first use', () => {
     });
   });
 
+  it('offers the chat model that is on the machine', async () => {
+    const chat = openChat({ model: null, onMachine: ['base', 'chatty'] });
+    expect((await chat.receive({ kind: 'ready' })).setup).toEqual({ kind: 'offer', found: ['chatty'] });
+    await chat.send('Hello');
+    expect(await chat.receive({ kind: 'useFoundModel' })).toMatchObject({ setup: null, turns: [{ reply: 'Hi.' }] });
+    expect(chat.engine.paramsOf('load')).toMatchObject([{ config: { model: '/chatty.gguf' } }]);
+  });
+
   it('shows progress, and keeps the question when the download is cancelled', async () => {
     const chat = openChat({
       model: null,
@@ -31,6 +40,7 @@ describe('first use', () => {
         return untilCancelled(signal);
       },
     });
+    await chat.receive({ kind: 'ready' });
     await chat.send('Hello');
     expect((await chat.receive({ kind: 'download' })).setup).toMatchObject({ fraction: 0.25 });
     expect(await chat.receive({ kind: 'cancelDownload' })).toMatchObject({
@@ -50,7 +60,9 @@ describe('first use', () => {
 
   it('does not repeat a dismissed offer', async () => {
     const chat = openChat({ model: null });
+    await chat.receive({ kind: 'ready' });
     expect((await chat.receive({ kind: 'dismissOffer' })).setup).toBeNull();
+    expect((await chat.receive({ kind: 'ready' })).setup).toBeNull();
     expect((await chat.send('Hello')).setup).toEqual({ kind: 'noModel' });
   });
 });

@@ -21,7 +21,7 @@ describe('a mention', () => {
   it('of no file stays text, which is said if it looks like a file', async () => {
     const chat = openChat();
     expect((await chat.send('Ask @sam')).notice).toBeNull();
-    expect((await chat.send('Read @mian.py')).notice?.text).toMatch(/no file @mian\.py/);
+    expect((await chat.send('Read @mian.py')).notice?.text).toMatch(/no such file: @mian\.py/);
     expect(chat.prompt().at(-1)?.content).toBe('Read @mian.py');
   });
 

@@ -7,6 +7,7 @@ import { ChatHistory } from '../../../../extension/editor/chat/chat-history';
 import { ChatPresenter } from '../../../../extension/editor/chat/chat-presenter';
 import { ChatSession, type SessionSettings } from '../../../../extension/editor/chat/chat-session';
 import { MessageBox, type ReadMention } from '../../../../extension/editor/chat/message-box';
+import { ModelOffer } from '../../../../extension/editor/chat/model-offer';
 import { StarterDownload } from '../../../../extension/editor/chat/starter-download';
 import { EngineMonitor } from '../../../../extension/editor/engine-monitor';
 import type { FetchOptions } from '../../../../extension/models/fetch-files';
@@ -27,6 +28,8 @@ interface Options {
   /** Null for none. */
   model?: string | null;
   fetchStarterModel?: (options: FetchOptions) => Promise<StarterModel>;
+  /** The names of the models on the machine. */
+  onMachine?: string[];
   draft?: string;
   readMention?: ReadMention;
   /** Of the conversations. */
@@ -36,7 +39,13 @@ interface Options {
 
 /** The extension's side of the chat, with the panel, the editor and the engine played by the test. */
 export function openChat(options: Options = {}) {
-  const { fetchStarterModel = async () => starter, folder = scratchFolder(), readMention, draft } = options;
+  const {
+    fetchStarterModel = async () => starter,
+    folder = scratchFolder(),
+    readMention,
+    draft,
+    onMachine = [],
+  } = options;
   let { model = '/tiny.gguf', lastOpen } = options;
   let isOfferDismissed = false;
   const engine = new ScriptedEngine({ load: () => modelInfo(), generate: () => generation('Hi.') });
@@ -69,8 +78,6 @@ export function openChat(options: Options = {}) {
     saveMarkdown: vi.fn<(title: string, markdown: string) => Promise<void>>(),
     readLastOpen: () => lastOpen,
     writeLastOpen: (id?: string) => (lastOpen = id),
-    isOfferDismissed: () => isOfferDismissed,
-    dismissOffer: async () => void (isOfferDismissed = true),
     async writeSetting(name: string, value: unknown) {
       settings[name] = value;
       controller.noteSettingsChanged();
@@ -89,7 +96,15 @@ export function openChat(options: Options = {}) {
   const session = new ChatSession(engine, monitor, readSettings, editor.findExcluded);
   const history = new ChatHistory(folder, session, editor);
   const box = new MessageBox(session, readMention ?? (async () => 'unknown'));
-  const parts = { session, history, box, monitor, download: new StarterDownload({ fetchStarterModel, selectModel }) };
+  const offer = new ModelOffer({
+    findModels: async () => onMachine.map((name) => ({ name, path: `/${name}.gguf`, canChat: name !== 'base' })),
+    hasChosenModel: () => Boolean(model),
+    selectModel,
+    isDismissed: () => isOfferDismissed,
+    writeDismissed: async () => void (isOfferDismissed = true),
+  });
+  const download = new StarterDownload({ fetchStarterModel, selectModel });
+  const parts = { session, history, box, monitor, offer, download };
   const controller = new ChatController(parts, new ChatPresenter(parts, editor), editor);
   onTestFinished(() => history.flush());
 
