@@ -8,18 +8,21 @@ import { withServedEditor } from './served-editor';
 import { EditorWindow } from './window/editor-window';
 
 /** Packs the extension, installs it in an empty profile, and uses it as a person would. */
-export function runWindowSuite(model: string, topics = ['journey', 'chat', 'models']): Promise<void> {
+export function runWindowSuite(model: string, topics = ['first-use', 'journey', 'chat', 'models']): Promise<void> {
   return withSandbox(async (sandbox) => {
-    // As if downloaded before, so that first use takes its usual path without the network.
     await symlink(model, join(sandbox.models, basename(model)));
     const hub = await serveHub({});
-    sandbox.env.HF_ENDPOINT = hub.url;
+    // Empty, these mean their usual places in the home folder.
+    const caches = { XDG_CACHE_HOME: '', HF_HOME: '', HF_HUB_CACHE: '', LLAMA_CACHE: '', OLLAMA_MODELS: '' };
+    Object.assign(sandbox.env, { ...caches, HOME: sandbox.home, HF_ENDPOINT: hub.url });
     await withServedEditor(sandbox, await writeVsix(sandbox.folder), async (page, url) => {
       await page.goto(url.href);
-      const context = { window: new EditorWindow(page, sandbox), hub };
+      const window = new EditorWindow(page, sandbox);
       // Each step builds on the one before.
       const files = topics.map((topic) => join(__dirname, `window/${topic}.test.ts`));
-      assertPassed('window', await runMocha(files, { bail: true }, context));
+      const counts = await runMocha(files, { bail: true }, { window, hub });
+      if (counts.failures > 0) await window.screenshot('failure');
+      assertPassed('window', counts);
     }).finally(() => hub.close());
   });
 }

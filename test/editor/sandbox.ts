@@ -6,6 +6,7 @@ import { ensureProfile } from '../../scripts/lib/editor-profile';
 /** The folders of one editor run. Nothing of the user's own editor, models or engine is within its reach. */
 export interface Sandbox {
   folder: string;
+  home: string;
   profile: string;
   workspace: string;
   models: string;
@@ -16,16 +17,18 @@ export interface Sandbox {
 const settings = {
   'editor.quickSuggestions': { other: 'off' },
   'git.enabled': false,
+  'remote.autoForwardPorts': false,
   'shardscope.chat.temperature': 0,
 };
 
 export async function withSandbox(use: (sandbox: Sandbox) => Promise<void>): Promise<void> {
   const folder = await mkdtemp(join(tmpdir(), 'shardscope-'));
   const [profile, workspace, models] = [join(folder, 'profile'), join(folder, 'project'), join(folder, 'models')];
+  const home = join(folder, 'home');
   const env = { XDG_RUNTIME_DIR: folder, XDG_DATA_HOME: folder, SHARDSCOPE_MODELS: models };
   try {
-    await Promise.all([ensureProfile(profile, settings), mkdir(workspace), mkdir(models)]);
-    await use({ folder, profile, workspace, models, env });
+    await Promise.all([ensureProfile(profile, settings), mkdir(home), mkdir(workspace), mkdir(models)]);
+    await use({ folder, home, profile, workspace, models, env });
   } finally {
     await rm(folder, { recursive: true, force: true, maxRetries: 5 });
   }

@@ -13,9 +13,9 @@ export async function withServedEditor(
   try {
     const browser = await launchChromium();
     try {
-      const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, colorScheme: 'dark' });
-      page.setDefaultTimeout(45_000);
-      await use(page, new URL(`/?folder=${encodeURIComponent(workspace)}`, server.url));
+      const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, colorScheme: 'dark' });
+      context.setDefaultTimeout(45_000);
+      await use(await context.newPage(), new URL(`/?folder=${encodeURIComponent(workspace)}`, server.url));
     } finally {
       await browser.close();
     }

@@ -49,9 +49,6 @@ describe('the chat panel', () => {
     await window.chat.locator('textarea:focus').fill('');
     path = await window.openFile('stats.py', median);
   });
-  afterEach(async function () {
-    if (this.currentTest?.state === 'failed') await window.screenshot('failure');
-  });
 
   it("explains the selection from the editor's menu, and shows the speed and the context", async () => {
     const { page, chat } = window;

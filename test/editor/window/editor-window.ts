@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdtemp, readdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { FrameLocator, Locator, Page } from 'playwright-core';
 import { saveScreenshot } from '../../support/chromium';
@@ -26,8 +26,23 @@ export class EditorWindow {
     this.settingsFile = join(sandbox.profile, 'Machine/settings.json');
   }
 
-  async clickActivity(name: string): Promise<void> {
-    await this.page.locator(`.activitybar .action-label[aria-label^="${name}"]`).click();
+  /** An icon in the activity bar. */
+  activity(name: string): Locator {
+    return this.page.locator(`.activitybar .action-label[aria-label^="${name}"]`);
+  }
+
+  /** Another window of the same editor, on an empty folder. */
+  async openAnother(): Promise<EditorWindow> {
+    const [page, url] = [await this.page.context().newPage(), new URL(this.page.url())];
+    url.searchParams.set('folder', await mkdtemp(join(this.sandbox.folder, 'project-')));
+    await page.goto(url.href);
+    const other = new EditorWindow(page, this.sandbox);
+    await other.statusItem.waitFor({ timeout: 90_000 });
+    return other;
+  }
+
+  async reload(): Promise<void> {
+    await Promise.all([this.page.waitForEvent('load'), this.quickOpen('>Developer: Reload Window', 'Reload Window')]);
   }
 
   /** The row of the open picker that has this text. */
@@ -62,13 +77,21 @@ export class EditorWindow {
     await this.page.locator(`${ourWebview}:not([src*="purpose=webviewView"])`).waitFor({ state: 'detached' });
   }
 
+  async answerFileDialog(path: string): Promise<void> {
+    const input = this.page.locator('.quick-input-box input');
+    await this.pickerRow('..').waitFor();
+    await input.fill(path);
+    // It ignores Enter while it lists the folder.
+    await eventually(async () => {
+      if (await input.isVisible()) await input.press('Enter', { timeout: 2000 });
+      await input.waitFor({ state: 'hidden', timeout: 3000 });
+    });
+  }
+
   /** Answers the save dialog, and gives what was written. */
   async saveAs(name: string): Promise<string> {
     const path = join(this.sandbox.workspace, name);
-    const input = this.page.locator('.quick-input-box input');
-    await this.page.locator('.quick-input-list .monaco-list-row').first().waitFor();
-    await input.fill(path);
-    await input.press('Enter');
+    await this.answerFileDialog(path);
     let text = '';
     await eventually(async () => assert.notEqual((text = await readFile(path, 'utf8')), ''));
     return text;
@@ -82,6 +105,11 @@ export class EditorWindow {
     await this.page.locator(`.monaco-editor.focused[data-uri$="${name}"]`).waitFor();
     await this.page.keyboard.press('ControlOrMeta+End');
     return path;
+  }
+
+  async startNewChat(): Promise<void> {
+    await this.page.getByRole('button', { name: 'New Chat' }).click();
+    await this.chat.locator('.welcome').waitFor();
   }
 
   async send(question: string): Promise<void> {
@@ -108,17 +136,21 @@ export class EditorWindow {
     return writeFile(this.settingsFile, JSON.stringify(settings));
   }
 
-  /** The text of the extension's output channel. */
+  /** The extension's output channel, of every window so far. Each entry begins with its time. */
   async readLog(): Promise<string> {
     const folder = join(this.sandbox.profile, 'logs');
-    const file = (await readdir(folder, { recursive: true })).find((path) => path.endsWith('Shardscope.log'));
-    assert.ok(file, 'The output channel has no file.');
-    return readFile(join(folder, file), 'utf8');
+    const files = (await readdir(folder, { recursive: true })).filter((path) => path.endsWith('Shardscope.log'));
+    const texts = await Promise.all(files.map((file) => readFile(join(folder, file), 'utf8')));
+    return texts.join('').split('\n').sort().join('\n');
   }
 
-  /** The process of the engine that this window last connected to. */
+  /** The engine's process, for each time that a window has connected to one. */
+  async enginePids(): Promise<number[]> {
+    return [...(await this.readLog()).matchAll(/engine, process (\d+)/g)].map(([, pid]) => Number(pid));
+  }
+
   async enginePid(): Promise<number> {
-    const pid = Number([...(await this.readLog()).matchAll(/engine, process (\d+)/g)].at(-1)?.[1]);
+    const pid = (await this.enginePids()).at(-1);
     assert.ok(pid > 1, 'The log names no engine process.');
     return pid;
   }

@@ -10,16 +10,6 @@ describe('the installed extension, on two CPU shards', () => {
   before(function () {
     window = this.window as EditorWindow;
   });
-  afterEach(async function () {
-    if (this.currentTest?.state === 'failed') await window.screenshot('failure');
-  });
-
-  it('offers the starter model at first use', async () => {
-    await window.statusItem.getByText('no model').waitFor();
-    await window.clickActivity('Shardscope');
-    await window.chat.getByText('Download Starter Model').waitFor();
-    await window.screenshot('first-use');
-  });
 
   it('offers two CPU shards among the devices', async () => {
     await window.chooseFromMenu('Select Devices');
@@ -28,7 +18,7 @@ describe('the installed extension, on two CPU shards', () => {
     await window.pickerRow('2 CPU shards').click();
   });
 
-  it('takes the starter model, and streams a sensible answer to the question that waited for it', async () => {
+  it('streams a sensible answer to the question that waited for a model', async () => {
     await window.send('What is the capital of France?');
     const drafts = await window.chat.locator('body').evaluateHandle((body) => {
       const seen = new Set<unknown>();
@@ -36,12 +26,12 @@ describe('the installed extension, on two CPU shards', () => {
       observer.observe(body, { subtree: true, childList: true });
       return seen;
     });
-    await window.chat.getByText('Download Starter Model').click();
+    await window.chat.getByRole('button', { name: 'Select Model…' }).click();
+    await window.pickerRow('.gguf').click();
 
     await window.readReplyUntil(/Paris.*[.!]/);
     assert.ok((await drafts.evaluate((seen) => seen.size)) > 2, 'The reply arrived in one piece.');
     await window.chat.getByText('tokens/s').waitFor();
-    await window.chat.getByText('The starter model is').waitFor();
     await window.chat.getByRole('button', { name: 'CPU0, CPU1' }).waitFor();
     await window.statusItem.getByText('CPU0, CPU1').waitFor();
   });
@@ -49,8 +39,8 @@ describe('the installed extension, on two CPU shards', () => {
   it('keeps the transcript and the draft while the panel is hidden', async () => {
     const input = window.chat.getByRole('textbox');
     await input.fill('Half a thought');
-    await window.clickActivity('Explorer');
-    await window.clickActivity('Shardscope');
+    await window.activity('Explorer').click();
+    await window.activity('Shardscope').click();
     assert.equal(await input.inputValue(), 'Half a thought');
     assert.match(await window.chat.locator('.reply').innerText(), /Paris/);
   });
@@ -143,11 +133,13 @@ describe('the installed extension, on two CPU shards', () => {
     assert.doesNotMatch(await window.saveAs('step.shardscope.json'), /France/);
   });
 
-  it('survives the engine being killed in mid-reply, and restarts it for the next request', async () => {
+  it('keeps the reply and the draft when the engine is killed, and restarts that for the next request', async () => {
     const pid = await window.enginePid();
+    const input = window.chat.getByRole('textbox');
     await window.send('Write a long story about a dragon who learns to program.');
     const reply = window.chat.locator('.reply').nth(1);
     await reply.getByText(/\w+ \w+ \w+/).waitFor();
+    await input.fill('And then?');
     process.kill(pid, 'SIGKILL');
 
     assert.match(await reply.getByRole('alert').innerText(), /engine was killed.*next request restarts it/);
@@ -155,11 +147,29 @@ describe('the installed extension, on two CPU shards', () => {
     await window.statusItem.getByText('engine stopped').waitFor();
     await window.screenshot('engine-killed');
 
-    await window.page.getByRole('button', { name: 'New Chat' }).click();
-    await window.chat.locator('.welcome').waitFor();
+    const shown = async () => [await reply.innerText(), await input.inputValue()];
+    const expected = [await reply.innerText(), 'And then?'];
+    assert.deepEqual(await shown(), expected);
+    await window.closeEditors();
+    await window.reload();
+    assert.deepEqual(await shown(), expected);
+
+    await window.startNewChat();
     await window.send('Write a Python function that adds two numbers.');
     await window.readReplyUntil(/return|\+|\bsum\b/);
     await eventually(async () => assert.notEqual(await window.enginePid(), pid));
+  });
+
+  it('does not bring back the offer of a model, once that is dismissed', async () => {
+    const working = await window.readSettings();
+    await window.writeSettings({});
+    await window.chat.getByRole('button', { name: 'No model' }).waitFor();
+    await window.send('Anyone?');
+    await window.chat.getByText('No model is selected').waitFor();
+    await assert.rejects(window.chat.getByText('No Thanks').waitFor({ timeout: 1000 }));
+    await window.chat.getByRole('textbox').press('Escape');
+    await window.chat.getByText('No model is selected').waitFor({ state: 'detached' });
+    await window.writeSettings(working);
   });
 
   it('follows the theme', async () => {
@@ -224,7 +234,7 @@ describe('the installed extension, on two CPU shards', () => {
   it('finds the fastest mode, and clears the setting that would overrule it', async () => {
     const model = join(window.sandbox.folder, 'tiny.gguf');
     await writeRandomModel(model, { layers: 1 });
-    await window.page.getByRole('button', { name: 'New Chat' }).click();
+    await window.startNewChat();
     await window.writeSettings({ 'shardscope.model': model, 'shardscope.devices': 'cpu,cpu' });
     await window.chat.getByRole('button', { name: 'tiny' }).waitFor();
     await window.chooseFromMenu('Find the Fastest Mode');
