@@ -13,8 +13,13 @@ export function runWindowSuite(model: string, topics = ['first-use', 'journey', 
     await symlink(model, join(sandbox.models, basename(model)));
     const hub = await serveHub({});
     // Empty, these mean their usual places in the home folder.
-    const caches = { XDG_CACHE_HOME: '', HF_HOME: '', HF_HUB_CACHE: '', LLAMA_CACHE: '', OLLAMA_MODELS: '' };
-    Object.assign(sandbox.env, { ...caches, HOME: sandbox.home, HF_ENDPOINT: hub.url });
+    const caches = { HF_HOME: '', HF_HUB_CACHE: '', LLAMA_CACHE: '', OLLAMA_MODELS: '' };
+    Object.assign(sandbox.env, {
+      ...caches,
+      HOME: sandbox.home,
+      XDG_CACHE_HOME: join(sandbox.home, '.cache'),
+      HF_ENDPOINT: hub.url,
+    });
     await withServedEditor(sandbox, await writeVsix(sandbox.folder), async (page, url) => {
       await page.goto(url.href);
       const window = new EditorWindow(page, sandbox);
