@@ -25,7 +25,9 @@ find_package(Threads REQUIRED)
 set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
 
-if(NOT MSVC)
+if(MSVC)
+  add_compile_options(/utf-8 /bigobj)
+else()
   add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
   # The kernels are llama.cpp's. For our own code, more than this only lengthens the build.
   if(SHARDSCOPE_SANITIZE)
@@ -70,7 +72,8 @@ if(NOT WIN32)
 endif()
 
 file(GLOB addon_sources CONFIGURE_DEPENDS addon/*.cpp)
-add_library(shardscope MODULE ${addon_sources} ${CMAKE_JS_SRC})
+# Not a MODULE, which would get none of the linker flags that cmake-js sets for macOS and Windows.
+add_library(shardscope SHARED ${addon_sources} ${CMAKE_JS_SRC})
 target_include_directories(shardscope SYSTEM PRIVATE ${CMAKE_JS_INC})
 target_compile_definitions(shardscope PRIVATE NAPI_VERSION=8 NODE_ADDON_API_CPP_EXCEPTIONS_ALL NAPI_CPP_EXCEPTIONS)
 target_link_libraries(shardscope PRIVATE vision remote ${CMAKE_JS_LIB})

@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <new>
+#include <system_error>
 #include <utility>
 
 #include "runtime/errors.h"
@@ -64,6 +65,9 @@ Napi::Error current_error(Napi::Env env) {
   } catch (const std::bad_alloc&) {
     // Neither llama.cpp nor a driver can be trusted to have unwound from that.
     return with_code(env, runtime::Fatal(kOutOfMemory), "fatal");
+  } catch (const std::system_error& error) {
+    // Vulkan's backend throws these through llama.cpp, as after a driver's reset.
+    return with_code(env, runtime::Fatal(std::string("The engine stopped because of ") + error.what() + "."), "fatal");
   } catch (const std::exception& error) {
     return with_code(env, error, "failure");
   }

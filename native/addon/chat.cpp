@@ -44,11 +44,9 @@ Chat::Chat(const Napi::CallbackInfo& call) : ObjectWrap(call) {
   const runtime::ChatRequest request{array_field(call[1], "messages", read_message),
                                      array_field(call[1], "tools", read_tool), field<bool>(call[1], "requiresTool"),
                                      field<bool>(call[1], "separatesReasoning")};
-  try {
+  with_codes(call.Env(), [&] {
     turn_ = std::make_unique<runtime::ChatTurn>(Model::Unwrap(call[0].As<Napi::Object>())->chat_template(), request);
-  } catch (...) {
-    throw current_error(call.Env());
-  }
+  });
 }
 
 Napi::Value Chat::describe(const Napi::CallbackInfo& call) {

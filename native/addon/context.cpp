@@ -87,11 +87,8 @@ Napi::Value Context::read_tile(const Napi::CallbackInfo& call) {
 
 void Context::start_sampling(const Napi::CallbackInfo& call) {
   const runtime::ChatTurn* turn = call[1].IsUndefined() ? nullptr : &Chat::Unwrap(call[1].As<Napi::Object>())->turn();
-  try {
-    sampler_ = std::make_shared<runtime::Sampler>(opened()->model(), read_sampling(call[0]), turn);
-  } catch (...) {
-    throw current_error(call.Env());
-  }
+  with_codes(call.Env(),
+             [&] { sampler_ = std::make_shared<runtime::Sampler>(opened()->model(), read_sampling(call[0]), turn); });
 }
 
 Napi::Value Context::sample(const Napi::CallbackInfo& call) {
@@ -180,8 +177,7 @@ void Context::dispose(const Napi::CallbackInfo& /*call*/) {
 }
 
 const std::shared_ptr<runtime::Context>& Context::opened() const {
-  if (!context_) throw std::logic_error("The context is not open.");
-  return context_;
+  return opened_or_throw(context_, "The context");
 }
 
 }  // namespace shardscope::addon

@@ -1,11 +1,9 @@
 #include "addon/devices.h"
 
-#include <algorithm>
-#include <stdexcept>
-
 #include "addon/async.h"
 #include "addon/options.h"
 #include "addon/values.h"
+#include "addon/worker.h"
 #include "runtime/backends.h"
 #include "runtime/device_trial.h"
 #include "runtime/nvidia.h"
@@ -13,24 +11,6 @@
 
 namespace shardscope::addon {
 namespace {
-
-ggml_backend_dev_props properties_of(ggml_backend_dev_t device) {
-  ggml_backend_dev_props props{};
-  ggml_backend_dev_get_props(device, &props);
-  return props;
-}
-
-Napi::Value describe_properties(Napi::Env env, const ggml_backend_dev_props& props) {
-  const bool is_cpu = props.type == GGML_BACKEND_DEVICE_TYPE_CPU;
-  Napi::Object object = Napi::Object::New(env);
-  object["name"] = props.name;
-  object["description"] = props.description;
-  object["kind"] = is_cpu ? "cpu" : props.type == GGML_BACKEND_DEVICE_TYPE_IGPU ? "integrated" : "gpu";
-  object["freeBytes"] = double(props.memory_free);
-  object["totalBytes"] = double(props.memory_total);
-  if (props.device_id) object["slot"] = props.device_id;
-  return object;
-}
 
 void start(const Napi::CallbackInfo& call) {
   runtime::start(from_js<std::string>(call[0]));
@@ -83,6 +63,24 @@ Napi::Value numa_nodes(const Napi::CallbackInfo& call) {
 
 }  // namespace
 
+ggml_backend_dev_props properties_of(ggml_backend_dev_t device) {
+  ggml_backend_dev_props props{};
+  ggml_backend_dev_get_props(device, &props);
+  return props;
+}
+
+Napi::Value describe_properties(Napi::Env env, const ggml_backend_dev_props& props) {
+  const bool is_cpu = props.type == GGML_BACKEND_DEVICE_TYPE_CPU;
+  Napi::Object object = Napi::Object::New(env);
+  object["name"] = props.name;
+  object["description"] = props.description;
+  object["kind"] = is_cpu ? "cpu" : props.type == GGML_BACKEND_DEVICE_TYPE_IGPU ? "integrated" : "gpu";
+  object["freeBytes"] = double(props.memory_free);
+  object["totalBytes"] = double(props.memory_total);
+  if (props.device_id) object["slot"] = props.device_id;
+  return object;
+}
+
 void export_devices(Napi::Env env, Napi::Object exports) {
   exports["start"] = Napi::Function::New<start>(env);
   exports["loadBackend"] = Napi::Function::New<load_backend>(env);
@@ -93,37 +91,6 @@ void export_devices(Napi::Env env, Napi::Object exports) {
   exports["cores"] = Napi::Function::New<cores>(env);
   exports["numaNodes"] = Napi::Function::New<numa_nodes>(env);
   exports["Worker"] = Worker::define(env);
-}
-
-Napi::Function Worker::define(Napi::Env env) {
-  return DefineClass(env, "Worker",
-                     {
-                         InstanceMethod<&Worker::connect>("connect"),
-                         InstanceMethod<&Worker::devices>("devices"),
-                         InstanceMethod<&Worker::dispose>("dispose"),
-                     });
-}
-
-Napi::Value Worker::connect(const Napi::CallbackInfo& call) {
-  return run_async(call.Env(), [this, address = from_js<std::string>(call[0])]() -> Deliver {
-    return [this, worker = std::make_shared<const remote::Worker>(address)](Napi::Env env) {
-      worker_ = worker;
-      return nothing(env);
-    };
-  });
-}
-
-Napi::Value Worker::devices(const Napi::CallbackInfo& call) {
-  if (!worker_) throw std::logic_error("The worker is not connected.");
-  return run_async(call.Env(), [worker = worker_]() -> Deliver {
-    std::vector<ggml_backend_dev_props> all(worker->devices().size());
-    std::transform(worker->devices().begin(), worker->devices().end(), all.begin(), properties_of);
-    return [all](Napi::Env env) { return to_js_array(env, all, describe_properties); };
-  });
-}
-
-void Worker::dispose(const Napi::CallbackInfo& /*call*/) {
-  worker_.reset();
 }
 
 }  // namespace shardscope::addon

@@ -2,28 +2,17 @@
 
 #include <napi.h>
 
-#include <memory>
-
-#include "remote/worker.h"
+#include "ggml-backend.h"
 
 namespace shardscope::addon {
 
 /// Adds `Hardware` of extension/engine/addon.ts.
 void export_devices(Napi::Env env, Napi::Object exports);
 
-/// `NativeWorker` of extension/engine/addon.ts.
-class Worker : public Napi::ObjectWrap<Worker> {
- public:
-  using ObjectWrap::ObjectWrap;
+/// For a remote device this is a round trip, so it belongs off the main thread.
+ggml_backend_dev_props properties_of(ggml_backend_dev_t device);
 
-  static Napi::Function define(Napi::Env env);
-
- private:
-  Napi::Value connect(const Napi::CallbackInfo& call);
-  Napi::Value devices(const Napi::CallbackInfo& call);
-  void dispose(const Napi::CallbackInfo& call);
-
-  std::shared_ptr<const remote::Worker> worker_;
-};
+/// `Device` of extension/engine/addon.ts.
+Napi::Value describe_properties(Napi::Env env, const ggml_backend_dev_props& props);
 
 }  // namespace shardscope::addon

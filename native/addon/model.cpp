@@ -1,7 +1,6 @@
 #include "addon/model.h"
 
 #include <array>
-#include <stdexcept>
 
 #include "addon/async.h"
 #include "addon/heap.h"
@@ -37,13 +36,11 @@ Napi::Function Model::define(Napi::Env env) {
 }
 
 const std::shared_ptr<runtime::Model>& Model::loaded() const {
-  if (!model_) throw std::logic_error("The model is not loaded.");
-  return model_;
+  return opened_or_throw(model_, "The model");
 }
 
 const runtime::ChatTemplate& Model::chat_template() const {
-  if (!chat_template_) throw std::logic_error("The model is not loaded.");
-  return *chat_template_;
+  return *opened_or_throw(chat_template_, "The model");
 }
 
 Napi::Value Model::load(const Napi::CallbackInfo& call) {
@@ -91,11 +88,9 @@ Napi::Value Model::describe(const Napi::CallbackInfo& call) {
 }
 
 Napi::Value Model::tokenize(const Napi::CallbackInfo& call) {
-  try {
+  return with_codes(call.Env(), [&] {
     return to_js_numbers(call.Env(), loaded()->vocabulary().tokenize(from_js<std::string>(call[0])));
-  } catch (...) {
-    throw current_error(call.Env());
-  }
+  });
 }
 
 Napi::Value Model::metadata(const Napi::CallbackInfo& call) {

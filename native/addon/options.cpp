@@ -4,7 +4,7 @@
 
 #include "addon/values.h"
 #include "remote/worker.h"
-#include "runtime/backends.h"
+#include "runtime/imagined_gpu.h"
 
 namespace shardscope::addon {
 namespace {

@@ -1,7 +1,5 @@
 #include "addon/projector.h"
 
-#include <stdexcept>
-
 #include "addon/async.h"
 #include "addon/model.h"
 #include "addon/values.h"
@@ -65,8 +63,7 @@ void Projector::dispose(const Napi::CallbackInfo& /*call*/) {
 }
 
 const std::shared_ptr<vision::Projector>& Projector::loaded() const {
-  if (!projector_) throw std::logic_error("The projector is not loaded.");
-  return projector_;
+  return opened_or_throw(projector_, "The projector");
 }
 
 }  // namespace shardscope::addon

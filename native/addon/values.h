@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -59,6 +60,13 @@ Napi::Array to_js_array(Napi::Env env, const Items& items, Write write) {
 template <typename Numbers>
 Napi::Array to_js_numbers(Napi::Env env, const Numbers& numbers) {
   return to_js_array(env, numbers, [](Napi::Env /*env*/, auto number) { return double(number); });
+}
+
+/// What a wrapper holds between being opened and being disposed of.
+template <typename Pointer>
+const Pointer& opened_or_throw(const Pointer& held, const char* what) {
+  if (!held) throw std::logic_error(std::string(what) + " is not open.");
+  return held;
 }
 
 /// An opaque value that keeps `held` until it is collected. The collector is told how much that would free.

@@ -4,37 +4,14 @@
 #include <filesystem>
 
 #include "common.h"
-#include "ggml-backend-impl.h"
 #include "llama.h"
 #include "runtime/errors.h"
+#include "runtime/host_memory.h"
 #include "runtime/library.h"
 #include "runtime/log.h"
 
 namespace shardscope::runtime {
 namespace {
-
-struct ImaginedGpu {
-  static constexpr size_t kAlignment = 128;  // As CUDA's.
-
-  ImaginedGpu() {
-    using Type = ggml_backend_buffer_type_t;
-    memory.device = &device;
-    memory.iface.get_name = [](Type) { return "Imagined"; };
-    memory.iface.get_alignment = [](Type) { return kAlignment; };
-    memory.iface.alloc_buffer = [](Type, size_t) -> ggml_backend_buffer_t { return nullptr; };
-
-    using Device = ggml_backend_dev_t;
-    device.context = &memory;
-    device.iface.get_name = [](Device) { return "Imagined"; };
-    device.iface.get_type = [](Device) { return GGML_BACKEND_DEVICE_TYPE_GPU; };
-    device.iface.get_memory = [](Device, size_t* free, size_t* total) { *free = *total = 0; };
-    device.iface.get_buffer_type = [](Device self) { return static_cast<Type>(self->context); };
-    device.iface.supports_op = [](Device, const ggml_tensor*) { return true; };
-  }
-
-  ggml_backend_device device{};
-  ggml_backend_buffer_type memory{};
-};
 
 /// 0 if this processor lacks an instruction that it uses. A build with a single variant gives no score.
 int score_of(const std::filesystem::path& variant) {
@@ -55,12 +32,14 @@ void start(const std::string& folder) {
   }
   if (best.first == 0) throw Fatal("No CPU backend in " + folder + " loads here. Install Shardscope again.");
   load_backend(best.second.u8string());
+  keep_large_buffers_from_malloc();
   llama_backend_init();
 }
 
 std::vector<ggml_backend_dev_t> load_backend(const std::string& path) {
   const LoggedError error;
-  ggml_backend_reg_t backend = ggml_backend_load(path.c_str());
+  // On Windows, ggml takes the local code page.
+  ggml_backend_reg_t backend = ggml_backend_load(std::filesystem::u8path(path).string().c_str());
   if (!backend) throw std::runtime_error(error.message());
   std::vector<ggml_backend_dev_t> devices;
   for (size_t index = 0; index < ggml_backend_reg_dev_count(backend); ++index) {
@@ -69,11 +48,6 @@ std::vector<ggml_backend_dev_t> load_backend(const std::string& path) {
     if (ggml_backend_dev_type(device) != GGML_BACKEND_DEVICE_TYPE_ACCEL) devices.push_back(device);
   }
   return devices;
-}
-
-ggml_backend_dev_t imagined_gpu() {
-  static ImaginedGpu gpu;
-  return &gpu.device;
 }
 
 int count_cores() {

@@ -13,9 +13,6 @@ void start(const std::string& folder);
 /// Adds a backend, and gives those of its devices that can hold a model. No other thread may be using ggml.
 std::vector<ggml_backend_dev_t> load_backend(const std::string& path);
 
-/// Stands for any graphics card in a dry run. It takes every operation, repacks nothing, and has no memory to give.
-ggml_backend_dev_t imagined_gpu();
-
 /// The cores worth a compute thread: neither hyperthreads nor efficiency cores.
 int count_cores();
 

@@ -20,6 +20,10 @@ bool has_window_before(llama_context* context, llama_pos position) {
   return oldest >= 0 && oldest <= std::max(0, position - window + 1);
 }
 
+uint8_t* bytes_of(const ggml_backend_buffer_ptr& buffer) {
+  return static_cast<uint8_t*>(ggml_backend_buffer_get_base(buffer.get()));
+}
+
 bool is_token_of(const Model& model, llama_token token) {
   return token >= 0 && token < llama_vocab_n_tokens(model.vocabulary().get());
 }
@@ -41,7 +45,7 @@ Context::~Context() {
 }
 
 llama_context* Context::get() const {
-  if (!context_) throw Fatal("The engine stopped because a device has stalled.");
+  if (!context_) throw Fatal("The engine stopped because a device was lost.");
   return context_.get();
 }
 
@@ -136,16 +140,17 @@ bool Context::remove(size_t begin, size_t end) {
 
 Context::Saved Context::save() const {
   const LoggedError error;
-  std::vector<uint8_t> cache(llama_state_get_size(get()));
-  cache.resize(llama_state_get_data(get(), cache.data(), cache.size()));
-  if (cache.empty()) throw std::runtime_error("The cache could not be read: " + error.message() + ".");
-  return {std::move(cache), tokens_, positions_};
+  const size_t room = llama_state_get_size(get());
+  ggml_backend_buffer_ptr cache(ggml_backend_buft_alloc_buffer(ggml_backend_cpu_buffer_type(), room));
+  const size_t size = cache ? llama_state_get_data(get(), bytes_of(cache), room) : 0;
+  if (size == 0) throw std::runtime_error("The cache could not be read: " + error.message() + ".");
+  return {std::move(cache), size, tokens_, positions_};
 }
 
 void Context::restore(const Saved& saved) {
   const LoggedError error;
   truncate(0);
-  if (llama_state_set_data(get(), saved.cache.data(), saved.cache.size()) == 0) {
+  if (llama_state_set_data(get(), bytes_of(saved.cache), saved.size) == 0) {
     throw std::runtime_error("The cache could not be written: " + error.message() + ".");
   }
   tokens_ = saved.tokens;
@@ -178,7 +183,7 @@ void Context::run(common_batch& batch, Phase phase, shard::Recording& recording)
   const LoggedError error;
   const bool has_failed = llama_process(get(), LLAMA_PROCESS_TYPE_DECODE, batch.get()) != 0;
   Step& step = steps_[int(phase)] = {std::move(recording.programs), batch.tokens.size(), recording.failed_node};
-  if (recording.has_stalled) abandon(error.message());
+  if (recording.has_lost_device) abandon(error.message());
   if (has_failed) {
     truncate(0);
     step.failure = "The step failed: " + error.message() + ".";
@@ -197,10 +202,10 @@ void Context::with_drafter(const std::function<void(Drafter&)>& work) {
   const LoggedError error;
   shard::Recording recording;
   work(*drafter_);
-  if (recording.has_stalled) abandon(error.message());
+  if (recording.has_lost_device) abandon(error.message());
 }
 
-/// The stalled thread may wake at any time, so what it works on must never be freed.
+/// A stalled thread may wake at any time, so what it works on must never be freed.
 void Context::abandon(const std::string& cause) {
   new std::tuple(model_, std::move(context_), std::move(drafter_));
   throw Fatal("The engine stopped because " + cause + ".");

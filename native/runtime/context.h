@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "ggml-cpp.h"
 #include "runtime/checkpoints.h"
 #include "runtime/drafter.h"
 #include "runtime/embeddings.h"
@@ -23,7 +24,8 @@ class Context {
  public:
   /// The cache's contents, which any context of the same model can take.
   struct Saved {
-    std::vector<uint8_t> cache;
+    ggml_backend_buffer_ptr cache;  ///< It may be too large for a vector: see host_memory.h.
+    size_t size;
     Tokens tokens;
     Positions positions;
   };
@@ -50,7 +52,7 @@ class Context {
   Tokens draft(llama_token next, size_t most);
 
   /// Decodes tokens with logits for each, and keeps as many as `judge` returns on seeing them. A recurrent state
-  /// without snapshots can keep only all or none, which `length` then shows.
+  /// without a copy per token can keep only all or none, which `length` then shows.
   void try_out(const Tokens& tokens, const std::function<size_t()>& judge);
 
   /// The logits of the latest step, a row per output.

@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "ggml-cpp.h"
+#include "shard/audit.h"
 
 namespace shardscope::runtime {
 namespace {
 
 constexpr int64_t kTrialWidth = 256;
 
-/// Of the normalised squared error. Devices round the operands of a product in their own ways.
+/// Of the normalised squared error. Abilities round the operands of a product in their own ways.
 constexpr double kTrialTolerance = 1e-3;
 
 void fill_with_waves(ggml_tensor* tensor) {
@@ -48,13 +49,7 @@ void compare_with_cpu(ggml_backend_dev_t device, ggml_type weight_type, int64_t 
   const std::vector<float> actual = multiply_on(device, weight_type, tokens);
   const std::vector<float> expected =
       multiply_on(ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU), weight_type, tokens);
-  double error = 0;
-  double size = 0;
-  for (size_t index = 0; index < expected.size(); ++index) {
-    error += std::pow(actual[index] - expected[index], 2);
-    size += std::pow(expected[index], 2);
-  }
-  if (std::isnan(error) || error > kTrialTolerance * size) {
+  if (shard::normalized_error(actual, expected) > kTrialTolerance) {
     throw std::runtime_error(std::string("its product of ") + ggml_type_name(weight_type) + " matrices is wrong");
   }
 }

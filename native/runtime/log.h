@@ -6,7 +6,7 @@
 
 namespace shardscope::runtime {
 
-/// Sends llama.cpp's errors to standard error, and all it logs if SHARDSCOPE_VERBOSE is set.
+/// Sends errors and our own warnings to standard error; with SHARDSCOPE_VERBOSE, all but debug lines.
 void route_log();
 
 /// Where that sends each line, for a library with a log of its own.

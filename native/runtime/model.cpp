@@ -7,7 +7,7 @@
 #include "runtime/errors.h"
 #include "shard/cuda/trial.h"
 #include "shard/device.h"
-#include "shard/executor/crew.h"
+#include "shard/error.h"
 
 namespace shardscope::runtime {
 
@@ -50,9 +50,9 @@ std::vector<ggml_backend_dev_t> Model::open_devices() {
   for (shard::Setup& setup : placement.setups) {
     try {
       setup.cuda = shard::cuda::try_fast_paths(setup, options_.cuda_fast_paths);
-    } catch (const shard::Stall& stall) {
+    } catch (const shard::LostDevice& lost) {
       const char* remedy = options_.cuda_fast_paths == shard::cuda::FastPaths::on ? "host, or to off." : "off.";
-      throw Fatal(std::string(stall.what()) + " while CUDA's fast paths were tried. Set them to " + remedy);
+      throw Fatal(std::string(lost.what()) + " while CUDA's fast paths were tried. Set them to " + remedy);
     }
     handles.push_back(shard_devices_.emplace_back(std::make_unique<shard::Device>(std::move(setup)))->get());
   }

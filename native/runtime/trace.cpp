@@ -40,7 +40,7 @@ int count_namesakes(const ggml_tensor& node) {
 template <typename Visit>
 void for_each_weight(const ggml_tensor& node, Visit visit) {
   for (const ggml_tensor* source : node.src) {
-    const ggml_tensor* root = source && source->view_src ? source->view_src : source;
+    const ggml_tensor* root = shard::root_of(source);
     if (root && root->buffer && root->buffer->usage == GGML_BACKEND_BUFFER_USAGE_WEIGHTS) visit(*root);
   }
 }

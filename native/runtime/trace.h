@@ -14,7 +14,7 @@ namespace shardscope::runtime {
 /// Every node's value in one run, to find where another run of the same tokens departs from it.
 class Trace {
  public:
-  /// For the context of the reference run, which must outlive the comparison: a cache has weights of its own.
+  /// For the reference context, which must outlive the comparison: the trace points at weights that its cache owns.
   ContextShape recorder();
 
   /// For the context under test. Weights must be exact; other nodes are judged only if there is a tolerance.

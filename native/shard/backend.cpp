@@ -1,7 +1,6 @@
 #include "shard/backend.h"
 
 #include "shard/recording.h"
-#include "shard/tap.h"
 
 namespace shardscope::shard {
 
@@ -16,8 +15,8 @@ std::shared_ptr<const Program> Backend::compute(const ggml_cgraph& graph) {
   if (recording) recording->programs.push_back(program);
   try {
     if (executor_) execute(program);
-  } catch (const Stall&) {
-    if (recording) recording->has_stalled = true;
+  } catch (const LostDevice&) {
+    if (recording) recording->has_lost_device = true;
     throw;
   }
   for (const auto& [index, state] : program->results) {
@@ -41,7 +40,7 @@ void Backend::execute(const std::shared_ptr<const Program>& program) {
   }
   Recording* recording = Recording::current();
   if (recording && recording->tap && recording->tap->program + 1 == recording->programs.size())
-    return run_tapped(setup_, program, std::move(inputs), *recording->tap);
+    return executor_->tap(program, std::move(inputs), *recording->tap);
   if (!recording || !recording->is_timed) return executor_->run(program, std::move(inputs));
   for (const Span& span : executor_->time(program, std::move(inputs))) recording->spans.push_back(span);
 }

@@ -17,7 +17,7 @@ class Backend {
  public:
   Backend(const Setup& setup, Memory& memory);
 
-  /// Returns the program that ran. Throws `Error`, or `Stall`.
+  /// Returns the program that ran. Throws `Error`, or `LostDevice`.
   std::shared_ptr<const Program> compute(const ggml_cgraph& graph);
 
   /// A new one, as ggml takes it.

@@ -36,7 +36,7 @@ bool is_summed_by_views(const Graph& graph, int root) {
 /// Decides an operation that runs.
 class Chooser {
  public:
-  Chooser(const Graph& graph, int index, const DecisionOf& decision_of, const Devices& devices)
+  Chooser(const Graph& graph, int index, const DecisionOf& decision_of, const Abilities& devices)
       : graph_(graph), index_(index), node_(graph[index]), decision_of_(decision_of), devices_(devices) {}
 
   Decision choose() const {
@@ -150,7 +150,7 @@ class Chooser {
   int index_;
   const Node& node_;
   const DecisionOf& decision_of_;
-  const Devices& devices_;
+  const Abilities& devices_;
 };
 
 Decision decide_view(const Node& node, const Decision& root, int devices) {
@@ -168,7 +168,7 @@ const char* why_idle(const Node& node) {
 
 }  // namespace
 
-Decision decide(const Graph& graph, int index, const DecisionOf& decision_of, const Devices& devices) {
+Decision decide(const Graph& graph, int index, const DecisionOf& decision_of, const Abilities& devices) {
   const Node& node = graph[index];
   if (node.residence.home == Home::host) return {{State::Kind::host, {}}, "host"};
   const bool is_root = node.root == index;

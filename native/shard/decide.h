@@ -1,9 +1,8 @@
 #pragma once
 
-#include <array>
 #include <functional>
 
-#include "shard/devices.h"
+#include "shard/abilities.h"
 #include "shard/graph.h"
 #include "shard/state.h"
 
@@ -38,7 +37,7 @@ using DecisionOf = std::function<const Decision&(int index)>;
 
 /// A node's decision, as a pure function of the graph and of the decisions of its sources and its root.
 /// Whatever it reads of them, `Twins` must compare.
-Decision decide(const Graph& graph, int index, const DecisionOf& decision_of, const Devices& devices);
+Decision decide(const Graph& graph, int index, const DecisionOf& decision_of, const Abilities& devices);
 
 /// A reduction happens in place, so it can wait only if all users will agree on whether it has happened.
 bool may_stay_partial(const Graph& graph, int root);

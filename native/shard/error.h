@@ -11,6 +11,11 @@ struct Error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A device stopped answering, or its driver gave up. A thread may still hold our memory, so the process should end.
+struct LostDevice : Error {
+  using Error::Error;
+};
+
 /// ggml is C: an exception must become a logged message and a return value before it gets there.
 template <typename Result, typename Work>
 Result or_logged(Result failure, Work work) noexcept {

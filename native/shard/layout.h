@@ -12,6 +12,12 @@ namespace shardscope::shard {
 
 using Shape = std::array<int64_t, GGML_MAX_DIMS>;
 
+/// The tensor that owns a view's memory, or else the tensor itself. Null for null.
+template <typename Tensor>
+Tensor* root_of(Tensor* tensor) {
+  return tensor && tensor->view_src ? tensor->view_src : tensor;
+}
+
 /// Where a tensor's elements are within its root, in elements.
 struct Geometry {
   Shape extents;

@@ -1,6 +1,5 @@
 #include "shard/numa.h"
 
-#include <algorithm>
 #include <cstdint>
 #include <fstream>
 

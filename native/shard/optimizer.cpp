@@ -6,6 +6,7 @@ namespace shardscope::shard {
 
 Optimizer::Optimizer(const Setup& setup) {
   for (const Member& member : setup.members) {
+    // An imagined card has no backend.
     if (member.is_cpu() || !member.device->iface.init_backend) continue;
     backend_.reset(ggml_backend_dev_init(member.device, nullptr));
     return;

@@ -38,7 +38,7 @@ class Recording {
   static Recording* current() { return slot(); }
 
   Programs programs;
-  bool has_stalled = false;
+  bool has_lost_device = false;
   int replays = 0;                 ///< How many of the programs were a single launch.
   std::optional<int> failed_node;  ///< In the last program, which could be lowered only up to there.
 

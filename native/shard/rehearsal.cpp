@@ -36,7 +36,7 @@ std::vector<std::pair<ggml_tensor*, int>> find_leaves(const ScheduledGraph& sche
       const ggml_tensor* node = scheduled.graph->nodes[index];
       if (ggml_op_is_empty(node->op) != views) continue;
       for (ggml_tensor* source : node->src) {
-        ggml_tensor* root = source && source->view_src ? source->view_src : source;
+        ggml_tensor* root = root_of(source);
         if (!root || root->op != GGML_OP_NONE || !seen.insert(root).second) continue;
         // A root that is only viewed reaches our devices as a copy, if at all.
         leaves.emplace_back(root, views ? kHost : device_of(scheduled, node));
@@ -69,7 +69,7 @@ struct GraphToAllocate {
   void add_user_of(ggml_tensor* held) {
     ggml_tensor& user = users.emplace_back();
     user.src[0] = held;
-    user.view_src = held->view_src ? held->view_src : held;
+    user.view_src = root_of(held);
     nodes.push_back(&user);
   }
 

@@ -33,7 +33,7 @@ bool Setup::has_only_cpus() const {
   return std::all_of(members.begin(), members.end(), std::mem_fn(&Member::is_cpu));
 }
 
-Devices Setup::abilities() const {
+Abilities Setup::abilities() const {
   // The CPU's kernels take any shape, and asking would only slow every compilation.
   if (has_only_cpus()) return {devices()};
   return {devices(), [all = members](int device, const ggml_tensor& part, const ggml_tensor& whole) {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "ggml-backend.h"
+#include "shard/abilities.h"
 #include "shard/cuda/paths.h"
-#include "shard/devices.h"
 #include "shard/numa.h"
 #include "shard/plan.h"
 
@@ -79,7 +79,7 @@ struct Setup {
   /// Where inputs wait for the devices: pinned memory, if they will read it by themselves.
   ggml_backend_buffer_type_t staging_memory() const;
 
-  Devices abilities() const;
+  Abilities abilities() const;
 };
 
 }  // namespace shardscope::shard

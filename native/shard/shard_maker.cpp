@@ -101,7 +101,7 @@ ShardLayout ShardMaker::layout_of(int index, int device) const {
 ggml_tensor* ShardMaker::window(ggml_tensor& shard, const ShardLayout& layout, const ggml_tensor& like) {
   ggml_tensor& view = program_.tensors.add();
   view.type = like.type;
-  view.view_src = shard.view_src ? shard.view_src : &shard;
+  view.view_src = root_of(&shard);
   view.view_offs = shard.view_offs + layout.offset;
   layout.apply_to(view);
   std::memcpy(view.name, like.name, sizeof view.name);

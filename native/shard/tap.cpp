@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "shard/audit.h"
-#include "shard/executor/team.h"
+#include "shard/executor/stepwise.h"
 
 namespace shardscope::shard {
 namespace {
@@ -28,35 +28,6 @@ Summary summarize(const ggml_tensor& shard) {
   return summary;
 }
 
-Summary run_and_read(Team& team, const Program& program, int node, int device, const Crew::Meet& meet) {
-  MemberBackend& backend = team.backends[device];
-  const MemberGraph& member = program.members[device];
-  int pause = 0;
-  while (pause < member.size() && member.origin(pause) <= node) ++pause;
-  // An exchange that follows the node either ends its summands, or writes its result back to where it belongs.
-  const int due = program.decisions[node].state.is_partial() ? pause : pause + 1;
-
-  std::optional<Summary> summary;
-  const auto read = [&] {
-    backend.wait();
-    if (!summary) summary = summarize(*program.shards[node][device]);
-  };
-  for (const Step& step : program.steps) {
-    if (const auto* stretch = std::get_if<Compute>(&step)) {
-      const auto [begin, end] = stretch->ranges[device];
-      const int cut = std::clamp(pause, begin, end);
-      backend.start(member.view(begin, cut));
-      if (end >= due) read();
-      backend.start(member.view(cut, end));
-    } else {
-      backend.wait();
-      team.transport.exchange(program, step, device, meet);
-    }
-  }
-  read();
-  return summary.value_or(Summary());
-}
-
 }  // namespace
 
 void Summary::add(const std::vector<float>& values) {
@@ -73,17 +44,28 @@ void Summary::add(const std::vector<float>& values) {
   }
 }
 
-void run_tapped(const Setup& setup, const std::shared_ptr<const Program>& program, std::vector<Upload> inputs,
-                Tap& tap) {
-  // A stalled thread outlives this call, so the job owns all that it uses.
-  const auto team = std::make_shared<Team>(setup);
-  const auto summaries = std::make_shared<std::vector<Summary>>(setup.devices());
-  Crew(setup.names(), setup.stall_timeout)
-      .run([team, summaries, program, node = tap.node, inputs = std::move(inputs)](int device, const Crew::Meet& meet) {
-        for (const Upload& input : inputs) team->fetch(input, device);
-        (*summaries)[device] = run_and_read(*team, *program, node, device, meet);
-      });
-  tap.summaries = *summaries;
+Summary run_tapped(Team& team, const Program& program, int node, int device, const Crew::Meet& meet) {
+  MemberBackend& backend = team.backends[device];
+  const MemberGraph& member = program.members[device];
+  int pause = 0;
+  while (pause < member.size() && member.origin(pause) <= node) ++pause;
+  // An exchange that follows the node either ends its summands, or writes its result back to where it belongs.
+  const int due = program.decisions[node].state.is_partial() ? pause : pause + 1;
+
+  std::optional<Summary> summary;
+  const auto read = [&] {
+    backend.wait();
+    if (!summary) summary = summarize(*program.shards[node][device]);
+  };
+  run_steps(team, program, device, meet, [&](const Compute& stretch) {
+    const auto [begin, end] = stretch.ranges[device];
+    const int cut = std::clamp(pause, begin, end);
+    backend.start(member.view(begin, cut));
+    if (end >= due) read();
+    backend.start(member.view(cut, end));
+  });
+  read();
+  return *summary;
 }
 
 }  // namespace shardscope::shard

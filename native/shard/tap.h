@@ -1,11 +1,9 @@
 #pragma once
 
 #include <cmath>
-#include <memory>
 #include <vector>
 
-#include "shard/program.h"
-#include "shard/setup.h"
+#include "shard/executor/team.h"
 
 // Reads a node's value in the middle of a program. llama.cpp's `cb_eval` would cut the graph there instead, which
 // changes the program, and reduces a partial node before anyone sees its summands.
@@ -33,8 +31,7 @@ struct Tap {
   std::vector<Summary> summaries;  ///< By device, once that program has run.
 };
 
-/// Runs a program as the executor would, with a pause when the node has its value as computed.
-void run_tapped(const Setup& setup, const std::shared_ptr<const Program>& program, std::vector<Upload> inputs,
-                Tap& tap);
+/// As `run_stepwise`, with a pause when the node has its value as computed.
+Summary run_tapped(Team& team, const Program& program, int node, int device, const Crew::Meet& meet);
 
 }  // namespace shardscope::shard

@@ -13,7 +13,7 @@ Runner::Runner(const Setup& setup, std::shared_ptr<Team> team, Crew& crew)
       may_replay_(setup.cuda->replays) {}
 
 void Runner::run(const std::shared_ptr<const Program>& program, const std::vector<Upload>& inputs) {
-  if (!crew_.is_idle() || !cards_->are_idle()) throw Stall("an earlier step is still stalled");
+  if (!crew_.is_idle() || !cards_->are_idle()) throw LostDevice("an earlier step is still stalled");
   const std::shared_ptr<Prepared> prepared = prepared_.get(program, *cards_);
   // The first run has made ggml allocate its pools and handles, which a capture could not hold.
   if (++prepared->runs == 2 && may_replay_ && prepared->schedule.suits_replay())
@@ -22,7 +22,7 @@ void Runner::run(const std::shared_ptr<const Program>& program, const std::vecto
   try {
     cards_->upload(inputs);
     queue(program, prepared);
-  } catch (const Stall&) {
+  } catch (const LostDevice&) {
     throw;
   } catch (const Error&) {
     // What was queued must not run into the next step.
@@ -79,7 +79,7 @@ void Runner::wait() {
   while (!cards_->are_idle()) {
     const auto waited = std::chrono::steady_clock::now() - start;
     // They all wait for each other, so none can be told from the rest.
-    if (waited > setup_.stall_timeout) throw Stall(setup_.description() + " stopped answering");
+    if (waited > setup_.stall_timeout) throw LostDevice(setup_.description() + " stopped answering");
     if (waited < kSpinTime) {
       std::this_thread::yield();
     } else {

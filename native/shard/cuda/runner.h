@@ -13,7 +13,7 @@ class Runner {
  public:
   Runner(const Setup& setup, std::shared_ptr<Team> team, Crew& crew);
 
-  /// Returns when every device has finished. Throws `Error`, or `Stall`.
+  /// Returns when every device has finished. Throws `Error`, or `LostDevice`.
   void run(const std::shared_ptr<const Program>& program, const std::vector<Upload>& inputs);
 
  private:

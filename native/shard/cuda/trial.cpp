@@ -108,7 +108,7 @@ Values run_network(const Setup& setup, const std::optional<Paths>& paths) {
     Values values = network->run();
     if (paths && paths->replays && recording.replays == 0) throw Error("no step could be captured");
     return values;
-  } catch (const Stall&) {
+  } catch (const LostDevice&) {
     // Freeing memory would wait for the device too.
     static_cast<void>(network.release());  // NOLINT(bugprone-unused-return-value)
     throw;
@@ -121,7 +121,7 @@ bool succeeds(const std::string& what, const Work& work) {
   try {
     work();
     return true;
-  } catch (const Stall&) {
+  } catch (const LostDevice&) {
     throw;
   } catch (const Error& error) {
     GGML_LOG_WARN("shard: not using %s: %s\n", what.c_str(), error.what());

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <system_error>
 
 #include "shard/pattern.h"
 
@@ -28,6 +29,10 @@ struct Crew::Shared {
       try {
         job(device, meet_others);
       } catch (const Abandoned&) {
+      } catch (const std::system_error& error) {
+        // Vulkan's backend throws these, as after a driver's reset.
+        has_lost_device = true;
+        fail(name + " was lost: " + error.what());
       } catch (const std::exception& error) {
         fail(name + ": " + error.what());
       }
@@ -80,6 +85,7 @@ struct Crew::Shared {
   std::atomic<Owner> arrived{0};
   std::atomic<Owner> finished{everyone};
   std::atomic<bool> has_failed{false};
+  std::atomic<bool> has_lost_device{false};
   std::atomic<bool> is_closing{false};
   std::atomic<int> sleepers{0};
 
@@ -114,7 +120,7 @@ bool Crew::is_idle() const {
 
 void Crew::run(Job job) {
   Shared& shared = *shared_;
-  if (!is_idle()) throw Stall("an earlier step is still stalled");
+  if (!is_idle()) throw LostDevice("an earlier step is still stalled");
   shared.job = std::move(job);
   shared.arrived = shared.finished = 0;
   shared.has_failed = false;
@@ -129,9 +135,10 @@ void Crew::run(Job job) {
     while (late + 1 < int(names_.size()) && holds(shared.arrived | shared.finished, late)) ++late;
     shared.has_failed = true;
     shared.changed.notify_all();
-    throw Stall(names_[late] + " stopped answering");
+    throw LostDevice(names_[late] + " stopped answering");
   }
   shared.job = nullptr;
+  if (shared.has_lost_device) throw LostDevice(shared.failure);
   if (shared.has_failed) throw Error(shared.failure);
 }
 

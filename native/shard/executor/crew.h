@@ -11,11 +11,6 @@
 
 namespace shardscope::shard {
 
-/// A device stopped answering. Its thread may still hold any of our memory, so the process should end.
-struct Stall : Error {
-  using Error::Error;
-};
-
 /// A thread per device. They work through a job side by side, and sleep between jobs.
 class Crew {
  public:
@@ -28,7 +23,7 @@ class Crew {
   Crew& operator=(const Crew&) = delete;
   ~Crew();
 
-  /// Throws the first device's failure, or `Stall` if no meeting happens for too long. The job must own all that
+  /// Throws the first device's failure, or `LostDevice` if no meeting happens for too long. The job must own all that
   /// it uses, since a stalled thread is left behind with it.
   void run(Job job);
 

@@ -32,6 +32,15 @@ std::vector<Span> Executor::time(const std::shared_ptr<const Program>& program, 
   return spans;
 }
 
+void Executor::tap(const std::shared_ptr<const Program>& program, std::vector<Upload> inputs, Tap& tap) {
+  const auto by_device = std::make_shared<std::vector<Summary>>(setup_.devices());
+  run_on_crew(std::move(inputs),
+              [program, team = team_, by_device, node = tap.node](int device, const Crew::Meet& meet) {
+                (*by_device)[device] = run_tapped(*team, *program, node, device, meet);
+              });
+  tap.summaries = *by_device;
+}
+
 void Executor::run_on_crew(std::vector<Upload> inputs, Crew::Job job) {
   crew_.run([team = team_, inputs = std::move(inputs), job = std::move(job)](int device, const Crew::Meet& meet) {
     for (const Upload& input : inputs) team->fetch(input, device);

@@ -9,6 +9,7 @@
 #include "shard/executor/crew.h"
 #include "shard/executor/per_program.h"
 #include "shard/recording.h"
+#include "shard/tap.h"
 
 namespace shardscope::shard {
 
@@ -17,11 +18,14 @@ class Executor {
  public:
   explicit Executor(const Setup& setup);
 
-  /// Returns when every device has finished. Throws `Error`, or `Stall`.
+  /// Returns when every device has finished. Throws `Error`, or `LostDevice`.
   void run(const std::shared_ptr<const Program>& program, std::vector<Upload> inputs);
 
   /// The same, node by node.
   std::vector<Span> time(const std::shared_ptr<const Program>& program, std::vector<Upload> inputs);
+
+  /// The same, and reads each device's part of a node on the way.
+  void tap(const std::shared_ptr<const Program>& program, std::vector<Upload> inputs, Tap& tap);
 
  private:
   void run_on_crew(std::vector<Upload> inputs, Crew::Job job);

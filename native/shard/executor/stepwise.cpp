@@ -3,10 +3,16 @@
 namespace shardscope::shard {
 
 void run_stepwise(Team& team, const Program& program, int device, const Crew::Meet& meet) {
-  MemberBackend& backend = team.backends[device];
+  run_steps(team, program, device, meet,
+            [&](const Compute& stretch) { team.backends[device].start(stretch.graph(program, device)); });
+}
+
+void run_steps(Team& team, const Program& program, int device, const Crew::Meet& meet,
+               const std::function<void(const Compute&)>& start) {
+  const MemberBackend& backend = team.backends[device];
   for (const Step& step : program.steps) {
     if (const auto* stretch = std::get_if<Compute>(&step)) {
-      backend.start(stretch->graph(program, device));
+      start(*stretch);
     } else {
       backend.wait();
       team.transport.exchange(program, step, device, meet);

@@ -4,6 +4,8 @@
 #include <cstring>
 
 #include "shard/error.h"
+#include "shard/memory/arena_storage.h"
+#include "shard/memory/planned_storage.h"
 #include "shard/memory/room.h"
 #include "shard/memory/transfer.h"
 

@@ -5,6 +5,7 @@
 #include "ggml-impl.h"
 #include "shard/derive.h"
 #include "shard/memory/memory.h"
+#include "shard/memory/planned_storage.h"
 #include "shard/part.h"
 
 namespace shardscope::shard {
@@ -65,7 +66,7 @@ void Rooms::widen_sources(const ggml_tensor& result) {
     if (!ggml_op_can_inplace(user->op)) continue;
     for (const ggml_tensor* source : user->src) {
       if (!source || !ggml_are_same_layout(user, source)) continue;
-      const ggml_tensor* root = source->view_src ? source->view_src : source;
+      const ggml_tensor* root = root_of(source);
       if (root->buffer || !Room::of(*root) || Room::of(*root)->bytes >= bytes) continue;
       rooms_.at(root).bytes = bytes;
       waiting.push_back(root);

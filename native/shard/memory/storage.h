@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_map>
+#include <string>
 #include <vector>
 
 #include "ggml-backend-impl.h"
@@ -68,6 +68,7 @@ class Storage {
   void reserve_addresses(size_t size);
 
   ggml_backend_buffer_t allocate(int device, ggml_backend_buffer_type_t type, size_t size);
+  [[noreturn]] void refuse_size(const std::string& what, size_t size) const;
   size_t offset_of(const ggml_tensor& root) const { return static_cast<char*>(root.data) - base_; }
 
   /// A tensor with a root's type and name.
@@ -80,65 +81,6 @@ class Storage {
   char* base_ = nullptr;
   std::vector<Buffer> buffers_;
   bool was_cleared_ = false;
-};
-
-/// Weights and caches. Each device packs just its own shards, in as many buffers as its allocation limit takes.
-class PlannedStorage : public Storage {
- public:
-  /// `offsets` are the roots' places among our addresses, of which there are `size`.
-  PlannedStorage(const Setup& setup, const std::vector<ggml_tensor*>& roots, const std::vector<size_t>& offsets,
-                 size_t size);
-
-  /// How a root would be stored.
-  static Residence foresee(const Setup& setup, const ggml_tensor& root);
-
-  Home home() const override { return Home::planned; }
-  State state_of(const ggml_tensor& root) const override;
-  bool is_repacked(const ggml_tensor& root) const override { return residents_.at(offset_of(root)).is_repacked; }
-  void set_state(const ggml_tensor& /*root*/, const State& /*state*/) override {}
-  void forget_states() override {}
-  std::vector<ggml_tensor>* lasting_shards(const ggml_tensor& root) override {
-    return &residents_.at(offset_of(root)).shards;
-  }
-  ggml_tensor shard_of(const ggml_tensor& root, const ShardLayout& layout, int device) const override;
-
- private:
-  struct Resident {
-    Pattern pattern;
-    std::vector<ggml_tensor> shards;
-    bool is_repacked = false;
-  };
-
-  static Pattern planned_pattern(const Setup& setup, const ggml_tensor& root);
-
-  void pack(int device, ggml_backend_buffer_type_t type, const std::vector<ggml_tensor*>& shards);
-
-  std::unordered_map<size_t, Resident> residents_;
-};
-
-/// Compute memory. Every device has a buffer of this size, and keeps each shard at its tensor's offset.
-class ArenaStorage : public Storage {
- public:
-  ArenaStorage(const Setup& setup, size_t size);
-
-  Home home() const override { return Home::compute; }
-  State state_of(const ggml_tensor& root) const override;
-  void set_state(const ggml_tensor& root, const State& state) override;
-  void forget_states() override;
-  Inbox* inbox() override { return setup_.is_dry ? nullptr : &inbox_; }
-  ggml_tensor shard_of(const ggml_tensor& root, const ShardLayout& layout, int device) const override;
-
- private:
-  struct Value {
-    State state;
-    ggml_type type;
-    int64_t elements;
-  };
-
-  /// For tensors without a room: what was last written at each offset, unless it was mirrored. A tensor that is still
-  /// alive was the last.
-  std::unordered_map<size_t, Value> values_;
-  Inbox inbox_;
 };
 
 }  // namespace shardscope::shard

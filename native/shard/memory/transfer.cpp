@@ -14,7 +14,7 @@ namespace {
 class Access {
  public:
   Access(const ggml_tensor& tensor, size_t offset, size_t size)
-      : root_(tensor.view_src ? *tensor.view_src : tensor), storage_(Storage::of(root_)) {
+      : root_(*root_of(&tensor)), storage_(Storage::of(root_)) {
     storage_.pass_on_usage(root_.buffer->usage);
     begin_ = int64_t(offset) + (static_cast<const char*>(tensor.data) - static_cast<const char*>(root_.data));
     size_ = size;

@@ -1,7 +1,6 @@
 #include "shard/planner/balance.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <unordered_map>
 

@@ -142,7 +142,7 @@ class Labeller {
 
     const int64_t group_size = binding.is_grouped ? factor.extent / binding.extent : 1;
     const int64_t length = std::gcd(split.grain() / std::gcd(split.grain(), group_size), binding.extent);
-    // New atoms repeat as the split does. Else a view of several snapshots of a state would join all of each one's.
+    // New atoms repeat as the split does. Else a view of several copies of a state would join all of each one's.
     const int64_t period =
         !binding.is_grouped && binding.extent % split.period() == 0 ? split.period() : binding.extent;
     if (fresh) fresh->atoms = create_for(graph_[source], binding.unit * length, binding.unit * period);

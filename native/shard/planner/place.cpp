@@ -43,7 +43,7 @@ void split_leftovers(Labels& labels) {
   }
 }
 
-std::vector<Decision> derive_under(const Plan& plan, Graph& graph, const Devices& devices) {
+std::vector<Decision> derive_under(const Plan& plan, Graph& graph, const Abilities& devices) {
   graph.relocate([&](const Node& root) {
     const Home home = root.residence.home;
     return Residence{home, home == Home::planned ? plan.pattern_of(root.tensor) : Pattern()};
@@ -52,7 +52,7 @@ std::vector<Decision> derive_under(const Plan& plan, Graph& graph, const Devices
 }
 
 /// Mirrors what the plan would gather at every step. Returns whether there was any.
-bool mirror_gathered(Graph& graph, Plan& plan, const Devices& devices) {
+bool mirror_gathered(Graph& graph, Plan& plan, const Abilities& devices) {
   const std::vector<Decision> decisions = derive_under(plan, graph, devices);
   bool has_changed = false;
   for (int index = 0; index < graph.size(); ++index) {
@@ -73,7 +73,7 @@ bool suits_repacking(const ggml_tensor& product, const State& have, const State&
   return ggml_n_dims(product.src[0]) == dimensions && product.src[1]->type == GGML_TYPE_F32 && have == need;
 }
 
-void mark_matrices(std::vector<Graph>& graphs, const Labels& labels, Plan& plan, const Devices& devices) {
+void mark_matrices(std::vector<Graph>& graphs, const Labels& labels, Plan& plan, const Abilities& devices) {
   std::map<std::string, bool> is_matrix;
   for (Graph& graph : graphs) {
     const std::vector<Decision> decisions = derive_under(plan, graph, devices);
@@ -94,7 +94,7 @@ void mark_matrices(std::vector<Graph>& graphs, const Labels& labels, Plan& plan,
 
 }  // namespace
 
-Plan place(std::vector<Graph> graphs, const Devices& devices, const std::vector<double>& shares) {
+Plan place(std::vector<Graph> graphs, const Abilities& devices, const std::vector<double>& shares) {
   Labels labels = label(graphs);
   split_leftovers(labels);
   Plan plan = balance(labels, shares);

@@ -2,13 +2,13 @@
 
 #include <vector>
 
-#include "shard/devices.h"
+#include "shard/abilities.h"
 #include "shard/graph.h"
 #include "shard/plan.h"
 
 namespace shardscope::shard {
 
 /// Plans from the graphs of a dry run, one per kind of step. There is a share per device, in any unit.
-Plan place(std::vector<Graph> graphs, const Devices& devices, const std::vector<double>& shares);
+Plan place(std::vector<Graph> graphs, const Abilities& devices, const std::vector<double>& shares);
 
 }  // namespace shardscope::shard

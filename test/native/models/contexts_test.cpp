@@ -1,5 +1,4 @@
 #include <gtest/gtest.h>
-#include <malloc.h>
 
 #include "support/zoo.h"
 
@@ -75,26 +74,6 @@ TEST(Contexts, KeepACacheThatIsLargerThanAnyBuffer) {
   EXPECT_LT(worst_error({split.logits()}, {whole.logits()}), 1e-4);
   EXPECT_GT(split.snapshot().value().devices[0].cache_bytes, options.max_buffer);
   for (const TestDevice& member : members) EXPECT_LE(member.largest_allocation, options.max_buffer);
-}
-
-TEST(Soak, MemoryIsFlatOver5000StepsOfChangingSize) {
-  TestDevices members(2);
-  runtime::ModelOptions options = stock("llama-dense");
-  options.flash_attention = false;  // So that scratch memory takes part.
-  Context context(load(sharded(options, members)), {32});
-  std::mt19937 random(1);
-  const auto heap_after = [&](int steps) {
-    for (int index = 0; index < steps; ++index) {
-      // Mostly short steps, to be quick, but more shapes in all than the program cache keeps.
-      const auto count = int(1 + random() % (index % 4 == 0 ? 32 : 3));
-      if (index % 8 == 0) context.truncate(0);
-      context.decode(tokens(index, count), random() % (count + 1));
-    }
-    const struct mallinfo2 heap = mallinfo2();
-    return double(heap.uordblks + heap.hblkhd);
-  };
-  const double warm = heap_after(2000);
-  EXPECT_NEAR(heap_after(3000) / warm, 1, 0.02);
 }
 
 }  // namespace

@@ -1,10 +1,12 @@
 #include <gtest/gtest.h>
 
 #include <future>
+#include <system_error>
 #include <thread>
 
 #include "runtime/log.h"
 #include "shard/audit.h"
+#include "shard/executor/crew.h"
 #include "shard/snapshot.h"
 #include "support/layers.h"
 #include "support/test_device.h"
@@ -56,6 +58,15 @@ TEST(Faults, ADeviceThatStallsBeforeAReductionIsNamed) {
   release.set_value();
   while (sketch.run(device.get()).empty()) std::this_thread::sleep_for(std::chrono::milliseconds(20));
   EXPECT_LT(worst_error(sketch.run(device.get()), Sketch(block, 1).run(cpu())), 1e-8);
+}
+
+TEST(Faults, ADeviceWhoseDriverThrowsIsLost) {
+  shard::Crew crew({"T0", "T1"}, std::chrono::minutes(1));
+  const auto job = [](int device, const shard::Crew::Meet& meet) {
+    if (device == 1) throw std::system_error(std::make_error_code(std::errc::no_such_device));
+    meet();
+  };
+  EXPECT_THROW(crew.run(job), shard::LostDevice);
 }
 
 TEST(Faults, AnOperationWhosePartADeviceDeclinesRunsWhole) {

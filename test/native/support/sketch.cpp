@@ -82,7 +82,7 @@ ggml_tensor* Sketch::leaf(const std::vector<int64_t>& shape, ggml_type type, std
 }
 
 ggml_tensor* Sketch::keep(ggml_tensor* tensor) {
-  ggml_set_output(tensor->view_src ? tensor->view_src : tensor);
+  ggml_set_output(shard::root_of(tensor));
   ggml_build_forward_expand(graph_, tensor);
   return kept_.emplace_back(tensor);
 }
@@ -97,7 +97,7 @@ shard::Plan Sketch::plan(const std::vector<double>& shares, const shard::Setup* 
     const bool is_named = root.is_given && std::strncmp(root.tensor.name, "leaf_", 5) != 0;
     return shard::Residence{is_named ? shard::Home::planned : shard::Home::compute, {}};
   });
-  return shard::place(std::move(graphs), setup ? setup->abilities() : shard::Devices{int(shares.size())}, shares);
+  return shard::place(std::move(graphs), setup ? setup->abilities() : shard::Abilities{int(shares.size())}, shares);
 }
 
 void Sketch::allocate(ggml_backend_dev_t device) {

@@ -3,8 +3,6 @@
 #include <deque>
 #include <functional>
 #include <set>
-#include <string>
-#include <vector>
 
 #include "ggml-backend-impl.h"
 #include "shard/setup.h"

@@ -7,7 +7,7 @@
 namespace shardscope::shard {
 
 /// What the walk and the planner know of the devices.
-struct Devices {
+struct Abilities {
   int count;
 
   /// Whether a device can run its part of an operation in the memory set aside for the whole. GPU kernels have

@@ -1,0 +1,85 @@
+#include "shard/memory/planned_storage.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "shard/memory/repacking.h"
+
+namespace shardscope::shard {
+
+PlannedStorage::PlannedStorage(const Setup& setup, const std::vector<ggml_tensor*>& roots,
+                               const std::vector<size_t>& offsets, size_t size)
+    : Storage(setup) {
+  reserve_addresses(size);
+  struct Batch {
+    ggml_backend_buffer_type_t type;
+    std::vector<ggml_tensor*> shards;
+  };
+  // By the type's name, so that buffers come in the same order on every run.
+  std::map<std::pair<int, std::string>, Batch> batches;
+  for (size_t index = 0; index < roots.size(); ++index) {
+    const ggml_tensor& root = *roots[index];
+    Resident& resident = residents_[offsets[index]];
+    resident.pattern = planned_pattern(setup, root);
+    const bool is_matrix = setup.is_matrix(root);
+    resident.shards.resize(setup.devices());
+    for (int device = 0; device < setup.devices(); ++device) {
+      ggml_tensor& shard = resident.shards[device] = unplaced_shard(root, root_layout(root, resident.pattern, device));
+      if (ggml_is_empty(&shard) && !resident.pattern.is_whole()) continue;
+      ggml_backend_buffer_type_t plain = ggml_backend_dev_buffer_type(member(device).device);
+      ggml_backend_buffer_type_t type = is_matrix ? buffer_type_for_matrix(member(device).device, shard) : plain;
+      resident.is_repacked |= type != plain;
+      batches.try_emplace({device, ggml_backend_buft_name(type)}, Batch{type}).first->second.shards.push_back(&shard);
+    }
+  }
+  for (const auto& [key, batch] : batches) pack(key.first, batch.type, batch.shards);
+}
+
+Residence PlannedStorage::foresee(const Setup& setup, const ggml_tensor& root) {
+  Residence residence{Home::planned, planned_pattern(setup, root)};
+  const bool has_cpu = std::any_of(setup.members.begin(), setup.members.end(), std::mem_fn(&Member::is_cpu));
+  if (!has_cpu || !setup.is_matrix(root)) return residence;
+  for (int device = 0; device < setup.devices() && !residence.is_repacked; ++device) {
+    ggml_backend_dev_t handle = setup.members[device].device;
+    const ggml_tensor shard = unplaced_shard(root, root_layout(root, residence.pattern, device));
+    residence.is_repacked =
+        !ggml_is_empty(&shard) && buffer_type_for_matrix(handle, shard) != ggml_backend_dev_buffer_type(handle);
+  }
+  return residence;
+}
+
+Pattern PlannedStorage::planned_pattern(const Setup& setup, const ggml_tensor& root) {
+  return ggml_is_contiguous(&root) && !ggml_is_empty(&root) ? setup.pattern_of(root) : Pattern();
+}
+
+void PlannedStorage::pack(int device, ggml_backend_buffer_type_t type, const std::vector<ggml_tensor*>& shards) {
+  const Member& member = setup_.members[device];
+  const size_t alignment = ggml_backend_buft_get_alignment(type);
+  // A device's own limit is a preference, which a single large tensor may pass. The user's is not.
+  const size_t limit = std::min(setup_.max_buffer, ggml_backend_buft_get_max_size(type));
+
+  std::vector<std::pair<ggml_tensor*, size_t>> pending;
+  size_t used = 0;
+  const auto flush = [&] {
+    ggml_backend_buffer_t buffer = allocate(device, type, std::exchange(used, 0));
+    for (const auto& [shard, offset] : std::exchange(pending, {})) place(*shard, buffer, offset);
+  };
+  for (ggml_tensor* shard : shards) {
+    const size_t size = GGML_PAD(std::max<size_t>(1, ggml_backend_buft_get_alloc_size(type, shard)), alignment);
+    if (size > setup_.max_buffer) refuse_size(shard->name + (" on " + member.name), size);
+    if (used > 0 && used + size > limit) flush();
+    pending.emplace_back(shard, std::exchange(used, used + size));
+  }
+  if (used > 0) flush();
+}
+
+State PlannedStorage::state_of(const ggml_tensor& root) const {
+  return State::of(residents_.at(offset_of(root)).pattern);
+}
+
+ggml_tensor PlannedStorage::shard_of(const ggml_tensor& root, const ShardLayout& /*layout*/, int device) const {
+  return residents_.at(offset_of(root)).shards[device];
+}
+
+}  // namespace shardscope::shard

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "shard/memory/storage.h"
+
+namespace shardscope::shard {
+
+/// Weights and caches. Each device packs just its own shards, in as many buffers as its allocation limit takes.
+class PlannedStorage : public Storage {
+ public:
+  /// `offsets` are the roots' places among our addresses, of which there are `size`.
+  PlannedStorage(const Setup& setup, const std::vector<ggml_tensor*>& roots, const std::vector<size_t>& offsets,
+                 size_t size);
+
+  /// How a root would be stored.
+  static Residence foresee(const Setup& setup, const ggml_tensor& root);
+
+  Home home() const override { return Home::planned; }
+  State state_of(const ggml_tensor& root) const override;
+  bool is_repacked(const ggml_tensor& root) const override { return residents_.at(offset_of(root)).is_repacked; }
+  void set_state(const ggml_tensor& /*root*/, const State& /*state*/) override {}
+  void forget_states() override {}
+  std::vector<ggml_tensor>* lasting_shards(const ggml_tensor& root) override {
+    return &residents_.at(offset_of(root)).shards;
+  }
+  ggml_tensor shard_of(const ggml_tensor& root, const ShardLayout& layout, int device) const override;
+
+ private:
+  struct Resident {
+    Pattern pattern;
+    std::vector<ggml_tensor> shards;
+    bool is_repacked = false;
+  };
+
+  static Pattern planned_pattern(const Setup& setup, const ggml_tensor& root);
+
+  void pack(int device, ggml_backend_buffer_type_t type, const std::vector<ggml_tensor*>& shards);
+
+  std::unordered_map<size_t, Resident> residents_;
+};
+
+}  // namespace shardscope::shard
