@@ -2,6 +2,7 @@ import { createReadStream, createWriteStream } from 'node:fs';
 import { mkdtemp, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import type { Engine } from '../client/engine-client';
@@ -21,13 +22,13 @@ export function addLogits(program: Command, engine: Engine): void {
   const command = program
     .command('logits')
     .description('write a little-endian float32 row of logits for each token')
-    .requiredOption('--tokens <ids>', 'such as 1,2,3', (text) => text.split(',').map(integerFrom(0)))
+    .requiredOption('--tokens <ids>', 'such as 1,2,3', (list) => list.split(',').map(integerFrom(0)))
     .option('--step <n>', 'decode the last n tokens one at a time', integerFrom(0))
     .requiredOption('--out <file>', 'where the rows go');
 
   withEngineFlags(command).action(async (flags: Flags) => {
     const config = await configFrom(flags, installedStarter);
-    await refuseOverwriting([config.model, config.lora], flags.out);
+    await refuseOverwritingModel(flags.out);
     // The engine writes a file of its own: it has other standard streams, and a failure then leaves the old output.
     const folder = await mkdtemp(join(tmpdir(), 'shardscope-'));
     try {
@@ -47,11 +48,9 @@ export function addLogits(program: Command, engine: Engine): void {
   });
 }
 
-async function refuseOverwriting(inputs: (string | undefined)[], out: string): Promise<void> {
-  const target = await stat(out).catch(() => undefined);
-  for (const input of inputs.filter((path) => path !== undefined)) {
-    const { dev, ino } = await stat(input);
-    if (dev === target?.dev && ino === target.ino)
-      throw new InputError(`--out would overwrite ${input}. Choose another path.`);
-  }
+/** By what it holds and not by its name, which covers links, adapters and the other parts of a model. */
+async function refuseOverwritingModel(out: string): Promise<void> {
+  if (!(await stat(out).catch(() => undefined))?.isFile()) return;
+  const start = await text(createReadStream(out, { end: 3 })).catch(() => '');
+  if (start === 'GGUF') throw new InputError(`--out would overwrite ${out}, which is a model. Choose another path.`);
 }

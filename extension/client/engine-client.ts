@@ -16,7 +16,7 @@ export interface Engine {
   call<M extends Method>(method: M, params: Params<M>, options?: CallOptions): Promise<Results[M]>;
 }
 
-export interface Supervision extends RestartPolicy {
+interface Supervision extends RestartPolicy {
   /** An engine that answers nothing for this long is ended. Its steps run beside the thread that answers. */
   silenceMs: number;
 }
@@ -51,7 +51,7 @@ export class EngineClient extends EventEmitter<Events> implements Engine {
     if (pause > 0) await delay(pause, undefined, { signal }).catch(() => signal?.throwIfAborted());
     this.connection ??= this.connect();
     const result = await (await this.connection).call(method, params, options);
-    // Less proves nothing: an engine that crashes in every step still lists devices and loads.
+    // Only a finished generation shows health: an engine that crashes in every step still lists devices and loads.
     if (method === 'generate' && !signal?.aborted) this.forgetStops();
     return result;
   }

@@ -69,7 +69,8 @@ function start({ script, socket, log, pidFile }: EngineLocation): Child {
     cwd: dirname(log),
     windowsHide: true,
     stdio: ['ignore', logFile, logFile],
-    env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', GGML_NO_BACKTRACE: '1' },
+    // Each step under way takes a thread of libuv's, and so does each read of a file.
+    env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', GGML_NO_BACKTRACE: '1', UV_THREADPOOL_SIZE: '16' },
   });
   closeSync(logFile);
   child.unref();

@@ -3,8 +3,8 @@ import { EngineStoppedError } from '../protocol/errors';
 import { workerLogMark, workerOf } from '../protocol/worker-address';
 import { findWorkerFault } from '../system/worker-probe';
 
-/** How the engine reports its own end, and how ggml reports an abort. */
-const lastWords = /^fatal: |^\S+\.(c|cpp|cu|h):\d+: /;
+/** How the engine, ggml, V8 and C++ report their end. */
+const lastWords = /^fatal: |^\S+\.(c|cpp|cu|cuh|h|m):\d+: |^FATAL ERROR: |^ +what\(\): /;
 
 const lostWorker = /ggml-rpc\.cpp:\d+: (Remote RPC server|Failed to connect|RPC handshake)/;
 const workerPatienceMs = 3000;
@@ -13,10 +13,13 @@ const workerPatienceMs = 3000;
 const outOfMemory = /bad_alloc|out of memory|failed to allocate|insufficient memory|cannot allocate memory/i;
 const memoryRemedy = 'Free some memory, shorten the context, or choose a smaller model.';
 
+const firstWindowsCrashStatus = 0xc0000000;
+
 /** Completes "The engine …"; empty for a clean exit. */
 export function describeExit(status: number | null, signal: string | null): string {
   if (signal === 'SIGKILL') return 'was killed (SIGKILL), by a user or because memory ran out';
   if (signal) return `${signal === 'SIGTERM' ? 'was stopped' : 'crashed'} (${signal})`;
+  if (status && status >= firstWindowsCrashStatus) return `crashed (0x${status.toString(16)})`;
   return status ? `exited with status ${status}` : '';
 }
 
@@ -37,12 +40,18 @@ async function describeLostWorker(lines: string[]): Promise<string> {
 }
 
 function describeStop(lines: string[], ending: string, log: string): string {
-  const cause = lines.findLast((line) => lastWords.test(line))?.replace(/^fatal: |^\S*\//, '');
+  const at = lines.findLastIndex((line) => lastWords.test(line));
+  // What led to an abort is logged just before it. Anything earlier was survived.
+  const scene = at < 0 ? '' : lines.slice(Math.max(0, at - 4), at + 1).join('\n');
+  const cause = cudaCause(scene) ?? lines[at]?.replace(/^fatal: |^\S*[\\/]|^ +what\(\): +/, '');
   if (cause?.startsWith('The engine stopped because')) return cause;
-  const hasCrashed = ending.startsWith('crashed');
-  if ((hasCrashed || cause) && lines.some((line) => outOfMemory.test(line))) {
-    return `The engine ran out of memory. ${memoryRemedy}`;
-  }
+  if (outOfMemory.test(scene)) return `The engine ran out of memory. ${memoryRemedy}`;
   const detail = cause ? `: ${cause.replace(/\.$/, '')}` : '';
-  return `The engine ${ending || 'stopped unexpectedly'}${detail}.${hasCrashed ? ` Its log is ${log}.` : ''}`;
+  const hint = ending.startsWith('crashed') ? ` Its log is ${log}.` : '';
+  return `The engine ${ending || 'stopped unexpectedly'}${detail}.${hint}`;
+}
+
+function cudaCause(scene: string): string | undefined {
+  const [, error, device] = /^(CUDA error: .*?)\.?\n\s*current device: (\d+)/m.exec(scene) ?? [];
+  return error && `${error}, on CUDA${device ?? ''}`;
 }

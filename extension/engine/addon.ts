@@ -98,7 +98,7 @@ export interface NativeOptions {
 
 export type NativeSnapshot = Pick<Snapshot, 'tokens' | 'devices' | 'buffers' | 'nodes' | 'collectives' | 'failure'>;
 
-export interface NativeVerdict {
+interface NativeVerdict {
   error: number;
   tolerance: number;
   firstDifference?: Verdict['firstDifference'];

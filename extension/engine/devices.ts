@@ -31,6 +31,8 @@ export function chooseDevices(names: string[] | undefined, present: Device[]): D
   throw new InputError(`That makes ${chosen.length} devices, and the most is ${maxDevices}. List fewer.`);
 }
 
+export const backendNameOf = ({ name, backendName }: Device): string => backendName ?? name;
+
 /** What two shards have in common if they draw on the same memory. */
 export const hardwareOf = ({ name, sameAs }: Device): string => sameAs ?? name;
 

@@ -1,20 +1,16 @@
 import type { Method, Params, Results } from '../protocol/engine-api';
-import type { EngineConfig } from '../protocol/engine-config';
-import { InputError } from '../protocol/errors';
-import type { Addon } from './addon';
 import { bench } from './bench';
+import type { Claims } from './claims';
 import { describeDevices } from './devices';
 import { generate, warm } from './generate';
 import type { Job } from './job';
 import { writeLogits } from './logits';
-import { optionsThatFit } from './fit/fit';
-import type { Claims } from './model-pool';
-import { withModeChosen } from './modes/automatic';
 import { tune } from './modes/tune';
 import { profile, readValues } from './replay';
 import { serveDevices } from './serve-devices';
 import type { Shared } from './shared';
-import { inspect, plan } from './snapshots';
+import { inspect, plan, planText } from './snapshots';
+import { verify } from './verify';
 
 export type Handlers = { [M in Method]: (params: Params<M>, job: Job) => Results[M] | Promise<Results[M]> };
 
@@ -42,18 +38,4 @@ export function createHandlers({ addon, backends, workers }: Shared, claims: Cla
     profile: (request, job) => claims.use(request, job, (model) => profile(model, request, job)),
     values: (request, job) => claims.use(request, job, (model) => readValues(model, request, job)),
   };
-}
-
-async function planText(addon: Addon, config: EngineConfig): Promise<string> {
-  const options = await optionsThatFit(config, addon, 'plan');
-  if (options.mode !== 'tensor') {
-    throw new InputError(`There is no plan in ${options.mode} mode. List several devices, and use tensor mode.`);
-  }
-  return addon.planText(options);
-}
-
-async function verify(addon: Addon, config: EngineConfig): Promise<Results['verify']> {
-  const options = await optionsThatFit(await withModeChosen(config, addon), addon, 'load');
-  const { error, tolerance, firstDifference = null } = await addon.verify(options);
-  return { ok: error <= tolerance && !firstDifference, error, tolerance, firstDifference };
 }

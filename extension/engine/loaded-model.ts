@@ -20,6 +20,13 @@ import { findProjectors, Vision } from './vision/vision';
 import { unlessStalled } from './watchdog';
 import type { Workers } from './workers';
 
+interface Surroundings {
+  workers: Workers;
+  steps: Turns;
+  /** The model that it replaces has been freed, so that the free memory is what it can have. */
+  roomMade: Promise<unknown>;
+}
+
 interface Loading {
   model: Promise<LoadedModel>;
   progress(): number;
@@ -45,17 +52,17 @@ export class LoadedModel {
   private drafter: Drafter;
   private readonly sequences = new Map<Role, Sequence>();
 
-  static load(workers: Workers, config: EngineConfig, steps: Turns): Loading {
+  static load(config: EngineConfig, { workers, steps, roomMade }: Surroundings): Loading {
     const native = new workers.addon.Model();
     const reach = workers.reach(config.devices);
     let loaded: LoadedModel | undefined;
     const model = reach.addon.then(async (addon) => {
+      await roomMade;
       const options = await optionsThatFit(await withModeChosen(config, addon), addon, 'load');
       const projectors = await findProjectors(addon, config);
       await unlessStalled(native.load(options), namesOf(options), () => native.progress());
       return (loaded = new LoadedModel(addon, native, options, projectors, steps));
     });
-    model.catch(reach.release);
     return {
       model,
       progress: () => native.progress(),

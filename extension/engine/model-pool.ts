@@ -1,4 +1,4 @@
-import type { Params, Role } from '../protocol/engine-api';
+import type { Role } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
 import { unlessAborted, type Job } from './job';
 import { LoadedModel } from './loaded-model';
@@ -8,22 +8,16 @@ import type { Workers } from './workers';
 
 const progressIntervalMs = 100;
 
-/** One client's hold on the pool: for each role, the model that it last named. */
-export interface Claims {
-  /** Runs `work` on the model, loading it if need be. A cancelled job leaves the load running for the next. */
-  use: <Result>(
-    target: Params<'load'>,
-    job: Job,
-    work: (model: LoadedModel) => Result | Promise<Result>,
-  ) => Promise<Result>;
-  /** For work that needs the devices' memory: it follows the client's requests, lets its models go, and holds up the next. */
-  alone<Result>(job: Job, work: (use: Claims['use']) => Promise<Result>): Promise<Result>;
-  releaseAll(): void;
+interface Claim {
+  client: object;
+  role: Role;
 }
 
 interface Entry {
   key: string;
-  holders: number;
+  claims: Claim[];
+  /** Each ends only after it has let go of the entry. */
+  requests: Set<Promise<unknown>>;
   loading: ReturnType<typeof LoadedModel.load>;
 }
 
@@ -35,105 +29,77 @@ export class ModelPool {
 
   constructor(private readonly workers: Workers) {}
 
-  openClaims(): Claims {
-    const claimed = new Map<Role, Entry>();
-    let exclusive: Promise<unknown> | undefined;
-    const waitForExclusive = async (job: Job): Promise<void> => {
-      while (exclusive) await unlessAborted(exclusive, job.signal);
-    };
-    const running = new Set<Promise<unknown>>();
-    const use: Claims['use'] = (target, job, work) => {
-      const result = this.use(claimed, target, job, work).finally(() => running.delete(result));
-      running.add(result);
-      return result;
-    };
-    const releaseAll = (): void => {
-      claimed.forEach((entry) => this.release(entry));
-      claimed.clear();
-    };
-    return {
-      async use(target, job, work) {
-        if (exclusive) await waitForExclusive(job);
-        return use(target, job, work);
-      },
-      async alone(job, work) {
-        if (exclusive) await waitForExclusive(job);
-        const result = unlessAborted(Promise.allSettled(running), job.signal)
-          .then(() => {
-            releaseAll();
-            return work(use);
-          })
-          .finally(() => {
-            releaseAll();
-            exclusive = undefined;
-          });
-        exclusive = result.catch(() => undefined);
-        return result;
-      },
-      releaseAll,
-    };
-  }
-
-  private async use<Result>(
-    claimed: Map<Role, Entry>,
-    { config, role }: Params<'load'>,
+  /** The model takes the place of the one that this client last named for this role. */
+  async use<Result>(
+    { client, role, config }: Claim & { config: EngineConfig },
     job: Job,
     work: (model: LoadedModel) => Result | Promise<Result>,
   ): Promise<Result> {
-    if (!this.isClaimed(claimed, { config, role })) {
-      await this.workers.using(config.devices, (addon) => {
-        // Its client may have gone meanwhile, and would then never give up the claim.
-        job.signal.throwIfAborted();
-        // Check before unloading, so a bad choice leaves the model up; unload before loading, so both need not fit.
-        nativeOptions(config, addon);
-        if (!this.isClaimed(claimed, { config, role })) this.claim(claimed, { config, role });
+    const claim = { client, role };
+    const claimed = this.claimedBy(claim);
+    if (claimed?.key === keyOf(config)) return this.run(claimed, job, work);
+
+    return this.workers.using(config.devices, (addon) => {
+      // Its client may have gone meanwhile, and would then never give up the claim.
+      job.signal.throwIfAborted();
+      // Check before unloading, so a bad choice leaves the model up; unload before loading, so both need not fit.
+      nativeOptions(config, addon);
+      return this.run(this.claim(claim, config), job, work);
+    });
+  }
+
+  dropClaimsOf(client: object): void {
+    for (const entry of this.entries.values()) {
+      entry.claims = entry.claims.filter((claim) => claim.client !== client);
+      this.freeIfUnused(entry);
+    }
+  }
+
+  private claimedBy({ client, role }: Claim): Entry | undefined {
+    const isIt = (claim: Claim): boolean => claim.client === client && claim.role === role;
+    return [...this.entries.values()].find(({ claims }) => claims.some(isIt));
+  }
+
+  private claim(claim: Claim, config: EngineConfig): Entry {
+    const previous = this.claimedBy(claim);
+    if (previous?.key === keyOf(config)) return previous;
+    if (previous) {
+      // A change of settings outdates the claims of the other role and of other windows too. If not, they renew them.
+      previous.claims = [];
+      this.freeIfUnused(previous);
+    }
+    const entry = this.entries.get(keyOf(config)) ?? this.load(config, Promise.allSettled(previous?.requests ?? []));
+    entry.claims.push(claim);
+    return entry;
+  }
+
+  private load(config: EngineConfig, roomMade: Promise<unknown>): Entry {
+    const loading = LoadedModel.load(config, { workers: this.workers, steps: this.steps, roomMade });
+    const entry: Entry = { key: keyOf(config), claims: [], requests: new Set(), loading };
+    this.entries.set(entry.key, entry);
+    loading.model.catch(() => this.free(entry));
+    return entry;
+  }
+
+  private run<Result>(entry: Entry, job: Job, work: (model: LoadedModel) => Result | Promise<Result>): Promise<Result> {
+    const request = waitFor(entry, job)
+      .then(work)
+      .finally(() => {
+        entry.requests.delete(request);
+        this.freeIfUnused(entry);
       });
-    }
-    const entry = this.acquire(config);
-    try {
-      return await work(await waitFor(entry, job));
-    } finally {
-      this.release(entry);
-    }
+    entry.requests.add(request);
+    return request;
   }
 
-  private isClaimed(claimed: Map<Role, Entry>, { config, role }: Params<'load'>): boolean {
-    return claimed.has(role) && claimed.get(role) === this.entries.get(keyOf(config));
+  private freeIfUnused(entry: Entry): void {
+    if (entry.claims.length === 0 && entry.requests.size === 0) this.free(entry);
   }
 
-  private claim(claimed: Map<Role, Entry>, { config, role }: Params<'load'>): void {
-    const previous = claimed.get(role);
-    // A change of settings outdates the other role's claim too. If not, its next request renews it.
-    for (const [claimant, entry] of claimed) {
-      if (entry !== previous) continue;
-      claimed.delete(claimant);
-      this.release(entry);
-    }
-    claimed.set(role, this.acquire(config));
-  }
-
-  private acquire(config: EngineConfig): Entry {
-    const key = keyOf(config);
-    const entry = this.entries.get(key) ?? this.load(key, config);
-    entry.holders++;
-    return entry;
-  }
-
-  private load(key: string, config: EngineConfig): Entry {
-    const entry = { key, holders: 0, loading: LoadedModel.load(this.workers, config, this.steps) };
-    this.entries.set(key, entry);
-    entry.loading.model.catch(() => this.forget(entry));
-    return entry;
-  }
-
-  private release(entry: Entry): void {
-    if (--entry.holders > 0) return;
-    this.forget(entry);
+  private free(entry: Entry): void {
+    if (this.entries.get(entry.key) !== entry) return;
+    this.entries.delete(entry.key);
     entry.loading.dispose();
-  }
-
-  private forget(entry: Entry): void {
-    if (this.entries.get(entry.key) === entry) this.entries.delete(entry.key);
   }
 }
 

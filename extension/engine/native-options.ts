@@ -3,7 +3,7 @@ import type { ModelInfo } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
 import { InputError } from '../protocol/errors';
 import type { Addon, Device, NativeOptions } from './addon';
-import { chooseDevices, hardwareOf, listDevices } from './devices';
+import { backendNameOf, chooseDevices, hardwareOf, listDevices } from './devices';
 import { stallTimeoutMs } from './watchdog';
 
 /** Fills in what a configuration leaves open, and refuses one that cannot work on this machine. */
@@ -26,9 +26,9 @@ export function nativeOptions(
   return {
     path: config.model,
     mode,
-    devices: devices.map(({ name, kind, backendName = name }, index) => {
+    devices: devices.map((device, index) => {
       const share = shares[index] ?? 0;
-      if (kind !== 'cpu') return { name, backendName, share, threads: 1 };
+      if (device.kind !== 'cpu') return { name: device.name, backendName: backendNameOf(device), share, threads: 1 };
       const shard = cpuIndex++;
       // In layer mode the shards take turns, so each can have all the threads.
       const own = mode === 'layer' ? threads : Math.max(1, Math.ceil((threads - shard) / cpuShards));

@@ -11,6 +11,7 @@ import { version } from '../../package.json';
 import { errorCodes, progressMethod, requestSchemas, type Greeting, type Method } from '../protocol/engine-api';
 import { codeOf, InputError, isInputError, messageOf } from '../protocol/errors';
 import { maxOpenRequests } from '../protocol/limits';
+import { Claims } from './claims';
 import { createHandlers } from './handlers';
 import { unlessAborted, type Job } from './job';
 import type { Shared } from './shared';
@@ -18,7 +19,7 @@ import type { Shared } from './shared';
 /** Answers one client's requests until it hangs up, which cancels them and lets go of its models. */
 export function serve(socket: Socket, shared: Shared, onFatal: (cause: unknown) => void): void {
   const rpc = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
-  const claims = shared.pool.openClaims();
+  const claims = new Claims(shared.pool);
   const handlers = createHandlers(shared, claims);
   const running = new Set<AbortController>();
 

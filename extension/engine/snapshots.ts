@@ -32,6 +32,14 @@ export async function inspect(model: LoadedModel, request: Params<'inspect'>): P
   return complete(step, live ? 'live' : 'planned', { addon, config, options });
 }
 
+export async function planText(addon: Addon, config: EngineConfig): Promise<string> {
+  const options = await optionsThatFit(config, addon, 'plan');
+  if (options.mode !== 'tensor') {
+    throw new InputError(`There is no plan in ${options.mode} mode. List several devices, and use tensor mode.`);
+  }
+  return addon.planText(options);
+}
+
 /** Those that a load within the budgets would take. If none fit, the step shows why. */
 async function optionsToShow(asked: EngineConfig, addon: Addon): Promise<FittedOptions> {
   const config = await withModeChosen(asked, addon);

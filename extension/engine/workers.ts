@@ -2,13 +2,16 @@ import { InputError } from '../protocol/errors';
 import { formatAddress, isRemoteDevice, workerLogMark, workerOf, type WorkerAddress } from '../protocol/worker-address';
 import { findWorkerFault } from '../system/worker-probe';
 import type { Addon, Device, NativeWorker } from './addon';
+import { unlessStalled } from './watchdog';
 
 interface Link {
   users: number;
   worker: Promise<NativeWorker>;
+  /** Shared while it is under way, since each call to a stalled worker would take up a thread. */
+  listing?: Promise<Device[]>;
 }
 
-export interface Reach {
+interface Reach {
   /** Its devices include those of the workers. */
   addon: Promise<Addon>;
   /** Call it whether or not they answered, as often as you like. */
@@ -28,9 +31,11 @@ export class Workers {
     const addresses = names.filter(isRemoteDevice).map(workerOf);
     const distinct = new Map(addresses.map((address) => [formatAddress(address), address]));
     const links = [...distinct].map(([key, address]) => [key, this.hold(key, address)] as const);
-    const remote = Promise.all(links.map(async ([key, link]) => devicesOf(key, await link.worker)));
+    const remote = Promise.all(
+      links.map(([key, link]) => (link.listing ??= devicesOf(key, link.worker).finally(() => delete link.listing))),
+    );
     return {
-      addon: remote.then((devices) => ({ ...this.addon, devices: () => [...this.addon.devices(), ...devices.flat()] })),
+      addon: remote.then((devices) => withRemote(this.addon, devices.flat())),
       release: () => links.splice(0).forEach(([key, link]) => this.letGo(key, link)),
     };
   }
@@ -63,13 +68,25 @@ export class Workers {
     if (!this.logged.has(key)) console.error(`${workerLogMark}rpc:${key}`);
     this.logged.add(key);
     const worker = new this.addon.Worker();
-    await worker.connect(key);
+    await unlessStalled(worker.connect(key), [`rpc:${key}`]);
     return worker;
   }
 }
 
-async function devicesOf(address: string, worker: NativeWorker): Promise<Device[]> {
-  const devices = await worker.devices();
+function withRemote(addon: Addon, remote: Device[]): Addon {
+  if (remote.length === 0) return addon;
+  const names = remote.map(({ name }) => name);
+  return {
+    ...addon,
+    devices: () => [...addon.devices(), ...remote],
+    // Even a dry run asks a worker how large its tensors are.
+    plan: (options, batch) => unlessStalled(addon.plan(options, batch), names),
+    planText: (options) => unlessStalled(addon.planText(options), names),
+  };
+}
+
+async function devicesOf(address: string, worker: Promise<NativeWorker>): Promise<Device[]> {
+  const devices = await unlessStalled((await worker).devices(), [`rpc:${address}`]);
   return devices.map((device, index) => ({
     ...device,
     name: `rpc:${address}${devices.length > 1 ? `/${index}` : ''}`,

@@ -54,7 +54,10 @@ describe.runIf(cuda13)('the choice of a backend', () => {
 
   it('keeps the cards that pass, if no backend does better', async () => {
     place('aborts', folderOfBuild(cuda13));
-    expect((await listDevices()).names).toEqual(['CUDA1', 'cpu']);
+    expect(await listDevices()).toEqual({
+      names: ['CUDA1', 'cpu'],
+      notes: expect.stringMatching(/^CUDA 13 on CUDA0 is passed/),
+    });
   });
 
   it('says why a library does not load, and offers the other version', async () => {

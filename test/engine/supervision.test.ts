@@ -113,6 +113,21 @@ describe('the engine process', () => {
     expect(await reuse({ config: { ...config, context: 512 } })).toBe(5);
   });
 
+  it("frees a model for all windows when one's settings change, and loads the next only after its last reply", async () => {
+    const [first, second] = [connect(), connect()];
+    await second.call('generate', { ...request, maxTokens: 1 });
+    const events: string[] = [];
+    let loading: Promise<unknown> | undefined;
+    const onProgress = () =>
+      (loading ??= first
+        .call('load', { config: { ...config, context: 512 }, role: 'chat' })
+        .then(() => events.push('load')));
+    await first.call('generate', { ...request, maxTokens: 300 }, { onProgress }).then(() => events.push('reply'));
+    await loading;
+    expect(events).toEqual(['reply', 'load']);
+    expect((await second.call('generate', { ...request, maxTokens: 1 })).reusedTokens).toBe(0);
+  });
+
   it('is started afresh for a window that opens just as the last one closes', async () => {
     for (let round = 0; round < 8; round++) {
       const client = connect();

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { dist } from '../../scripts/lib/paths';
 
-export interface CliResult {
+interface CliResult {
   status: number;
   stdout: string;
   stderr: string;
@@ -14,7 +14,7 @@ export function cli(args: string[], { input = '', env = {} }: { input?: string; 
   return new Promise<CliResult>((resolve) => {
     const options = { env: { ...process.env, ...env }, maxBuffer: 2 ** 28 };
     const child = execFile(process.execPath, [cliPath, ...args], options, (error, stdout, stderr) =>
-      resolve({ status: Number(error?.code ?? 0), stdout, stderr }),
+      resolve({ status: error ? Number(error.code ?? -1) : 0, stdout, stderr }),
     );
     child.stdin?.end(input);
   });

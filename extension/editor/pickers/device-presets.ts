@@ -33,7 +33,7 @@ export function describeDevice({ description, freeBytes, totalBytes }: DeviceInf
   return `${description}; ${formatBytes(freeBytes)} free of ${formatBytes(totalBytes)}`;
 }
 
-/** Those with several cards. Two backends can list the same card, so a preset never mixes them. */
+/** Those with several cards. */
 function backendsOf(cards: DeviceInfo[]): [string, DeviceInfo[]][] {
   return [...new Set(cards.map(backendOf))]
     .map((backend): [string, DeviceInfo[]] => [backend, cards.filter((card) => backendOf(card) === backend)])

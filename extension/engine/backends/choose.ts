@@ -26,19 +26,29 @@ export async function chooseBackends(
 }
 
 async function chooseAmong(family: Candidate[], trial: (one: Candidate) => Promise<BackendVerdict>): Promise<Choice> {
-  const choice: Choice = { chosen: [], passedOver: [] };
+  const tried: (Candidate & { devices: string[]; verdict: BackendVerdict })[] = [];
   for (const candidate of family) {
     const verdict = await trial(candidate);
     const devices = verdict.devices.flatMap(({ name, failure }) => (failure === undefined ? name : []));
     // BLAS holds no model. It only assists the CPU.
     const isOfUse = devices.length > 0 || (candidate.family === 'BLAS' && verdict.failure === undefined);
-    if (isOfUse && devices.length > (choice.chosen[0]?.devices.length ?? -1))
-      choice.chosen = [{ ...candidate, devices }];
-    if (isOfUse && devices.length === verdict.devices.length) break;
-    choice.passedOver.push({ name: candidate.name, reason: explain(candidate, verdict) });
+    if (isOfUse && devices.length === verdict.devices.length) {
+      return { chosen: [{ ...candidate, devices }], passedOver: tried.map((one) => passOver(one, one.verdict)) };
+    }
+    tried.push({ ...candidate, devices, verdict });
   }
-  return choice;
+  const [best] = tried.filter(({ devices }) => devices.length > 0).sort((a, b) => b.devices.length - a.devices.length);
+  const passedOver = tried.map((one) => {
+    const failed = one.verdict.devices.flatMap(({ name }) => (one.devices.includes(name) ? [] : name));
+    return passOver(one === best ? { ...one, name: `${one.name} on ${failed.join(', ')}` } : one, one.verdict);
+  });
+  return { chosen: best ? [best] : [], passedOver };
 }
+
+const passOver = (candidate: Candidate, verdict: BackendVerdict): PassedOver => ({
+  name: candidate.name,
+  reason: explain(candidate, verdict),
+});
 
 function explain({ family }: Candidate, { failure, devices }: BackendVerdict): string {
   const driver = family === 'CUDA' ? "NVIDIA's driver" : `your card's ${family} driver`;

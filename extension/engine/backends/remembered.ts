@@ -4,17 +4,11 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { uptime } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { verdictSchema, type BackendVerdict } from './trial';
+import { hang, verdictSchema, type BackendVerdict } from './trial';
 
 const entrySchema = z.object({ key: z.string(), time: z.number(), verdict: verdictSchema });
 
-/** A card may be missing only for a moment, as after the machine has slept. */
-const absenceMs = 60_000;
-
-/**
- * Spares an engine's start the seconds of a trial. A pass holds until the machine restarts or its drivers change.
- * A failed computation is never kept, since the card may merely have been full.
- */
+/** Spares an engine's start the seconds of a trial, until the library, the drivers or the visible cards change. */
 export async function remembered(
   folder: string,
   library: string,
@@ -25,15 +19,19 @@ export async function remembered(
   const known = await readFile(file, 'utf8')
     .then((text) => entrySchema.parse(JSON.parse(text)))
     .catch(() => undefined);
-  if (known?.key === key) {
-    const lifeMs = known.verdict.devices.length > 0 ? 1000 * uptime() : absenceMs;
-    if (Date.now() - known.time < lifeMs) return known.verdict;
-  }
+  if (known?.key === key && Date.now() - known.time < lifeMsOf(known.verdict)) return known.verdict;
   const verdict = await trial();
-  if (verdict.devices.every(({ failure }) => failure === undefined)) {
-    await writeFile(file, JSON.stringify({ key, time: Date.now(), verdict })).catch(() => undefined);
-  }
+  await writeFile(file, JSON.stringify({ key, time: Date.now(), verdict })).catch(() => undefined);
   return verdict;
+}
+
+function lifeMsOf({ failure, devices }: BackendVerdict): number {
+  // Or every start would wait for it again.
+  if ([failure, ...devices.map((device) => device.failure)].includes(hang)) return 3_600_000;
+  // The card may merely have been full.
+  if (devices.some((device) => device.failure !== undefined)) return 0;
+  // A pass holds until the machine restarts. A card may be missing only for a moment, as after sleep.
+  return devices.length > 0 ? 1000 * uptime() : 60_000;
 }
 
 function circumstancesOf(library: string): unknown {

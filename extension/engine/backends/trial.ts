@@ -1,4 +1,4 @@
-import { fork } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import * as z from 'zod';
@@ -22,6 +22,9 @@ export type BackendVerdict = z.infer<typeof verdictSchema>;
 
 /** The first time, a driver may have to compile the kernels for its card. */
 const patienceMs = 180_000;
+
+/** The failure of a trial that had to be ended. */
+export const hang = `it did not finish in ${patienceMs / 1000} s`;
 
 /** Computes on each of a backend's devices. One that takes the process down does not condemn the next. */
 export async function tryBackend(distFolder: string, library: string): Promise<BackendVerdict> {
@@ -54,8 +57,12 @@ interface Run {
 
 async function runTrial(distFolder: string, args: string[]): Promise<Run> {
   const signal = AbortSignal.timeout(patienceMs);
-  const stdio = ['ignore', 'ignore', 'pipe', 'ipc'] as const;
-  const child = fork(join(distFolder, 'trial.js'), args, { stdio: [...stdio], signal, killSignal: 'SIGKILL' });
+  const child = spawn(process.execPath, [join(distFolder, 'trial.js'), ...args], {
+    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+    windowsHide: true,
+    signal,
+    killSignal: 'SIGKILL',
+  });
   const news: TrialNews[] = [];
   let log = '';
   child.on('message', (one: TrialNews) => news.push(one));
@@ -65,6 +72,6 @@ async function runTrial(distFolder: string, args: string[]): Promise<Run> {
     const complaint = /^.*(error|fail|assert).*$/im.exec(log)?.[0].trim();
     return { news, complaint, ending: complaint ?? `it crashed (${cause ?? `status ${String(status)}`})` };
   } catch (error) {
-    return { news, ending: signal.aborted ? `it did not finish in ${patienceMs / 1000} s` : messageOf(error) };
+    return { news, ending: signal.aborted ? hang : messageOf(error) };
   }
 }

@@ -3,7 +3,7 @@ import type { Generation, Progress, ToolCall } from '../../protocol/engine-api';
 import type { NativeChat } from '../addon';
 import { splitReasoning } from './reasoning-tags';
 
-export type ReplyParts = Pick<Generation, 'text' | 'reasoning' | 'toolCalls'>;
+type ReplyParts = Pick<Generation, 'text' | 'reasoning' | 'toolCalls'>;
 
 /** Sorts what a model writes into text, reasoning and tool calls, and reports the first two as they grow. */
 export class Reply {

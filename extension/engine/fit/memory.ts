@@ -1,7 +1,7 @@
 import { formatBytes } from '../../protocol/bytes';
 import { usedBytes, type SnapshotDevice, type SnapshotFailure } from '../../protocol/snapshot';
 import type { Addon, Device, NativeOptions } from '../addon';
-import { hardwareOf } from '../devices';
+import { backendNameOf, hardwareOf } from '../devices';
 
 type Machine = Pick<Addon, 'devices'>;
 
@@ -45,9 +45,7 @@ export function spareMemory(options: NativeOptions, machine: Machine): number[] 
 /** Shards on the same hardware have equal parts of it. A card that is only imagined has 0. */
 function partsOf({ devices }: NativeOptions, machine: Machine, bytesOf: (device: Device) => number): number[] {
   const present = machine.devices();
-  const used = devices.map((shard) =>
-    present.find(({ name, backendName = name }) => backendName === shard.backendName),
-  );
+  const used = devices.map((shard) => present.find((device) => backendNameOf(device) === shard.backendName));
   return used.map((device) =>
     device ? bytesOf(device) / used.filter((other) => other && hardwareOf(other) === hardwareOf(device)).length : 0,
   );

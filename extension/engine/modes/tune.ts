@@ -2,8 +2,8 @@ import type { Arrangement, Measured, Params, Results } from '../../protocol/engi
 import { InputError, isInputError, messageOf } from '../../protocol/errors';
 import type { Addon } from '../addon';
 import { bench } from '../bench';
+import type { Claims, Use } from '../claims';
 import type { Job } from '../job';
-import type { Claims } from '../model-pool';
 import { arrangements } from './arrangements';
 import { rememberWinner } from './winners';
 
@@ -16,7 +16,7 @@ export function tune(
   { addon, claims, job }: { addon: Addon; claims: Claims; job: Job },
 ): Promise<Results['tune']> {
   const candidates = arrangements(request.config.devices, addon);
-  if (request.config.devices?.length === 1) {
+  if (request.config.devices && candidates.length === 1) {
     throw new InputError('One device leaves nothing to compare. Name several, or none.');
   }
   return claims.alone(job, async (use) => {
@@ -44,7 +44,7 @@ export function pickFastest(results: Measured[]): Measured | undefined {
 async function measure(
   request: Params<'tune'>,
   arrangement: Arrangement,
-  use: Claims['use'],
+  use: Use,
   job: Job,
 ): Promise<Pick<Measured, 'speed' | 'refusal'>> {
   const config = { ...request.config, ...arrangement, split: undefined, memory: undefined };

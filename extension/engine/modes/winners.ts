@@ -1,11 +1,12 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { mkdir, readFile, rename, stat, writeFile } from 'node:fs/promises';
+import { createHash } from 'node:crypto';
+import { mkdir, readFile, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { arrangementSchema, type Arrangement } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/engine-config';
 import { InputError, messageOf } from '../../protocol/errors';
 import { userDataFolder } from '../../system/user-data';
+import { writeAtomically } from '../../system/write-atomically';
 import type { Addon } from '../addon';
 
 type Machine = Pick<Addon, 'devices'>;
@@ -23,11 +24,9 @@ export async function recallWinner(config: EngineConfig, machine: Machine): Prom
 
 export async function rememberWinner(config: EngineConfig, machine: Machine, winner: Arrangement): Promise<void> {
   const path = await pathFor(config, machine);
-  const unfinished = `${path}.${randomUUID()}`;
   try {
     await mkdir(dirname(path), { recursive: true });
-    await writeFile(unfinished, `${JSON.stringify({ version: 1, model: config.model, winner })}\n`);
-    await rename(unfinished, path);
+    await writeAtomically(path, `${JSON.stringify({ version: 1, model: config.model, winner })}\n`);
   } catch (error) {
     throw new InputError(
       `The fastest is ${winner.mode} mode on ${winner.devices.join(',')}, but that could not be saved ` +
