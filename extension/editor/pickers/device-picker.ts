@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Engine } from '../../client/engine-client';
 import type { DeviceInfo } from '../../protocol/engine-api';
+import { withoutIcons } from '../label-text';
 import { readDevices, writeSetting } from '../settings';
 import { describeDevice, devicePresets } from './device-presets';
 
@@ -23,7 +24,7 @@ export async function pickDevices(engine: Engine): Promise<void> {
 function itemsFor(devices: DeviceInfo[], current: string): Item[] {
   const items: Item[] = devicePresets(devices).map(({ label, detail, value }) => ({
     label: `$(${value.toLowerCase() === current ? 'check' : 'blank'}) ${label}`,
-    description: detail,
+    description: withoutIcons(detail),
     choose: () => value,
   }));
   if (devices.length > 1) {
@@ -35,7 +36,7 @@ function itemsFor(devices: DeviceInfo[], current: string): Item[] {
 async function pickSeveral(devices: DeviceInfo[], current: string[]): Promise<string | undefined> {
   const items = devices.map((device) => ({
     label: device.name,
-    description: describeDevice(device),
+    description: withoutIcons(describeDevice(device)),
     picked: current.includes(device.name.toLowerCase()),
   }));
   const placeHolder = 'Each device holds one shard of the model';

@@ -3,7 +3,7 @@ import { InputError } from '../../protocol/errors';
 import type { LoadedModel } from '../loaded-model';
 import type { PromptLimits, TokenizedPrompt } from '../prompt';
 import { refuseEndlessText } from '../text-length';
-import { firstThatFits, possibleOmissions } from './omit';
+import { renderWhatFits } from './omit';
 
 /** A conversation in the model's template, with a quarter of the context left for the reply if it may be that long. */
 export async function tokenizeChat(
@@ -45,8 +45,8 @@ export async function tokenizeChat(
       chat: { native, stops, markupTokens, needsParsing: separateReasoning || tools.length > 0 },
     };
   };
-  const omissions = possibleOmissions(nativeMessages, context, (text) => model.native.tokenize(text).length);
-  return firstThatFits(omissions, render, ({ tokens }) => tokens.length <= limit);
+  const countTokens = (text: string): number => model.native.tokenize(text).length;
+  return renderWhatFits(nativeMessages, { context, limit, countTokens, render });
 }
 
 const filesOf = ({ images = [] }: ChatMessage): string[] => images.map(({ data }) => data);

@@ -7,37 +7,45 @@ type Message = Pick<NativeChatRequest['messages'][number], 'role' | 'content' | 
 
 const sampleCharacters = 2000;
 
-/**
- * How many messages after the system's may be left out, fewest first, without those that plainly leave too much.
- * There is always at least one.
- */
-export function possibleOmissions(
-  messages: Message[],
-  context: number,
-  countTokens: (text: string) => number,
-): number[] {
-  const turns = messages[0]?.role === 'system' ? messages.slice(1) : messages;
-  const starts = [0, ...lastingStarts(turns, estimator(turns, countTokens), context / 5).filter((index) => index > 0)];
-  let room = maxCharactersPerToken * context - (turns === messages ? 0 : (messages[0]?.content.length ?? 0));
-  const tooEarly = turns.findLastIndex(({ content }) => (room -= content.length) < 0);
-  return starts.filter((start) => start > tooEarly || start === starts.at(-1));
+interface Fitting<Result> {
+  context: number;
+  /** The most tokens that the prompt should have. */
+  limit: number;
+  countTokens: (text: string) => number;
+  /** The prompt without that many of the messages after the system's. */
+  render: (omitted: number) => Result;
 }
 
-/** The first of the omissions that is enough, or else the last. Mostly the very first is. */
-export function firstThatFits<Result>(
-  omissions: number[],
-  render: (omitted: number) => Result,
-  fits: (result: Result) => boolean,
+/** The prompt with the fewest turns left out that is within the limit, or else with only the latest question. */
+export function renderWhatFits<Result extends { tokens: number[] }>(
+  messages: Message[],
+  { context, limit, countTokens, render }: Fitting<Result>,
 ): Result {
-  const first = render(omissions[0] ?? 0);
-  if (fits(first) || omissions.length === 1) return first;
-  let [low, high] = [1, omissions.length - 1];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (fits(render(omissions[middle] ?? 0))) high = middle;
-    else low = middle + 1;
+  const system = messages[0]?.role === 'system' ? messages[0].content : undefined;
+  const turns = system === undefined ? messages : messages.slice(1);
+  const sizeOf = estimator(turns, countTokens);
+  const all = [0, ...lastingStarts(turns, sizeOf, context / 5).filter((start) => start > 0)];
+  const from = (room: number, measure: (message: Message) => number): number[] => {
+    const tooEarly = turns.findLastIndex((message) => (room -= measure(message)) < 0);
+    return all.filter((start) => start > tooEarly || start === all.at(-1));
+  };
+  const starts = from(maxCharactersPerToken * context - (system?.length ?? 0), ({ content }) => content.length);
+  const guess = Math.max(0, starts.length - from(limit, sizeOf).length);
+
+  const prompts: Result[] = [];
+  const promptAt = (index: number): Result => (prompts[index] ??= render(starts[index] ?? 0));
+  return promptAt(findFirst(starts.length - 1, guess, (index) => promptAt(index).tokens.length <= limit));
+}
+
+/** The least index that passes, or else `last`. It looks near the guess first, and ever further from it. */
+function findFirst(last: number, guess: number, passes: (index: number) => boolean): number {
+  let [fails, found] = [-1, last];
+  for (let probe = Math.min(guess, last - 1), stride = 1; found - fails > 1; stride *= 2) {
+    if (probe <= fails || probe >= found) probe = (fails + found) >> 1;
+    if (passes(probe)) [found, probe] = [probe, probe - stride];
+    else [fails, probe] = [probe, probe + stride];
   }
-  return render(omissions[low] ?? 0);
+  return found;
 }
 
 /**
