@@ -1,9 +1,9 @@
-import { basename } from 'node:path';
 import { abilitiesOf } from '../models/local-models';
 import type { ModelHeader } from '../models/model-file';
 import { formatBytes } from '../protocol/bytes';
 import type { ModelInfo } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
+import { nameOfModel } from '../system/model-name';
 
 export interface ModelLabel {
   name: string;
@@ -14,7 +14,7 @@ export interface ModelLabel {
 export function labelOf(config: EngineConfig, model: ModelInfo | undefined): ModelLabel {
   const devices = model?.devices ?? config.devices;
   return {
-    name: model?.name ?? basename(config.model).replace(/\.gguf$/i, ''),
+    name: model?.name ?? nameOfModel(config.model),
     devices: devices ? describeDevices(devices) : 'automatic',
   };
 }

@@ -1,6 +1,7 @@
 import type { Drafter, ModelInfo, Role } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
 import { isInputError, messageOf } from '../protocol/errors';
+import { nameOfModel } from '../system/model-name';
 import type {
   Addon,
   ModelFacts,
@@ -14,7 +15,6 @@ import { optionsThatFit, type FittedOptions } from './fit/fit';
 import { withModeChosen } from './modes/automatic';
 import { defaultSampling, samplingOf } from './sampling';
 import { Sequence } from './sequence';
-import { modelName } from './snapshots';
 import type { Turns } from './turns';
 import { findProjectors, Vision } from './vision/vision';
 import { unlessStalled } from './watchdog';
@@ -91,7 +91,7 @@ export class LoadedModel {
     this.drafter = options.whyNoDrafter ? { kind: 'off', reason: options.whyNoDrafter } : this.facts.drafter;
     const markers = Object.entries(this.facts.tokens).filter(([name]) => name !== 'start');
     this.info = {
-      name: modelName(options.path),
+      name: nameOfModel(options.path),
       mode: options.mode,
       devices: namesOf(options),
       fitsWith: options.fitsWith,

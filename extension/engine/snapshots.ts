@@ -1,9 +1,8 @@
-import { basename } from 'node:path';
 import type { Params } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
 import { InputError, isInputError, messageOf } from '../protocol/errors';
-import { nameOfModelFile } from '../protocol/model-name';
 import type { Snapshot } from '../protocol/snapshot';
+import { nameOfModel } from '../system/model-name';
 import type { Addon, NativeOptions, NativeSnapshot } from './addon';
 import { blame } from './blame';
 import { optionsThatFit, type FittedOptions } from './fit/fit';
@@ -12,8 +11,6 @@ import { imaginedOptions } from './imagined-cards';
 import type { LoadedModel } from './loaded-model';
 import { withModeChosen } from './modes/automatic';
 import { nativeOptions } from './native-options';
-
-export const modelName = (path: string): string => nameOfModelFile(basename(path));
 
 export async function plan(addon: Addon, { config, batch, imagined, keepGoing }: Params<'plan'>): Promise<Snapshot> {
   const options = imagined ? imaginedOptions(config) : await optionsToShow(config, addon);
@@ -68,7 +65,7 @@ function complete(
   const capacities = config.memory ?? totalMemory(options, addon);
   return {
     version: 1,
-    model: modelName(options.path),
+    model: nameOfModel(options.path),
     source,
     fitsWith: options.fitsWith,
     ...step,
