@@ -24,7 +24,7 @@ interface Supervision extends RestartPolicy {
 const defaultSupervision: Supervision = { backOffMs: 1000, maxStops: 5, memoryMs: 600_000, silenceMs: 60_000 };
 
 interface Events {
-  started: [{ pid: number }];
+  started: [{ pid: number; logOffset: number }];
   /** The process ended without being asked to. */
   stopped: [EngineStoppedError];
 }
@@ -89,7 +89,7 @@ export class EngineClient extends EventEmitter<Events> implements Engine {
       },
     });
     opening.then(
-      (connection) => this.emit('started', { pid: connection.pid }),
+      ({ pid, engine }) => this.emit('started', { pid, logOffset: engine.logOffset }),
       (error: unknown) => {
         if (error instanceof EngineStoppedError) this.restarts.noteStop(error.message);
         forget();

@@ -4,6 +4,7 @@ import {
   ResponseError,
   SocketMessageReader,
   SocketMessageWriter,
+  type Message,
   type MessageConnection,
 } from 'vscode-jsonrpc/node';
 import { version } from '../../package.json';
@@ -31,6 +32,13 @@ interface Listener {
   onLost(): void;
   /** Follows `onLost`, once the cause is known. */
   onStopped(error: EngineStoppedError): void;
+}
+
+/** The library leaves a failed write's rejection unhandled. The socket closes after one, which fails the calls anyway. */
+class Writer extends SocketMessageWriter {
+  override write(message: Message): Promise<void> {
+    return super.write(message).catch(() => undefined);
+  }
 }
 
 /** Calls to one engine process, for as long as it lives. */
@@ -72,10 +80,10 @@ export class EngineConnection {
   }
 
   private constructor(
-    private readonly engine: EngineProcess,
+    readonly engine: EngineProcess,
     silenceMs: number,
   ) {
-    this.rpc = createMessageConnection(new SocketMessageReader(engine.socket), new SocketMessageWriter(engine.socket));
+    this.rpc = createMessageConnection(new SocketMessageReader(engine.socket), new Writer(engine.socket));
     this.heartbeat = new Heartbeat(
       silenceMs,
       async () => this.rpc.sendRequest('hello', {}),

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { appendFileSync, closeSync, openSync, readFileSync, rmSync } from 'node:fs';
+import { appendFileSync, closeSync, openSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -16,6 +16,8 @@ export interface EngineProcess {
   socket: Socket;
   /** Another client started it. */
   wasRunning: boolean;
+  /** Where its log was when this client came. Engines append, since a client may still be reading why the last one ended. */
+  logOffset: number;
   /** Ends the process that this client started, if another window's was quicker and is the one that answered. */
   dismissAllBut(pid: number): void;
   explainStop(): Promise<EngineStoppedError>;
@@ -24,16 +26,17 @@ export interface EngineProcess {
 }
 
 export async function attachOrStart(location: EngineLocation): Promise<EngineProcess> {
+  const logOffset = statSync(location.log, { throwIfNoEntry: false })?.size ?? 0;
   const running = await tryConnect(location.socket);
   const end = (cause: string): EngineStoppedError => kill(location, cause);
   if (running) {
-    const explain = (): Promise<EngineStoppedError> => explainStop(location.log);
-    return { socket: running, wasRunning: true, dismissAllBut: () => undefined, explainStop: explain, end };
+    const explain = (): Promise<EngineStoppedError> => explainStop(location.log, logOffset);
+    return { socket: running, wasRunning: true, logOffset, dismissAllBut: () => undefined, explainStop: explain, end };
   }
 
   const child = start(location);
   const explain = async (): Promise<EngineStoppedError> =>
-    explainStop(location.log, await Promise.race([child.ending, delay(exitTimeoutMs, '')]));
+    explainStop(location.log, logOffset, await Promise.race([child.ending, delay(exitTimeoutMs, '')]));
 
   const dismissAllBut = (pid: number): void => {
     if (pid !== child.pid) child.kill();
@@ -45,7 +48,7 @@ export async function attachOrStart(location: EngineLocation): Promise<EnginePro
     // Read before connecting: a child that lost the race to another window's exits, and the socket then answers.
     const hadEnded = child.hasEnded();
     const socket = await tryConnect(location.socket);
-    if (socket) return { socket, wasRunning: false, dismissAllBut, explainStop: explain, end };
+    if (socket) return { socket, wasRunning: false, logOffset, dismissAllBut, explainStop: explain, end };
     if (hadEnded) throw await explain();
   }
   child.kill();
@@ -61,7 +64,7 @@ interface Child {
 }
 
 function start({ script, socket, log, pidFile }: EngineLocation): Child {
-  const logFile = openSync(log, 'w', 0o600);
+  const logFile = openSync(log, 'a', 0o600);
   // Detached, because other windows may still use it when this one has closed.
   const child = spawn(process.execPath, [script, socket, log, pidFile], {
     detached: true,

@@ -23,13 +23,21 @@ export function describeExit(status: number | null, signal: string | null): stri
   return status ? `exited with status ${status}` : '';
 }
 
-/** Says why an engine is gone, from its log and, if this client started it, from how it ended. */
-export async function explainStop(log: string, ending = ''): Promise<EngineStoppedError> {
-  const lines = (await readFile(log, 'utf8').catch(() => '')).split('\n');
-  // A native stack trace may follow the cause.
-  const last = lines.slice(-60);
+/** Says why an engine is gone, from its log after `offset` and, if this client started it, from how it ended. */
+export async function explainStop(log: string, offset: number, ending = ''): Promise<EngineStoppedError> {
+  const whole = await readFile(log).catch(() => Buffer.alloc(0));
+  // A shorter log is a new one. A native stack trace may follow the cause.
+  const last = whole
+    .toString('utf8', offset > whole.length ? 0 : offset)
+    .trimEnd()
+    .split('\n')
+    .slice(-60);
   const hasLostWorker = last.some((line) => lostWorker.test(line));
-  return new EngineStoppedError(hasLostWorker ? await describeLostWorker(lines) : describeStop(last, ending, log));
+  return new EngineStoppedError(
+    hasLostWorker
+      ? await describeLostWorker([...new Set(whole.toString().split('\n'))])
+      : describeStop(last, ending, log),
+  );
 }
 
 async function describeLostWorker(lines: string[]): Promise<string> {
@@ -42,10 +50,11 @@ async function describeLostWorker(lines: string[]): Promise<string> {
 function describeStop(lines: string[], ending: string, log: string): string {
   const at = lines.findLastIndex((line) => lastWords.test(line));
   // What led to an abort is logged just before it. Anything earlier was survived.
-  const scene = at < 0 ? '' : lines.slice(Math.max(0, at - 4), at + 1).join('\n');
+  const scene = (at < 0 ? lines.slice(-1) : lines.slice(Math.max(0, at - 4), at + 1)).join('\n');
   const cause = cudaCause(scene) ?? lines[at]?.replace(/^fatal: |^\S*[\\/]|^ +what\(\): +/, '');
   if (cause?.startsWith('The engine stopped because')) return cause;
-  if (outOfMemory.test(scene)) return `The engine ran out of memory. ${memoryRemedy}`;
+  if ((cause || /^(crashed|exited)/.test(ending)) && outOfMemory.test(scene))
+    return `The engine ran out of memory. ${memoryRemedy}`;
   const detail = cause ? `: ${cause.replace(/\.$/, '')}` : '';
   const hint = ending.startsWith('crashed') ? ` Its log is ${log}.` : '';
   return `The engine ${ending || 'stopped unexpectedly'}${detail}.${hint}`;

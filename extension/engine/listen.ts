@@ -1,19 +1,22 @@
 import { once } from 'node:events';
 import { rm } from 'node:fs/promises';
 import { connect, createServer, type Server } from 'node:net';
-import { codeOf } from '../protocol/errors';
+import { withLock } from '../system/lock';
 
-/** Listens on a local socket, unless another engine already answers there. */
-export async function listen(path: string): Promise<Server | undefined> {
-  try {
-    return await bind(path);
-  } catch (error) {
-    if (codeOf(error) !== 'EADDRINUSE') throw error;
+/** Listens on a local socket, unless another engine already answers there. `serve` is called before any client comes. */
+export async function listen(path: string, serve: (server: Server) => void): Promise<void> {
+  // A pipe goes with its process.
+  if (process.platform === 'win32') {
+    return bind(path).then(serve, async (error: unknown) => {
+      if (!(await answers(path))) throw error;
+    });
   }
-  if (await answers(path)) return undefined;
-  // A killed engine leaves its socket file behind.
-  await rm(path, { force: true });
-  return bind(path);
+  // A killed engine leaves its socket's file. Each window then starts an engine, and none may remove another's new one.
+  await withLock(`${path}.lock`, async () => {
+    if (await answers(path)) return;
+    await rm(path, { force: true });
+    serve(await bind(path));
+  });
 }
 
 async function bind(path: string): Promise<Server> {

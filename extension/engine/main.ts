@@ -1,19 +1,22 @@
 // The engine process: `node engine.js SOCKET LOG PID_FILE`. It serves every client that connects, and exits with the last.
 
 import { rmSync, writeFileSync } from 'node:fs';
+import type { Server } from 'node:net';
 import { dirname } from 'node:path';
 import { messageOf } from '../protocol/errors';
 import { listen } from './listen';
 import { serve } from './session';
-import { openShared } from './shared';
+import { openShared, type Shared } from './shared';
 
 const [socketPath = '', logPath = '', pidPath = ''] = process.argv.slice(2);
 const firstClientTimeoutMs = 30_000;
 
 async function main(): Promise<void> {
   const shared = openShared(__dirname, dirname(logPath));
-  const server = await listen(socketPath);
-  if (!server) return;
+  await listen(socketPath, (server) => serveAll(server, shared));
+}
+
+function serveAll(server: Server, shared: Shared): void {
   writeFileSync(pidPath, String(process.pid));
 
   const withdraw = (): void => {

@@ -48,7 +48,7 @@ std::string LoggedError::message() const {
 std::string LoggedError::remedy(const char* otherwise) const {
   const auto mentions = [&](const char* words) { return line_.find(words) != std::string::npos; };
   if (mentions("max buffer size")) return "Raise the max buffer size, shorten the context, or add devices.";
-  if (mentions("no room") || mentions("alloc")) {
+  if (mentions("no room") || mentions("alloc") || mentions("Resource temporarily unavailable")) {
     return "Shorten the context, keep layers on the host, add devices, or choose a smaller model.";
   }
   return otherwise;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <new>
 #include <stdexcept>
 
 #include "ggml-impl.h"
@@ -21,6 +22,9 @@ template <typename Result, typename Work>
 Result or_logged(Result failure, Work work) noexcept {
   try {
     return work();
+  } catch (const std::bad_alloc&) {
+    GGML_LOG_ERROR("shard: the host has no room left in its memory\n");
+    return failure;
   } catch (const std::exception& error) {
     GGML_LOG_ERROR("shard: %s\n", error.what());
     return failure;

@@ -18,10 +18,10 @@ export class Log extends Owner {
     super();
     this.register({ dispose: () => this.stopFollowing() });
     engine.on('stopped', () => this.stopFollowing());
-    engine.on('started', ({ pid }) => {
+    engine.on('started', ({ pid, logOffset }) => {
       this.stopFollowing();
       this.write('info', `Connected to the engine, process ${pid}.`);
-      this.unfollow = followLog(engineLog, (line) => this.write('info', `Engine: ${line}`));
+      this.unfollow = followLog(engineLog, logOffset, (line) => this.write('info', `Engine: ${line}`));
     });
     this.register(
       monitor.loaded.listen((role, { name, devices, mode, context, fitsWith }) => {

@@ -21,8 +21,9 @@ it.each([
   [survived, /^The engine crashed \(SIGABRT\)\. Its log is/],
 ])('finds the cause of a crash in the log %j', async (text, expected) => {
   const log = join(scratchFolder(), 'log');
-  writeFileSync(log, text);
-  expect((await explainStop(log, describeExit(null, 'SIGABRT'))).message).toMatch(expected);
+  const earlier = 'fatal: an earlier engine ran out of memory\n';
+  writeFileSync(log, earlier + text);
+  expect((await explainStop(log, earlier.length, describeExit(null, 'SIGABRT'))).message).toMatch(expected);
 });
 
 it('knows a crash on Windows by its status', () => {

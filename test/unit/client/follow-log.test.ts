@@ -10,7 +10,7 @@ it('tells of each whole line once, and of the last ones when it is stopped', () 
   const log = join(scratchFolder(), 'log');
   const lines: string[] = [];
   appendFileSync(log, Buffer.from('one\ntwö\n').subarray(0, 7));
-  const stop = followLog(log, (line) => lines.push(line));
+  const stop = followLog(log, 0, (line) => lines.push(line));
   vi.advanceTimersByTime(5000);
   expect(lines).toEqual(['one']);
 
