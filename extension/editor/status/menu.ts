@@ -29,6 +29,8 @@ export async function showMenu(status: Status, snooze: Snooze): Promise<void> {
     separator,
     { label: '$(gear) Open Settings', command: 'openSettings' },
     { label: '$(output) Show Log', command: 'showLog' },
+    { label: '$(debug-restart) Restart Engine', command: 'restartEngine' },
+    { label: '$(bug) Report a Bug', command: 'reportBug' },
   ];
   const picked = await vscode.window.showQuickPick(items, { title: status.details[0], placeHolder: 'Shardscope' });
   // The click has left the focus in the status bar, where the next keys would be lost.

@@ -52,6 +52,7 @@ export class EditorWindow {
 
   async chooseFromMenu(label: string): Promise<void> {
     await this.statusItem.click();
+    await this.page.getByPlaceholder('Shardscope', { exact: true }).fill(label);
     await this.pickerRow(label).click();
   }
 

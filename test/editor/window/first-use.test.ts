@@ -103,6 +103,15 @@ describe('a new user', () => {
     await other.page.close();
   });
 
+  it('restarts the engine, which is no error, and is answered by another', async () => {
+    const pid = await window.enginePid();
+    await window.chooseFromMenu('Restart Engine');
+    await window.statusItem.getByText('Shardscope', { exact: true }).waitFor();
+    await window.send('And now?');
+    await window.chat.locator('.reply[aria-busy=false]').nth(3).getByText('From the cache.').waitFor();
+    await eventually(async () => assert.notEqual(await window.enginePid(), pid));
+  });
+
   it('can dismiss the offer of a model', async () => {
     await window.writeSettings({});
     await button('No Thanks').click();
