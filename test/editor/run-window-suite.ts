@@ -20,6 +20,8 @@ export function runWindowSuite(model: string, topics = ['first-use', 'journey', 
       XDG_CACHE_HOME: join(sandbox.home, '.cache'),
       HF_ENDPOINT: hub.url,
     });
+    // For a fake driver. The tests of the models' views leave it installed, and so come last.
+    sandbox.env.LD_LIBRARY_PATH = join(sandbox.folder, 'libraries');
     await withServedEditor(sandbox, await writeVsix(sandbox.folder), async (page, url) => {
       await page.goto(url.href);
       const window = new EditorWindow(page, sandbox);
