@@ -25,7 +25,7 @@ import { cpus } from '../support/engine';
 import { writeRandomModel } from '../support/random-model';
 
 const folder = mkdtempSync(join(tmpdir(), 'shardscope-test-'));
-const config = { model: join(folder, 'model.gguf'), devices: cpus(2), threads: 1 };
+const config = { model: join(folder, 'model.gguf'), devices: cpus(2), threads: 1, draft: 'off' };
 const request = {
   config,
   role: 'chat',
@@ -49,7 +49,8 @@ const eventually = (check: () => void) => vi.waitFor(check, 30_000);
 
 beforeAll(async () => {
   vi.stubEnv('XDG_RUNTIME_DIR', folder);
-  await writeRandomModel(config.model);
+  // Such a model never ends a reply by itself.
+  await writeRandomModel(config.model, { hasFavourites: true });
 });
 afterEach(async () => {
   for (const client of clients.splice(0)) client.dispose();
@@ -122,7 +123,7 @@ describe('the engine process', () => {
       (loading ??= first
         .call('load', { config: { ...config, context: 512 }, role: 'chat' })
         .then(() => events.push('load')));
-    await first.call('generate', { ...request, maxTokens: 300 }, { onProgress }).then(() => events.push('reply'));
+    await first.call('generate', { ...request, maxTokens: 100 }, { onProgress }).then(() => events.push('reply'));
     await loading;
     expect(events).toEqual(['reply', 'load']);
     expect((await second.call('generate', { ...request, maxTokens: 1 })).reusedTokens).toBe(0);
@@ -163,7 +164,7 @@ describe('the engine process', () => {
       let streamed = '';
       const onProgress = (progress) => progress.kind === 'text' && ((streamed += progress.text), onText());
       const prompt = { kind: 'parts', parts: [{ text }] } as const;
-      return { ...(await client.call('generate', { ...request, prompt, maxTokens: 200 }, { onProgress })), streamed };
+      return { ...(await client.call('generate', { ...request, prompt, maxTokens: 60 }, { onProgress })), streamed };
     };
     const { text } = await ask(second, 'second');
     await first.call('devices', {});
@@ -236,7 +237,8 @@ describe('the engine process', () => {
   });
 
   it('exits when its client is killed in mid-reply', async () => {
-    const child = spawn(process.execPath, [cliPath, 'chat', 'hello', '--model', config.model, '--temperature', '0']);
+    const flags = ['--model', config.model, '--temperature', '0', '--threads', '1', '--draft', 'off'];
+    const child = spawn(process.execPath, [cliPath, 'chat', 'hello', ...flags]);
     await once(child.stdout, 'data');
     const enginePid = Number(readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, 'utf8'));
     expect(isRunning(enginePid)).toBe(true);

@@ -14,6 +14,7 @@ import { countCollectives, expectConsistent } from '../support/snapshot-checks';
 
 const engine = new TestEngine();
 const model = join(engine.folder, 'model.gguf');
+const endless = join(engine.folder, 'endless.gguf');
 const started: ChildProcess[] = [];
 const prompt = { kind: 'parts', parts: [{ text: 'hello' }] } as const;
 let first: Awaited<ReturnType<typeof startWorker>>;
@@ -42,6 +43,7 @@ beforeAll(async () => {
     startWorker(),
     startWorker(),
     writeRandomModel(model, { architecture: 'qwen2' }),
+    writeRandomModel(endless, { hasFavourites: true }),
   ]);
 });
 afterAll(() => {
@@ -84,7 +86,12 @@ describe('two workers', () => {
   it.each(['tensor', 'layer'] as const)(
     'fail a %s-mode reply with the name of the one that is killed',
     async (mode) => {
-      const request = { config: { ...onBoth(), mode }, role: 'chat', prompt, temperature: 0 } as const;
+      const request = {
+        config: { ...onBoth(), model: endless, draft: 'off', mode },
+        role: 'chat',
+        prompt,
+        temperature: 0,
+      } as const;
       const { text } = await engine.call('generate', { ...request, maxTokens: 8 });
       const onProgress = vi.fn(({ kind }) => kind === 'text' && second.child.kill('SIGKILL'));
       const address = second.name.replace('rpc:', '');
