@@ -15,6 +15,7 @@ export const standardSuites: Suites = {
   unit: () => vitest('unit'),
   native: () => nativeTests(),
   engine: () => vitest('engine'),
+  soak: () => tsx('test/soak/main.ts', '--operations=200', '--faults=8'),
   zoo: () => zooTests('3'),
   async vulkan() {
     if (!existsSync(join(dist, 'native/libggml-vulkan.so')))
@@ -56,8 +57,11 @@ function vitest(project: string, env: NodeJS.ProcessEnv = {}): Promise<void> {
 }
 
 /** The script exits with status 77 if it cannot run, having said why. */
-function tsx(script: string): Promise<void> {
-  const { status } = spawnSync(process.execPath, ['--import', 'tsx', script], { cwd: root, stdio: ['ignore', 1, 2] });
+function tsx(script: string, ...args: string[]): Promise<void> {
+  const { status } = spawnSync(process.execPath, ['--import', 'tsx', script, ...args], {
+    cwd: root,
+    stdio: ['ignore', 1, 2],
+  });
   if (status === 0) return Promise.resolve();
   return Promise.reject(
     status === 77 ? new UnavailableError('It cannot run here; the reason is above.') : new Error(`${script} failed.`),

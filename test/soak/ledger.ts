@@ -1,0 +1,46 @@
+import { ConversationStore } from '../../extension/chat/store/conversation-store';
+import type { Outcome } from './window/messages';
+
+/** Every message that a window has said is saved, to hold against the files. */
+export class Ledger {
+  /** How many messages have been entered. One in a copy of a conversation counts again. */
+  entered = 0;
+  /** By conversation, the oldest first: the reply to each question. */
+  private readonly conversations = new Map<string, Map<string, string>>();
+  private readonly store: ConversationStore;
+
+  constructor(folder: string) {
+    this.store = new ConversationStore(folder, (path) => {
+      throw new Error(`A conversation's file is damaged: ${path}.`);
+    });
+  }
+
+  enter({ id, messages }: NonNullable<Outcome['saved']>) {
+    const replies = this.conversations.get(id) ?? new Map<string, string>();
+    this.conversations.set(id, replies);
+    for (const { question, reply } of messages) {
+      if (!replies.has(question)) this.entered += 2;
+      // Another window may have read the conversation while this reply was being written.
+      if (reply.length >= (replies.get(question) ?? '').length) replies.set(question, reply);
+    }
+  }
+
+  /** Reads every file, so no window may be writing. */
+  async audit(): Promise<void> {
+    for (const { id } of await this.store.list()) if (!this.conversations.has(id)) this.enter({ id, messages: [] });
+    for (const [id, replies] of this.conversations) {
+      const turns = (await this.store.read(id))?.turns ?? [];
+      for (const [question, reply] of replies) {
+        if (turns.some((turn) => turn.question === question && turn.reply === reply)) continue;
+        throw new Error(`A saved message is lost from ${id}: ${JSON.stringify({ question, reply })}.`);
+      }
+    }
+  }
+
+  /** Forgets all but the newest and those that are `open`, and tells which may now be deleted. */
+  retire(kept: number, open: (string | undefined)[]): string[] {
+    const ids = [...this.conversations.keys()].slice(0, -kept).filter((id) => !open.includes(id));
+    for (const id of ids) this.conversations.delete(id);
+    return ids;
+  }
+}

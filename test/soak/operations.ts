@@ -1,0 +1,80 @@
+import { phases, roles } from '../../extension/protocol/engine-api';
+import type { StepChoice } from '../../extension/protocol/inspector-view';
+import type { Dice } from './dice';
+import { setupCount } from './setups';
+
+/** What a user does in a window. */
+export type Action =
+  | { kind: 'ask'; question: string; maxTokens: number; isNewChat: boolean; cancelAfterMs?: number }
+  | { kind: 'type'; line: number; text: string; isInvoked: boolean; movesOn: boolean; cancelAfterMs?: number }
+  | { kind: 'inspect'; step: StepChoice; measure?: 'profile' | 'values'; node: number; cancelAfterMs?: number }
+  | { kind: 'changeSettings'; setup: number }
+  | { kind: 'unloadModels' }
+  /** Any window's, by its place in the history. */
+  | { kind: 'openConversation'; place: number }
+  | { kind: 'deleteConversations'; ids: string[] };
+
+export interface Operation {
+  kind: keyof typeof mix;
+  action: Action | { kind: 'reloadWindow' };
+}
+
+const mix = { chat: 30, completion: 35, cancel: 15, inspect: 12, reload: 8 };
+
+export function drawOperation(dice: Dice, { mayReloadWindow }: { mayReloadWindow: boolean }): Operation {
+  const kind = dice.weighted(mix);
+  switch (kind) {
+    case 'chat':
+      return { kind, action: ask(dice) };
+    case 'completion':
+      return { kind, action: type(dice) };
+    case 'inspect':
+      return { kind, action: inspect(dice) };
+    case 'cancel': {
+      const action = dice.pick([askAtLength, askAtLength, type, inspect])(dice);
+      return { kind, action: { ...action, cancelAfterMs: dice.between(0, 40) } };
+    }
+    case 'reload':
+      return { kind, action: mayReloadWindow && dice.oneIn(4) ? { kind: 'reloadWindow' } : reload(dice) };
+  }
+}
+
+const words = (dice: Dice, count: number) =>
+  Array.from({ length: count }, () =>
+    dice.pick(['shard', 'plan', 'größe', '語', '😀', '<|im_end|>', '`x`', '\n']),
+  ).join(' ');
+
+const ask = (dice: Dice) =>
+  ({
+    kind: 'ask',
+    // The number tells it from every other question.
+    question: `${dice.between(0, 2 ** 31)}: ${words(dice, dice.between(1, 12))}?`,
+    maxTokens: dice.between(1, 24),
+    isNewChat: dice.oneIn(6),
+  }) as const;
+
+const askAtLength = (dice: Dice) => ({ ...ask(dice), maxTokens: 100 });
+
+const type = (dice: Dice) =>
+  ({
+    kind: 'type',
+    line: dice.oneIn(5) ? dice.between(0, 99) : 50,
+    text: dice.pick(['x', 'sum', ' = ', '(', ') {', '.', ', ', 'é']),
+    isInvoked: dice.oneIn(4),
+    movesOn: dice.oneIn(12),
+  }) as const;
+
+const inspect = (dice: Dice) =>
+  ({
+    kind: 'inspect',
+    step: { role: dice.pick(roles), phase: dice.pick(phases) },
+    measure: dice.pick([undefined, 'profile', 'values'] as const),
+    node: dice.between(0, 999),
+  }) as const;
+
+const reload = (dice: Dice): Action =>
+  dice.pick<Action>([
+    { kind: 'changeSettings', setup: dice.between(0, setupCount - 1) },
+    { kind: 'unloadModels' },
+    { kind: 'openConversation', place: dice.between(0, 5) },
+  ]);
