@@ -2,7 +2,6 @@
 export class TextStream {
   hasStopped = false;
   private readonly decoder = new TextDecoder('utf-8', { ignoreBOM: true });
-  private shown = '';
   /** May turn out to be the start of a stop string. */
   private held = '';
 
@@ -20,10 +19,9 @@ export class TextStream {
     this.show(text.slice(0, safeLength));
   }
 
-  /** All the text. A character that the last token left unfinished is dropped. */
-  end(): string {
+  /** Shows what was held back. A character that the last token left unfinished is dropped. */
+  end(): void {
     this.show(this.held);
-    return this.shown;
   }
 
   /** The first is the one that ends first, so that it does not matter where the tokens end. */
@@ -41,8 +39,6 @@ export class TextStream {
   }
 
   private show(text: string): void {
-    if (text === '') return;
-    this.shown += text;
-    this.onText(text);
+    if (text !== '') this.onText(text);
   }
 }

@@ -1,5 +1,4 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, it } from 'vitest';
@@ -8,7 +7,7 @@ import type { CallOptions } from '../../extension/client/engine-connection';
 import { privateEngine } from '../../extension/client/engine-location';
 import { roles, type Params, type Prompt } from '../../extension/protocol/engine-api';
 import { dist } from '../../scripts/lib/paths';
-import { cpus, TestEngine } from '../support/engine';
+import { cpus, readRows, TestEngine } from '../support/engine';
 import { expectSameGreedyRun } from '../support/greedy-runs';
 import { writeRandomModel } from '../support/random-model';
 
@@ -80,11 +79,7 @@ type Call = typeof calls extends fc.Arbitrary<infer Value> ? Value : never;
 async function generate(client: EngineClient, request: Params<'generate'>, options?: CallOptions) {
   const logitsOut = join(solitary.folder, randomUUID());
   const generation = await client.call('generate', { ...request, logitsOut }, options);
-  const values = new Float32Array(new Uint8Array(await readFile(logitsOut)).buffer);
-  const logits = Array.from({ length: values.length / vocabulary }, (_, row) =>
-    values.subarray(row * vocabulary, (row + 1) * vocabulary),
-  );
-  return { ...generation, logits };
+  return { ...generation, logits: await readRows(logitsOut, vocabulary) };
 }
 type Run = Awaited<ReturnType<typeof generate>>;
 

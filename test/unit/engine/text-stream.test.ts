@@ -3,10 +3,11 @@ import { describe, expect, it } from 'vitest';
 import { TextStream } from '../../../extension/engine/text-stream';
 
 function stream(pieces: Uint8Array[], stops: string[]) {
-  const shown: string[] = [];
-  const text = new TextStream(stops, (more) => shown.push(more));
+  let shown = '';
+  const text = new TextStream(stops, (more) => (shown += more));
   for (const piece of pieces) if (!text.hasStopped) text.write(piece);
-  return { text: text.end(), shown };
+  text.end();
+  return shown;
 }
 
 describe('a text stream', () => {
@@ -19,14 +20,12 @@ describe('a text stream', () => {
         const pieces = Array.from({ length: Math.ceil(bytes.length / size) }, (_, at) =>
           bytes.subarray(at * size, (at + 1) * size),
         );
-        const result = stream(pieces, [stop]);
-        expect(result.text).toBe(whole.split(stop)[0]);
-        expect(result.shown.join('')).toBe(result.text);
+        expect(stream(pieces, [stop])).toBe(whole.split(stop)[0]);
       }),
     );
   });
 
   it('drops a character that the last token leaves unfinished', () => {
-    expect(stream([Buffer.from('a😀').subarray(0, 3)], []).text).toBe('a');
+    expect(stream([Buffer.from('a😀').subarray(0, 3)], [])).toBe('a');
   });
 });
