@@ -49,32 +49,46 @@ function promptOf(role: string, path: boolean[]): Prompt {
   return { kind: 'chat', messages: messages.slice(0, -1) };
 }
 
-const requests = fc
-  .tuple(
-    fc.constantFrom(...architectures),
-    fc.constantFrom(...roles),
-    fc.array(fc.boolean(), { minLength: 1, maxLength: 2 }),
-  )
-  .map(([architecture, role, path]): Params<'generate'> => ({
-    config: { model: pathOf(architecture), devices: cpus(2), threads: 1, context: 512, draft: 'ngram' },
-    role,
-    prompt: promptOf(role, path),
-    maxTokens: 16,
-    temperature: 0,
-  }));
+const mostly = <Value>(usual: Value, weight: number, ...others: Value[]) =>
+  fc.oneof({ arbitrary: fc.constant(usual), weight }, fc.constantFrom(...others));
 
-const calls = fc.record({
-  client: fc.nat(clients.length - 1),
-  method: fc.oneof(
-    { arbitrary: fc.constant('generate' as const), weight: 3 },
-    fc.constantFrom('warm', 'inspect', 'profile', 'release'),
-  ),
-  request: requests,
-  /** By the kind of progress at which it happens. */
-  cancelAt: fc.constantFrom('never', 'never', 'start', 'reading', 'text'),
-  nextAt: fc.constantFrom('start', 'reading', 'text', 'end'),
+/** Most are for one model, since a change of model empties the caches. */
+const requestsFor = (usual: string) =>
+  fc
+    .tuple(
+      mostly(usual, 4, ...architectures),
+      fc.constantFrom(...roles),
+      fc.array(fc.boolean(), { minLength: 1, maxLength: 2 }),
+    )
+    .map(([architecture, role, path]): Params<'generate'> => ({
+      config: { model: pathOf(architecture), devices: cpus(2), threads: 1, context: 512, draft: 'ngram' },
+      role,
+      prompt: promptOf(role, path),
+      maxTokens: 16,
+      temperature: 0,
+    }));
+
+type Moment = 'start' | 'reading' | 'text' | 'end' | 'never';
+
+interface Call {
+  client: number;
+  method: 'generate' | 'warm' | 'inspect' | 'profile' | 'release';
+  request: Params<'generate'>;
+  cancelAt: Moment;
+  /** When the next call is made. */
+  nextAt: Moment;
+}
+
+const schedules = fc.constantFrom(...architectures).chain((architecture) => {
+  const calls = fc.record<Call>({
+    client: fc.nat(clients.length - 1),
+    method: mostly('generate', 3, 'warm', 'inspect', 'profile', 'release'),
+    request: requestsFor(architecture),
+    cancelAt: mostly('never', 1, 'start', 'reading', 'text'),
+    nextAt: fc.constantFrom('start', 'reading', 'text', 'end'),
+  });
+  return fc.array(calls, { minLength: 6, maxLength: 12 });
 });
-type Call = typeof calls extends fc.Arbitrary<infer Value> ? Value : never;
 
 async function generate(client: EngineClient, request: Params<'generate'>, options?: CallOptions) {
   const logitsOut = join(solitary.folder, randomUUID());
@@ -124,7 +138,7 @@ async function interleave(schedule: Call[]): Promise<(Run | undefined)[]> {
 it('gives each request the tokens and logits that it gets alone, or a start of them if it is cancelled', async () => {
   const compared: Run[] = [];
   await fc.assert(
-    fc.asyncProperty(fc.array(calls, { minLength: 6, maxLength: 12 }), async (schedule) => {
+    fc.asyncProperty(schedules, async (schedule) => {
       for (const [index, run] of (await interleave(schedule)).entries()) {
         const { method, request, cancelAt } = schedule[index];
         if (method === 'generate' && cancelAt === 'never') expect(run?.finish).toBe('length');
