@@ -34,7 +34,7 @@ export function createHandlers({ addon, backends, workers }: Shared, claims: Cla
     plan: (request) => workers.using(request.config.devices, (addon) => plan(addon, request)),
     planText: ({ config }) => workers.using(config.devices, (addon) => planText(addon, config)),
     verify: ({ config }) => workers.using(config.devices, (addon) => verify(addon, config)),
-    inspect: (request, job) => claims.use(request, job, (model) => inspect(model, request)),
+    inspect: (request, job) => claims.use(request, job, (model) => inspect(model, request, job)),
     profile: (request, job) => claims.use(request, job, (model) => profile(model, request, job)),
     values: (request, job) => claims.use(request, job, (model) => readValues(model, request, job)),
   };

@@ -47,6 +47,8 @@ export interface Continuation {
 
 /** What it takes to run a step again. */
 export interface Step {
+  /** No other is shown it, since its values give its tokens away. */
+  client: Job['client'];
   phase: Phase;
   /** Its tokens start with those that were in the cache. They are shared and may grow, but those never change. */
   history: Reading;
@@ -103,9 +105,9 @@ export class Sequence {
     return this.requests.take(run, { signal: job.signal });
   }
 
-  snapshot(phase: Phase | undefined): Promise<NativeSnapshot | undefined> {
+  snapshot(phase: Phase | undefined, job: Job): Promise<NativeSnapshot | undefined> {
     return this.runner.step(() => {
-      const step = this.latest(phase);
+      const step = this.latest(phase, job);
       return step && this.context?.snapshot(step.phase);
     });
   }
@@ -120,7 +122,7 @@ export class Sequence {
     });
     const copy = async (): Promise<Step | undefined> => {
       const { context } = this;
-      const step = this.latest(phase);
+      const step = this.latest(phase, job);
       if (!context || !step) return undefined;
       if (step.tokens.some(isTileRow))
         throw new InputError('That step read an image, and cannot be run again. Send a message first.');
@@ -138,8 +140,9 @@ export class Sequence {
     this.context?.dispose();
   }
 
-  private latest(phase: Phase | undefined): Step | undefined {
-    return this.steps[!phase || this.steps.any?.hasFailed ? 'any' : phase];
+  private latest(phase: Phase | undefined, { client }: Job): Step | undefined {
+    const step = this.steps[!phase || this.steps.any?.hasFailed ? 'any' : phase];
+    return step?.client === client ? step : undefined;
   }
 
   /** Leaves in the cache as long a start of the prompt as it can. */
@@ -171,7 +174,8 @@ export class Sequence {
       }
       const phase = written === 0 ? 'prompt' : 'generation';
       const mostDrafted = written === 0 ? 0 : Math.min(pacer.allowance, maxTokens - written - 1);
-      const { draft, tokens, logits } = await this.sample(context, history, phase, mostDrafted, Boolean(onLogits));
+      const step = this.nextStep(phase, history, history.tokens.length, 1, job);
+      const { draft, tokens, logits } = await this.sample(context, step, mostDrafted, Boolean(onLogits));
       pacer.record(draft.length, tokens.length - 1);
       written += tokens.length;
       if (logits) await onLogits?.(logits.subarray(0, (logits.length / (draft.length + 1)) * tokens.length));
@@ -179,15 +183,14 @@ export class Sequence {
     }
   }
 
-  /** Reads the rest of the history, and adds to it what the model writes next. */
+  /** Reads the rest of the step's history, and adds to it what the model writes next. */
   private sample(
     context: NativeContext,
-    history: Reading,
-    phase: Phase,
+    step: Step,
     mostDrafted: number,
     withLogits: boolean,
   ): Promise<{ draft: number[]; tokens: number[]; logits?: Buffer }> {
-    const step = this.nextStep(phase, history, history.tokens.length, 1);
+    const { history, phase } = step;
     return this.run(step, true, async () => {
       const sampled = await context.sample(step.tokens, phase, mostDrafted);
       step.tokens.push(...sampled.draft);
@@ -203,7 +206,7 @@ export class Sequence {
   private async readOn(context: NativeContext, prompt: Reading, job: Job, isAwaited: boolean): Promise<void> {
     const start = this.cached.length;
     const read = (end: number, decode: (tokens: number[]) => Promise<void>): Promise<void> => {
-      const step = this.nextStep('prompt', prompt, end, 0);
+      const step = this.nextStep('prompt', prompt, end, 0, job);
       return this.run(step, isAwaited, () => decode(step.tokens).then(() => this.advanceTo(end, prompt)));
     };
     const report = (): void => job.report({ kind: 'reading', done: this.cached.length, total: prompt.tokens.length });
@@ -243,9 +246,9 @@ export class Sequence {
     return this.runner.keepsCheckpoints && context.needsCheckpoints();
   }
 
-  private nextStep(phase: Phase, history: Reading, end: number, outputs: number): Step {
+  private nextStep(phase: Phase, history: Reading, end: number, outputs: number, { client }: Job): Step {
     const start = this.cached.length;
-    return { phase, history, start, tokens: history.tokens.slice(start, end), outputs };
+    return { client, phase, history, start, tokens: history.tokens.slice(start, end), outputs };
   }
 
   /** A refused draft may have set the cache back. */

@@ -19,6 +19,7 @@ import type { Shared } from './shared';
 /** Answers one client's requests until it hangs up, which cancels them and lets go of its models. */
 export function serve(socket: Socket, shared: Shared, onFatal: (cause: unknown) => void): void {
   const rpc = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
+  const client = Symbol('client');
   const claims = new Claims(shared.pool);
   const handlers = createHandlers(shared, claims);
   const running = new Set<AbortController>();
@@ -36,6 +37,7 @@ export function serve(socket: Socket, shared: Shared, onFatal: (cause: unknown) 
       if (!request.success) throw new InputError(`The request is not valid: ${z.prettifyError(request.error)}`);
       const { ticket, params } = request.data;
       const job: Job = {
+        client,
         signal: controller.signal,
         report(progress) {
           if (!socket.destroyed) rpc.sendNotification(progressMethod, { ticket, progress }).catch(() => undefined);

@@ -8,6 +8,7 @@ import { blame } from './blame';
 import { optionsThatFit, type FittedOptions } from './fit/fit';
 import { findShortfall, totalMemory } from './fit/memory';
 import { imaginedOptions } from './imagined-cards';
+import type { Job } from './job';
 import type { LoadedModel } from './loaded-model';
 import { withModeChosen } from './modes/automatic';
 import { nativeOptions } from './native-options';
@@ -20,11 +21,11 @@ export async function plan(addon: Addon, { config, batch, imagined, keepGoing }:
   return complete({ ...step, failure }, 'planned', { addon, config, options });
 }
 
-export async function inspect(model: LoadedModel, request: Params<'inspect'>): Promise<Snapshot> {
+export async function inspect(model: LoadedModel, request: Params<'inspect'>, job: Job): Promise<Snapshot> {
   const { config, role, phase } = request;
   const { addon, options } = model;
   const sequence = model.sequence(role);
-  const live = await sequence.snapshot(phase);
+  const live = await sequence.snapshot(phase, job);
   const step = live ?? (await addon.plan(options, phase === 'prompt' ? sequence.chunk : 1));
   return complete(step, live ? 'live' : 'planned', { addon, config, options });
 }

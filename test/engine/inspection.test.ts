@@ -1,9 +1,12 @@
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { EngineClient } from '../../extension/client/engine-client';
+import { privateEngine } from '../../extension/client/engine-location';
 import type { Params } from '../../extension/protocol/engine-api';
 import type { EngineConfig } from '../../extension/protocol/engine-config';
 import { profileSchema, valuesSchema } from '../../extension/protocol/measurements';
 import type { Snapshot } from '../../extension/protocol/snapshot';
+import { dist } from '../../scripts/lib/paths';
 import { cpus, TestEngine } from '../support/engine';
 import { writeRandomModel } from '../support/random-model';
 import { expectConsistent, nodeNamed } from '../support/snapshot-checks';
@@ -157,4 +160,20 @@ describe('a replay', () => {
     await generate('Hello', single);
     await expect(engine.call('profile', single)).rejects.toThrow(/Choose several devices/);
   });
+});
+
+it("shows a window its own steps, and never another's", async () => {
+  const location = privateEngine(dist);
+  const windows = [new EngineClient(location), new EngineClient(location)];
+  onTestFinished(() => windows.forEach((window) => window.dispose()));
+  const prompt = { kind: 'parts', parts: [{ text: 'A secret' }] } as const;
+  for (const [writer, other] of [windows, windows.toReversed()]) {
+    await writer.call('generate', { ...chat, prompt, maxTokens: 2, temperature: 0 });
+    for (const phase of [undefined, 'prompt', 'generation'] as const) {
+      expect((await writer.call('inspect', { ...chat, phase })).source).toBe('live');
+      expect((await other.call('inspect', { ...chat, phase })).source).toBe('planned');
+    }
+    await expect(other.call('values', { ...chat, node: 0 })).rejects.toThrow('No such step has run yet');
+    await expect(other.call('profile', chat)).rejects.toThrow('No such step has run yet');
+  }
 });
