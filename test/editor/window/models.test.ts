@@ -2,6 +2,9 @@ import assert from 'node:assert/strict';
 import { readFile, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import { cudaBuilds, folderOfBuild } from '../../../extension/system/cuda-builds';
+import { userDataFolder } from '../../../extension/system/user-data';
+import { buildFakeCuda } from '../../support/fake-cuda';
 import { writeRandomModel } from '../../support/random-model';
 import { eventually } from '../eventually';
 import type { EditorWindow } from './editor-window';
@@ -59,5 +62,23 @@ describe('the views of models and devices', () => {
     await eventually(async () => assert.match(JSON.stringify(await window.readSettings()), /SmolLM2|Qwen/));
     await row(/(SmolLM2|Qwen).*fits.*in use for chat/).waitFor();
     await window.screenshot('models-and-devices');
+  });
+
+  it('say why a backend is not used, and install CUDA with consent', async () => {
+    const { page, sandbox } = window;
+    const place = await buildFakeCuda();
+    await row(/Vulkan.*Not used\. .*driver/).waitFor();
+    place('driver', sandbox.env.LD_LIBRARY_PATH);
+    await window.quickOpen('>Shardscope: Restart Engine', 'Restart Engine');
+    await row(/CUDA 13.*Click to install it/).click();
+    await page.locator('.monaco-dialog-box', { hasText: /534 MiB from .* NVIDIA's licence/ }).waitFor();
+    await window.screenshot('cuda-consent');
+
+    // As if another window had fetched it meanwhile, which spares this test the download.
+    place('works', folderOfBuild(cudaBuilds[0]).replace(userDataFolder(), join(sandbox.folder, 'shardscope')));
+    await page.locator('.monaco-dialog-box').getByRole('button', { name: 'Download' }).click();
+    await page.locator('.notification-list-item', { hasText: 'CUDA 13 has passed its trial' }).waitFor();
+    await row(/CUDA1.*in use/).waitFor();
+    await window.screenshot('cuda-installed');
   });
 });
