@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
+import { InputError } from '../../protocol/errors';
 import { snapshotExtension } from '../../protocol/snapshot';
 import { saveAs, startingFolder } from '../save-dialog';
 import type { FileDialogs, FileFormat } from './feed';
@@ -28,5 +29,12 @@ export const fileDialogs: FileDialogs = {
 
 export function fileAt(uri: vscode.Uri): ReadableFile {
   const { fs } = vscode.workspace;
-  return { name: posix.basename(uri.path), size: async () => (await fs.stat(uri)).size, read: () => fs.readFile(uri) };
+  const name = posix.basename(uri.path);
+  const size = async (): Promise<number> => {
+    const stats = await fs.stat(uri);
+    // A repository can hold a link to a device or a pipe, which has no size and never ends.
+    if (stats.type & vscode.FileType.File) return stats.size;
+    throw new InputError(`${name} is not a regular file. Choose a saved snapshot.`);
+  };
+  return { name, size, read: () => fs.readFile(uri) };
 }
