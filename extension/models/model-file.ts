@@ -20,16 +20,20 @@ export class NotAModelError extends InputError {}
 
 /** Judges a model by its header, so that a bad file gets a clear InputError before the engine is troubled. */
 export async function checkModelFile(path: string): Promise<ModelHeader> {
-  const { first, bytes, tensorCount } = await readParts(await readGgufFile(path));
+  const given = await readGgufFile(path);
+  const parts = await readParts(given);
+  const [first = given] = parts;
   const kind = kindOf(first);
   if (kind !== 'model') throw new NotAModelError(`${path} is ${notAModel[kind]}`);
-  if (tensorCount === 0) throw new NotAModelError(`${path} holds no weights, only a header. Choose the full model.`);
+  if (parts.every((part) => part.tensorCount === 0)) {
+    throw new NotAModelError(`${path} holds no weights, only a header. Choose the full model.`);
+  }
   const architecture = textOf(first, 'general.architecture');
   return {
     path: first.path,
     name: textOf(first, 'general.name') || printable(nameOfModelFile(basename(first.path))),
     architecture,
-    bytes,
+    bytes: parts.reduce((sum, part) => sum + part.bytes, 0),
     ...traitsOf(first, architecture),
   };
 }

@@ -4,19 +4,10 @@ import { basename } from 'node:path';
 import { InputError } from '../protocol/errors';
 import { readGgufFile, type GgufFile } from './gguf/file';
 
-/** A model as a whole. Most are one file. */
-export interface Parts {
-  /** It has the metadata. */
-  first: GgufFile;
-  bytes: number;
-  tensorCount: number;
-}
-
-/** Finds and checks all the parts of the model that `given` is one of. */
-export async function readParts(given: GgufFile): Promise<Parts> {
-  const whole = { first: given, bytes: given.bytes, tensorCount: given.tensorCount };
+/** All the files of the model that `given` is a part of, in order. Most models have one. */
+export async function readParts(given: GgufFile): Promise<GgufFile[]> {
   const { part, count } = placeOf(given);
-  if (count <= 1) return whole;
+  if (count <= 1) return [given];
 
   const paths = pathsOfParts(given.path, part, count);
   const missing = paths.filter((path) => !existsSync(path)).map((path) => basename(path));
@@ -30,18 +21,16 @@ export async function readParts(given: GgufFile): Promise<Parts> {
   }
 
   // One at a time, since some models have a file for each tensor.
+  const parts: GgufFile[] = [];
   for (const [index, path] of paths.entries()) {
-    if (index + 1 === part) continue;
-    const file = await readGgufFile(path);
+    const file = index + 1 === part ? given : await readGgufFile(path);
     const place = placeOf(file);
     if (place.part !== index + 1 || place.count !== count) {
       throw new InputError(`${path} is not part ${index + 1} of ${count}, as its name says. Download it again.`);
     }
-    if (index === 0) whole.first = file;
-    whole.bytes += file.bytes;
-    whole.tensorCount += file.tensorCount;
+    parts.push(file);
   }
-  return whole;
+  return parts;
 }
 
 /** Of the missing ones, in a message. */
