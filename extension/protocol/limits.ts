@@ -38,7 +38,7 @@ function textsOf(prompt: Prompt): string[] {
     reasoning,
     ...toolCalls.map((call) => call.arguments),
   ]);
-  return [...texts, JSON.stringify(prompt.tools) ?? ''];
+  return [...texts, JSON.stringify(prompt.tools ?? [])];
 }
 
 const sizeOf = (texts: string[]): number => texts.reduce((sum, text) => sum + text.length, 0);
