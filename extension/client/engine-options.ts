@@ -46,13 +46,22 @@ const oneOf = <Value extends string>(values: readonly Value[]): Reader<Value> =>
   read: (text) => values.find((value) => value === text.toLowerCase()),
 });
 
-const list = <Value>(expected: string, readItem: Reader<Value>['read']): Reader<Value[]> => ({
+const list = <Value>(expected: string, readItem: Reader<Value>['read'], separator = /[,;]/): Reader<Value[]> => ({
   expected,
   read(text) {
-    const items = text.split(',').map((item) => readItem(item.trim()));
+    const items = text
+      .replace(/,$/, '')
+      .split(separator)
+      .map((item) => readItem(item.trim()));
     return items.length <= maxDevices && items.every((item) => item !== undefined) ? items : undefined;
   },
 });
+
+/** `cuda:0` is how PyTorch writes it. */
+const deviceName = (text: string): string | undefined => text.replace(/^([a-z]+):(\d+)$/i, '$1$2') || undefined;
+
+const share = (text: string): number | undefined =>
+  /^\d{0,30}\.?\d{1,30}\s*%?$/.test(text) ? parseFloat(text) : undefined;
 
 const cacheType: Reader<NonNullable<EngineConfig['cacheType']>> = {
   expected: `${oneOf(cacheTypes).expected}, or two of them for K and V, such as q8_0,f16`,
@@ -69,11 +78,9 @@ const draft: Reader<string> = {
 
 const readers: { [Name in OptionName]-?: Reader<NonNullable<EngineConfig[Name]>> } = {
   model: path,
-  devices: list(`up to ${maxDevices} device names with commas between, such as cpu,cpu`, (name) => name || undefined),
+  devices: list(`up to ${maxDevices} device names with commas between, such as cpu,cpu`, deviceName, /\s*[,;]\s*|\s+/),
   mode: oneOf(modes),
-  split: list('a share per device, such as 3,1 or 60%,40%', (share) =>
-    /^\d{0,30}\.?\d{1,30}\s*%?$/.test(share) ? parseFloat(share) : undefined,
-  ),
+  split: list('a share per device, such as 3,1 or 60%,40%', share, /[,;:/]/),
   memory: list('a size per device, such as 8GiB,2GiB', (item) => size.read(item)),
   maxBuffer: size,
   gpuLayers: integer(0, 9999),

@@ -28,6 +28,13 @@ describe('engine options', () => {
   });
 
   it.each([
+    ['devices', 'cuda:0 cuda:1', ['cuda0', 'cuda1']],
+    ['devices', 'Vulkan0; rpc:box:50052,', ['Vulkan0', 'rpc:box:50052']],
+    ['split', '3:1', [3, 1]],
+    ['split', '60 / 40', [60, 40]],
+  ])('take %s of "%s" too', (name, text, value) => expect(parse({ [name]: text })[name]).toEqual(value));
+
+  it.each([
     ['devices', 'cpu,,cpu'],
     ['devices', Array(17).fill('cpu').join()],
     ['split', '3,-1'],
