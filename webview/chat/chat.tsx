@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { ChatCommand, ChatPage } from '../../extension/protocol/chat-view';
+import type { ChatPage } from '../../extension/protocol/chat-view';
 import { Announcer } from './announcer';
 import { Banners } from './banners';
 import { Composer } from './composer/composer';
 import { ModelBar } from './composer/model-bar';
 import { useDraft } from './composer/use-draft';
-import { host, runCommand, useMessage } from './host';
+import { host, useMessage } from './host';
 import { History } from './pages/history';
 import { Settings } from './pages/settings';
 import { Transcript } from './transcript/transcript';
@@ -29,11 +29,6 @@ export function Chat(): VNode {
   const edit = (turn: number | undefined): void => {
     setEditing(turn);
     if (turn === undefined) backToInput();
-  };
-  // A picker hands the focus back to where it was, and the next thing to do is to type.
-  const pick = (command: ChatCommand): void => {
-    input.current?.focus();
-    runCommand(command);
   };
   useLayoutEffect(() => {
     if (shown?.page === 'conversation') input.current?.focus();
@@ -62,7 +57,7 @@ export function Chat(): VNode {
               onEditLast={() => view.last && edit(view.earlier.length)}
               onSettings={() => show({ page: 'settings' })}
             />
-            <ModelBar model={view.model} context={view.context} onPick={pick} />
+            <ModelBar model={view.model} context={view.context} />
           </>
         )}
       </div>

@@ -48,8 +48,12 @@ export class ChatPanel extends Owner implements vscode.WebviewViewProvider {
     else if (message.kind === 'page' || message.kind === 'draft') this.undelivered.push(message);
   }
 
-  async reveal(page: ChatPage): Promise<void> {
+  async focus(): Promise<void> {
     await vscode.commands.executeCommand(`${viewId}.focus`);
+  }
+
+  async reveal(page: ChatPage): Promise<void> {
+    await this.focus();
     this.post({ kind: 'page', page });
   }
 }

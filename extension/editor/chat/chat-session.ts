@@ -62,11 +62,14 @@ export class ChatSession {
     return this.conversation.turns;
   }
 
-  /** Throws if it cannot be asked now, and then hands it back. */
+  /** One that cannot be asked is handed back. Throws if it never can be, in this conversation. */
   ask(question: Question): void {
+    if (this.job || this.waiting) {
+      this.handedBack.emit(question);
+      this.noticed.emit('Another question came first, so this one is in the message box for you to send next.');
+      return;
+    }
     try {
-      if (this.job || this.waiting)
-        throw new InputError('Another question comes first. Send this one after it, or stop it.');
       assertRoom(this.turns.slice(0, question.replaces), question);
     } catch (error) {
       this.handedBack.emit(question);

@@ -6,12 +6,13 @@ import type { FindExcluded } from '../../chat/withhold';
 import type { Engine } from '../../client/engine-client';
 import { findLocalModels } from '../../models/local-models';
 import { fetchStarterModel } from '../../models/starter';
-import type { ChatPage, ToChat } from '../../protocol/chat-view';
+import type { ChatCommand, ChatPage, ToChat } from '../../protocol/chat-view';
 import { userDataFolder } from '../../system/user-data';
 import { runCommand } from '../commands';
 import { confirm } from '../confirm';
 import type { EngineMonitor } from '../engine-monitor';
 import { Owner } from '../owner';
+import { pickModelFor } from '../pickers/model-picker';
 import { saveAs } from '../save-dialog';
 import {
   chatSettings,
@@ -54,6 +55,8 @@ export class ChatView extends Owner {
   private readonly panel: ChatPanel;
   private readonly parts: ChatParts;
   private readonly controller: ChatController;
+  /** A picker hands the focus to the editor, where the next question would be typed into the code. */
+  private readonly takeFocusBack = (): Promise<void> => this.reveal();
 
   constructor(
     { extensionUri, globalState, workspaceState }: vscode.ExtensionContext,
@@ -62,7 +65,9 @@ export class ChatView extends Owner {
     super();
     this.panel = this.register(new ChatPanel(extensionUri, (message) => this.controller.receive(message)));
     this.reader = new AttachmentReader(privacy);
-    const mentions = new Mentions(this.reader, privacy);
+    // A dialog hands the focus back to the webview's frame, where keys do nothing.
+    const confirmInPanel: typeof confirm = (...texts) => confirm(...texts).finally(() => this.panel.focus());
+    const mentions = new Mentions(new AttachmentReader(privacy, confirmInPanel), privacy);
     const post = (message: ToChat): void => this.panel.post(message);
 
     const findExcluded: FindExcluded = (turns) => this.reader.findExcluded(turns);
@@ -70,7 +75,7 @@ export class ChatView extends Owner {
     const history = new ChatHistory(join(userDataFolder(), 'conversations'), session, {
       readLastOpen: () => workspaceState.get(lastOpenKey),
       writeLastOpen: (id) => void workspaceState.update(lastOpenKey, id),
-      confirm,
+      confirm: confirmInPanel,
       findExcluded,
       saveMarkdown: (name, markdown) => saveAs({ title: 'Export as Markdown', name, ending: '.md' }, markdown),
     });
@@ -96,10 +101,10 @@ export class ChatView extends Owner {
     );
     this.controller = new ChatController(this.parts, presenter, {
       post,
-      runCommand,
+      runCommand: (command) => this.runForPage(command),
       writeSetting: writeChatSetting,
       readTokenColors,
-      pickAttachments: () => pickAttachments(this.reader),
+      pickAttachments: () => pickAttachments(this.reader).finally(this.takeFocusBack),
       suggestFiles: (typed) => mentions.suggest(typed),
       copy: (text) => vscode.env.clipboard.writeText(text),
       insert: insertCode,
@@ -153,6 +158,12 @@ export class ChatView extends Owner {
   /** Saves what there is of a reply that is being written. */
   flush(): Promise<void> {
     return this.parts.history.flush();
+  }
+
+  private async runForPage(command: ChatCommand): Promise<void> {
+    if (command === 'selectModel') return pickModelFor('chat', this.takeFocusBack);
+    await runCommand(command);
+    if (command === 'selectDevices') await this.takeFocusBack();
   }
 
   private async attach(attachments: Attachment[]): Promise<void> {

@@ -6,7 +6,7 @@ import { messageOf } from '../../protocol/errors';
 import type { EngineMonitor } from '../engine-monitor';
 import { withoutLinks } from '../notification-text';
 import { Owner } from '../owner';
-import { pickCompletionModel } from '../pickers/model-picker';
+import { pickModelFor } from '../pickers/model-picker';
 import type { WorkspacePrivacy } from '../workspace-privacy';
 import { InlineCompletion } from './inline-completion';
 import { CompletionSettings } from './settings';
@@ -54,7 +54,7 @@ export class CodeCompletion extends Owner {
     await this.memory.update(toldKey, [...told, model.name]);
     const message = withoutLinks(`${notice} A code model suggests better.`);
     if (await vscode.window.showInformationMessage(message, 'Select One for Completion…')) {
-      await pickCompletionModel().catch((error: unknown) =>
+      await pickModelFor('completion').catch((error: unknown) =>
         vscode.window.showErrorMessage(withoutLinks(messageOf(error))),
       );
     }

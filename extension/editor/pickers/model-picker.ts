@@ -4,23 +4,37 @@ import * as vscode from 'vscode';
 import { findLocalModels } from '../../models/local-models';
 import { checkModelFile, usableModel, type ModelHeader } from '../../models/model-file';
 import type { Role } from '../../protocol/engine-api';
-import { runCommand } from '../commands';
+import { runCommand, type CommandName } from '../commands';
 import { withoutIcons } from '../label-text';
 import { describeModel } from '../model-label';
 import { readModelChoice, readModelFolders, writeSetting } from '../settings';
 
 interface Item extends vscode.QuickPickItem {
-  run?: () => Thenable<unknown>;
+  path?: string;
+  isBrowse?: boolean;
+  download?: CommandName;
 }
 
-export const pickModel = (): Promise<void> => pick('chat', 'The GGUF model for chat and code completion');
+const placeHolders: Record<Role, string> = {
+  chat: 'The GGUF model for chat and code completion',
+  completion: 'A model for code completion alone. Those with fill-in suggest best',
+};
 
-export const pickCompletionModel = (): Promise<void> =>
-  pick('completion', 'A model for code completion alone. Those with fill-in suggest best');
+export const pickModel = (): Promise<void> => pickModelFor('chat');
 
-async function pick(role: Role, placeHolder: string): Promise<void> {
+/** `onClosed` is for when the last dialog has closed, unless a download follows. */
+export async function pickModelFor(role: Role, onClosed?: () => Promise<void>): Promise<void> {
+  const placeHolder = placeHolders[role];
   const options = { title: 'Select Model', placeHolder, matchOnDescription: true, matchOnDetail: true };
-  await (await vscode.window.showQuickPick(listItems(role), options))?.run?.();
+  const picked = await vscode.window.showQuickPick(listItems(role), options);
+  if (picked?.download) {
+    await runCommand(picked.download);
+    return;
+  }
+  const path = picked?.isBrowse ? await browse() : picked?.path;
+  await onClosed?.();
+  // Checked first, so that a wrong file leaves the working model selected.
+  if (path) await writeSetting(role === 'chat' ? 'model' : 'completion.model', (await checkModelFile(path)).path);
 }
 
 async function listItems(role: Role): Promise<Item[]> {
@@ -32,34 +46,29 @@ async function listItems(role: Role): Promise<Item[]> {
     label: '$(cloud-download) Download Starter Model',
     description: 'a small one, from Hugging Face',
     alwaysShow: true,
-    run: () => runCommand('downloadStarterModel'),
+    download: 'downloadStarterModel',
   };
   return [
-    ...(current ? [itemOf(role, models.find(({ path }) => path === current.path) ?? current, 'check')] : []),
-    ...others.map((model) => itemOf(role, model, 'blank')),
+    ...(current ? [itemOf(models.find(({ path }) => path === current.path) ?? current, 'check')] : []),
+    ...others.map((model) => itemOf(model, 'blank')),
     { label: '', kind: vscode.QuickPickItemKind.Separator },
-    { label: '$(folder-opened) Browse for a GGUF File…', alwaysShow: true, run: () => browse(role) },
-    { label: '$(cloud-download) Download Model…', alwaysShow: true, run: () => runCommand('downloadModel') },
+    { label: '$(folder-opened) Browse for a GGUF File…', alwaysShow: true, isBrowse: true },
+    { label: '$(cloud-download) Download Model…', alwaysShow: true, download: 'downloadModel' },
     ...(role === 'chat' ? [starter] : []),
   ];
 }
 
-function itemOf(role: Role, model: ModelHeader, icon: string): Item {
+function itemOf(model: ModelHeader, icon: string): Item {
   const { name, path } = model;
   return {
     label: `$(${icon}) ${withoutIcons(name)}`,
     description: describeModel(model),
     detail: withoutIcons(path.startsWith(homedir() + sep) ? `~${path.slice(homedir().length)}` : path),
-    run: () => select(role, path),
+    path,
   };
 }
 
-async function browse(role: Role): Promise<void> {
+async function browse(): Promise<string | undefined> {
   const options = { title: 'Select Model', filters: { 'GGUF models': ['gguf'], 'All files': ['*'] } };
-  const [file] = (await vscode.window.showOpenDialog(options)) ?? [];
-  // Checked first, so that a wrong file leaves the working model selected.
-  if (file) await select(role, (await checkModelFile(file.fsPath)).path);
+  return (await vscode.window.showOpenDialog(options))?.[0]?.fsPath;
 }
-
-const select = (role: Role, path: string): Promise<void> =>
-  writeSetting(role === 'chat' ? 'model' : 'completion.model', path);

@@ -90,11 +90,24 @@ describe('the chat panel', () => {
     await dialogButton('Cancel').click();
     await eventually(async () => assert.equal(await input().inputValue(), 'Which language is @keys.env '));
 
-    await input().press('Enter');
+    await chat.locator('textarea:focus').press('Enter');
     await dialogButton('Attach Anyway').click();
     await replies(2);
     await eventually(async () => assert.match(await savedText(), /"name": "keys.env"/));
     assert.doesNotMatch(await savedText(), /TOKEN=swordfish\\n"/);
+  });
+
+  it('takes the focus back from its pickers, so that no question is typed into the code', async () => {
+    for (const [name, row] of [
+      ['Attach…', 'Problems'],
+      ['Instruct', 'Browse'],
+      ['CPU0', 'CPU shards'],
+    ]) {
+      await button(name).click();
+      await window.pickerRow(row).waitFor();
+      await window.page.keyboard.press('Escape');
+      await window.chat.locator('textarea:focus').waitFor();
+    }
   });
 
   it("links a reply to the graph of the chat's step", async () => {
@@ -213,6 +226,7 @@ describe('the chat panel', () => {
     await button('The median').press('Delete');
     await dialogButton('Delete').click();
     await button('The median').waitFor({ state: 'detached' });
+    await chat.locator('[type=search]:focus').waitFor();
     assert.doesNotMatch(await savedText(), /middle ones/);
   });
 });

@@ -85,9 +85,9 @@ describe('a new user', () => {
     const [settings, loads] = [await window.readSettings(), (await window.readLog()).match(/Loaded/g)];
     await window.pickerRow('Browse').click();
     await window.answerFileDialog(path);
-    await window.page.locator('.notification-toast', { hasText: 'Git LFS pointer' }).waitFor();
+    await window.chat.getByRole('alert').getByText('Git LFS pointer').waitFor();
 
-    await window.send('Still there?');
+    await ask();
     await window.chat.locator('.reply[aria-busy=false]').nth(2).getByText('From the cache.').waitFor();
     assert.deepEqual([await window.readSettings(), (await window.readLog()).match(/Loaded/g)], [settings, loads]);
   });

@@ -1,25 +1,25 @@
 import type { VNode } from 'preact';
-import type { ChatCommand, ChatState } from '../../../extension/protocol/chat-view';
+import type { ChatState } from '../../../extension/protocol/chat-view';
 import { formatInteger } from '../../../extension/protocol/text';
 import { Icon } from '../../common/icon';
+import { runCommand } from '../host';
 
 /** The engine keeps a quarter of the context for the reply, so from here on it leaves old messages out. */
 const fullFraction = 0.75;
 
-interface Props extends Pick<ChatState, 'model' | 'context'> {
-  onPick: (command: ChatCommand) => void;
-}
-
 /** The model and the devices in use, each of which opens its picker, and how full the context is. */
-export function ModelBar({ model, context, onPick }: Props): VNode {
+export function ModelBar({ model, context }: Pick<ChatState, 'model' | 'context'>): VNode {
   return (
     <footer class="model-bar muted">
-      <button title={model ? `Select Model (now ${model.name})` : 'Select Model'} onClick={() => onPick('selectModel')}>
+      <button
+        title={model ? `Select Model (now ${model.name})` : 'Select Model'}
+        onClick={() => runCommand('selectModel')}
+      >
         <Icon name="package" />
         <span>{model?.name ?? 'No model'}</span>
       </button>
       {model && (
-        <button title="Select Devices" onClick={() => onPick('selectDevices')}>
+        <button title="Select Devices" onClick={() => runCommand('selectDevices')}>
           <Icon name="chip" />
           <span>{model.devices}</span>
         </button>

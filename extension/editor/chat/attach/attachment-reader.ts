@@ -12,7 +12,10 @@ import { problemsIn, workspaceProblems } from './problems';
 
 /** Everything that a question takes from the workspace passes here. What the user declines to attach is left out. */
 export class AttachmentReader {
-  constructor(private readonly privacy: WorkspacePrivacy) {}
+  constructor(
+    private readonly privacy: WorkspacePrivacy,
+    private readonly ask = confirm,
+  ) {}
 
   /** The whole file if nothing is selected. */
   selection(): Promise<Attachment[]> {
@@ -64,7 +67,7 @@ export class AttachmentReader {
       text: document.getText(range && withIndentation(document, range)),
       origin: { uri: document.uri.toString(), line, column },
     });
-    return admit(attachment, await this.privacy.exclusionOf(document));
+    return this.admit(attachment, await this.privacy.exclusionOf(document));
   }
 
   private async image(uri: vscode.Uri): Promise<Attachment[]> {
@@ -72,15 +75,15 @@ export class AttachmentReader {
     const data = Buffer.from(await vscode.workspace.fs.readFile(uri)).toString('base64');
     const attachment = imageAttachment(nameOf(uri), data);
     const origin = { uri: uri.toString(), line: 0, column: 0 };
-    return admit({ ...attachment, origin }, await this.privacy.exclusionOfFile(uri));
+    return this.admit({ ...attachment, origin }, await this.privacy.exclusionOfFile(uri));
   }
-}
 
-async function admit<Kind extends Attachment>(attachment: Kind, exclusion: string | undefined): Promise<Kind[]> {
-  if (exclusion === undefined) return [attachment];
-  const detail = `${exclusion} If you attach it, the model reads it in this conversation. It is not saved or exported.`;
-  const isWanted = await confirm(`Attach ${attachment.name}?`, detail, 'Attach Anyway');
-  return isWanted ? [{ ...attachment, isPrivate: true }] : [];
+  private async admit<Kind extends Attachment>(attachment: Kind, exclusion: string | undefined): Promise<Kind[]> {
+    if (exclusion === undefined) return [attachment];
+    const detail = `${exclusion} If you attach it, the model reads it in this conversation. It is not saved or exported.`;
+    const isWanted = await this.ask(`Attach ${attachment.name}?`, detail, 'Attach Anyway');
+    return isWanted ? [{ ...attachment, isPrivate: true }] : [];
+  }
 }
 
 /** As the editor has it: decoded, and with what has not been saved. */

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { resolvePath, suggestPaths } from '../../../chat/file-names';
@@ -82,6 +83,8 @@ async function findByPath(path: string): Promise<vscode.Uri | undefined> {
   if (path.split(/[\\/]/).includes('..')) return undefined;
   for (const folder of vscode.workspace.workspaceFolders ?? []) {
     const uri = vscode.Uri.joinPath(folder.uri, path);
+    // The editor's own look takes a round trip to its window.
+    if (uri.scheme === 'file' && !existsSync(uri.fsPath)) continue;
     const stats = await vscode.workspace.fs.stat(uri).then(undefined, () => undefined);
     if (stats && stats.type & vscode.FileType.File) return uri;
   }

@@ -58,7 +58,7 @@ describe('a question comes back as it was', () => {
     chat.engine.script.generate = writeUntilCancelled('Once');
     await chat.send('A story');
     await chat.controller.ask({ question: 'Explain', attachments: files(1) });
-    expectBack(chat, 'Explain', /Another question comes first/, 1);
+    expectBack(chat, 'Explain', /Another question came first/, 1);
   });
 });
 
