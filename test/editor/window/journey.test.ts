@@ -27,7 +27,8 @@ describe('the installed extension, on two CPU shards', () => {
       return seen;
     });
     await window.chat.getByRole('button', { name: 'Select Model…' }).click();
-    await window.pickerRow('.gguf').click();
+    await window.pickerRow('.gguf').waitFor();
+    await window.page.keyboard.press('Enter');
 
     await window.readReplyUntil(/Paris.*[.!]/);
     assert.ok((await drafts.evaluate((seen) => seen.size)) > 2, 'The reply arrived in one piece.');
