@@ -24,7 +24,10 @@ export function addDevices(program: Command, engine: Engine): void {
         formatBytes(totalBytes),
         aliases ? `${description} (also ${aliases.join(', ')})` : description,
       ]);
-      if (json) return printJson(devices);
+      if (json) {
+        printJson(devices);
+        return;
+      }
       print(formatTable([['name', 'kind', 'free', 'total', 'description'], ...rows]));
       for (const { name, reason, fetch } of (await engine.call('backends', {})).passedOver) {
         note(`${name} is passed over. ${reason}${fetch ? ' `shardscope install-cuda` fetches them.' : ''}`);

@@ -26,7 +26,10 @@ export class Heartbeat {
   }
 
   private beat(): void {
-    if (this.missed++ === beatsOfSilence) return this.onSilence();
+    if (this.missed++ === beatsOfSilence) {
+      this.onSilence();
+      return;
+    }
     this.ping().then(
       () => (this.missed = 0),
       () => undefined,

@@ -68,7 +68,8 @@ export class ModelPool {
       previous.claims = [];
       this.freeIfUnused(previous);
     }
-    const entry = this.entries.get(keyOf(config)) ?? this.load(config, Promise.allSettled(previous?.requests ?? []));
+    const entry =
+      this.entries.get(keyOf(config)) ?? this.load(config, Promise.allSettled([...(previous?.requests ?? [])]));
     entry.claims.push(claim);
     return entry;
   }

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { codeOf, messageOf } from '../protocol/errors';
+import { messageOf } from '../protocol/errors';
 import { formatAddress, type WorkerAddress } from '../protocol/worker-address';
 
 // From ggml-rpc: a request is a command, a 64-bit size and its body, and an answer is a size and its body.
@@ -32,7 +32,7 @@ async function greet({ host, port }: WorkerAddress, patienceMs: number): Promise
     }
     return `hung up. ${startIt}`;
   } catch (error) {
-    if (!signal.aborted) return `cannot be reached (${String(codeOf(error) ?? messageOf(error))}). ${startIt}`;
+    if (!signal.aborted) return `cannot be reached (${messageOf(error)}). ${startIt}`;
     return `did not answer in ${patienceMs / 1000} s. It serves one engine at a time, under one name: close the other or run Restart Engine, or check the network.`;
   } finally {
     socket.destroy();
