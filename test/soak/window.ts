@@ -5,6 +5,9 @@ import type { Action } from './operations';
 import { withinDeadline } from './waiting';
 import type { Outcome, Workspace } from './window/messages';
 
+/** The compilers' records grow for as long as functions turn hot, and in a small heap would pass for a leak. */
+const execArgv = ['--no-opt', '--no-sparkplug', '--no-lazy-feedback-allocation'];
+
 /** A window, whose process starts with its first action, and again after it has been closed or killed. */
 export class Window {
   /** Of the latest action. */
@@ -62,7 +65,7 @@ export class Window {
     // Through a pipe, since a limit on the size of files would also hold for a file that it inherits.
     const child = fork(this.script, [workspace], {
       cwd: dirname(this.script),
-      execArgv: [],
+      execArgv,
       env: this.env,
       silent: true,
     });
