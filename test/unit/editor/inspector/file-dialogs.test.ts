@@ -12,7 +12,7 @@ vi.mock('vscode', () => ({ workspace: { fs }, FileType }));
 it('reads a snapshot through a link to a file, and not through one to a device or a pipe', async () => {
   const readLinkTo = (type: number) => {
     fs.stat.mockResolvedValue({ type: type | FileType.SymbolicLink, size: 0 });
-    return readSnapshotFile(fileAt({ path: '/work/a.json' }));
+    return readSnapshotFile(fileAt({ path: '/project/a.json' }));
   };
   fs.readFile.mockResolvedValue(Buffer.from(JSON.stringify(snapshot())));
   await expect(readLinkTo(FileType.Unknown)).rejects.toThrow(/^a.json is not a regular file/);

@@ -16,7 +16,7 @@ double heap_bytes() {
   return double(heap.uordblks + heap.hblkhd);
 }
 
-TEST(Soak, AHostBufferAbove2GiBIsNotTakenFromTheHeap) {
+TEST(Heap, IsNeverAskedForAHostBufferAbove2GiB) {
   constexpr size_t kSize = size_t{3} << 30;
   const double before = heap_bytes();
   const ggml_backend_buffer_ptr buffer(ggml_backend_buft_alloc_buffer(ggml_backend_cpu_buffer_type(), kSize));
@@ -28,7 +28,7 @@ TEST(Soak, AHostBufferAbove2GiBIsNotTakenFromTheHeap) {
   EXPECT_EQ(bytes[kSize - 1], 7);
 }
 
-TEST(Soak, MemoryIsFlatOver5000StepsOfChangingSize) {
+TEST(Heap, IsFlatOver5000StepsOfChangingSize) {
   TestDevices members(2);
   runtime::ModelOptions options = stock("llama-dense");
   options.flash_attention = false;  // So that scratch memory takes part.
