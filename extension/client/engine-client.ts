@@ -89,7 +89,7 @@ export class EngineClient extends EventEmitter<Events> implements Engine {
       },
     });
     opening.then(
-      ({ pid, engine }) => this.emit('started', { pid, logOffset: engine.logOffset }),
+      ({ pid, logOffset }) => this.emit('started', { pid, logOffset }),
       (error: unknown) => {
         if (error instanceof EngineStoppedError) this.restarts.noteStop(error.message);
         forget();

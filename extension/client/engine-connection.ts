@@ -44,6 +44,8 @@ class Writer extends SocketMessageWriter {
 /** Calls to one engine process, for as long as it lives. */
 export class EngineConnection {
   pid = 0;
+  /** Where this engine's part of the log begins. */
+  logOffset = 0;
   private readonly rpc: MessageConnection;
   private readonly heartbeat: Heartbeat;
   private readonly progressListeners = new Map<number, CallOptions['onProgress']>();
@@ -75,12 +77,13 @@ export class EngineConnection {
       );
     }
     connection.pid = greeting.pid;
+    connection.logOffset = engine.markLog();
     connection.listener = listener;
     return connection;
   }
 
   private constructor(
-    readonly engine: EngineProcess,
+    private readonly engine: EngineProcess,
     silenceMs: number,
   ) {
     this.rpc = createMessageConnection(new SocketMessageReader(engine.socket), new Writer(engine.socket));

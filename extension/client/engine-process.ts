@@ -16,8 +16,11 @@ export interface EngineProcess {
   socket: Socket;
   /** Another client started it. */
   wasRunning: boolean;
-  /** Where its log was when this client came. Engines append, since a client may still be reading why the last one ended. */
-  logOffset: number;
+  /**
+   * Leaves all that is logged so far to earlier engines, and gives its length. Engines append to one log, since a client
+   * may still be reading why the last one ended, and that one may still be writing while the next starts.
+   */
+  markLog(): number;
   /** Ends the process that this client started, if another window's was quicker and is the one that answered. */
   dismissAllBut(pid: number): void;
   explainStop(): Promise<EngineStoppedError>;
@@ -26,12 +29,13 @@ export interface EngineProcess {
 }
 
 export async function attachOrStart(location: EngineLocation): Promise<EngineProcess> {
-  const logOffset = statSync(location.log, { throwIfNoEntry: false })?.size ?? 0;
   const running = await tryConnect(location.socket);
+  let logOffset = sizeOf(location.log);
+  const markLog = (): number => (logOffset = sizeOf(location.log));
   const end = (cause: string): EngineStoppedError => kill(location, cause);
   if (running) {
     const explain = (): Promise<EngineStoppedError> => explainStop(location.log, logOffset);
-    return { socket: running, wasRunning: true, logOffset, dismissAllBut: () => undefined, explainStop: explain, end };
+    return { socket: running, wasRunning: true, markLog, dismissAllBut: () => undefined, explainStop: explain, end };
   }
 
   const child = start(location);
@@ -48,12 +52,14 @@ export async function attachOrStart(location: EngineLocation): Promise<EnginePro
     // Read before connecting: a child that lost the race to another window's exits, and the socket then answers.
     const hadEnded = child.hasEnded();
     const socket = await tryConnect(location.socket);
-    if (socket) return { socket, wasRunning: false, logOffset, dismissAllBut, explainStop: explain, end };
+    if (socket) return { socket, wasRunning: false, markLog, dismissAllBut, explainStop: explain, end };
     if (hadEnded) throw await explain();
   }
   child.kill();
   throw new EngineStoppedError(`The engine did not start within ${startTimeoutMs / 1000} s. See ${location.log}.`);
 }
+
+const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
 interface Child {
   pid: number | undefined;

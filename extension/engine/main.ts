@@ -43,6 +43,8 @@ function serveAll(server: Server, shared: Shared): void {
       if (--clients === 0 && server.listening) exitUnneeded();
     });
     serve(socket, shared, (cause) => {
+      // Only the first: by now the log may be the next engine's.
+      if (!server.listening) return;
       report(cause);
       // No new client may find this engine, but the failed request's answer must still reach its own.
       withdraw();

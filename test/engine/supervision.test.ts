@@ -1,6 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once, setMaxListeners } from 'node:events';
 import {
+  appendFileSync,
   chmodSync,
   existsSync,
   mkdtempSync,
@@ -68,6 +69,21 @@ describe('the engine process', () => {
 
     expect((await client.call('generate', { ...request, maxTokens: 3 })).generatedTokens).toBe(3);
     expect(new Set(client.pids).size).toBe(2);
+  });
+
+  it('is not blamed for what the one before it logged while it started', async () => {
+    const client = connect();
+    const { log } = sharedEngine(dist);
+    rmSync(log, { force: true });
+    const starting = client.call('devices', {});
+    await vi.waitFor(() => statSync(log), { interval: 1, timeout: 30_000 });
+    appendFileSync(log, 'fatal: The engine stopped because memory ran out.\n');
+    await starting;
+    const stopped = once(client, 'stopped');
+    process.kill(client.pids[0], 'SIGKILL');
+    expect((await stopped)[0].message).toMatch(/^The engine was killed/);
+    // It has left its socket behind, which the next one takes over.
+    await client.call('devices', {});
   });
 
   it('is replaced after a device stalls, which is named', async () => {
