@@ -1,8 +1,7 @@
 import { formatBytes } from '../protocol/bytes';
 import { maxImageBytes } from '../protocol/engine-api';
 import { InputError } from '../protocol/errors';
-import { maxPromptCharacters, maxPromptImageBytes } from '../protocol/limits';
-import { formatInteger } from '../protocol/text';
+import { excessOfImages, excessOfText } from '../protocol/limits';
 import type { Attachment, Turn } from './turn';
 
 /** Of one file. About as much as the largest contexts hold. */
@@ -44,11 +43,5 @@ function excessOf(texts: string[], attachments: Attachment[]): string | undefine
     if (attachment.kind === 'image') imageBytes += Buffer.byteLength(attachment.data ?? '', 'base64');
     else characters += attachment.text?.length ?? 0;
   }
-  if (characters > maxPromptCharacters) {
-    return `${formatInteger(characters)} characters, and the limit is ${formatInteger(maxPromptCharacters)}`;
-  }
-  if (imageBytes > maxPromptImageBytes) {
-    return `${formatBytes(imageBytes)} of images, and the limit is ${formatBytes(maxPromptImageBytes)}`;
-  }
-  return undefined;
+  return excessOfText(characters) ?? excessOfImages(imageBytes);
 }

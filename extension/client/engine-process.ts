@@ -1,10 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, closeSync, openSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { connect, type Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { EngineStoppedError } from '../protocol/errors';
+import { tryConnect } from '../system/try-connect';
 import type { EngineLocation } from './engine-location';
 import { describeExit, explainStop } from './explain-stop';
 
@@ -29,7 +30,7 @@ export interface EngineProcess {
 }
 
 export async function attachOrStart(location: EngineLocation): Promise<EngineProcess> {
-  const running = await tryConnect(location.socket);
+  const running = await tryConnect({ path: location.socket });
   let logOffset = sizeOf(location.log);
   const markLog = (): number => (logOffset = sizeOf(location.log));
   const end = (cause: string): EngineStoppedError => kill(location, cause);
@@ -51,7 +52,7 @@ export async function attachOrStart(location: EngineLocation): Promise<EnginePro
     await delay(15);
     // Read before connecting: a child that lost the race to another window's exits, and the socket then answers.
     const hadEnded = child.hasEnded();
-    const socket = await tryConnect(location.socket);
+    const socket = await tryConnect({ path: location.socket });
     if (socket) return { socket, wasRunning: false, markLog, dismissAllBut, explainStop: explain, end };
     if (hadEnded) throw await explain();
   }
@@ -110,12 +111,4 @@ function kill({ socket, log, pidFile }: EngineLocation, cause: string): EngineSt
     // It has ended by itself, another client was quicker, or the disk is full.
   }
   return new EngineStoppedError(message);
-}
-
-async function tryConnect(path: string): Promise<Socket | undefined> {
-  const socket = connect(path);
-  return once(socket, 'connect').then(
-    () => socket,
-    () => undefined,
-  );
 }

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { rm } from 'node:fs/promises';
-import { connect, createServer, type Server } from 'node:net';
+import { createServer, type Server } from 'node:net';
 import { withLock } from '../system/lock';
+import { tryConnect } from '../system/try-connect';
 
 /** Listens on a local socket, unless another engine already answers there. `serve` is called before any client comes. */
 export async function listen(path: string, serve: (server: Server) => void): Promise<void> {
@@ -26,13 +27,8 @@ async function bind(path: string): Promise<Server> {
 }
 
 async function answers(path: string): Promise<boolean> {
-  const socket = connect(path);
-  try {
-    await once(socket, 'connect');
-    // An engine exits with its last client, so hold on until the window that started this one has attached.
-    setTimeout(() => socket.destroy(), 1000);
-    return true;
-  } catch {
-    return false;
-  }
+  const socket = await tryConnect({ path });
+  // An engine exits with its last client, so hold on until the window that started this one has attached.
+  if (socket) setTimeout(() => socket.destroy(), 1000);
+  return socket !== undefined;
 }

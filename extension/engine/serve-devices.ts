@@ -1,10 +1,11 @@
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
-import { connect, createServer, type AddressInfo } from 'node:net';
+import { createServer, type AddressInfo } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Params } from '../protocol/engine-api';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
 import { formatAddress, type WorkerAddress } from '../protocol/worker-address';
+import { tryConnect } from '../system/try-connect';
 import type { Addon } from './addon';
 import { backendNameOf, chooseDevices, listDevices } from './devices';
 import type { Job } from './job';
@@ -35,12 +36,8 @@ async function findFreeAddress({ host, port }: WorkerAddress): Promise<WorkerAdd
   return { host: bound.address, port: bound.port };
 }
 
-function isListening({ host, port }: WorkerAddress): Promise<boolean> {
-  const socket = connect(port, host === '0.0.0.0' ? '127.0.0.1' : host);
-  return once(socket, 'connect')
-    .then(
-      () => true,
-      () => false,
-    )
-    .finally(() => socket.destroy());
+async function isListening({ host, port }: WorkerAddress): Promise<boolean> {
+  const socket = await tryConnect({ port, host: host === '0.0.0.0' ? '127.0.0.1' : host });
+  socket?.destroy();
+  return socket !== undefined;
 }

@@ -14,21 +14,22 @@ export const maxOpenRequests = 256;
 
 /** Called before a prompt is sent, since reading a huge one would hold up every window. */
 export function refuseLargePrompt(prompt: Prompt): void {
-  const characters = sizeOf(textsOf(prompt));
-  if (characters > maxPromptCharacters) {
-    throw new InputError(
-      `The prompt has ${formatInteger(characters)} characters, and the limit is ` +
-        `${formatInteger(maxPromptCharacters)}. Shorten it, or start a new chat.`,
-    );
-  }
+  const text = excessOfText(sizeOf(textsOf(prompt)));
+  if (text) throw new InputError(`The prompt has ${text}. Shorten it, or start a new chat.`);
   const images = prompt.kind === 'chat' ? prompt.messages.flatMap(({ images = [] }) => images) : [];
-  const bytes = (sizeOf(images.map(({ data }) => data)) * 3) / 4;
-  if (bytes > maxPromptImageBytes) {
-    throw new InputError(
-      `The conversation has ${formatBytes(bytes)} of images, and the limit is ${formatBytes(maxPromptImageBytes)}. ` +
-        'Attach fewer, or start a new chat.',
-    );
-  }
+  const pictures = excessOfImages((sizeOf(images.map(({ data }) => data)) * 3) / 4);
+  if (pictures) throw new InputError(`The conversation has ${pictures}. Attach fewer, or start a new chat.`);
+}
+
+/** These two complete "It has …", if that is more than a prompt may have. */
+export function excessOfText(characters: number): string | undefined {
+  if (characters <= maxPromptCharacters) return undefined;
+  return `${formatInteger(characters)} characters, and the limit is ${formatInteger(maxPromptCharacters)}`;
+}
+
+export function excessOfImages(bytes: number): string | undefined {
+  if (bytes <= maxPromptImageBytes) return undefined;
+  return `${formatBytes(bytes)} of images, and the limit is ${formatBytes(maxPromptImageBytes)}`;
 }
 
 function textsOf(prompt: Prompt): string[] {

@@ -4,17 +4,9 @@ import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { Reply } from '../../../extension/engine/chat/reply';
 import { TextBatcher } from '../../../extension/engine/text-batcher';
-import { TextStream } from '../../../extension/engine/text-stream';
+import { streamed } from './streamed';
 
 afterEach(() => void vi.useRealTimers());
-
-function streamed(pieces: Uint8Array[], stops: string[]) {
-  let shown = '';
-  const stream = new TextStream(stops, (text) => (shown += text));
-  for (const piece of pieces) if (!stream.hasStopped) stream.write(piece);
-  stream.end();
-  return shown;
-}
 
 describe('a text stream', () => {
   it('ends at the first of several stop strings, wherever the tokens end', () => {

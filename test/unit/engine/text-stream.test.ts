@@ -1,14 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { TextStream } from '../../../extension/engine/text-stream';
-
-function stream(pieces: Uint8Array[], stops: string[]) {
-  let shown = '';
-  const text = new TextStream(stops, (more) => (shown += more));
-  for (const piece of pieces) if (!text.hasStopped) text.write(piece);
-  text.end();
-  return shown;
-}
+import { streamed } from './streamed';
 
 describe('a text stream', () => {
   it('shows the text before the stop string, however its bytes are cut into tokens', () => {
@@ -20,12 +12,12 @@ describe('a text stream', () => {
         const pieces = Array.from({ length: Math.ceil(bytes.length / size) }, (_, at) =>
           bytes.subarray(at * size, (at + 1) * size),
         );
-        expect(stream(pieces, [stop])).toBe(whole.split(stop)[0]);
+        expect(streamed(pieces, [stop])).toBe(whole.split(stop)[0]);
       }),
     );
   });
 
   it('drops a character that the last token leaves unfinished', () => {
-    expect(stream([Buffer.from('a😀').subarray(0, 3)], [])).toBe('a');
+    expect(streamed([Buffer.from('a😀').subarray(0, 3)], [])).toBe('a');
   });
 });
