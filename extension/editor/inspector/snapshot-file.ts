@@ -3,6 +3,7 @@ import { InputError, messageOf } from '../../protocol/errors';
 import type { Snapshot } from '../../protocol/snapshot';
 import { checkSnapshot, damaged, snapshotLimits, tooMany } from '../../protocol/snapshot-check';
 import { decodeText } from '../../protocol/text';
+import { findExcess } from './json-excess';
 
 /** A file in any of the editor's file systems. */
 export interface ReadableFile {
@@ -29,6 +30,8 @@ export async function readSnapshotFile(file: ReadableFile): Promise<Snapshot> {
 
 function parseJson(text: string, name: string): unknown {
   if (countNodes(text) > snapshotLimits.nodes) throw tooMany(name, 'nodes');
+  const excess = findExcess(text);
+  if (excess) throw damaged(name, `it has ${excess}`);
   try {
     return JSON.parse(text);
   } catch (error) {

@@ -34,6 +34,27 @@ describe('a saved snapshot', () => {
     await expect(readSnapshotFile(unclosed(250_001))).rejects.toThrow(/^a.json has more than the 250,000 nodes/);
   });
 
+  const listOf = (value: string, count: number) => `[${`${value},`.repeat(count - 1)}${value}]`;
+  it.each([
+    ['1,000,000 items', () => listOf('{}', 2_000_000)],
+    ['50,000 values in one item', () => `[{"shards":${listOf('{}', 60_000)}}]`],
+    ['50,000 values in one item', () => '['.repeat(60_000)],
+    ['4,000,000 objects', () => listOf(listOf('{}', 1000), 4001)],
+    ['8,000,000 lists', () => listOf(listOf('[]', 1000), 8001)],
+    ['32,000,000 values', () => listOf(listOf('0', 1000), 32_001)],
+  ])('is not parsed if it has more than %s', async (excess, nodes) => {
+    await expect(readSnapshotFile(fileWith(`{"version":1,"nodes":${nodes()}}`))).rejects.toThrow(
+      `a.json is damaged, or is not a snapshot: it has more than ${excess}. Save the snapshot again.`,
+    );
+  });
+
+  it('opens with many values in all, and whatever its names hold', async () => {
+    const [node] = snapshot().nodes;
+    const nodes = Array.from({ length: 5000 }, (_, id) => ({ ...node, id, name: 'a\\' }));
+    const large = snapshot({ nodes, model: `"${'[{,'.repeat(60_000)}` });
+    expect(await readSnapshotFile(fileWith(JSON.stringify(large)))).toEqual(large);
+  });
+
   it('is not even read if it is too large', async () => {
     const read = vi.fn();
     await expect(readSnapshotFile({ name: 'a.json', size: async () => 2 ** 31, read })).rejects.toThrow(
