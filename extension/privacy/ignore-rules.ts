@@ -1,23 +1,20 @@
-import ignore, { type Ignore } from 'ignore';
 import { decodeText } from '../protocol/text';
 import type { Files } from './files';
+import { IgnoreFile, matchInTime } from './ignore-file';
 
 export const ownIgnoreFile = '.shardscopeignore';
 
 interface RuleFile {
-  path: string;
+  file: IgnoreFile;
   /** What its patterns are relative to. */
   folder: string;
-  patterns: Ignore;
 }
 
 /** Git's ignore files and our own. Each is read once, so after a change make a new one of these. */
 export class IgnoreRules {
-  private readonly patternsIn = memoize(async (path) => {
+  private readonly fileAt = memoize(async (path) => {
     const bytes = await this.files.read(path);
-    return (
-      bytes && ignore({ allowRelativePaths: true, ignorecase: process.platform !== 'linux' }).add(decodeText(bytes))
-    );
+    return bytes && new IgnoreFile(path, decodeText(bytes));
   });
   private readonly isRepository = memoize((folder) => this.files.exists(`${folder}/.git`));
   private readonly excludesOf = memoize(async (repository) => (await this.files.gitExcludes?.(repository)) ?? []);
@@ -48,10 +45,10 @@ export class IgnoreRules {
     ]);
   }
 
-  private async read(places: Omit<RuleFile, 'patterns'>[]): Promise<RuleFile[]> {
-    const files = places.map(async (place) => {
-      const patterns = await this.patternsIn(place.path);
-      return patterns ? [{ ...place, patterns }] : [];
+  private async read(places: { folder: string; path: string }[]): Promise<RuleFile[]> {
+    const files = places.map(async ({ folder, path }) => {
+      const file = await this.fileAt(path);
+      return file ? [{ folder, file }] : [];
     });
     return (await Promise.all(files)).flat();
   }
@@ -63,14 +60,17 @@ export class IgnoreRules {
  */
 function judge(path: string, ruleFiles: RuleFile[]): { isIgnored: boolean; by: string } | undefined {
   const opinionOn = (entry: string): ReturnType<typeof judge> => {
-    for (const { folder, patterns, path: by } of ruleFiles) {
+    for (const { folder, file } of ruleFiles) {
       const relative = entry.slice(folder.length + 1);
-      const { ignored = false, unignored = false } = relative === '' ? {} : patterns.test(relative);
-      if (ignored || unignored) return { isIgnored: ignored, by };
+      const isIgnored = relative === '' ? undefined : file.ignores(relative);
+      if (isIgnored !== undefined) return { isIgnored, by: file.path };
     }
     return undefined;
   };
-  const opinions = [path, ...foldersAbove(path).map((folder) => `${folder}/`)].map(opinionOn);
+  if (ruleFiles.length === 0) return undefined;
+  const entries = [path, ...foldersAbove(path).map((folder) => `${folder}/`)];
+  const files = ruleFiles.map(({ file }) => file);
+  const opinions = matchInTime(files, () => entries.map(opinionOn));
   return opinions.find((opinion) => opinion?.isIgnored) ?? opinions.find(Boolean);
 }
 

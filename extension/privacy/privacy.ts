@@ -29,7 +29,7 @@ export class Privacy {
       }
       return undefined;
     } catch (error) {
-      return `This file is left out, because an ignore file above it cannot be read (${messageOf(error)}).`;
+      return `This file is left out, because the ignore rules above it cannot be used (${messageOf(error)}).`;
     }
   }
 }

@@ -97,6 +97,21 @@ describe('ignore files', () => {
     expect(await exclusionOf('huge/a.ts')).toMatch(/left out.*huge\/\.gitignore is over 4 MiB/);
   });
 
+  it('match a pattern of many stars', async () => {
+    write({ '.gitignore': `${'*a'.repeat(20)}*b` });
+    expect(await exclusionOf('a'.repeat(200))).toBeUndefined();
+    expect(await exclusionOf(`${'a'.repeat(200)}b`)).toContain('excluded by');
+  });
+
+  it('that would take hours to match exclude all below them, and nothing else', async () => {
+    write({ '.gitignore': '*.log', 'slow/.gitignore': `a/${'**/'.repeat(200)}b` });
+    const privacy = new Privacy(localFiles);
+    const reason = /left out.*slow\/\.gitignore cannot be matched within 2 s\. Remove/;
+    expect(await privacy.exclusionOf(join(root, 'slow/a/a/a/a/a/a/a/a/c.ts'))).toMatch(reason);
+    expect(await privacy.exclusionOf(join(root, 'slow/c.ts'))).toMatch(reason);
+    expect(await privacy.exclusionOf(join(root, 'c.ts'))).toBeUndefined();
+  });
+
   it('that cannot be read exclude all below them', async () => {
     const privacy = new Privacy({ ...localFiles, read: () => Promise.reject(new Error('permission denied')) });
     expect(await privacy.exclusionOf(join(root, 'a.ts'))).toContain('permission denied');
