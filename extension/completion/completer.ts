@@ -90,6 +90,8 @@ export class Completer {
     this.beginActivity();
     this.job?.stop.abort(overtaken);
     this.guesses = [];
+    // Its work has been stopped, so its place is worth preparing for again.
+    this.pace.forgetLatestKey();
   }
 
   private beginActivity(): AbortSignal {

@@ -28,6 +28,10 @@ export class Pace {
     this.latest = key;
   }
 
+  forgetLatestKey(): void {
+    this.latest = undefined;
+  }
+
   wasLatestKeyAt({ document, line, character }: Cursor): boolean {
     return this.latest?.documentId === document.id && this.latest.line === line && this.latest.character === character;
   }

@@ -11,11 +11,24 @@ describe("what completion sends to the engine's socket", () => {
   const requests: string[] = [];
   let definitions: vscode.Disposable;
 
+  /** Asks again now and then: a watcher's late event stops a request, and a busy machine finds a definition too late. */
+  function eventuallyAsking<Result>(check: () => Result): Promise<Result> {
+    let askedAt = Date.now();
+    return eventually(async () => {
+      if (Date.now() - askedAt > 20_000) {
+        askedAt = Date.now();
+        await executeCommand('editor.action.inlineSuggest.hide');
+        await executeCommand('shardscope.triggerCompletion');
+      }
+      return check();
+    });
+  }
+
   /** The prompt for a new line in `main.py`. */
   async function promptFor(line: string): Promise<string> {
     await executeCommand('type', { text: `\n${line}` });
     await executeCommand('shardscope.triggerCompletion');
-    return eventually(() => {
+    return eventuallyAsking(() => {
       const request = requests.findLast((text) => /"method":"(generate|warm)"/.test(text));
       assert.ok(request?.includes(line));
       return request;
@@ -62,7 +75,7 @@ describe("what completion sends to the engine's socket", () => {
     await executeCommand('workbench.action.revertAndCloseActiveEditor');
     await show('import shapes', 'main.py');
     await promptFor('x = login(1) + area(');
-    await eventually(() =>
+    await eventuallyAsking(() =>
       assert.match(requests.join(), /# lib\/visited.py\\nVISITED.*# lib\/shapes.py\\ndef area\(DEFINED\).*# main.py/),
     );
     assert.doesNotMatch(requests.join(), new RegExp(`MARKER|${vscode.workspace.workspaceFolders[0].uri.path}`));

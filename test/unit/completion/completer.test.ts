@@ -219,6 +219,15 @@ describe('while the user rests', () => {
     expect(prompts('warm').at(-1)).toContain('function visited');
   });
 
+  it('the place of a keystroke that a reset has stopped is read ahead', async () => {
+    const { completer, request, press, prompts } = setUp(() => '?');
+    void press('a = ▮');
+    completer.reset();
+    completer.noteMove(request('a = ▮'));
+    await pass(300);
+    expect(prompts('warm')).toEqual([expect.stringContaining('a = ')]);
+  });
+
   it('nothing happens after a reset', async () => {
     const { completer, request, prompts } = setUp(() => '?');
     completer.noteMove(request('a▮'));
