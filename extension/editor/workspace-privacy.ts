@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { localFiles, type Files } from '../privacy/files';
+import { localFiles, refuseLargeIgnoreFile, type Files } from '../privacy/files';
 import { ownIgnoreFile } from '../privacy/ignore-rules';
 import { Privacy } from '../privacy/privacy';
 import { holdsPrivateKey, isSecretPath, secretReason } from '../privacy/secrets';
@@ -47,7 +47,8 @@ export class WorkspacePrivacy extends Owner {
 
     const isLocal = uri.scheme === 'file';
     const key = isLocal ? '' : uri.with({ path: '/' }).toString();
-    const privacy = this.byFileSystem.get(key) ?? new Privacy(isLocal ? localFiles : virtualFiles(uri));
+    const privacy =
+      this.byFileSystem.get(key) ?? new Privacy(isLocal ? localFiles : virtualFiles(uri), () => this.reread());
     this.byFileSystem.set(key, privacy);
     return privacy.exclusionOf(isLocal ? uri.fsPath : uri.path);
   }
@@ -86,9 +87,16 @@ export function fileOf(uri: vscode.Uri): vscode.Uri {
 
 function virtualFiles(base: vscode.Uri): Files {
   const { fs } = vscode.workspace;
-  const absent = (): undefined => undefined;
+  // Above its root, a provider may answer with any error.
+  const stat = async (path: string): Promise<vscode.FileStat | undefined> =>
+    fs.stat(base.with({ path })).then(undefined, () => undefined);
   return {
-    read: async (path) => fs.readFile(base.with({ path })).then(undefined, absent),
-    exists: async (path) => (await fs.stat(base.with({ path })).then(undefined, absent)) !== undefined,
+    async read(path) {
+      const stats = await stat(path);
+      if (!stats || !(stats.type & vscode.FileType.File)) return undefined;
+      refuseLargeIgnoreFile(path, stats.size);
+      return fs.readFile(base.with({ path }));
+    },
+    exists: async (path) => (await stat(path)) !== undefined,
   };
 }

@@ -1,4 +1,4 @@
-import { execFile } from 'node:child_process';
+import { execFile, type ExecFileException } from 'node:child_process';
 import { access, readFile, realpath, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -18,6 +18,11 @@ export interface Files {
 }
 
 const maxIgnoreFileBytes = 4 * 2 ** 20;
+const gitSeconds = 10;
+
+export function refuseLargeIgnoreFile(path: string, bytes: number): void {
+  if (bytes > maxIgnoreFileBytes) throw new Error(`${path} is over ${formatBytes(maxIgnoreFileBytes)}`);
+}
 
 export const withForwardSlashes = (path: string): string => path.replaceAll('\\', '/');
 
@@ -29,8 +34,9 @@ export const localFiles: Files = {
     });
     // A repository can hold a link to a device or a pipe, which never ends.
     if (!stats?.isFile()) return undefined;
-    if (stats.size > maxIgnoreFileBytes) throw new Error(`${path} is over ${formatBytes(maxIgnoreFileBytes)}`);
-    return readFile(path);
+    refuseLargeIgnoreFile(path, stats.size);
+    // One in /proc claims to be empty, and may never end or differ at each reading.
+    return stats.size === 0 ? new Uint8Array() : readFile(path);
   },
   exists: (path) =>
     access(path).then(
@@ -50,10 +56,13 @@ export const localFiles: Files = {
   },
 };
 
-/** Empty if git has no answer, or is not installed. */
+/** Empty if git has no answer, or is not installed. One that is only slow may have an answer, so that is an error. */
 function askGit(repository: string, ...args: string[]): Promise<string> {
-  return promisify(execFile)('git', ['-C', repository, ...args], { timeout: 2000 }).then(
+  return promisify(execFile)('git', ['-C', repository, ...args], { timeout: 1000 * gitSeconds }).then(
     ({ stdout }) => stdout.trim(),
-    () => '',
+    (error: unknown) => {
+      if ((error as ExecFileException).killed) throw new Error(`git did not answer within ${gitSeconds} s`);
+      return '';
+    },
   );
 }

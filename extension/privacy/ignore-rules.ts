@@ -10,16 +10,17 @@ interface RuleFile {
   folder: string;
 }
 
-/** Git's ignore files and our own. Each is read once, so after a change make a new one of these. */
+/** Git's ignore files and our own. They are read for each question, since word of a change may come late or never. */
 export class IgnoreRules {
-  private readonly fileAt = memoize(async (path) => {
-    const bytes = await this.files.read(path);
-    return bytes && new IgnoreFile(path, decodeText(bytes));
-  });
+  private readonly lastRead = new Map<string, IgnoreFile | undefined>();
   private readonly isRepository = memoize((folder) => this.files.exists(`${folder}/.git`));
   private readonly excludesOf = memoize(async (repository) => (await this.files.gitExcludes?.(repository)) ?? []);
 
-  constructor(private readonly files: Files) {}
+  /** `onChanged` is called when an ignore file is found to differ from when it was last read. */
+  constructor(
+    private readonly files: Files,
+    private readonly onChanged?: () => void,
+  ) {}
 
   /** The path of the ignore file that excludes this file. Ours decide first, so they can also let a file back in. */
   async findExcluder(path: string): Promise<string | undefined> {
@@ -52,6 +53,17 @@ export class IgnoreRules {
     });
     return (await Promise.all(files)).flat();
   }
+
+  private async fileAt(path: string): Promise<IgnoreFile | undefined> {
+    const bytes = await this.files.read(path);
+    const text = bytes && decodeText(bytes);
+    const [wasRead, earlier] = [this.lastRead.has(path), this.lastRead.get(path)];
+    if (wasRead && earlier?.text === text) return earlier;
+    const file = text === undefined ? undefined : new IgnoreFile(path, text);
+    this.lastRead.set(path, file);
+    if (wasRead) this.onChanged?.();
+    return file;
+  }
 }
 
 /**
@@ -79,10 +91,13 @@ function foldersAbove(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index)).reverse();
 }
 
-function memoize<Value>(compute: (key: string) => Value): (key: string) => Value {
-  const known = new Map<string, Value>();
+/** A failure is not kept. */
+function memoize<Value>(compute: (key: string) => Promise<Value>): (key: string) => Promise<Value> {
+  const known = new Map<string, Promise<Value>>();
   return (key) => {
-    if (!known.has(key)) known.set(key, compute(key));
-    return known.get(key) as Value;
+    const value = known.get(key) ?? compute(key);
+    known.set(key, value);
+    value.catch(() => known.delete(key));
+    return value;
   };
 }

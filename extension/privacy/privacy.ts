@@ -3,20 +3,30 @@ import { withForwardSlashes, type Files } from './files';
 import { IgnoreRules } from './ignore-rules';
 import { isSecretPath, secretReason } from './secrets';
 
-/** Says which files no model may read, as they were when it was first asked about each. */
+/** Keystrokes within this time share a verdict, and so do not wait for the disk. */
+const verdictLifeMs = 5000;
+
+/** Says which files no model may read. */
 export class Privacy {
   readonly ignoreRules: IgnoreRules;
-  private readonly verdicts = new Map<string, Promise<string | undefined>>();
+  private readonly verdicts = new Map<string, { time: number; exclusion: Promise<string | undefined> }>();
 
-  constructor(private readonly files: Files) {
-    this.ignoreRules = new IgnoreRules(files);
+  /** `onChanged` is called when it finds that an ignore file has changed, and so that earlier verdicts may be wrong. */
+  constructor(
+    private readonly files: Files,
+    onChanged?: () => void,
+  ) {
+    this.ignoreRules = new IgnoreRules(files, onChanged);
   }
 
   /** Why the file at this absolute path is excluded, in a sentence. Its text is a matter for `holdsPrivateKey`. */
   exclusionOf(path: string): Promise<string | undefined> {
-    const verdict = this.verdicts.get(path) ?? this.judge(withForwardSlashes(path));
-    this.verdicts.set(path, verdict);
-    return verdict;
+    const time = performance.now();
+    const known = this.verdicts.get(path);
+    if (known && time - known.time < verdictLifeMs) return known.exclusion;
+    const exclusion = this.judge(withForwardSlashes(path));
+    this.verdicts.set(path, { time, exclusion });
+    return exclusion;
   }
 
   private async judge(given: string): Promise<string | undefined> {

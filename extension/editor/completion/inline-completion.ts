@@ -85,9 +85,8 @@ export class InlineCompletion extends Owner implements vscode.InlineCompletionIt
   }
 
   private async mayRead(document: vscode.TextDocument): Promise<boolean> {
-    const { suggester, privacy, trail } = this.parts;
-    await trail.checked;
-    const exclusion = await privacy.exclusionOf(document);
+    const { suggester, trail } = this.parts;
+    const exclusion = await trail.exclusionOf(document);
     if (exclusion) suggester.explain(exclusion);
     return !exclusion;
   }

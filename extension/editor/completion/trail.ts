@@ -16,7 +16,7 @@ const jumpLines = 32;
 /** Offers the ring the places that the user leaves, and takes back what may no longer be in a prompt. */
 export class Trail extends Owner {
   /** Until this resolves, the ring may hold text of a file that has just been excluded. */
-  checked: Promise<unknown> = Promise.resolve();
+  private checked: Promise<unknown> = Promise.resolve();
   private place = placeIn(vscode.window.activeTextEditor);
 
   constructor(
@@ -44,6 +44,15 @@ export class Trail extends Owner {
     }
   }
 
+  /** Why no prompt may be made for this document. When it resolves, that and the ring are both up to date. */
+  async exclusionOf(document: vscode.TextDocument): Promise<string | undefined> {
+    const { checked } = this;
+    await checked;
+    const exclusion = await this.privacy.exclusionOf(document);
+    // The rules may have changed during either wait.
+    return checked === this.checked ? exclusion : this.exclusionOf(document);
+  }
+
   private moveTo(next: Place | undefined): void {
     const left = this.place;
     this.place = next;
@@ -53,11 +62,10 @@ export class Trail extends Owner {
 
   private offer(document: vscode.TextDocument, take: () => Chunk): void {
     if (!this.settings.wanted || !this.settings.of(document).isEnabled) return;
-    // Taken first, so that the verdict is about this text.
-    const chunk = take();
+    // Together, so that the verdict is about this text: a key may have been deleted by the time of its turn.
+    const [chunk, exclusion] = [take(), this.privacy.exclusionOf(document)];
     this.check(async () => {
-      const exclusion = await this.privacy.exclusionOf(document);
-      if (!exclusion && !(document.isUntitled && document.isClosed)) this.ring.offer(chunk);
+      if (!(await exclusion) && !(document.isUntitled && document.isClosed)) this.ring.offer(chunk);
     });
   }
 

@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { afterEach, beforeEach, describe, expect, it } from 'vitest';
+import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { localFiles } from '../../../extension/privacy/files';
 import { Privacy } from '../../../extension/privacy/privacy';
 import { holdsPrivateKey, isSecretPath } from '../../../extension/privacy/secrets';
@@ -97,6 +97,14 @@ describe('ignore files', () => {
     expect(await exclusionOf('huge/a.ts')).toMatch(/left out.*huge\/\.gitignore is over 4 MiB/);
   });
 
+  it.runIf(process.platform === 'linux')(
+    'that claim to be empty are, so they do not seem to change for ever',
+    async () => {
+      symlinkSync('/proc/self/status', join(root, '.gitignore'));
+      expect(await localFiles.read(join(root, '.gitignore'))).toHaveLength(0);
+    },
+  );
+
   it('match a pattern of many stars', async () => {
     write({ '.gitignore': `${'*a'.repeat(20)}*b` });
     expect(await exclusionOf('a'.repeat(200))).toBeUndefined();
@@ -110,6 +118,29 @@ describe('ignore files', () => {
     expect(await privacy.exclusionOf(join(root, 'slow/a/a/a/a/a/a/a/a/c.ts'))).toMatch(reason);
     expect(await privacy.exclusionOf(join(root, 'slow/c.ts'))).toMatch(reason);
     expect(await privacy.exclusionOf(join(root, 'c.ts'))).toBeUndefined();
+  });
+
+  it('that have just changed count for the next file, with no word from a watcher', async () => {
+    const onChanged = vi.fn();
+    const privacy = new Privacy(localFiles, onChanged);
+    write({ '.gitignore': 'old.ts' });
+    await Promise.all(['a.ts', 'b.ts'].map((name) => privacy.exclusionOf(join(root, name))));
+    expect(onChanged).not.toHaveBeenCalled();
+    write({ '.gitignore': 'c.ts', '.shardscopeignore': 'd.ts' });
+    expect(await privacy.exclusionOf(join(root, 'c.ts'))).toContain('.gitignore');
+    expect(await privacy.exclusionOf(join(root, 'd.ts'))).toContain('.shardscopeignore');
+    expect(onChanged).toHaveBeenCalledTimes(2);
+  });
+
+  it('that no watcher sees count soon for a file that was allowed', async () => {
+    vi.useFakeTimers({ toFake: ['performance'] });
+    onTestFinished(() => void vi.useRealTimers());
+    git('init');
+    const privacy = new Privacy(localFiles);
+    expect(await privacy.exclusionOf(join(root, 'a.ts'))).toBeUndefined();
+    write({ '.git/info/exclude': 'a.ts' });
+    vi.advanceTimersByTime(5000);
+    expect(await privacy.exclusionOf(join(root, 'a.ts'))).toContain('info/exclude');
   });
 
   it('that cannot be read exclude all below them', async () => {
