@@ -31,6 +31,8 @@ export class EngineMonitor {
   readonly changed = new Topic();
   readonly loaded = new Topic<[Role, ModelInfo]>();
   readonly unloaded = new Topic();
+  /** A loaded model is wanted for something that changes no state, such as counting tokens or inspecting. */
+  readonly used = new Topic();
   /** A reply or a completion has ended without an error. */
   readonly generated = new Topic<[Role]>();
   readonly failed = new Topic<[message: string, kind: 'failed' | 'stopped']>();
@@ -61,6 +63,7 @@ export class EngineMonitor {
   /** Checks the files and loads the model, unless that is done or under way. */
   load(target: Target, { signal, onProgress }: CallOptions = {}): Promise<Loaded> {
     const known = this.findLoad(target);
+    if (known?.loaded) this.used.emit();
     if (known) return known.result;
 
     const { role } = target;

@@ -17,13 +17,12 @@ export class IdleUnload extends Owner {
       // An engine that has ended holds nothing.
       engine.call('release', {}).catch(() => undefined);
     };
+    const restart = (): void => {
+      clearTimeout(this.timer);
+      const minutes = monitor.holdsIdleModels ? readMinutes() : 0;
+      if (minutes > 0) this.timer = setTimeout(unload, Math.min(60_000 * minutes, maxDelayMs));
+    };
     this.register({ dispose: () => clearTimeout(this.timer) });
-    this.register(
-      monitor.changed.listen(() => {
-        clearTimeout(this.timer);
-        const minutes = monitor.holdsIdleModels ? readMinutes() : 0;
-        if (minutes > 0) this.timer = setTimeout(unload, Math.min(60_000 * minutes, maxDelayMs));
-      }),
-    );
+    for (const topic of [monitor.changed, monitor.used]) this.register(topic.listen(restart));
   }
 }

@@ -5,7 +5,7 @@ import { InputError } from '../../protocol/errors';
 import type { StepChoice, Subject, ToInspector } from '../../protocol/inspector-view';
 import type { Verdict } from '../../protocol/measurements';
 import type { Snapshot } from '../../protocol/snapshot';
-import type { EngineMonitor } from '../engine-monitor';
+import type { EngineMonitor, Loaded } from '../engine-monitor';
 import type { ModelChoice } from '../model-choice';
 import { planningText, type Choice, type Measurement, type Source } from './source';
 
@@ -50,7 +50,7 @@ export class EngineSource implements Source {
     const asked = this.readConfig(step.role);
     if (!asked) return noModel;
 
-    const loaded = this.ports.monitor.findLoaded({ role: step.role, config: asked });
+    const loaded = this.useLoaded(step.role, asked);
     if (!loaded) report(planningText);
     const snapshot = await (loaded ? this.inspect(loaded.config, step) : this.plan(asked, step));
     this.fetched = step;
@@ -58,12 +58,12 @@ export class EngineSource implements Source {
   }
 
   async measure(measurement: Measurement, shown: Snapshot, signal: AbortSignal): Promise<ToInspector> {
-    const { engine, monitor } = this.ports;
+    const { engine } = this.ports;
     const { role, phase } = this.fetched ?? this.step;
     const asked = this.readConfig(role);
     if (!asked) throw new InputError(noModel);
 
-    const loaded = monitor.findLoaded({ role, config: asked });
+    const loaded = this.useLoaded(role, asked);
     if (measurement.kind === 'verify') {
       // Choosing again, with less memory free, might come to another mode than the one that is shown.
       const chosen = loaded && leavesModeOpen(asked) ? { mode: loaded.model.mode, devices: loaded.model.devices } : {};
@@ -78,6 +78,14 @@ export class EngineSource implements Source {
       return { kind: 'profile', profile: await engine.call('profile', step, { signal }) };
     const { node } = measurement;
     return { kind: 'values', node, values: await engine.call('values', { ...step, node }, { signal }) };
+  }
+
+  /** Its steps are lost if it is unloaded, so looking at them counts as use. */
+  private useLoaded(role: Role, config: EngineConfig): Loaded | undefined {
+    const { monitor } = this.ports;
+    const loaded = monitor.findLoaded({ role, config });
+    if (loaded) monitor.used.emit();
+    return loaded;
   }
 
   private inspect(config: EngineConfig, step: StepChoice): Promise<Snapshot> {

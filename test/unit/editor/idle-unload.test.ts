@@ -1,6 +1,7 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { EngineMonitor } from '../../../extension/editor/engine-monitor';
 import { IdleUnload } from '../../../extension/editor/idle-unload';
+import { EngineSource } from '../../../extension/editor/inspector/engine-source';
 import { modelInfo, ScriptedEngine } from '../../support/scripted-engine';
 
 beforeEach(() => void vi.useFakeTimers());
@@ -10,11 +11,16 @@ const target = { role: 'chat', config: { model: '/tiny.gguf' } } as const;
 const passMinutes = (minutes: number) => vi.advanceTimersByTimeAsync(60_000 * minutes);
 
 async function setUp(minutes: number) {
-  const engine = new ScriptedEngine({ load: () => modelInfo(), release: () => null });
+  const engine = new ScriptedEngine({
+    load: () => modelInfo(),
+    release: () => null,
+    inspect: () => ({}),
+    profile: () => ({}),
+  });
   const monitor = new EngineMonitor(engine, async (config) => config);
   new IdleUnload(engine, monitor, () => minutes);
   await monitor.load(target);
-  return { monitor, releases: () => engine.paramsOf('release').length };
+  return { engine, monitor, releases: () => engine.paramsOf('release').length };
 }
 
 it('unloads once, counting from the end of the latest reply', async () => {
@@ -25,6 +31,19 @@ it('unloads once, counting from the end of the latest reply', async () => {
   expect(releases()).toBe(0);
   await passMinutes(60);
   expect([releases(), monitor.findLoaded(target)]).toEqual([1, undefined]);
+});
+
+it('counts again from any other use of the loaded model', async () => {
+  const { engine, monitor, releases } = await setUp(10);
+  const source = new EngineSource({ engine, monitor, readModelChoice: () => ({ kind: 'chosen', ...target }) });
+  for (const use of [() => monitor.load(target), () => source.fetch(), () => source.measure({ kind: 'profile' })]) {
+    await passMinutes(9);
+    await use();
+  }
+  await passMinutes(9);
+  expect(releases()).toBe(0);
+  await passMinutes(1);
+  expect(releases()).toBe(1);
 });
 
 it.each([0, 1e9])('keeps the model for a day when set to %i', async (minutes) => {
