@@ -25,6 +25,9 @@ export interface StatusFacts {
 /** A longer name would push other items out of the status bar. */
 const maxNameLength = 40;
 
+/** The engine reports no progress until then. */
+const trialNotice = 'After a restart of the machine, any graphics cards are tried first, which can take minutes.';
+
 export function statusOf({ choice, model, engine, completion }: StatusFacts): Status {
   if (choice.kind === 'none') {
     return calm('circle-large-outline', 'Shardscope: no model', 'Select a model to chat and to complete code.');
@@ -38,8 +41,10 @@ export function statusOf({ choice, model, engine, completion }: StatusFacts): St
       return problem('Shardscope: engine stopped', `${engine.message} The next request restarts it.`);
     case 'failed':
       return problem('Shardscope: error', engine.message);
-    case 'loading':
-      return calm('loading~spin', `Shardscope: loading ${Math.floor(engine.fraction * 100)}%`, `Loading ${name}.`);
+    case 'loading': {
+      const text = `Shardscope: loading ${Math.floor(engine.fraction * 100)}%`;
+      return calm('loading~spin', text, `Loading ${name}.`, ...(engine.fraction === 0 ? [trialNotice] : []));
+    }
     case 'generating':
       return calm('loading~spin', label, `${name} is generating on ${devices}.`);
     case 'idle': {

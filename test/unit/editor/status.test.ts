@@ -18,6 +18,7 @@ describe('statusOf', () => {
     [{ choice: { kind: 'invalid', message: 'Bad split.' } }, 'invalid setting', 'Bad split.'],
     [{ model: undefined }, 'Shardscope', 'tiny loads at the first request'],
     [{ engine: { kind: 'loading', fraction: 0.427 } }, 'loading 42%', 'Loading'],
+    [{ engine: { kind: 'loading', fraction: 0 } }, 'loading 0%', 'graphics cards are tried first'],
     [{ engine: { kind: 'generating' } }, 'Tiny', 'generating'],
     [{ engine: { kind: 'failed', message: 'No such device.' } }, 'error', 'No such device.'],
     [{ engine: { kind: 'stopped', message: 'It crashed.' } }, 'engine stopped', 'It crashed. The next request'],
