@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { Engine } from '../client/engine-client';
 import type { CallOptions } from '../client/engine-connection';
@@ -22,6 +23,8 @@ export interface Loaded {
 
 interface Load {
   asked: EngineConfig;
+  /** Of the caller that began it. */
+  signal?: AbortSignal;
   result: Promise<Loaded>;
   loaded?: Loaded;
 }
@@ -64,7 +67,7 @@ export class EngineMonitor {
   load(target: Target, { signal, onProgress }: CallOptions = {}): Promise<Loaded> {
     const known = this.findLoad(target);
     if (known?.loaded) this.used.emit();
-    if (known) return known.result;
+    if (known) return known.loaded ? known.result : this.join(known, target, { signal, onProgress });
 
     const { role } = target;
     const state: EngineState = { kind: 'loading', fraction: 0 };
@@ -75,6 +78,7 @@ export class EngineMonitor {
     };
     const load: Load = {
       asked: target.config,
+      signal,
       result: this.track(role, state, signal, async () => {
         const config = await this.checkFiles(target.config);
         const model = await this.engine.call('load', { role, config }, { signal, onProgress: report });
@@ -129,6 +133,15 @@ export class EngineMonitor {
   noteSettingsChanged(): void {
     if (this.resting.kind === 'failed') this.resting = { kind: 'idle' };
     this.changed.emit();
+  }
+
+  /** Waits for another caller's load. Each can cancel only its own wait. */
+  private async join(load: Load, target: Target, options: CallOptions): Promise<Loaded> {
+    const { signal } = options;
+    signal?.throwIfAborted();
+    await Promise.race([load.result.catch(() => undefined), ...(signal ? [once(signal, 'abort')] : [])]);
+    signal?.throwIfAborted();
+    return !load.loaded && load.signal?.aborted ? this.load(target, options) : load.result;
   }
 
   private findLoad({ role, config }: Target): Load | undefined {

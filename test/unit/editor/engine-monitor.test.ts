@@ -1,0 +1,30 @@
+import { setImmediate as settle } from 'node:timers/promises';
+import { expect, it } from 'vitest';
+import { EngineMonitor } from '../../../extension/editor/engine-monitor';
+import { modelInfo, ScriptedEngine } from '../../support/scripted-engine';
+
+it.each([
+  ['began', 0],
+  ['joined', 1],
+])('goes on with a load for one caller when the other, which %s it, cancels', async (_, leaving) => {
+  let finish: () => void;
+  const engine = new ScriptedEngine({
+    load: (_, { signal }) =>
+      new Promise((resolve, reject) => {
+        finish = () => resolve(modelInfo());
+        signal.addEventListener('abort', () => reject(signal.reason));
+      }),
+  });
+  const monitor = new EngineMonitor(engine, async (config) => config);
+  const target = { role: 'chat', config: { model: '/tiny.gguf' } } as const;
+  const callers = [new AbortController(), new AbortController()];
+  const loads = callers.map(({ signal }) => monitor.load(target, { signal }));
+  await settle();
+
+  callers[leaving].abort();
+  await expect(loads[leaving]).rejects.toMatchObject({ name: 'AbortError' });
+  await settle();
+  finish();
+  expect(await loads[1 - leaving]).toBe(monitor.findLoaded(target));
+  expect(monitor.state.kind).toBe('idle');
+});
