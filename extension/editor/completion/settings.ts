@@ -70,8 +70,8 @@ export async function toggleCompletion(): Promise<void> {
     { value: values.workspaceFolderLanguageValue, target: WorkspaceFolder, isForLanguage: true },
     { value: values.workspaceLanguageValue, target: Workspace, isForLanguage: true },
     { value: values.globalLanguageValue, target: Global, isForLanguage: true },
-    { value: values.workspaceValue, target: Workspace, isForLanguage: false },
     { value: values.workspaceFolderValue, target: WorkspaceFolder, isForLanguage: false },
+    { value: values.workspaceValue, target: Workspace, isForLanguage: false },
   ];
   const place = places.find(({ value }) => value !== undefined) ?? { target: Global, isForLanguage: false };
   await settings.update('completion.enabled', !isCompletionEnabled(document), place.target, place.isForLanguage);
