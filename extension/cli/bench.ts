@@ -26,7 +26,7 @@ export function addBench(program: Command, engine: Engine): void {
     const { promptTokens, generateTokens, repetitions } = flags;
     // As llama-bench, which makes a context no larger than its test needs.
     const context = flags.context ?? Math.max(1, promptTokens, generateTokens);
-    const target = { config: await configFrom({ ...flags, context }, installedStarter), role: 'chat' } as const;
+    const target = { config: await configFrom({ ...flags, context }, installedStarter, []), role: 'chat' } as const;
     const { mode, devices, cudaPaths } = await loadModel(engine, target);
     const result = await engine.call('bench', { ...target, promptTokens, generateTokens, repetitions });
     if (flags.json) {

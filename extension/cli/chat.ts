@@ -44,7 +44,7 @@ export function addChat(program: Command, engine: Engine): void {
     if (prompt?.trim() === '')
       throw new InputError('The prompt is empty. Give some text, or no prompt for a conversation.');
     const images = await Promise.all((flags.image ?? []).map(readImageFile));
-    const config = await configFrom(flags, starterOnOffer);
+    const config = await configFrom(flags, starterOnOffer, images.length > 0 ? ['images'] : []);
     const conversation = new Conversation(engine);
     const { maxTokens, temperature, seed, json = false } = flags;
     const ask: Ask = (question, signal) =>

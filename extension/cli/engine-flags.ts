@@ -41,7 +41,11 @@ export function optionsFrom(flags: EngineFlags): EngineConfig {
 }
 
 /** `defaultModel` is asked only once the other flags have passed, since it may start a download. */
-export async function configFrom(flags: EngineFlags, defaultModel: () => Promise<string>): Promise<EngineConfig> {
+export async function configFrom(
+  flags: EngineFlags,
+  defaultModel: () => Promise<string>,
+  roomFor?: EngineConfig['roomFor'],
+): Promise<EngineConfig> {
   const config = optionsFrom(flags);
-  return checkFiles({ ...config, model: config.model || (await defaultModel()) });
+  return checkFiles({ ...config, roomFor, model: config.model || (await defaultModel()) });
 }

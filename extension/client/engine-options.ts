@@ -11,7 +11,7 @@ import {
 } from '../protocol/engine-config';
 import { InputError } from '../protocol/errors';
 
-type OptionName = keyof EngineConfig;
+type OptionName = Exclude<keyof EngineConfig, 'roomFor'>;
 
 /** Engine options as people type them, in flags or in settings. Empty and null values count as unset. */
 export type EngineOptions = Partial<Record<OptionName, unknown>> & { model: string };

@@ -13,10 +13,12 @@ import type {
 } from './addon';
 import { optionsThatFit, type FittedOptions } from './fit/fit';
 import { withModeChosen } from './modes/automatic';
+import { completionContextLimit } from './native-options';
 import { defaultSampling, samplingOf } from './sampling';
 import { Sequence } from './sequence';
 import type { Turns } from './turns';
-import { findProjectors, Vision } from './vision/vision';
+import { findProjectors } from './vision/find-projectors';
+import { Vision } from './vision/vision';
 import { unlessStalled } from './watchdog';
 import type { Workers } from './workers';
 
@@ -36,9 +38,6 @@ interface Loading {
 
 /** A cancelled or urgent request waits for the step in progress, and on a CPU a full batch takes seconds. */
 const cpuPromptChunk = 64;
-
-/** A completion's prompt and its text. A cache as large as the chat's would mostly stay empty. */
-const completionContext = 4096;
 
 /** A model on its devices, with a sequence for each role. */
 export class LoadedModel {
@@ -114,9 +113,7 @@ export class LoadedModel {
   }
 
   contextSize(role: Role): number {
-    // Without flash attention, the plan's layout of the V cache holds for one size only.
-    const isResizable = role === 'completion' && this.options.flashAttention !== false;
-    return Math.min(this.facts.context, isResizable ? completionContext : Infinity);
+    return Math.min(this.facts.context, role === 'completion' ? completionContextLimit(this.options) : Infinity);
   }
 
   sequence(role: Role): Sequence {

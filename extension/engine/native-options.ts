@@ -50,6 +50,12 @@ export function nativeOptions(
   };
 }
 
+/** Enough for a completion's prompt and its text. A cache as large as the chat's would mostly stay empty. */
+export function completionContextLimit({ flashAttention }: NativeOptions): number {
+  // Without flash attention, the plan's layout of the V cache holds for one size only.
+  return flashAttention === false ? Infinity : 4096;
+}
+
 function modeFor({ mode = 'auto' }: EngineConfig, devices: Device[]): ModelInfo['mode'] {
   if (mode !== 'auto') return mode;
   return devices.length > 1 ? 'tensor' : 'single';

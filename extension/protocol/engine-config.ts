@@ -36,6 +36,8 @@ export const engineConfigSchema = z.object({
   draft: z.string().optional(),
   /** Absolute path of a vision projector. By default, the model's own beside it. */
   projector: z.string().optional(),
+  /** What fitting leaves room for beside one context; by default both. A client sets it, and no user. */
+  roomFor: z.array(z.enum(['completion', 'images'])).optional(),
 });
 
 /** Shares and budgets are per device, so with either of them every card is used, as with a list. */

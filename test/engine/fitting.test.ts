@@ -4,6 +4,7 @@ import { usedBytes } from '../../extension/protocol/snapshot';
 import { cli } from '../support/cli';
 import { cpus, someTokens, TestEngine, worstError } from '../support/engine';
 import { writeRandomModel } from '../support/random-model';
+import { writeRandomProjector } from '../support/random-projector';
 
 const engine = new TestEngine();
 const model = join(engine.folder, 'model.gguf');
@@ -34,6 +35,18 @@ it('a model that is too large keeps layers on the host, allocates what was plann
 
   const expected = await engine.logits({ ...whole, devices: cpus(1) }, someTokens(24), 4);
   expect(worstError(await engine.logits(target.config, someTokens(24), 4), expected, 4)).toBeLessThan(1e-4);
+});
+
+it('a model that fills its budget makes room for its projector', async () => {
+  const config = { ...whole, devices: cpus(1), draft: 'off' };
+  const full = { ...config, memory: (await engine.plan(config)).devices.map(usedBytes) };
+  const projector = join(engine.folder, 'eyes.gguf');
+  await writeRandomProjector(projector, 256);
+  expect((await engine.call('load', { config: full, role: 'chat' })).fitsWith).toBeUndefined();
+  expect(await engine.call('load', { config: { ...full, projector }, role: 'chat' })).toMatchObject({
+    fitsWith: expect.stringMatching(/^only \d of its layers/),
+    vision: true,
+  });
 });
 
 it('the command line says what was given up, or what would have to be', async () => {

@@ -3,13 +3,14 @@ import { leavesModeOpen, type EngineConfig } from '../../protocol/engine-config'
 import { isInputError } from '../../protocol/errors';
 import type { Addon, NativeSnapshot } from '../addon';
 import { spareMemory } from '../fit/memory';
+import { roomWanted } from '../fit/room';
 import { Scales } from '../fit/scales';
 import { nativeOptions } from '../native-options';
 import { arrangements } from './arrangements';
 import { splittingPays } from './estimate';
 import { recallWinner } from './winners';
 
-type Machine = Pick<Addon, 'devices' | 'cores' | 'numaNodes' | 'plan'>;
+type Machine = Pick<Addon, 'devices' | 'cores' | 'numaNodes' | 'plan' | 'Projector'>;
 
 /** Settles the mode and the devices, if the configuration leaves both open: as measured, or else as estimated. */
 export async function withModeChosen(config: EngineConfig, machine: Machine): Promise<EngineConfig> {
@@ -32,11 +33,12 @@ export async function withModeChosen(config: EngineConfig, machine: Machine): Pr
   return { ...config, ...tensor };
 }
 
-/** It must fit with a context each for chat and completion. */
+/** It must fit without giving anything up, and leave all the room that is wanted. */
 async function stepIfItFits(config: EngineConfig, machine: Machine): Promise<NativeSnapshot | undefined> {
   try {
     const options = nativeOptions(config, machine);
-    const { step, excess } = await new Scales(machine, spareMemory(options, machine), 2).weigh(options);
+    const scales = new Scales(machine, spareMemory(options, machine), await roomWanted(config, machine));
+    const { step, excess } = await scales.weigh(options);
     return excess === 0 ? step : undefined;
   } catch (error) {
     if (isInputError(error)) return undefined;

@@ -1,6 +1,9 @@
+import { truncateSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import type { NativeOptions } from '../../../extension/engine/addon';
 import { optionsThatFit } from '../../../extension/engine/fit/fit';
+import { scratchFolder } from '../../support/scratch-folder';
 
 const GiB = 2 ** 30;
 const layers = 40;
@@ -21,6 +24,7 @@ function machineFor(weights: number, experts = 0) {
   return {
     devices: () => [card('CUDA0', 12), card('CUDA1', 3)],
     cores: () => 1,
+    Projector: { isForImages: () => true },
     plan({ devices, context = 8192, gpuLayers = layers, expertsOnHost }: NativeOptions) {
       const total = devices.reduce((sum, { share }) => sum + share, 0);
       const bytes = devices.map(({ name, share }) => {
@@ -37,7 +41,7 @@ const fit = (machine, config = {}, purpose = 'load') => optionsThatFit({ model: 
 
 describe('cards with 12 and 3 GiB free', () => {
   it('share a model that fits by their free memory, and it gives nothing up', async () => {
-    const { devices, fitsWith, context } = await fit(machineFor(9));
+    const { devices, fitsWith, context } = await fit(machineFor(6));
     expect([devices[0].share / devices[1].share, fitsWith, context]).toEqual([4, undefined, undefined]);
   });
 
@@ -56,9 +60,38 @@ describe('cards with 12 and 3 GiB free', () => {
     expect([needs[0] <= 11.5, needs[1] <= 2.625]).toEqual([true, true]);
   });
 
+  it("leave room for completion's context beside a model that just fits, unless the client wants none", async () => {
+    expect(await fit(machineFor(9))).toMatchObject({ fitsWith: 'a split of 87,13' });
+    expect(await fit(machineFor(9), { roomFor: [] })).not.toHaveProperty('fitsWith');
+  });
+
+  it("count completion's context at its own size, however large chat's is", async () => {
+    const large = { context: 32768, split: [4, 1] };
+    expect(await fit(machineFor(3), large)).not.toHaveProperty('fitsWith');
+    expect(await fit(machineFor(3), { ...large, flashAttention: false })).toHaveProperty('gpuLayers');
+  });
+
+  it('still take a model that is set to leave no room', async () => {
+    const config = { split: [4, 1], context: 8192, gpuLayers: 40 };
+    expect(await fit(machineFor(9), config)).toMatchObject({ context: 8192, gpuLayers: 40, draft: undefined });
+  });
+
+  it('leave room on the first for the projector beside a model, and for encoding an image', async () => {
+    const folder = scratchFolder();
+    const config = { model: join(folder, 'model.gguf'), devices: ['CUDA0'], context: 4096 };
+    const layersOn = async (more = {}) => (await fit(machineFor(9.5), { ...config, ...more })).gpuLayers;
+    expect(await layersOn()).toBeUndefined();
+
+    writeFileSync(join(folder, 'mmproj.gguf'), '');
+    truncateSync(join(folder, 'mmproj.gguf'), GiB / 4);
+    expect(await layersOn()).toBe(38);
+    expect(await layersOn({ memory: [10.5 * GiB] })).toBe(38);
+    expect(await layersOn({ roomFor: ['completion'] })).toBeUndefined();
+  });
+
   it('keep what the user has set', async () => {
     const options = await fit(machineFor(20), { context: 8192, split: [1, 1] });
-    expect(options).toMatchObject({ context: 8192, devices: [{ share: 1 }, { share: 1 }], gpuLayers: 5 });
+    expect(options).toMatchObject({ context: 8192, devices: [{ share: 1 }, { share: 1 }], gpuLayers: 6 });
   });
 
   it('say otherwise which is short, by how much, and what would fit', async () => {
