@@ -4,7 +4,7 @@ import type { ChatFacts, NativeChat } from './addon';
 import { tokenizeChat } from './chat/chat-prompt';
 import type { LoadedModel } from './loaded-model';
 import { tokenizeParts } from './parts';
-import type { Reading } from './sequence';
+import type { Reading } from './stepper';
 import { refuseEndlessText } from './text-length';
 
 export interface TokenizedPrompt extends Reading {

@@ -6,7 +6,7 @@ import type { Profile, Values } from '../protocol/measurements';
 import type { NativeContext, NativeReading } from './addon';
 import type { Job } from './job';
 import type { LoadedModel } from './loaded-model';
-import type { Step } from './sequence';
+import type { Step } from './stepper';
 
 export async function profile(model: LoadedModel, request: Params<'profile'>, job: Job): Promise<Profile> {
   const spans = await replay(model, request, job, (context, step) => context.profile(step.tokens, step.outputs));

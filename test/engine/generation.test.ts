@@ -147,3 +147,22 @@ describe('prompts', () => {
     expect((await generate('kept')).reusedTokens).toBe(4);
   });
 });
+
+describe('logits that are not numbers', () => {
+  const model = join(engine.folder, 'overflowing.gguf');
+  beforeAll(() => writeRandomModel(model, { layers: 2, type: 'f32', overflowingByte: '!' }));
+
+  it.each([
+    ['greedy', {}, { temperature: 0 }],
+    ['sampled', {}, { temperature: 0.8, seed: 1 }],
+    ['without flash attention', { flashAttention: false }, { temperature: 0 }],
+  ])('%s, are refused with cause and remedy, and leave no trace in the next reply', async (_, options, sampling) => {
+    const request = { config: { ...config, model, ...options }, ...sampling, maxTokens: 4 };
+    const { text } = await generate('sound', request);
+    const error = await generate(`${'x'.repeat(20)}!${'x'.repeat(100)}`, request).catch((error) => error);
+    expect(error).toBeInstanceOf(InputError);
+    expect(error.message).toMatch(/not numbers, which comes from an overflow or a damaged file\. Try another quant/);
+    expect((await engine.call('inspect', { config: request.config, role: 'chat' })).source).toBe('live');
+    expect((await generate('sound', request)).text).toBe(text);
+  });
+});

@@ -25,6 +25,8 @@ export interface RandomModel {
   predictionHead: 'none' | 'included' | 'alone';
   /** It writes only its last three tokens. So do its random drafters, which are then often right. */
   hasFavourites: boolean;
+  /** A byte whose embedding is not a number, so that any prompt with it overflows. */
+  overflowingByte: string | null;
   /** More of the header. */
   fields: Fields;
 }
@@ -67,6 +69,7 @@ const defaults: RandomModel = {
   contextLength: 4096,
   predictionHead: 'none',
   hasFavourites: false,
+  overflowingByte: null,
   fields: {},
 };
 
@@ -135,7 +138,9 @@ function tensors(model: RandomModel) {
   const { tensor, matrix, norm } = weights;
   // The first dimension of every embedding is large, and counts for those tokens alone.
   const ifFavoured = (override: Override) => (hasFavourites ? override : undefined);
-  const embedding = ifFavoured((_, column) => (column === 0 ? Math.sqrt(width) / 2 : undefined));
+  const favoured = ifFavoured((_, column) => (column === 0 ? Math.sqrt(width) / 2 : undefined));
+  const overflowing = model.overflowingByte && 3 + model.overflowingByte.charCodeAt(0);
+  const embedding: Override = (row, column) => (row === overflowing ? NaN : favoured?.(row, column));
   const output = ifFavoured((row, column) => (column > 0 ? undefined : row < vocabulary - 3 ? 0 : 8));
   const passOn = ifFavoured((row, column) => (row === 0 && column === 0 ? 4 : undefined));
   const head = `blk.${layers}`;
