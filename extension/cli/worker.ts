@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Engine } from '../client/engine-client';
+import type { EngineClient } from '../client/engine-client';
 import type { Progress } from '../protocol/engine-api';
 import { EngineStoppedError } from '../protocol/errors';
 import { optionsFrom, type EngineFlags } from './engine-flags';
@@ -12,7 +12,7 @@ interface Flags extends EngineFlags {
   port: number;
 }
 
-export function addWorker(program: Command, engine: Engine): void {
+export function addWorker(program: Command, engine: EngineClient): void {
   program
     .command('worker')
     .description("serve this machine's devices to another, which lists them as rpc:HOST:PORT")
@@ -24,12 +24,14 @@ export function addWorker(program: Command, engine: Engine): void {
 }
 
 /** A client can crash ggml's server, so it is started again on the same port. */
-async function serve(engine: Engine, flags: Flags): Promise<never> {
+async function serve(engine: EngineClient, flags: Flags): Promise<never> {
   const { devices, threads } = optionsFrom(flags);
   let { port } = flags;
   const onProgress = (progress: Progress): void => {
     if (progress.kind !== 'serving') return;
     port = progress.port;
+    // Having come up, it is not to blame for the next crash.
+    engine.forgetStops();
     note(`Serving ${progress.devices.join(', ')} to one engine at a time. Ctrl+C stops it.`);
     if (!progress.host.startsWith('127.')) {
       note('There is no authentication: whoever can reach this port can run code as you. An SSH tunnel is safer.');

@@ -1,3 +1,4 @@
+import { lookup } from 'node:dns/promises';
 import { InputError } from '../protocol/errors';
 import { formatAddress, isRemoteDevice, workerLogMark, workerOf, type WorkerAddress } from '../protocol/worker-address';
 import { findWorkerFault } from '../system/worker-probe';
@@ -5,6 +6,7 @@ import type { Addon, Device, NativeWorker } from './addon';
 import { unlessStalled } from './watchdog';
 
 interface Link {
+  key: string;
   users: number;
   worker: Promise<NativeWorker>;
   /** Shared while it is under way, since each call to a stalled worker would take up a thread. */
@@ -30,13 +32,11 @@ export class Workers {
   reach(names: string[] = []): Reach {
     const addresses = names.filter(isRemoteDevice).map(workerOf);
     const distinct = new Map(addresses.map((address) => [formatAddress(address), address]));
-    const links = [...distinct].map(([key, address]) => [key, this.hold(key, address)] as const);
-    const remote = Promise.all(
-      links.map(([key, link]) => (link.listing ??= devicesOf(key, link.worker).finally(() => delete link.listing))),
-    );
+    const held = [...distinct.values()].map((address) => ({ address, link: this.hold(address) }));
+    const remote = Promise.all(held.map(async ({ address, link }) => devicesOf(await link, formatAddress(address))));
     return {
       addon: remote.then((devices) => withRemote(this.addon, devices.flat())),
-      release: () => links.splice(0).forEach(([key, link]) => this.letGo(key, link)),
+      release: () => held.splice(0).forEach(({ link }) => void link.then((link) => this.letGo(link))),
     };
   }
 
@@ -45,16 +45,17 @@ export class Workers {
     return addon.then(work).finally(release);
   }
 
-  private hold(key: string, address: WorkerAddress): Link {
-    const link = this.links.get(key) ?? { users: 0, worker: this.connect(address) };
+  private async hold(address: WorkerAddress): Promise<Link> {
+    const key = await identify(address);
+    const link = this.links.get(key) ?? { key, users: 0, worker: this.connect(address) };
     this.links.set(key, link);
     link.users++;
     return link;
   }
 
-  private letGo(key: string, link: Link): void {
+  private letGo(link: Link): void {
     if (--link.users > 0) return;
-    this.links.delete(key);
+    this.links.delete(link.key);
     link.worker.then(
       (worker) => worker.dispose(),
       () => undefined,
@@ -73,6 +74,12 @@ export class Workers {
   }
 }
 
+/** The same under each name of its host. If the name is unknown, connecting says so. */
+async function identify({ host, port }: WorkerAddress): Promise<string> {
+  const found = await lookup(host, 4).catch(() => undefined);
+  return formatAddress({ host: found?.address ?? host, port });
+}
+
 function withRemote(addon: Addon, remote: Device[]): Addon {
   if (remote.length === 0) return addon;
   const names = remote.map(({ name }) => name);
@@ -85,8 +92,11 @@ function withRemote(addon: Addon, remote: Device[]): Addon {
   };
 }
 
-async function devicesOf(address: string, worker: Promise<NativeWorker>): Promise<Device[]> {
-  const devices = await unlessStalled((await worker).devices(), [`rpc:${address}`]);
+/** Named after the address as it was given. */
+async function devicesOf(link: Link, address: string): Promise<Device[]> {
+  const devices = await (link.listing ??= link.worker
+    .then((worker) => unlessStalled(worker.devices(), [`rpc:${address}`]))
+    .finally(() => delete link.listing));
   return devices.map((device, index) => ({
     ...device,
     name: `rpc:${address}${devices.length > 1 ? `/${index}` : ''}`,

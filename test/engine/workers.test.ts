@@ -1,5 +1,6 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
@@ -116,6 +117,26 @@ describe('a worker', () => {
     expect(await errorAgainstStock(engine, { model, devices: [name], threads: 1 })).toBeLessThan(1e-4);
     expect(await load([`${name}/1`])).toMatchObject({ mode: 'single', devices: [`${name}/1`] });
     await expect(load([`${name}/2`])).rejects.toThrow(/There is no device/);
+  });
+
+  it('can be named by its host and by its address, but holds one shard on each device', async () => {
+    const byHost = first.name.replace('127.0.0.1', 'localhost');
+    await engine.call('load', { config: { model, devices: [first.name] }, role: 'chat' });
+    expect(await engine.call('devices', { listed: [byHost] })).toContainEqual(
+      expect.objectContaining({ name: byHost }),
+    );
+    const twice = { model, devices: [first.name, byHost], threads: 1 };
+    await expect(engine.call('load', { config: twice, role: 'chat' })).rejects.toThrow(`${byHost} is listed twice`);
+    expect(await errorAgainstStock(engine, { ...twice, mode: 'layer' })).toBeLessThan(1e-4);
+  });
+
+  it('starts again however often it is crashed', async () => {
+    const { child, name } = await startWorker();
+    for (let crashes = 0; crashes < 5; crashes++) {
+      process.kill(Number(readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, 'utf8')), 'SIGKILL');
+      const [news] = await Promise.race([once(child.stdout, 'data'), once(child, 'exit')]);
+      expect(String(news).trim()).toBe(name);
+    }
   });
 
   it('is refused by name if its address is wrong, which leaves the loaded model up', async () => {
