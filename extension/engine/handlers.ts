@@ -14,11 +14,11 @@ import { verify } from './verify';
 
 export type Handlers = { [M in Method]: (params: Params<M>, job: Job) => Results[M] | Promise<Results[M]> };
 
-export function createHandlers({ addon, backends, workers }: Shared, claims: Claims): Handlers {
+export function createHandlers({ backends, workers }: Shared, claims: Claims): Handlers {
   return {
     devices: ({ listed }) => workers.using(listed, describeDevices),
     backends: () => backends.describe(),
-    serve: (request, job) => serveDevices(addon, request, job),
+    serve: (request, job) => serveDevices(workers.addon, request, job),
     load: (target, job) => claims.use(target, job, (model) => model.infoFor(target.role)),
     release() {
       claims.releaseAll();

@@ -4,6 +4,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import type { Server } from 'node:net';
 import { dirname } from 'node:path';
 import { messageOf } from '../protocol/errors';
+import { loadAddon } from './addon';
 import { listen } from './listen';
 import { serve } from './session';
 import { openShared, type Shared } from './shared';
@@ -12,8 +13,9 @@ const [socketPath = '', logPath = '', pidPath = ''] = process.argv.slice(2);
 const firstClientTimeoutMs = 30_000;
 
 async function main(): Promise<void> {
-  const shared = openShared(__dirname, dirname(logPath));
-  await listen(socketPath, (server) => serveAll(server, shared));
+  const addon = loadAddon(__dirname);
+  // Only the engine that gets the socket tries the backends.
+  await listen(socketPath, (server) => serveAll(server, openShared(addon, __dirname, dirname(logPath))));
 }
 
 function serveAll(server: Server, shared: Shared): void {

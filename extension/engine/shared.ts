@@ -1,20 +1,17 @@
-import { loadAddon, type Addon } from './addon';
+import type { Exports } from './addon';
 import { Backends } from './backends/backends';
 import { ModelPool } from './model-pool';
 import { Workers } from './workers';
 
 /** What all of an engine's clients share. */
 export interface Shared {
-  addon: Addon;
   backends: Backends;
   workers: Workers;
   pool: ModelPool;
 }
 
-export function openShared(distFolder: string, cacheFolder: string): Shared {
-  const exports = loadAddon(distFolder);
+export function openShared(exports: Exports, distFolder: string, cacheFolder: string): Shared {
   const backends = new Backends(exports, distFolder, cacheFolder);
-  const addon = { ...exports, devices: () => backends.devices() };
-  const workers = new Workers(addon);
-  return { addon, backends, workers, pool: new ModelPool(workers) };
+  const workers = new Workers({ ...exports, devices: () => backends.devices() });
+  return { backends, workers, pool: new ModelPool(workers) };
 }

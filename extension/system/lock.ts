@@ -1,4 +1,6 @@
-import { mkdir, rm, stat, utimes } from 'node:fs/promises';
+import { mkdir, readdir, readlink, rm, stat, unlink, utimes, writeFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { codeOf } from '../protocol/errors';
 
@@ -12,11 +14,17 @@ export async function withLock<Result>(
   work: () => Promise<Result>,
   signal?: AbortSignal,
 ): Promise<Result> {
-  while (!(await tryToLock(path))) await setTimeout(pollMilliseconds, undefined, { signal });
+  const place = await placeOfProcesses();
+  while (!(await tryToLock(path))) {
+    if (await isAbandoned(path, place)) await rm(path, { recursive: true, force: true });
+    await setTimeout(pollMilliseconds, undefined, { signal });
+  }
   const heartbeat = setInterval(() => {
     utimes(path, new Date(), new Date()).catch(() => undefined);
   }, lapseMilliseconds / 10);
   try {
+    // A file in it names the holder, so that nobody on this machine need wait for the lapse.
+    await writeFile(join(path, `${place}${process.pid}`), '').catch(() => undefined);
     return await work();
   } finally {
     clearInterval(heartbeat);
@@ -27,14 +35,38 @@ export async function withLock<Result>(
 const pollMilliseconds = 200;
 const lapseMilliseconds = 10_000;
 
+/** Where a process id means the same. Another machine or a container may share the folder. */
+async function placeOfProcesses(): Promise<string> {
+  return `${encodeURIComponent(hostname() + (await readlink('/proc/self/ns/pid').catch(() => '')))}@`;
+}
+
 async function tryToLock(path: string): Promise<boolean> {
   try {
     await mkdir(path);
     return true;
   } catch (error) {
     if (codeOf(error) !== 'EEXIST') throw error;
+    return false;
+  }
+}
+
+async function isAbandoned(path: string, place: string): Promise<boolean> {
+  const [holder] = await readdir(path).catch(() => []);
+  if (holder?.startsWith(place) && hasEnded(Number(holder.slice(place.length)))) {
+    // Only one of those who wait can remove the name, and none can if it is another's lock by now.
+    return unlink(join(path, holder)).then(
+      () => true,
+      () => false,
+    );
   }
   const touched = (await stat(path).catch(() => undefined))?.mtimeMs ?? Date.now();
-  if (Math.abs(Date.now() - touched) > lapseMilliseconds) await rm(path, { recursive: true, force: true });
-  return false;
+  return Math.abs(Date.now() - touched) > lapseMilliseconds;
+}
+
+function hasEnded(pid: number): boolean {
+  try {
+    return !process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === 'ESRCH';
+  }
 }

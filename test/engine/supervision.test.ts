@@ -24,6 +24,7 @@ import { dist } from '../../scripts/lib/paths';
 import { cliPath } from '../support/cli';
 import { cpus } from '../support/engine';
 import { writeRandomModel } from '../support/random-model';
+import { scratchFolder } from '../support/scratch-folder';
 
 const folder = mkdtempSync(join(tmpdir(), 'shardscope-test-'));
 const config = { model: join(folder, 'model.gguf'), devices: cpus(2), threads: 1, draft: 'off' };
@@ -116,6 +117,16 @@ describe('the engine process', () => {
 
     second.dispose();
     await eventually(() => expect(isRunning(pid)).toBe(false));
+  });
+
+  it('tries no backend if another has the socket', async () => {
+    await connect().call('devices', {});
+    const { script, socket } = sharedEngine(dist);
+    const own = scratchFolder();
+    const env = { ...process.env, GGML_BACKEND_PATH: join(own, 'missing.so') };
+    const late = spawn(process.execPath, [script, socket, join(own, 'log'), join(own, 'pid')], { env });
+    expect(await once(late, 'exit')).toEqual([0, null]);
+    expect(readdirSync(own)).toEqual([]);
   });
 
   it("lets go of a model for both roles when one role's settings change", async () => {
