@@ -3,6 +3,7 @@ import llama from '../../native/llama.json';
 import { version } from '../../package.json';
 import { formatBytes } from '../protocol/bytes';
 import { messageOf } from '../protocol/errors';
+import { unlessAborted } from '../protocol/unless-aborted';
 import type { Engine } from './engine-client';
 
 /** A report is most needed when the engine hangs. */
@@ -34,13 +35,11 @@ function describeSystem(): string {
 
 async function describeDevices(engine: Engine): Promise<string> {
   const signal = AbortSignal.timeout(patienceMs);
-  const timeout = new Promise<never>((_, reject) =>
-    signal.addEventListener('abort', () => reject(signal.reason as Error)),
-  );
-  const [devices, { used, passedOver }] = await Promise.race([
+  // A call that has been sent ends only when the engine answers, even if it is cancelled.
+  const [devices, { used, passedOver }] = await unlessAborted(
     Promise.all([engine.call('devices', {}, { signal }), engine.call('backends', {}, { signal })]),
-    timeout,
-  ]);
+    signal,
+  );
   return [
     ...devices.map(
       ({ name, description, freeBytes, totalBytes }) =>

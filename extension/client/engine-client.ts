@@ -3,6 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Method, Params, Results } from '../protocol/engine-api';
 import { EngineStoppedError } from '../protocol/errors';
 import { refuseLargePrompt } from '../protocol/limits';
+import { unlessAborted } from '../protocol/unless-aborted';
 import { EngineConnection, type CallOptions } from './engine-connection';
 import type { EngineLocation } from './engine-location';
 import { Restarts, type RestartPolicy } from './restarts';
@@ -49,8 +50,9 @@ export class EngineClient extends EventEmitter<Events> implements Engine {
     const { signal } = options;
     const pause = this.connection ? 0 : this.restarts.pauseMs();
     if (pause > 0) await delay(pause, undefined, { signal }).catch(() => signal?.throwIfAborted());
-    this.connection ??= this.connect();
-    const result = await (await this.connection).call(method, params, options);
+    const opening = (this.connection ??= this.connect());
+    const connection = await (signal ? unlessAborted(opening, signal) : opening);
+    const result = await connection.call(method, params, options);
     // Only a finished generation shows health: an engine that crashes in every step still lists devices and loads.
     if (method === 'generate' && !signal?.aborted) this.forgetStops();
     return result;

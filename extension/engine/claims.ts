@@ -1,5 +1,6 @@
 import type { Params } from '../protocol/engine-api';
-import { unlessAborted, type Job } from './job';
+import { unlessAborted } from '../protocol/unless-aborted';
+import type { Job } from './job';
 import type { LoadedModel } from './loaded-model';
 import type { ModelPool } from './model-pool';
 
@@ -15,7 +16,10 @@ export class Claims {
   private readonly running = new Set<Promise<unknown>>();
   private exclusive: Promise<unknown> | undefined;
 
-  constructor(private readonly pool: ModelPool) {}
+  constructor(
+    private readonly pool: ModelPool,
+    private readonly client: Job['client'],
+  ) {}
 
   readonly use: Use = async (target, job, work) => {
     while (this.exclusive) await unlessAborted(this.exclusive, job.signal);
@@ -39,11 +43,11 @@ export class Claims {
   }
 
   releaseAll(): void {
-    this.pool.dropClaimsOf(this);
+    this.pool.dropClaimsOf(this.client);
   }
 
   private readonly useNow: Use = (target, job, work) => {
-    const result = this.pool.use({ client: this, ...target }, job, work).finally(() => this.running.delete(result));
+    const result = this.pool.use(target, job, work).finally(() => this.running.delete(result));
     this.running.add(result);
     return result;
   };

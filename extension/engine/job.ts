@@ -7,13 +7,3 @@ export interface Job {
   signal: AbortSignal;
   report(progress: Progress): void;
 }
-
-/** Waits for `promise`, or throws as soon as the signal is aborted. */
-export function unlessAborted<Value>(promise: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    const cancel = (): void => reject(signal.reason as Error);
-    if (signal.aborted) cancel();
-    signal.addEventListener('abort', cancel);
-    promise.finally(() => signal.removeEventListener('abort', cancel)).then(resolve, reject);
-  });
-}

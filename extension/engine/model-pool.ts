@@ -1,6 +1,7 @@
-import type { Role } from '../protocol/engine-api';
+import type { Params, Role } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
-import { unlessAborted, type Job } from './job';
+import { unlessAborted } from '../protocol/unless-aborted';
+import type { Job } from './job';
 import { LoadedModel } from './loaded-model';
 import { nativeOptions } from './native-options';
 import { Turns } from './turns';
@@ -9,7 +10,7 @@ import type { Workers } from './workers';
 const progressIntervalMs = 100;
 
 interface Claim {
-  client: object;
+  client: Job['client'];
   role: Role;
 }
 
@@ -29,13 +30,13 @@ export class ModelPool {
 
   constructor(private readonly workers: Workers) {}
 
-  /** The model takes the place of the one that this client last named for this role. */
+  /** The model takes the place of the one that the job's client last named for this role. */
   async use<Result>(
-    { client, role, config }: Claim & { config: EngineConfig },
+    { role, config }: Params<'load'>,
     job: Job,
     work: (model: LoadedModel) => Result | Promise<Result>,
   ): Promise<Result> {
-    const claim = { client, role };
+    const claim = { client: job.client, role };
     const claimed = this.claimedBy(claim);
     if (claimed?.key === keyOf(config)) return this.run(claimed, job, work);
 
@@ -48,7 +49,7 @@ export class ModelPool {
     });
   }
 
-  dropClaimsOf(client: object): void {
+  dropClaimsOf(client: Job['client']): void {
     for (const entry of this.entries.values()) {
       entry.claims = entry.claims.filter((claim) => claim.client !== client);
       this.freeIfUnused(entry);

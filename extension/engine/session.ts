@@ -11,20 +11,29 @@ import { version } from '../../package.json';
 import { errorCodes, progressMethod, requestSchemas, type Greeting, type Method } from '../protocol/engine-api';
 import { codeOf, InputError, isInputError, messageOf } from '../protocol/errors';
 import { maxOpenRequests } from '../protocol/limits';
+import { unlessAborted } from '../protocol/unless-aborted';
 import { Claims } from './claims';
 import { createHandlers } from './handlers';
-import { unlessAborted, type Job } from './job';
+import type { Job } from './job';
 import type { Shared } from './shared';
+
+type Envelope = z.ZodType<{ ticket: number; params: unknown }>;
+
+/** Made once, since zod compiles each schema that it is given. */
+const envelopes = Object.entries(requestSchemas).map(([method, params]): [Method, Envelope] => [
+  method as Method,
+  z.object({ ticket: z.int(), params }),
+]);
 
 /** Answers one client's requests until it hangs up, which cancels them and lets go of its models. */
 export function serve(socket: Socket, shared: Shared, onFatal: (cause: unknown) => void): void {
   const rpc = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
   const client = Symbol('client');
-  const claims = new Claims(shared.pool);
+  const claims = new Claims(shared.pool, client);
   const handlers = createHandlers(shared, claims);
   const running = new Set<AbortController>();
 
-  async function answer(method: Method, body: unknown, token: CancellationToken): Promise<unknown> {
+  async function answer(method: Method, schema: Envelope, body: unknown, token: CancellationToken): Promise<unknown> {
     const controller = new AbortController();
     running.add(controller);
     token.onCancellationRequested(() => controller.abort());
@@ -33,7 +42,7 @@ export function serve(socket: Socket, shared: Shared, onFatal: (cause: unknown) 
       if (running.size > maxOpenRequests) {
         throw new InputError(`${maxOpenRequests} requests are open already. Wait for some to end, or cancel them.`);
       }
-      const request = z.object({ ticket: z.int(), params: requestSchemas[method] }).safeParse(body);
+      const request = schema.safeParse(body);
       if (!request.success) throw new InputError(`The request is not valid: ${z.prettifyError(request.error)}`);
       const { ticket, params } = request.data;
       const job: Job = {
@@ -55,8 +64,8 @@ export function serve(socket: Socket, shared: Shared, onFatal: (cause: unknown) 
   }
 
   rpc.onRequest('hello', (): Greeting => ({ pid: process.pid, version }));
-  for (const method of Object.keys(requestSchemas) as Method[]) {
-    rpc.onRequest(method, (body: unknown, token: CancellationToken) => answer(method, body, token));
+  for (const [method, schema] of envelopes) {
+    rpc.onRequest(method, (body: unknown, token: CancellationToken) => answer(method, schema, body, token));
   }
   socket.on('close', () => {
     running.forEach((controller) => controller.abort());

@@ -1,4 +1,4 @@
-import { unlessAborted } from './job';
+import { unlessAborted } from '../protocol/unless-aborted';
 
 interface TurnOptions {
   isUrgent?: boolean;

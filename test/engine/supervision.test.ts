@@ -225,6 +225,19 @@ describe('the engine process', () => {
     expect(idle.pids.map(isRunning)).toEqual([false, true]);
   });
 
+  it('holds up no call that is cancelled while it connects', async () => {
+    const first = connect();
+    await first.call('devices', {});
+    process.kill(first.pids[0], 'SIGSTOP');
+    const [second, stop] = [connect(), new AbortController()];
+    const call = second.call('devices', {}, { signal: stop.signal });
+    stop.abort();
+    await expect(call).rejects.toThrow(/abort/);
+    process.kill(first.pids[0], 'SIGCONT');
+    await second.call('devices', {});
+    expect(second.pids).toEqual(first.pids);
+  });
+
   it('is left off after too many stops in a row, until it is restarted by hand', async () => {
     const client = connect({ backOffMs: 10, maxStops: 2 });
     const crash = async () => {
