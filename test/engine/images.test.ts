@@ -84,6 +84,15 @@ it('a large image is scaled down to a quarter of the context', async () => {
   expect(promptTokens).toBeLessThan(1024 / 4);
 });
 
+it('the image of a turn that is left out is not decoded', async () => {
+  const old = [1, 2, 3, 4].flatMap((): ChatMessage[] => [
+    { role: 'assistant', content: 'a'.repeat(200) },
+    { role: 'user', content: 'b'.repeat(200) },
+  ]);
+  const { omittedMessages } = await chat(dense, about(Buffer.from('Damaged.')), ...old);
+  expect(omittedMessages).toBeGreaterThan(0);
+});
+
 describe('after an image', () => {
   it.each([
     ['a prediction head', 'mtp'],

@@ -16,12 +16,8 @@ export async function tokenizeChat(
       "This model's chat template has no tools. Ask without them, or choose a model that calls tools.",
     );
   }
-  const images = await model.vision.layOut(messages.flatMap(filesOf), signal);
-  const nativeMessages = messages.map((message) => ({
-    ...message,
-    images: filesOf(message).map(images.tokensOf),
-    toolCalls: (message.toolCalls ?? []).map(normalized),
-  }));
+  const images = model.vision.forPrompt(signal);
+  const withCalls = messages.map((message) => ({ ...message, toolCalls: (message.toolCalls ?? []).map(normalized) }));
   const request = {
     tools: tools.map((tool) => ({ ...tool, parameters: JSON.stringify(tool.parameters) })),
     requiresTool: tools.length > 0 && toolChoice === 'required',
@@ -29,13 +25,15 @@ export async function tokenizeChat(
   };
 
   const limit = context - Math.min(maxTokens, Math.ceil(context / 4));
-  const render = (omittedMessages: number): TokenizedPrompt => {
-    const kept = nativeMessages.toSpliced(messages[0]?.role === 'system' ? 1 : 0, omittedMessages);
+  const render = async (omittedMessages: number): Promise<TokenizedPrompt> => {
+    const kept = withCalls.toSpliced(messages[0]?.role === 'system' ? 1 : 0, omittedMessages);
     refuseEndlessText(
       kept.map(({ content }) => content),
       context,
     );
-    const native = model.openChat({ ...request, messages: kept });
+    await images.layOut(kept.flatMap(filesOf));
+    const laidOut = kept.map((message) => ({ ...message, images: filesOf(message).map(images.tokensOf) }));
+    const native = model.openChat({ ...request, messages: laidOut });
     const { tokens, openingTokens, stops, markupTokens } = native.describe();
     return {
       tokens,
@@ -46,7 +44,7 @@ export async function tokenizeChat(
     };
   };
   const countTokens = (text: string): number => model.native.tokenize(text).length;
-  return renderWhatFits(nativeMessages, { context, limit, countTokens, render });
+  return renderWhatFits(messages, { context, limit, countTokens, render });
 }
 
 const filesOf = ({ images = [] }: ChatMessage): string[] => images.map(({ data }) => data);

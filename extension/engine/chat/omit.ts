@@ -1,11 +1,14 @@
 // Which of a conversation's oldest turns to leave out. The cost follows the context, not the conversation.
 
-import type { NativeChatRequest } from '../addon';
+import type { ChatMessage } from '../../protocol/engine-api';
 import { maxCharactersPerToken } from '../text-length';
 
-type Message = Pick<NativeChatRequest['messages'][number], 'role' | 'content' | 'images'>;
+type Message = Pick<ChatMessage, 'role' | 'content' | 'images'>;
 
 const sampleCharacters = 2000;
+
+/** In tokens. Only decoding an image tells its size, and that is wasted on one that is left out. */
+const usualImage = 1024;
 
 interface Fitting<Result> {
   context: number;
@@ -13,17 +16,17 @@ interface Fitting<Result> {
   limit: number;
   countTokens: (text: string) => number;
   /** The prompt without that many of the messages after the system's. */
-  render: (omitted: number) => Result;
+  render: (omitted: number) => Promise<Result>;
 }
 
 /** The prompt with the fewest turns left out that is within the limit, or else with only the latest question. */
-export function renderWhatFits<Result extends { tokens: number[] }>(
+export async function renderWhatFits<Result extends { tokens: number[] }>(
   messages: Message[],
   { context, limit, countTokens, render }: Fitting<Result>,
-): Result {
+): Promise<Result> {
   const system = messages[0]?.role === 'system' ? messages[0].content : undefined;
   const turns = system === undefined ? messages : messages.slice(1);
-  const sizeOf = estimator(turns, countTokens);
+  const sizeOf = estimator(turns, countTokens, Math.min(usualImage, context / 8));
   const all = [0, ...lastingStarts(turns, sizeOf, context / 5).filter((start) => start > 0)];
   const from = (room: number, measure: (message: Message) => number): number[] => {
     const tooEarly = turns.findLastIndex((message) => (room -= measure(message)) < 0);
@@ -32,17 +35,18 @@ export function renderWhatFits<Result extends { tokens: number[] }>(
   const starts = from(maxCharactersPerToken * context - (system?.length ?? 0), ({ content }) => content.length);
   const guess = Math.max(0, starts.length - from(limit, sizeOf).length);
 
-  const prompts: Result[] = [];
-  const promptAt = (index: number): Result => (prompts[index] ??= render(starts[index] ?? 0));
-  return promptAt(findFirst(starts.length - 1, guess, (index) => promptAt(index).tokens.length <= limit));
+  const prompts: Promise<Result>[] = [];
+  const promptAt = (index: number): Promise<Result> => (prompts[index] ??= render(starts[index] ?? 0));
+  const fits = async (index: number): Promise<boolean> => (await promptAt(index)).tokens.length <= limit;
+  return promptAt(await findFirst(starts.length - 1, guess, fits));
 }
 
 /** The least index that passes, or else `last`. It looks near the guess first, and ever further from it. */
-function findFirst(last: number, guess: number, passes: (index: number) => boolean): number {
+async function findFirst(last: number, guess: number, passes: (index: number) => Promise<boolean>): Promise<number> {
   let [fails, found] = [-1, last];
   for (let probe = Math.min(guess, last - 1), stride = 1; found - fails > 1; stride *= 2) {
     if (probe <= fails || probe >= found) probe = (fails + found) >> 1;
-    if (passes(probe)) [found, probe] = [probe, probe - stride];
+    if (await passes(probe)) [found, probe] = [probe, probe - stride];
     else [fails, probe] = [probe, probe + stride];
   }
   return found;
@@ -69,8 +73,12 @@ function lastingStarts(turns: Message[], sizeOf: (message: Message) => number, s
 }
 
 /** Goes by the start of the conversation, which later turns do not change. */
-function estimator(turns: Message[], countTokens: (text: string) => number): (message: Message) => number {
+function estimator(
+  turns: Message[],
+  countTokens: (text: string) => number,
+  tokensPerImage: number,
+): (message: Message) => number {
   const sample = turns[0]?.content.slice(0, sampleCharacters) || ' ';
   const tokensPerCharacter = countTokens(sample) / sample.length;
-  return ({ content, images }) => content.length * tokensPerCharacter + images.flat().length;
+  return ({ content, images = [] }) => content.length * tokensPerCharacter + images.length * tokensPerImage;
 }

@@ -7,6 +7,9 @@ import type { Turns } from '../turns';
 
 /** The images of one prompt. In it, each row of a tile's embeddings is a negative token, the same for the whole tile. */
 export interface Images {
+  /** `files` are in base64. The same file gets the same tokens in the next prompt, so the cache can keep it. */
+  layOut(files: string[]): Promise<void>;
+  /** Of a file that has been laid out. */
   tokensOf: (file: string) => number[];
   /** Runs on the model's devices, so call it in a turn. */
   encodeTile: (token: number) => Promise<EncodedTile>;
@@ -42,14 +45,15 @@ export class Vision {
     [this.status, this.paths] = typeof projectors === 'string' ? [projectors, []] : [true, projectors];
   }
 
-  /** `files` are in base64. The same file gets the same tokens in the next prompt, so the cache can keep it. */
-  async layOut(files: string[], signal: AbortSignal): Promise<Images> {
+  forPrompt(signal: AbortSignal): Images {
     const layouts = new Map<string, Layout>();
-    for (const file of new Set(files)) {
-      signal.throwIfAborted();
-      layouts.set(file, await this.layoutOf(file));
-    }
     return {
+      layOut: async (files) => {
+        for (const file of files) {
+          signal.throwIfAborted();
+          if (!layouts.has(file)) layouts.set(file, await this.layoutOf(file));
+        }
+      },
       tokensOf: (file) => layouts.get(file)?.tokens ?? [],
       encodeTile: async (token) => {
         const [file, layout] = [...layouts].find(([, { tiles }]) => tiles.includes(token)) ?? [];
