@@ -25,6 +25,8 @@ interface Entry {
 /** Holds each distinct model and configuration once, for as long as a client claims it or a request uses it. */
 export class ModelPool {
   private readonly entries = new Map<string, Entry>();
+  /** Loads that were given up. Each holds its memory until it has stopped. */
+  private readonly stopping = new Set<Promise<unknown>>();
   /** Steps take turns across all models that have a device in common. */
   private readonly steps = new Turns();
 
@@ -69,13 +71,15 @@ export class ModelPool {
       previous.claims = [];
       this.freeIfUnused(previous);
     }
-    const entry =
-      this.entries.get(keyOf(config)) ?? this.load(config, Promise.allSettled([...(previous?.requests ?? [])]));
+    const entry = this.entries.get(keyOf(config)) ?? this.load(config, previous);
     entry.claims.push(claim);
     return entry;
   }
 
-  private load(config: EngineConfig, roomMade: Promise<unknown>): Entry {
+  private load(config: EngineConfig, replaced: Entry | undefined): Entry {
+    const leaving = replaced ? [...replaced.requests, replaced.loading.model] : [];
+    // Without their results, which the new model would keep alive.
+    const roomMade = Promise.allSettled([...leaving, ...this.stopping]).then(() => undefined);
     const loading = LoadedModel.load(config, { workers: this.workers, steps: this.steps, roomMade });
     const entry: Entry = { key: keyOf(config), claims: [], requests: new Set(), loading };
     this.entries.set(entry.key, entry);
@@ -102,6 +106,10 @@ export class ModelPool {
     if (this.entries.get(entry.key) !== entry) return;
     this.entries.delete(entry.key);
     entry.loading.dispose();
+    const stopped: Promise<unknown> = Promise.allSettled([entry.loading.model]).then(() =>
+      this.stopping.delete(stopped),
+    );
+    this.stopping.add(stopped);
   }
 }
 

@@ -1,0 +1,46 @@
+import { setImmediate } from 'node:timers/promises';
+import { expect, it, vi } from 'vitest';
+import { ModelPool } from '../../../extension/engine/model-pool';
+import { Workers } from '../../../extension/engine/workers';
+
+it('measures the free memory only once a load that was given up has let go of its own', async () => {
+  const GiB = 2 ** 30;
+  const loads: { stop: () => void }[] = [];
+  let freeBytes = 16 * GiB;
+  class Model {
+    progress = () => 0;
+    dispose() {}
+    load() {
+      freeBytes -= 10 * GiB;
+      return new Promise((_, reject) => loads.push({ stop: () => ((freeBytes += 10 * GiB), reject(new Error())) }));
+    }
+  }
+  const addon = {
+    Model,
+    cores: () => 1,
+    devices: () => [{ name: 'CUDA0', kind: 'gpu', freeBytes, totalBytes: 16 * GiB }],
+    plan: async () => ({ devices: [{ weightBytes: 10 * GiB, cacheBytes: 0, computeBytes: 0 }], nodes: [] }),
+  };
+  const pool = new ModelPool(new Workers(addon));
+  const client = Symbol();
+  const load = (model: string, { signal }: AbortController) =>
+    pool.use(
+      { config: { model, devices: ['CUDA0'], roomFor: [] }, role: 'chat' },
+      { client, signal, report() {} },
+      vi.fn(),
+    );
+
+  const [first, second] = [new AbortController(), new AbortController()];
+  const givenUp = load('first', first);
+  await vi.waitFor(() => expect(loads).toHaveLength(1));
+  first.abort();
+  await expect(givenUp).rejects.toThrow(/abort/);
+
+  const next = load('second', second).catch((error) => error.message);
+  await setImmediate();
+  loads[0].stop();
+  await vi.waitFor(() => expect(loads).toHaveLength(2));
+  second.abort();
+  loads[1].stop();
+  expect(await next).toMatch(/abort/);
+});
