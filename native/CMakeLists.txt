@@ -60,7 +60,7 @@ add_library(vision STATIC ${vision_sources})
 target_link_libraries(vision PUBLIC runtime mtmd)
 
 include(rpc.cmake)
-add_library(remote STATIC remote/worker.cpp)
+add_library(remote STATIC remote/caches.cpp remote/worker.cpp)
 target_link_libraries(remote PUBLIC runtime rpc)
 
 # ggml's registry is left to the program that loads the plug-in, since its library's name differs from build to build.

@@ -17,7 +17,6 @@ export function nativeOptions(
   const mode = modeFor(config, devices);
   const [keyType, valueType] = config.cacheType ?? ['f16', 'f16'];
   refuseConflicts(config, mode, devices.length);
-  if (mode === 'tensor') refuseSharedRemote(devices);
 
   // ggml's threads spin while they wait for each other, so more of them than processors is many times slower.
   const threads = Math.min(config.threads ?? machine.cores(), processors);
@@ -82,17 +81,6 @@ function refuseConflicts(config: EngineConfig, mode: ModelInfo['mode'], deviceCo
   const valueType = config.cacheType?.[1];
   if (valueType?.includes('q') && config.flashAttention === false) {
     throw new InputError(`A V cache of type ${valueType} needs flash attention. Turn it on, or keep V as f16.`);
-  }
-}
-
-/** A worker keeps graphs by an id that is the same for all shards, so it would run the first shard's for the second. */
-function refuseSharedRemote(devices: Device[]): void {
-  const remote = devices.filter(({ kind }) => kind === 'remote');
-  const repeated = remote.find((device, index) => remote.map(backendNameOf).indexOf(backendNameOf(device)) < index);
-  if (repeated) {
-    throw new InputError(
-      `${repeated.name} is listed twice, but a worker's device can hold only one shard. List it once.`,
-    );
   }
 }
 

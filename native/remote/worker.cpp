@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "ggml-rpc.h"
+#include "remote/caches.h"
 #include "runtime/errors.h"
 #include "runtime/log.h"
 
@@ -15,7 +16,7 @@ std::mutex connected_mutex;
 std::map<std::string, ggml_backend_dev_t> connected;
 
 /// ggml never forgets what it has learnt of an endpoint's devices, though the next worker there may have others.
-/// It ignores what follows the port, so each connection gets an endpoint of its own.
+/// It ignores what follows the port, so each connection gets an endpoint of its own, whose few records stay.
 std::string fresh_endpoint(const std::string& address) {
   static std::atomic<int> connections{0};
   return address + "#" + std::to_string(connections++);
@@ -27,9 +28,10 @@ Worker::Worker(const std::string& address) {
   const std::string endpoint = fresh_endpoint(address);
   connection_.reset(ggml_backend_rpc_init(endpoint.c_str(), 0));
   ggml_backend_reg_t server = ggml_backend_rpc_add_server(endpoint.c_str());
-  const std::lock_guard lock(connected_mutex);
   for (size_t index = 0; server && index < ggml_backend_reg_dev_count(server); ++index) {
     ggml_backend_dev_t device = devices_.emplace_back(ggml_backend_reg_dev_get(server, index));
+    make_caches_safe(device);
+    const std::lock_guard lock(connected_mutex);
     connected[ggml_backend_dev_name(device)] = device;
   }
 }

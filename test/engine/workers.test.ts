@@ -1,4 +1,4 @@
-import { spawn, type ChildProcess } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -8,10 +8,11 @@ import type { EngineConfig } from '../../extension/protocol/engine-config';
 import { InputError } from '../../extension/protocol/errors';
 import { workerOf } from '../../extension/protocol/worker-address';
 import { findWorkerFault } from '../../extension/system/worker-probe';
-import { cli, cliPath } from '../support/cli';
+import { cli } from '../support/cli';
 import { errorAgainstStock, TestEngine } from '../support/engine';
 import { writeRandomModel } from '../support/random-model';
 import { countCollectives, expectConsistent } from '../support/snapshot-checks';
+import { spawnWorker } from '../support/worker';
 
 const engine = new TestEngine();
 const model = join(engine.folder, 'model.gguf');
@@ -22,19 +23,9 @@ let first: Awaited<ReturnType<typeof startWorker>>;
 let second: typeof first;
 
 async function startWorker(port = 0, devices = 'cpu') {
-  const child = spawn(process.execPath, [
-    cliPath,
-    'worker',
-    '--port',
-    `${port}`,
-    '--devices',
-    devices,
-    '--threads',
-    '1',
-  ]);
-  started.push(child);
-  const [line] = await once(child.stdout, 'data');
-  return { child, name: String(line).trim() };
+  const worker = await spawnWorker({ port, devices });
+  started.push(worker.child);
+  return worker;
 }
 
 const onBoth = (): EngineConfig => ({ model, devices: [first.name, second.name], threads: 1, context: 4096 });
@@ -119,14 +110,14 @@ describe('a worker', () => {
     await expect(load([`${name}/2`])).rejects.toThrow(/There is no device/);
   });
 
-  it('can be named by its host and by its address, but holds one shard on each device', async () => {
+  it('can be named by its host and by its address, and holds two shards on one device', async () => {
     const byHost = first.name.replace('127.0.0.1', 'localhost');
     await engine.call('load', { config: { model, devices: [first.name] }, role: 'chat' });
     expect(await engine.call('devices', { listed: [byHost] })).toContainEqual(
       expect.objectContaining({ name: byHost }),
     );
     const twice = { model, devices: [first.name, byHost], threads: 1 };
-    await expect(engine.call('load', { config: twice, role: 'chat' })).rejects.toThrow(`${byHost} is listed twice`);
+    expect(await errorAgainstStock(engine, twice)).toBeLessThan(1e-4);
     expect(await errorAgainstStock(engine, { ...twice, mode: 'layer' })).toBeLessThan(1e-4);
   });
 

@@ -36,6 +36,12 @@ ggml_backend_dev_t disguise(ggml_backend_reg_t backend, size_t index) {
   return &device;
 }
 
+/// As on CUDA, attention takes room after its result for F16 copies of a quantised cache.
+size_t allocation_size(ggml_backend_buffer_type_t /*type*/, const ggml_tensor* tensor) {
+  const bool converts = tensor->op == GGML_OP_FLASH_ATTN_EXT && ggml_is_quantized(tensor->src[1]->type);
+  return ggml_nbytes(tensor) + (converts ? 2 * ggml_nelements(tensor->src[1]) * sizeof(ggml_fp16_t) : 0);
+}
+
 int answer(int* result, int value) {
   *result = value;
   return 0;
@@ -50,6 +56,7 @@ ggml_backend_reg_t ggml_backend_init() {
   backend.iface.get_name = [](ggml_backend_reg_t) { return "Fake"; };
   backend.iface.get_device_count = [](ggml_backend_reg_t) { return devices.size(); };
   backend.iface.get_device = disguise;
+  ggml_backend_cpu_buffer_type()->iface.get_alloc_size = allocation_size;
   return &backend;
 }
 

@@ -13,12 +13,11 @@ class Excerpt {
  public:
   explicit Excerpt(const ggml_cgraph& graph);
 
-  ggml_cgraph graph() const;
+  ggml_cgraph graph() const { return nodes_.view(0, nodes_.size()); }
 
  private:
   ggml_tensor* copy_of(const ggml_tensor* tensor);
 
-  uint64_t uid_;
   MemberGraph nodes_;
   TensorPool tensors_;
   std::unordered_map<const ggml_tensor*, ggml_tensor*> copies_;

@@ -1,0 +1,57 @@
+// One connection serves all of an engine's models and contexts, which ggml's RPC backend does not expect.
+
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import type { EngineConfig } from '../../extension/protocol/engine-config';
+import { TestEngine } from '../support/engine';
+import { buildFakeCuda } from '../support/fake-cuda';
+import { writeRandomModel } from '../support/random-model';
+import { spawnWorker } from '../support/worker';
+
+const engine = new TestEngine();
+const model = join(engine.folder, 'model.gguf');
+const prompt = { kind: 'parts', parts: [{ text: 'hello' }] } as const;
+
+beforeAll(() => writeRandomModel(model, { layers: 2, hasFavourites: true }));
+afterAll(() => engine.close());
+
+async function startWorker(options?: Parameters<typeof spawnWorker>[0]) {
+  const { child, name } = await spawnWorker(options);
+  onTestFinished(async () => {
+    await engine.call('release', {}).finally(() => child.kill());
+  });
+  return name;
+}
+
+describe('a worker', () => {
+  it.each(['tensor', 'single'] as const)('goes on with a %s-mode reply while another model is freed', async (mode) => {
+    const worker = await startWorker();
+    const config: EngineConfig = { model, devices: mode === 'tensor' ? [worker, 'cpu'] : [worker], draft: 'off' };
+    const request = { config, role: 'chat', prompt, temperature: 0, maxTokens: 40 } as const;
+    const { text } = await engine.call('generate', request);
+
+    let isOver = false;
+    const reply = engine.call('generate', request).finally(() => (isOver = true));
+    const replaceOtherModel = async () => {
+      for (let context = 256; !isOver; context ^= 768) {
+        await engine.call('load', { config: { model, devices: [worker], context }, role: 'completion' });
+      }
+    };
+    const [again] = await Promise.all([reply, replaceOtherModel()]);
+    expect(again.text).toBe(text);
+  });
+
+  it.runIf(process.platform === 'linux')('is asked anew what attention needs if its cache changes', async () => {
+    (await buildFakeCuda())('works', engine.folder);
+    const env = { GGML_BACKEND_PATH: join(engine.folder, 'libggml-cuda.so'), XDG_DATA_HOME: engine.folder };
+    const devices = [await startWorker({ devices: 'CUDA0', env })];
+    const computeBytes = async (type: 'f16' | 'q8_0') =>
+      (await engine.plan({ model, devices, context: 65536, cacheType: [type, type] })).devices[0].computeBytes;
+    const whenAskedFirst = await computeBytes('q8_0');
+
+    // A model that stays loaded keeps the connection.
+    await engine.call('load', { config: { model, devices }, role: 'chat' });
+    expect(await computeBytes('f16')).toBeLessThan(whenAskedFirst);
+    expect(await computeBytes('q8_0')).toBe(whenAskedFirst);
+  });
+});
