@@ -7,6 +7,7 @@
 #include "common.h"
 #include "runtime/errors.h"
 #include "runtime/log.h"
+#include "shard/cuda/capture_mutex.h"
 
 namespace shardscope::runtime {
 namespace {

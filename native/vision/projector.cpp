@@ -6,6 +6,7 @@
 #include "runtime/backends.h"
 #include "runtime/errors.h"
 #include "runtime/log.h"
+#include "shard/cuda/capture_mutex.h"
 
 namespace shardscope::vision {
 namespace {
@@ -34,6 +35,11 @@ Projector::Projector(std::shared_ptr<runtime::Model> model, const std::string& p
     throw runtime::Refusal("The projector " + path + " does not fit this model: " + cause.substr(0, cause.find('\n')) +
                            ". " + error.remedy("Choose the one that was published with the model."));
   }
+}
+
+Projector::~Projector() {
+  const std::lock_guard lock(shard::cuda::capture_mutex);
+  context_.reset();
 }
 
 bool Projector::is_for_images(const std::string& path) {

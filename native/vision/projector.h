@@ -23,6 +23,9 @@ struct Image {
 class Projector {
  public:
   Projector(std::shared_ptr<runtime::Model> model, const std::string& path);
+  Projector(const Projector&) = delete;
+  Projector& operator=(const Projector&) = delete;
+  ~Projector();
 
   /// Whether this is a projector for images, going by its header.
   static bool is_for_images(const std::string& path);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 
@@ -19,10 +18,6 @@ struct Paths {
     return std::string(uses_peers ? "peer access" : "pinned host memory") + (replays ? ", replayed" : "");
   }
 };
-
-/// Destroying a cuBLAS handle during any capture is an error, on which ggml aborts, and ggml knows only of its own
-/// captures. So ours hold this, and so does whatever frees a backend that has computed.
-inline std::recursive_mutex capture_mutex;
 
 /// Which of them the user allows.
 enum class FastPaths { off, host, on };

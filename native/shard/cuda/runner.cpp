@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "shard/cuda/capture_mutex.h"
 #include "shard/recording.h"
 
 namespace shardscope::shard::cuda {

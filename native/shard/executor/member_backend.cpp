@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "ggml-cpu.h"
+#include "shard/cuda/capture_mutex.h"
 #include "shard/error.h"
 #include "shard/executor/excerpt.h"
 
@@ -26,7 +27,7 @@ MemberBackend::MemberBackend(const Member& member, const Setup& setup)
   if (member.is_cpu()) {
     start_pool(member);
   } else if (unsigned(setup.devices()) >= std::thread::hardware_concurrency()) {
-    // ggml's own wait spins, which is quickest, but would leave no core for the driver's threads.
+    // Vulkan's own wait spins, which is quickest, but would leave no core for the driver's threads.
     done_.reset(ggml_backend_event_new(member.device));
   }
 }
