@@ -41,7 +41,8 @@ llama_token Sampler::sample(const Context& context, int index) {
   if (!start_.empty()) forbid_other_starts(start_, vocabulary.pieces(), llama_get_logits_ith(context.get(), index));
   const llama_token token = common_sampler_sample(sampler_.get(), context.get(), index);
   // An overflow anywhere in the model spreads to every logit.
-  if (std::isnan(llama_get_logits_ith(context.get(), index)[token])) {
+  const float logit = llama_get_logits_ith(context.get(), index)[token];
+  if (std::isnan(logit) || logit == INFINITY) {
     throw Refusal(
         "The model's logits are not numbers, which comes from an overflow or a damaged file. "
         "Try another quantisation of it or an f32 cache, or download it again.");
