@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "runtime/context.h"
-#include "shard/tap.h"
+#include "shard/executor/tap.h"
 
 // Measures one step on shard devices. Devices, nodes and collectives are numbered as in the step's snapshot.
 

@@ -27,7 +27,7 @@ struct Residence {
 
 struct Node {
   ggml_tensor tensor;         ///< A copy, whose sources and root are the other nodes' copies.
-  const ggml_tensor* origin;  ///< Tells the same tensor in two graphs of one step. Never read.
+  const ggml_tensor* origin;  ///< llama.cpp's own, which is valid only while it schedules this step.
   std::array<int, GGML_MAX_SRC> sources;
   int root;                ///< The node that owns the memory: itself, unless it is a view or works in place.
   Residence residence;     ///< Of the root.

@@ -9,7 +9,7 @@
 #include "shard/executor/crew.h"
 #include "shard/executor/per_program.h"
 #include "shard/recording.h"
-#include "shard/tap.h"
+#include "shard/executor/tap.h"
 
 namespace shardscope::shard {
 

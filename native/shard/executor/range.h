@@ -16,7 +16,7 @@ struct Range {
 
   /// One of `count` near-equal parts. They are cut between cache lines, so the last may be empty.
   Range part(int index, int count) const {
-    constexpr size_t kFloatsPerCacheLine = 32;
+    constexpr size_t kFloatsPerCacheLine = 32;  // Apple's lines have 128 bytes, and x86 fetches its own in pairs.
     const size_t length = GGML_PAD((size() + count - 1) / count, kFloatsPerCacheLine);
     return {std::min(end, begin + index * length), std::min(end, begin + (index + 1) * length)};
   }

@@ -14,7 +14,7 @@ struct Team {
     for (const Member& member : setup.members) backends.emplace_back(member, setup);
   }
 
-  /// Queues a device's copy of an input.
+  /// Starts a device's copy of an input.
   void fetch(const Upload& upload, int device) const {
     ggml_tensor shard = upload.shards[device];
     ggml_backend_tensor_set_async(backends[device].get(), &shard, upload.data(), 0, upload.size);

@@ -1,4 +1,4 @@
-#include "shard/tap.h"
+#include "shard/executor/tap.h"
 
 #include <algorithm>
 
