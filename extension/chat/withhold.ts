@@ -11,6 +11,12 @@ export function withholding(turns: readonly Turn[], isWithheld: (attachment: Att
   }));
 }
 
+/** What may be written to disk of a turn or a draft. */
+export function withoutPrivate<Asked extends Pick<Turn, 'attachments'>>(asked: Asked): Asked {
+  const attachments = asked.attachments.map((attachment) => (attachment.isPrivate ? nameOnly(attachment) : attachment));
+  return { ...asked, attachments };
+}
+
 function nameOnly(attachment: Attachment): Attachment {
   return {
     ...(attachment.kind === 'image' ? { ...attachment, data: null } : { ...attachment, text: null }),

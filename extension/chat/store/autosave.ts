@@ -1,6 +1,6 @@
-import { codeOf, messageOf } from '../../protocol/errors';
 import type { Turn } from '../turn';
 import type { Bookmark, ConversationStore } from './conversation-store';
+import { describeWriteFailure } from './files';
 
 /** Keeps one conversation's file up to date. Saves run one at a time, in the order in which they were asked for. */
 export class Autosave {
@@ -28,7 +28,8 @@ export class Autosave {
         this.failure = undefined;
         return id === undefined || id === this.id ? 'saved' : 'copied';
       } catch (error) {
-        this.failure = describeSaveFailure(error, this.store.folder);
+        const cause = describeWriteFailure(error, this.store.folder);
+        this.failure = `The latest messages are not saved, because ${cause} and try again, or export the conversation.`;
         return 'failed';
       }
     });
@@ -46,11 +47,4 @@ export class Autosave {
   async settle(): Promise<void> {
     await this.queue;
   }
-}
-
-function describeSaveFailure(error: unknown, folder: string): string {
-  const cause = ['ENOSPC', 'EDQUOT'].includes(String(codeOf(error)))
-    ? `the disk of ${folder} is full. Make room`
-    : `${folder} cannot be written (${messageOf(error)}). Mend that`;
-  return `The latest messages are not saved, because ${cause} and try again, or export the conversation.`;
 }

@@ -1,12 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
+import { readdir, readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { conversationId } from '../../protocol/chat-view';
-import { codeOf, InputError } from '../../protocol/errors';
+import { InputError } from '../../protocol/errors';
 import { withLock } from '../../system/lock';
 import { unfinishedEnding, writeAtomically } from '../../system/write-atomically';
 import type { Turn } from '../turn';
+import { ensureFolder, isLeftover, setAside, unlessAbsent } from './files';
 import { decode, encode, formatVersion, titleOf, type Decoded, type SavedConversation } from './format';
+import { describeNewer } from './versioned-json';
 
 /** Where a conversation is saved, and which state of it a window has seen. */
 export interface Bookmark {
@@ -19,9 +21,6 @@ export interface Listed {
   /** Changes whenever the file does. */
   stamp: string;
 }
-
-/** No write takes this long, so an unfinished file of this age is that of a killed process. */
-const abandonedMilliseconds = 3_600_000;
 
 /**
  * A folder with a file for each conversation, which any number of windows may share. A file is only ever replaced
@@ -43,8 +42,7 @@ export class ConversationStore {
       const id = name.replace(/\.json$/, '');
       if (id !== name && conversationId.test(id))
         listed.push({ id, stamp: `${stats.ino} ${stats.mtimeMs} ${stats.size}` });
-      const isAbandoned = name.endsWith(unfinishedEnding) && Date.now() - stats.mtimeMs > abandonedMilliseconds;
-      if (isAbandoned) await rm(path, { force: true });
+      if (isLeftover(name, stats)) await rm(path, { force: true });
     }
     return listed;
   }
@@ -63,7 +61,7 @@ export class ConversationStore {
       const found = await this.examine(seen.id);
       if (!found) return this.write(seen.id, null, turns);
       if (found.kind === 'newer') return this.write(randomUUID(), null, turns);
-      const { conversation } = found;
+      const conversation = found.content;
       if (conversation.revision === seen.revision) return this.write(seen.id, conversation.title, turns);
       return this.write(randomUUID(), `${titleOf(conversation)} (copy)`, turns);
     });
@@ -88,7 +86,7 @@ export class ConversationStore {
   private async write(id: string, title: string | null, turns: readonly Turn[]): Promise<Bookmark> {
     const revision = randomUUID();
     const text = encode({ title, updatedAt: new Date().toISOString(), revision, turns: [...turns] });
-    await this.ensureFolder();
+    await ensureFolder(this.folder);
     await writeAtomically(this.pathOf(id), text);
     return { id, revision };
   }
@@ -102,40 +100,22 @@ export class ConversationStore {
   private async examine(id: string): Promise<Exclude<Decoded, { kind: 'damaged' }> | undefined> {
     const found = await this.look(id);
     if (found?.kind !== 'damaged') return found;
-    const aside = `${this.pathOf(id)}.${randomUUID().slice(0, 8)}.damaged`;
-    await rename(this.pathOf(id), aside);
-    this.onSetAside(aside);
+    this.onSetAside(await setAside(this.pathOf(id)));
     return undefined;
   }
 
   private unlessNewer(id: string, found: Decoded | undefined): SavedConversation | undefined {
-    if (found?.kind !== 'newer') return found?.kind === 'sound' ? found.conversation : undefined;
-    throw new InputError(
-      `${this.pathOf(id)} has format ${found.version}, and this Shardscope reads up to format ${formatVersion}. ` +
-        'It is left as it is. Update Shardscope to open it.',
-    );
+    if (found?.kind !== 'newer') return found?.kind === 'sound' ? found.content : undefined;
+    throw new InputError(describeNewer(this.pathOf(id), found.version, formatVersion));
   }
 
   private async locked<Result>(id: string, work: () => Promise<Result>): Promise<Result> {
-    await this.ensureFolder();
+    await ensureFolder(this.folder);
     return withLock(`${this.pathOf(id)}.lock`, work);
-  }
-
-  private async ensureFolder(): Promise<void> {
-    await mkdir(this.folder, { recursive: true, mode: 0o700 });
   }
 
   private pathOf(id: string): string {
     if (!conversationId.test(id)) throw new InputError(`"${id}" does not name a conversation.`);
     return join(this.folder, `${id}.json`);
-  }
-}
-
-async function unlessAbsent<Result>(pending: Promise<Result>): Promise<Result | undefined> {
-  try {
-    return await pending;
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT') return undefined;
-    throw error;
   }
 }

@@ -83,13 +83,14 @@ export class ChatController {
 
   private createHandlers(): Handlers {
     const { presenter, editor } = this;
-    const { session, history, box, offer, download } = this.parts;
+    const { session, history, box, keeper, offer, download } = this.parts;
     const changeHistory = (change: () => Promise<void>): Promise<void> =>
       this.inTurn(change).finally(() => this.search(this.query));
     return {
       ready: async () => {
         await this.restored();
         presenter.publishAll();
+        await keeper.restore().catch((error: unknown) => this.showError(error));
         await offer.search();
       },
       theme: async ({ theme }) => editor.post({ kind: 'colors', colors: await editor.readTokenColors(theme) }),

@@ -5,6 +5,7 @@ import type { ModelChoice } from '../model-choice';
 import { Owner } from '../owner';
 import type { ChatHistory } from './chat-history';
 import type { ChatSession, SessionSettings } from './chat-session';
+import type { DraftKeeper } from './draft-keeper';
 import type { MessageBox } from './message-box';
 import type { ModelOffer } from './model-offer';
 import { viewOfModel } from './model-view';
@@ -16,6 +17,7 @@ export interface ChatParts {
   session: ChatSession;
   history: ChatHistory;
   box: MessageBox;
+  keeper: DraftKeeper;
   offer: ModelOffer;
   download: StarterDownload;
   monitor: EngineMonitor;
@@ -40,10 +42,10 @@ export class ChatPresenter extends Owner {
     private readonly editor: PresenterEditor,
   ) {
     super();
-    const { session, history, box, offer, download, monitor } = parts;
+    const { session, history, box, keeper, offer, download, monitor } = parts;
     for (const { changed } of [session, history, box, offer, download])
       this.register(changed.listen(() => this.publish()));
-    for (const { noticed } of [session, history, box])
+    for (const { noticed } of [session, history, box, keeper])
       this.register(noticed.listen((text) => this.notify('info', text)));
     // Another extension may have had the model loaded.
     this.register(monitor.loaded.listen(() => this.publish()));

@@ -62,6 +62,12 @@ export class ChatSession {
     return this.conversation.turns;
   }
 
+  /** The waiting question, unless it only asks for another reply to one that the conversation has. */
+  get unasked(): Question | undefined {
+    const { waiting } = this;
+    return waiting?.question === this.turns[waiting?.replaces ?? Infinity]?.question ? undefined : waiting;
+  }
+
   /** One that cannot be asked is handed back. Throws if it never can be, in this conversation. */
   ask(question: Question): void {
     if (this.job || this.waiting) {
@@ -108,11 +114,9 @@ export class ChatSession {
 
   /** Ends the reply where it is. A question that has not been asked goes back to the message box. */
   async stop(): Promise<void> {
-    const { waiting } = this;
+    const { unasked } = this;
     this.waiting = this.obstacle = undefined;
-    if (waiting && waiting.question !== this.turns[waiting.replaces ?? Infinity]?.question) {
-      this.handedBack.emit(waiting);
-    }
+    if (unasked) this.handedBack.emit(unasked);
     this.job?.stop.abort();
     this.changed.emit();
     await this.job?.done;

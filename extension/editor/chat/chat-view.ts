@@ -34,9 +34,11 @@ import { ChatSession } from './chat-session';
 import { readTokenColors } from './code/color-theme';
 import { insertCode } from './code/insert-code';
 import { Proposals } from './code/proposals';
+import { DraftKeeper } from './draft-keeper';
 import { MessageBox } from './message-box';
 import { ModelOffer } from './model-offer';
 import { StarterDownload } from './starter-download';
+import { windowIdOf } from './window-id';
 
 interface Services {
   engine: Engine;
@@ -58,11 +60,9 @@ export class ChatView extends Owner {
   /** A picker hands the focus to the editor, where the next question would be typed into the code. */
   private readonly takeFocusBack = (): Promise<void> => this.reveal();
 
-  constructor(
-    { extensionUri, globalState, workspaceState }: vscode.ExtensionContext,
-    { engine, monitor, privacy, showGraph }: Services,
-  ) {
+  constructor(context: vscode.ExtensionContext, { engine, monitor, privacy, showGraph }: Services) {
     super();
+    const { extensionUri, globalState, workspaceState } = context;
     this.panel = this.register(new ChatPanel(extensionUri, (message) => this.controller.receive(message)));
     this.reader = new AttachmentReader(privacy);
     // A dialog hands the focus back to the webview's frame, where keys do nothing.
@@ -80,6 +80,10 @@ export class ChatView extends Owner {
       saveMarkdown: (name, markdown) => saveAs({ title: 'Export as Markdown', name, ending: '.md' }, markdown),
     });
     const box = new MessageBox(session, (name) => mentions.read(name));
+    const keeper = new DraftKeeper(join(userDataFolder(), 'drafts'), box, {
+      windowId: windowIdOf(context),
+      findExcluded,
+    });
     const selectModel = (path: string): Promise<void> => writeSetting('model', path);
     const offer = new ModelOffer({
       findModels: async () => (await findLocalModels(readModelFolders())).models,
@@ -89,7 +93,8 @@ export class ChatView extends Owner {
       writeDismissed: () => globalState.update(dismissedKey, true),
     });
     const download = new StarterDownload({ fetchStarterModel, selectModel });
-    this.parts = { session, history: this.register(history), box: this.register(box), offer, download, monitor };
+    this.parts = { session, history, box, keeper, offer, download, monitor };
+    for (const part of [history, box, keeper]) this.register(part);
     this.register({ dispose: () => download.cancel() });
 
     const presenter = this.register(
@@ -155,9 +160,9 @@ export class ChatView extends Owner {
     await this.controller.ask({ question: task.question, attachments });
   }
 
-  /** Saves what there is of a reply that is being written. */
-  flush(): Promise<void> {
-    return this.parts.history.flush();
+  /** Saves what there is of a reply that is being written, and what has not been asked. */
+  async flush(): Promise<void> {
+    await Promise.all([this.parts.history.flush(), this.parts.keeper.flush()]);
   }
 
   private async runForPage(command: ChatCommand): Promise<void> {

@@ -1,4 +1,5 @@
 import { assertAttachable } from '../../chat/limits';
+import type { Draft } from '../../chat/store/draft-file';
 import type { Attachment } from '../../chat/turn';
 import { namesOf } from '../../chat/turn-notes';
 import { findMentions } from '../../protocol/mentions';
@@ -12,9 +13,13 @@ export type ReadMention = (name: string) => Promise<Attachment | 'unknown' | 'de
 /** The extension's side of the message box: what is attached to the next question. The page has the text. */
 export class MessageBox extends Owner {
   readonly changed = new Topic();
+  /** `draft` may have changed. */
+  readonly draftChanged = new Topic();
   readonly handedBack = new Topic<[text: string]>();
   readonly noticed = new Topic<[text: string]>();
   attachments: Attachment[] = [];
+  /** While its mentions are being read, which may take a confirmation. */
+  private sending: Question | undefined;
 
   constructor(
     private readonly session: ChatSession,
@@ -22,6 +27,23 @@ export class MessageBox extends Owner {
   ) {
     super();
     this.register(session.handedBack.listen((question) => this.takeBack(question)));
+    for (const { changed } of [this, session]) this.register(changed.listen(() => this.draftChanged.emit()));
+  }
+
+  /** All that is neither in the page nor in the conversation. */
+  get draft(): Draft {
+    const sent = [this.session.unasked, this.sending].filter((question) => question !== undefined);
+    return {
+      question: sent.map(({ question }) => question).join('\n\n'),
+      attachments: [...sent, this].map(({ attachments }) => attachments).reduce(joined),
+    };
+  }
+
+  /** It is older than whatever is attached already. */
+  restore({ question, attachments }: Draft): void {
+    if (question !== '') this.handedBack.emit(question);
+    this.attachments = joined(attachments, this.attachments);
+    this.changed.emit();
   }
 
   /** All of them, or none if they are too many. */
@@ -50,9 +72,12 @@ export class MessageBox extends Owner {
   /** If a file that it mentions cannot be attached, nothing is sent and nothing is lost. */
   private async ask(question: Question): Promise<void> {
     let attachments: Attachment[] | undefined;
+    this.sending = question;
+    this.changed.emit();
     try {
       attachments = await this.withMentioned(question);
     } finally {
+      this.sending = undefined;
       if (attachments) this.session.ask({ ...question, attachments });
       else this.takeBack(question);
     }

@@ -7,7 +7,7 @@ import { chatMl } from '../../support/random-model';
 import { writeRandomProjector } from '../../support/random-projector';
 import { writeScriptedModel } from '../../support/scripted-model';
 import { eventually } from '../eventually';
-import type { EditorWindow } from './editor-window';
+import { EditorWindow } from './editor-window';
 import { fixedMedian, median, medianTurn } from './median';
 
 describe('the chat panel', () => {
@@ -213,6 +213,31 @@ describe('the chat panel', () => {
     await eventually(async () => assert.ok((await widths()).every((pixels) => pixels <= 170)));
     await window.screenshot('chat-narrow');
     await mouse.dblclick(x + 170, 400);
+  });
+
+  it('keeps a waiting question and its attachment over a reload, and from another tab on the same folder', async () => {
+    const chips = ({ chat }: EditorWindow) => chat.locator('.composer .attachments .name').allInnerTexts();
+    await window.writeSettings({ ...settings, 'shardscope.model': '' });
+    await button('No model').waitFor();
+    await window.send('Is @stats.py right?');
+    const drafts = join(window.sandbox.folder, 'shardscope/drafts');
+    await eventually(async () => assert.equal((await readdir(drafts)).length, 1));
+
+    const tab = new EditorWindow(await window.page.context().newPage(), window.sandbox);
+    await tab.page.goto(window.page.url());
+    await tab.chooseFromMenu('Open Chat');
+    await tab.chat.getByRole('button', { name: 'No model' }).waitFor();
+    await tab.send('From the other tab');
+    assert.deepEqual(await chips(tab), []);
+    await eventually(async () => assert.equal((await readdir(drafts)).length, 2));
+    await tab.page.close();
+
+    await window.reload();
+    await window.chat.getByText('it is back in the message box').waitFor();
+    assert.deepEqual([await input().inputValue(), await chips(window)], ['Is @stats.py right?', ['stats.py']]);
+    await input().fill('');
+    await button('Remove stats.py').click();
+    await window.writeSettings(settings);
   });
 
   it('renames, exports and deletes a conversation', async () => {

@@ -21,7 +21,7 @@ it('reads back any text from the bytes of its file, and takes no part of a file 
   fc.assert(
     fc.property(conversations, fc.nat(), (conversation, place) => {
       const file = Buffer.from(encode(conversation));
-      expect(decode(file.toString())).toEqual({ kind: 'sound', conversation });
+      expect(decode(file.toString())).toEqual({ kind: 'sound', content: conversation });
       expect(decode(file.toString('utf8', 0, place % (file.length - 1)))).toEqual({ kind: 'damaged' });
     }),
   );

@@ -6,6 +6,7 @@ import { ChatController } from '../../../../extension/editor/chat/chat-controlle
 import { ChatHistory } from '../../../../extension/editor/chat/chat-history';
 import { ChatPresenter } from '../../../../extension/editor/chat/chat-presenter';
 import { ChatSession, type SessionSettings } from '../../../../extension/editor/chat/chat-session';
+import { DraftKeeper } from '../../../../extension/editor/chat/draft-keeper';
 import { MessageBox, type ReadMention } from '../../../../extension/editor/chat/message-box';
 import { ModelOffer } from '../../../../extension/editor/chat/model-offer';
 import { StarterDownload } from '../../../../extension/editor/chat/starter-download';
@@ -35,6 +36,9 @@ interface Options {
   /** Of the conversations. */
   folder?: string;
   lastOpen?: string;
+  /** The folder of the drafts. */
+  drafts?: string;
+  windowId?: string;
 }
 
 /** The extension's side of the chat, with the panel, the editor and the engine played by the test. */
@@ -42,6 +46,8 @@ export function openChat(options: Options = {}) {
   const {
     fetchStarterModel = async () => starter,
     folder = scratchFolder(),
+    drafts = scratchFolder(),
+    windowId = 'first',
     readMention,
     draft,
     onMachine = [],
@@ -73,6 +79,7 @@ export function openChat(options: Options = {}) {
   const editor = {
     ...readSettings,
     post,
+    windowId,
     confirm: vi.fn(async () => true),
     findExcluded: vi.fn<FindExcluded>(async () => []),
     saveMarkdown: vi.fn<(title: string, markdown: string) => Promise<void>>(),
@@ -96,6 +103,7 @@ export function openChat(options: Options = {}) {
   const session = new ChatSession(engine, monitor, readSettings, editor.findExcluded);
   const history = new ChatHistory(folder, session, editor);
   const box = new MessageBox(session, readMention ?? (async () => 'unknown'));
+  const keeper = new DraftKeeper(drafts, box, editor);
   const offer = new ModelOffer({
     findModels: async () => onMachine.map((name) => ({ name, path: `/${name}.gguf`, canChat: name !== 'base' })),
     hasChosenModel: () => Boolean(model),
@@ -104,9 +112,9 @@ export function openChat(options: Options = {}) {
     writeDismissed: async () => void (isOfferDismissed = true),
   });
   const download = new StarterDownload({ fetchStarterModel, selectModel });
-  const parts = { session, history, box, monitor, offer, download };
+  const parts = { session, history, box, keeper, monitor, offer, download };
   const controller = new ChatController(parts, new ChatPresenter(parts, editor), editor);
-  onTestFinished(() => history.flush());
+  onTestFinished(async () => void (await Promise.all([history.flush(), keeper.flush()])));
 
   /** What the page shows. */
   const state = () => ({ ...posted.findLast((message) => message.kind === 'state')?.state, turns });
@@ -127,5 +135,19 @@ export function openChat(options: Options = {}) {
     const { prompt } = engine.paramsOf('generate').at(-1)!;
     return prompt.kind === 'chat' ? prompt.messages : [];
   };
-  return { ...parts, engine, controller, editor, folder, posted, state, receive, send, search, prompt, selectModel };
+  return {
+    ...parts,
+    engine,
+    controller,
+    editor,
+    folder,
+    drafts,
+    posted,
+    state,
+    receive,
+    send,
+    search,
+    prompt,
+    selectModel,
+  };
 }

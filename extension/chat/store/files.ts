@@ -1,0 +1,37 @@
+import { randomUUID } from 'node:crypto';
+import type { Stats } from 'node:fs';
+import { mkdir, rename } from 'node:fs/promises';
+import { codeOf, messageOf } from '../../protocol/errors';
+import { unfinishedEnding } from '../../system/write-atomically';
+
+/** Only the user can enter it. */
+export async function ensureFolder(folder: string): Promise<void> {
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+}
+
+export async function unlessAbsent<Result>(pending: Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await pending;
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
+/** No write takes an hour, so an unfinished file of that age is that of a killed process. */
+export const isLeftover = (name: string, { mtimeMs }: Stats): boolean =>
+  name.endsWith(unfinishedEnding) && Date.now() - mtimeMs > 3_600_000;
+
+/** Moves a damaged file out of the way, and returns its new path. */
+export async function setAside(path: string): Promise<string> {
+  const aside = `${path}.${randomUUID().slice(0, 8)}.damaged`;
+  await rename(path, aside);
+  return aside;
+}
+
+/** Completes "It is not saved, because …", and goes on to the remedy. */
+export function describeWriteFailure(error: unknown, folder: string): string {
+  return ['ENOSPC', 'EDQUOT'].includes(String(codeOf(error)))
+    ? `the disk of ${folder} is full. Make room`
+    : `${folder} cannot be written (${messageOf(error)}). Mend that`;
+}
