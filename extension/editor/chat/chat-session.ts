@@ -138,12 +138,13 @@ export class ChatSession {
     });
     if (!request || signal.aborted) return;
 
+    const isNew = this.unasked !== undefined;
     this.waiting = undefined;
     if (replaces !== undefined && replaces < this.turns.length - 1) this.branched.emit();
     const reply = this.monitor.generating('chat', signal, () => this.conversation.send(question, request));
     this.show({ kind: 'reading', done: 0, total: 0 });
-    // A reply that is being replaced stays on disk until there is a new one.
-    if (replaces === undefined) this.recorded.emit();
+    // A reply that is being regenerated stays on disk until there is a new one.
+    if (isNew) this.recorded.emit();
     // The turn itself records a failure.
     await reply.catch(() => undefined);
     this.recorded.emit();

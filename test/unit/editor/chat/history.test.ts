@@ -55,6 +55,14 @@ describe('a conversation', () => {
     expect((await reopen(chat)).state().turns).toMatchObject([{ reply: 'Hi.' }]);
   });
 
+  it.each([0, 1])('keeps the edit of question %i if the window is killed in mid-reply', async (turn) => {
+    const chat = openChat();
+    for (const question of ['One', 'Two']) await chat.send(question);
+    chat.engine.script.generate = writeUntilCancelled('Once');
+    await chat.receive({ kind: 'resend', turn, text: 'Edited', kept: [] });
+    expect((await reopen(chat)).state().turns[turn].question).toBe('Edited');
+  });
+
   it('branches when an earlier question is edited', async () => {
     const chat = openChat();
     for (const question of ['One', 'Two']) await chat.send(question);
