@@ -96,7 +96,7 @@ export class ChatController {
       theme: async ({ theme }) => editor.post({ kind: 'colors', colors: await editor.readTokenColors(theme) }),
 
       send: ({ text }) => this.inTurn(() => box.send(text)),
-      resend: ({ turn, text, kept }) => this.inTurn(() => box.resend(turn, text, kept)),
+      resend: ({ turn, text, kept }) => this.inTurn(() => box.resend(turn, text, kept, () => history.leave())),
       retry: () => this.inTurn(() => session.retry()),
       stop: () => session.stop(),
 

@@ -117,17 +117,17 @@ export class ChatHistory extends Owner {
     await (isWriting || this.saveFailure ? this.autosave.save(this.session.turns) : this.autosave.settle());
   }
 
+  /** False if the user would rather stay with messages that cannot be saved. */
+  async leave(): Promise<boolean> {
+    await this.close();
+    if (this.saveFailure) await this.save();
+    return !this.saveFailure || this.editor.confirm('Leave this conversation?', this.saveFailure, 'Leave');
+  }
+
   /** Stops the reply, and waits until what there is of it has been saved. */
   private async close(): Promise<void> {
     await this.session.stop();
     await this.autosave.settle();
-  }
-
-  /** False if the user would rather stay with messages that cannot be saved. */
-  private async leave(): Promise<boolean> {
-    await this.close();
-    if (this.saveFailure) await this.save();
-    return !this.saveFailure || this.editor.confirm('Leave this conversation?', this.saveFailure, 'Leave');
   }
 
   private show(saved: (SavedConversation & { id: string }) | undefined): void {

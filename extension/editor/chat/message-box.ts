@@ -63,10 +63,13 @@ export class MessageBox extends Owner {
     return this.ask({ question, attachments: this.attachments.splice(0) });
   }
 
-  async resend(turn: number, question: string, kept: number[]): Promise<void> {
+  /** `mayLeave` is asked before the later turns go, and the question comes back if they may not. */
+  async resend(turn: number, question: string, kept: number[], mayLeave: () => Promise<boolean>): Promise<void> {
     await this.session.stop();
     const attachments = this.session.turns[turn]?.attachments.filter((_, index) => kept.includes(index)) ?? [];
-    await this.ask({ question, attachments, replaces: turn });
+    const edited = { question, attachments, replaces: turn };
+    if (turn >= this.session.turns.length - 1 || (await mayLeave())) await this.ask(edited);
+    else this.takeBack(edited);
   }
 
   /** If a file that it mentions cannot be attached, nothing is sent and nothing is lost. */

@@ -97,6 +97,16 @@ describe('a conversation', () => {
     expect(await titlesOf(chat)).toEqual(['Hello']);
   });
 
+  it('on a full disk does not branch unasked, which would drop its later messages', async () => {
+    const chat = openChat();
+    fillDisk();
+    for (const question of ['One', 'Two']) await chat.send(question);
+    chat.editor.confirm.mockResolvedValue(false);
+    const { turns } = await chat.receive({ kind: 'resend', turn: 0, text: 'Uno', kept: [] });
+    expect(turns).toMatchObject([{ question: 'One' }, { question: 'Two' }]);
+    expect(chat.posted).toContainEqual({ kind: 'draft', text: 'Uno' });
+  });
+
   it('holds no private attachment on disk or in an export', async () => {
     const chat = openChat();
     chat.box.attach([{ kind: 'file', name: '.env', language: 'dotenv', text: 'TOKEN=hunter2', isPrivate: true }]);
