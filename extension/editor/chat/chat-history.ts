@@ -92,8 +92,11 @@ export class ChatHistory extends Owner {
 
   /** The open conversation is exported as it is shown, whether or not it could be saved. */
   async export(id = this.openId): Promise<void> {
-    const saved = id === undefined ? undefined : await this.store.read(id);
-    const turns = id === this.openId ? [...this.session.turns] : saved?.turns;
+    const shown = id === this.openId ? [...this.session.turns] : undefined;
+    const reading = id === undefined ? undefined : this.store.read(id);
+    // Of the open one, the file only gives the title.
+    const saved = await (shown ? reading?.catch(() => undefined) : reading);
+    const turns = shown ?? saved?.turns;
     if (!turns?.length) throw new InputError('There is no conversation to export.');
     const title = titleOf({ title: saved?.title ?? null, turns });
     const excluded = await this.editor.findExcluded(turns);

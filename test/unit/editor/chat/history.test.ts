@@ -1,4 +1,4 @@
-import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { ConversationStore } from '../../../../extension/chat/store/conversation-store';
@@ -105,6 +105,16 @@ describe('a conversation', () => {
     const { turns } = await chat.receive({ kind: 'resend', turn: 0, text: 'Uno', kept: [] });
     expect(turns).toMatchObject([{ question: 'One' }, { question: 'Two' }]);
     expect(chat.posted).toContainEqual({ kind: 'draft', text: 'Uno' });
+  });
+
+  it('is exported though its folder can no longer be read', async () => {
+    const chat = openChat();
+    await chat.send('Hello');
+    await chat.history.flush();
+    await rm(chat.folder, { recursive: true });
+    await writeFile(chat.folder, 'Not a folder');
+    await chat.controller.exportOpen();
+    expect(chat.editor.saveMarkdown).toHaveBeenCalledWith('Hello', expect.stringContaining('Hi.'));
   });
 
   it('holds no private attachment on disk or in an export', async () => {
