@@ -18,6 +18,10 @@ export class Autosave {
     return this.bookmark?.id;
   }
 
+  get revision(): string | undefined {
+    return this.bookmark?.revision;
+  }
+
   /** `copied`: the file had been changed by another window, so these turns are in a new one. */
   save(turns: readonly Turn[]): Promise<'saved' | 'copied' | 'failed'> {
     const snapshot = [...turns];

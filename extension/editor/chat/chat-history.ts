@@ -67,7 +67,7 @@ export class ChatHistory extends Owner {
   }
 
   async open(id: string): Promise<void> {
-    if (id === this.openId && (this.session.activity || this.saveFailure)) return;
+    if (id === this.openId && (this.session.activity || this.saveFailure || (await this.isCurrent(id)))) return;
     if (await this.leave()) this.show({ id, ...(await this.read(id)) });
   }
 
@@ -131,6 +131,12 @@ export class ChatHistory extends Owner {
   private async close(): Promise<void> {
     await this.session.stop();
     await this.autosave.settle();
+  }
+
+  /** False if another window has changed the open conversation. Its file has no private attachments to open again. */
+  private async isCurrent(id: string): Promise<boolean> {
+    await this.autosave.settle();
+    return (await this.store.read(id))?.revision === this.autosave.revision;
   }
 
   private show(saved: (SavedConversation & { id: string }) | undefined): void {

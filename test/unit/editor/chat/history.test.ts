@@ -131,6 +131,20 @@ describe('a conversation', () => {
     expect(elsewhere).not.toContain('hunter2');
   });
 
+  it('that is chosen in the history while open keeps its private attachments, but gains the turns of another window', async () => {
+    const chat = openChat();
+    chat.box.attach([{ kind: 'file', name: '.env', language: 'dotenv', text: 'TOKEN=hunter2', isPrivate: true }]);
+    await chat.send('What is set?');
+    const [{ id }] = (await chat.search()).conversations;
+    await chat.receive({ kind: 'open', id });
+    await chat.send('And now?');
+    expect(chat.prompt()[0].content).toContain('hunter2');
+    const other = await reopen(chat);
+    await other.send('Elsewhere');
+    await other.history.flush();
+    expect((await chat.receive({ kind: 'open', id })).turns).toHaveLength(3);
+  });
+
   it('whose file is damaged is set aside, and the panel says where', async () => {
     const chat = openChat();
     await chat.send('Hello');
