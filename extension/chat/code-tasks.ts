@@ -1,3 +1,5 @@
+import type { TextAttachment } from './turn';
+
 export interface CodeTask {
   question: string;
   /** The editor's errors and warnings in the code go with it. */
@@ -23,3 +25,13 @@ export const codeTasks = {
     isReadOnly: true,
   },
 } satisfies Record<string, CodeTask>;
+
+/** A problem's message may quote the code, so the privacy rules take it for a part of the same file. */
+export function attachmentsFor(
+  { isReadOnly }: CodeTask,
+  code: TextAttachment,
+  problems?: TextAttachment,
+): TextAttachment[] {
+  const { isPrivate, origin } = code;
+  return (problems ? [code, problems] : [code]).map((attachment) => ({ ...attachment, isPrivate, origin, isReadOnly }));
+}

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { imageAttachment, isImagePath, textAttachment } from '../../../chat/attachments';
-import type { CodeTask } from '../../../chat/code-tasks';
+import { attachmentsFor, type CodeTask } from '../../../chat/code-tasks';
 import { assertAttachable, assertSize } from '../../../chat/limits';
 import type { Attachment, TextAttachment, Turn } from '../../../chat/turn';
 import { InputError } from '../../../protocol/errors';
@@ -37,14 +37,12 @@ export class AttachmentReader {
   }
 
   /** The selection, or else the definition at the cursor, or else the whole file. */
-  async subjectOf({ readsProblems, isReadOnly }: CodeTask): Promise<Attachment[]> {
+  async subjectOf(task: CodeTask): Promise<Attachment[]> {
     const { document, selection } = requireEditor();
     const range = selection.isEmpty ? await definitionAt(document, selection.active) : selection;
     const [code] = await this.text(document, range);
     if (!code) return [];
-    const problems = readsProblems ? problemsIn(document.uri, range) : undefined;
-    // A problem's message may quote the code.
-    return [{ ...code, isReadOnly }, ...(problems ? [{ ...problems, isPrivate: code.isPrivate }] : [])];
+    return attachmentsFor(task, code, task.readsProblems ? problemsIn(document.uri, range) : undefined);
   }
 
   /** Those that were attached freely, and whose files have been excluded since. */
