@@ -155,10 +155,10 @@ describe('the chat panel', () => {
   it('applies code through a diff, which changes nothing until it is accepted, and is one undo', async () => {
     const { page } = window;
     const inserted = page.locator('.monaco-diff-editor .line-insert').first();
-    await button('Apply').click();
+    await button('Apply').evaluate((apply: HTMLElement) => [apply.click(), apply.click()]);
     await inserted.waitFor();
     await button('Discard').click();
-    await inserted.waitFor({ state: 'detached' });
+    await eventually(async () => assert.equal(await page.getByRole('tab', { name: 'Proposed Change' }).count(), 0));
     await button('Apply').click();
     await inserted.waitFor();
     await window.screenshot('chat-diff');

@@ -70,6 +70,8 @@ export class Proposals extends Owner implements vscode.TextDocumentContentProvid
     // As a preview, it would take the place of the file's own tab.
     const options: vscode.TextDocumentShowOptions = { preview: false };
     await vscode.commands.executeCommand('vscode.diff', document.uri, uri, `${name} (Proposed Change)`, options);
+    // A second click may have discarded it before it had a tab to close.
+    if (this.pending !== proposal) await vscode.window.tabGroups.close(tabsOf(proposal));
   }
 
   /** As one edit, which one undo takes back. */
