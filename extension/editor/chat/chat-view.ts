@@ -66,7 +66,8 @@ export class ChatView extends Owner {
     this.panel = this.register(new ChatPanel(extensionUri, (message) => this.controller.receive(message)));
     this.reader = new AttachmentReader(privacy);
     // A dialog hands the focus back to the webview's frame, where keys do nothing.
-    const confirmInPanel: typeof confirm = (...texts) => confirm(...texts).finally(() => this.panel.focus());
+    const focusPanel = (): Promise<void> => this.panel.focus();
+    const confirmInPanel: typeof confirm = (...texts) => confirm(...texts).finally(focusPanel);
     const mentions = new Mentions(new AttachmentReader(privacy, confirmInPanel), privacy);
     const post = (message: ToChat): void => this.panel.post(message);
 
@@ -77,7 +78,8 @@ export class ChatView extends Owner {
       writeLastOpen: (id) => void workspaceState.update(lastOpenKey, id),
       confirm: confirmInPanel,
       findExcluded,
-      saveMarkdown: (name, markdown) => saveAs({ title: 'Export as Markdown', name, ending: '.md' }, markdown),
+      saveMarkdown: (name, markdown) =>
+        saveAs({ title: 'Export as Markdown', name, ending: '.md' }, markdown).finally(focusPanel),
     });
     const box = new MessageBox(session, (name) => mentions.read(name));
     const keeper = new DraftKeeper(join(userDataFolder(), 'drafts'), box, {

@@ -110,6 +110,13 @@ describe('the chat panel', () => {
     }
   });
 
+  it('takes the focus back from the dialog of an export', async () => {
+    await window.quickOpen('stats.py', 'stats.py');
+    await window.quickOpen('>Shardscope: Export Chat', 'Export Chat');
+    assert.match(await window.saveAs('chat.md'), /## You/);
+    await window.chat.locator('textarea:focus').waitFor();
+  });
+
   it("links a reply to the graph of the chat's step", async () => {
     await button('Show its graph').click();
     await window.graph.getByText('live', { exact: true }).waitFor();
