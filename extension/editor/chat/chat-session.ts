@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Conversation, describeFailure, type SendOptions } from '../../chat/conversation';
 import { assertRoom } from '../../chat/limits';
 import type { ParsedSettings } from '../../chat/settings';
@@ -47,7 +48,7 @@ export class ChatSession {
   opening = 0;
   private conversation: Conversation;
   private drafterReason: string | undefined;
-  private job: { stop: AbortController; done: Promise<void> } | undefined;
+  private job: { choice: ModelChoice; stop: AbortController; done: Promise<void> } | undefined;
 
   constructor(
     private readonly engine: Engine,
@@ -101,13 +102,16 @@ export class ChatSession {
   proceed(): void {
     const choice = this.settings.readModelChoice();
     this.obstacle = undefined;
+    // The model that is loading is no longer wanted. The question goes on once that job has ended.
+    if (this.job && this.waiting && !isDeepStrictEqual(choice, this.job.choice)) this.job.stop.abort();
     if (!this.job && this.waiting && choice.kind === 'chosen') {
       const stop = new AbortController();
       const done = this.answer(this.waiting, choice.config, stop.signal).finally(() => {
         this.job = undefined;
         this.show(null);
+        if (stop.signal.aborted && this.waiting) this.proceed();
       });
-      this.job = { stop, done };
+      this.job = { choice, stop, done };
     }
     this.changed.emit();
   }

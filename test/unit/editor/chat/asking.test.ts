@@ -76,6 +76,17 @@ describe('a question', () => {
     expect(chat.state()).toMatchObject({ setup: null, turns: [{ question: 'Hello', reply: 'Hi.' }] });
   });
 
+  it('goes to the model that is selected while another is loading', async () => {
+    const chat = openChat({ model: '/huge.gguf' });
+    chat.engine.script.load = ({ config }, { signal }) =>
+      config.model === '/huge.gguf' ? untilCancelled(signal) : modelInfo();
+    await chat.send('Hello');
+    await chat.receive({ kind: 'setting', name: 'topK', value: 5 });
+    await chat.selectModel('/tiny.gguf');
+    expect(chat.state()).toMatchObject({ setup: null, turns: [{ question: 'Hello', reply: 'Hi.' }] });
+    expect(chat.engine.paramsOf('load').map(({ config }) => config.model)).toEqual(['/huge.gguf', '/tiny.gguf']);
+  });
+
   it('goes back to the message box when the load is stopped', async () => {
     const chat = openChat();
     chat.engine.script.load = (_, { signal }) => untilCancelled(signal);
