@@ -54,7 +54,7 @@ export class Conversation {
     };
 
     try {
-      const readable = withholding(this.history, (attachment) => withheld.includes(attachment));
+      const readable = withholding(this.history, withheld);
       const messages = messagesOf(readable, { systemPrompt, canSee: author?.canSee ?? true });
       const generation = await this.engine.call(
         'generate',

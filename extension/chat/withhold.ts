@@ -1,19 +1,22 @@
 import type { Attachment, Turn } from './turn';
 
-/** Gives those of the turns' attachments whose files have been excluded since they were attached. */
-export type FindExcluded = (turns: readonly Pick<Turn, 'attachments'>[]) => Promise<Attachment[]>;
+type Attached = Pick<Turn, 'attachments'>;
 
-/** The turns, with only the names left of some attachments. */
-export function withholding(turns: readonly Turn[], isWithheld: (attachment: Attachment) => boolean): Turn[] {
-  return turns.map((turn) => ({
-    ...turn,
-    attachments: turn.attachments.map((attachment) => (isWithheld(attachment) ? nameOnly(attachment) : attachment)),
-  }));
-}
+/** Gives those of the turns' attachments whose files have been excluded since they were attached. */
+export type FindExcluded = (turns: readonly Attached[]) => Promise<Attachment[]>;
+
+/** The turns, with only the names left of the `withheld` attachments. */
+export const withholding = (turns: readonly Turn[], withheld: Attachment[]): Turn[] =>
+  turns.map((turn) => without(turn, (attachment) => withheld.includes(attachment)));
 
 /** What may be written to disk of a turn or a draft. */
-export function withoutPrivate<Asked extends Pick<Turn, 'attachments'>>(asked: Asked): Asked {
-  const attachments = asked.attachments.map((attachment) => (attachment.isPrivate ? nameOnly(attachment) : attachment));
+export const withoutPrivate = <Asked extends Attached>(asked: Asked): Asked =>
+  without(asked, ({ isPrivate = false }) => isPrivate);
+
+function without<Asked extends Attached>(asked: Asked, isWithheld: (attachment: Attachment) => boolean): Asked {
+  const attachments = asked.attachments.map((attachment) =>
+    isWithheld(attachment) ? nameOnly(attachment) : attachment,
+  );
   return { ...asked, attachments };
 }
 

@@ -99,8 +99,7 @@ export class ChatHistory extends Owner {
     const turns = shown ?? saved?.turns;
     if (!turns?.length) throw new InputError('There is no conversation to export.');
     const title = titleOf({ title: saved?.title ?? null, turns });
-    const excluded = await this.editor.findExcluded(turns);
-    const exported = withholding(turns, (attachment) => excluded.includes(attachment));
+    const exported = withholding(turns, await this.editor.findExcluded(turns));
     await this.editor.saveMarkdown(title, exportMarkdown(title, exported));
   }
 
