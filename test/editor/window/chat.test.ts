@@ -18,6 +18,7 @@ describe('the chat panel', () => {
 
   const button = (name: string): Locator => window.chat.getByRole('button', { name }).last();
   const input = (): Locator => window.chat.getByRole('textbox', { name: 'Message' });
+  const chips = ({ chat }: EditorWindow) => chat.locator('.composer .attachments .name').allInnerTexts();
   const dialogButton = (name: string): Locator => window.page.getByRole('dialog').getByRole('button', { name });
   const replies = (count: number): Promise<void> =>
     window.chat
@@ -222,8 +223,7 @@ describe('the chat panel', () => {
     await mouse.dblclick(x + 170, 400);
   });
 
-  it('keeps a waiting question and its attachment over a reload, and from another tab on the same folder', async () => {
-    const chips = ({ chat }: EditorWindow) => chat.locator('.composer .attachments .name').allInnerTexts();
+  it('keeps a waiting question and its attachment from another tab on the same folder', async () => {
     await window.writeSettings({ ...settings, 'shardscope.model': '' });
     await button('No model').waitFor();
     await window.send('Is @stats.py right?');
@@ -238,7 +238,9 @@ describe('the chat panel', () => {
     assert.deepEqual(await chips(tab), []);
     await eventually(async () => assert.equal((await readdir(drafts)).length, 2));
     await tab.page.close();
+  });
 
+  it('has them back in the message box after a reload', async () => {
     await window.reload();
     await window.chat.getByText('it is back in the message box').waitFor();
     assert.deepEqual([await input().inputValue(), await chips(window)], ['Is @stats.py right?', ['stats.py']]);
