@@ -41,6 +41,20 @@ describe('the history', () => {
         { kind: 'export', id: 'a' },
       ]);
   });
+
+  it('takes the focus to its search when that comes back after an entry has gone', async () => {
+    await openHistory();
+    await press('ArrowDown');
+    await chat.page.evaluate(() => void (document.hasFocus = () => false));
+    await answer('', conversations.slice(1));
+    await textOf('.history .title').toEqual(['Strings']);
+    await chat.page.evaluate(() => {
+      Reflect.deleteProperty(document, 'hasFocus');
+      window.dispatchEvent(new Event('focus'));
+    });
+    await press('r');
+    await expectPosted({ kind: 'search', query: 'r' });
+  });
 });
 
 describe('the settings', () => {

@@ -1,9 +1,9 @@
 import type { RefObject, VNode } from 'preact';
-import { useEffect } from 'preact/hooks';
 import type { ChatAttachment } from '../../../extension/protocol/chat-view';
 import { Attachments } from '../attachments';
 import { host } from '../host';
 import { Tool } from '../tool';
+import { useStrayFocus } from '../use-stray-focus';
 import './composer.css';
 import { attachImagesOf } from './images';
 import { isSendable, MessageInput } from './message-input';
@@ -22,16 +22,7 @@ interface Props {
 /** The message box. */
 export function Composer({ input, draft, setDraft, attachments, isBusy, onEditLast, onSettings }: Props): VNode {
   const canSend = !isBusy && isSendable(draft);
-
-  // VS Code focuses the page, not an element in it, and a button that was pressed may have gone since.
-  const takeStrayFocus = (): void => {
-    if (document.hasFocus() && document.activeElement === document.body) input.current?.focus();
-  };
-  useEffect(takeStrayFocus);
-  useEffect(() => {
-    window.addEventListener('focus', takeStrayFocus);
-    return () => window.removeEventListener('focus', takeStrayFocus);
-  }, []);
+  useStrayFocus(input);
 
   const post: typeof host.post = (message) => {
     host.post(message);

@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { maxLineCharacters, type SearchResult } from '../../../extension/protocol/chat-view';
 import { host, useMessage } from '../host';
 import { Notice } from '../notice';
+import { useStrayFocus } from '../use-stray-focus';
 import { walkWith } from '../walk';
 import { HistoryEntry } from './history-entry';
 import { Page, type PageProps } from './page';
@@ -14,10 +15,7 @@ export function History(props: PageProps): VNode {
   const search = useRef<HTMLInputElement>(null);
   useMessage('found', (message) => message.result.query === query && setFound(message));
   useLayoutEffect(() => host.post({ kind: 'search', query }), [query]);
-  // The entry that had the focus may have been deleted.
-  useLayoutEffect(() => {
-    if (document.hasFocus() && document.activeElement === document.body) search.current?.focus();
-  }, [found]);
+  useStrayFocus(search);
 
   const { conversations = [], problems = [] } = found?.result ?? {};
   return (
