@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Engine } from '../client/engine-client';
 import type { CallOptions } from '../client/engine-connection';
 import type { ChatMessage, Generation, Params, Progress } from '../protocol/engine-api';
@@ -14,7 +15,7 @@ export interface SendOptions extends Omit<Params<'generate'>, 'role' | 'prompt'>
   withheld?: Attachment[];
   systemPrompt?: string;
   author?: Turn['author'];
-  /** The index of the turn whose place it takes. That turn and all after it are dropped. */
+  /** The index of the turn whose place it takes. That turn and all after it are dropped, but no reply for an empty one. */
   replaces?: number;
 }
 
@@ -44,8 +45,11 @@ export class Conversation {
 
     const unnamed = images.map(({ data }): Attachment => ({ kind: 'image', name: 'Image', data }));
     const turn: Turn = { question, attachments: [...attachments, ...unnamed], reasoning: '', reply: '', author };
-    this.history.splice(replaces ?? Infinity, Infinity, turn);
-    const end = (changes: Partial<Turn>): void => void this.history.splice(-1, 1, { ...turn, ...changes });
+    const [replaced] = this.history.splice(replaces ?? Infinity, Infinity, turn);
+    const end = (changes: Partial<Turn>): void => {
+      const ended = { ...turn, ...changes };
+      this.history.splice(-1, 1, replaced?.reply && !ended.reply && asksTheSame(replaced, ended) ? replaced : ended);
+    };
     const record = (progress: Progress): void => {
       if (progress.kind === 'text') turn.reply += progress.text;
       if (progress.kind === 'reasoning') turn.reasoning += progress.text;
@@ -69,6 +73,9 @@ export class Conversation {
     }
   }
 }
+
+const asksTheSame = (one: Turn, other: Turn): boolean =>
+  one.question === other.question && isDeepStrictEqual(one.attachments, other.attachments);
 
 export function describeFailure(error: unknown): string {
   return error instanceof EngineStoppedError ? `${error.message} The next request restarts it.` : messageOf(error);

@@ -149,8 +149,11 @@ export class ChatSession {
     this.show({ kind: 'reading', done: 0, total: 0 });
     // A reply that is being regenerated stays on disk until there is a new one.
     if (isNew) this.recorded.emit();
-    // The turn itself records a failure.
-    await reply.catch(() => undefined);
+    await reply.catch((error: unknown) => {
+      // Otherwise the turn itself records the failure.
+      const hasStayed = !signal.aborted && this.turns.at(-1)?.ending?.kind !== 'failed';
+      if (hasStayed) this.noticed.emit(`${describeFailure(error)} The earlier reply stays.`);
+    });
     this.recorded.emit();
     await this.checkDrafter(chosen, signal).catch(() => undefined);
   }

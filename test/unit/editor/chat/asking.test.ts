@@ -175,6 +175,24 @@ describe('a reply', () => {
     expect(chat.posted.filter(({ kind }) => kind === 'draft')).toEqual([]);
   });
 
+  it('stays when regenerating it fails before the first word, and the panel says why', async () => {
+    const chat = openChat();
+    await chat.send('Hello');
+    chat.engine.script.generate = () => Promise.reject(new Error('Memory ran out.'));
+    expect(await chat.receive({ kind: 'retry' })).toMatchObject({
+      turns: [{ reply: 'Hi.' }],
+      notice: { text: 'Memory ran out. The earlier reply stays.' },
+    });
+  });
+
+  it('stays when regenerating it is stopped before the first word', async () => {
+    const chat = openChat();
+    await chat.send('Hello');
+    chat.engine.script.generate = writeUntilCancelled('');
+    await chat.receive({ kind: 'retry' });
+    expect((await chat.receive({ kind: 'stop' })).turns).toMatchObject([{ reply: 'Hi.' }]);
+  });
+
   it('posts no earlier turn again', async () => {
     const chat = openChat();
     for (const question of ['One', 'Two']) await chat.send(question);
