@@ -6,6 +6,7 @@ import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { EngineStoppedError } from '../protocol/errors';
 import { tryConnect } from '../system/try-connect';
+import { engineEnvironment } from './engine-environment';
 import type { EngineLocation } from './engine-location';
 import { describeExit, explainStop } from './explain-stop';
 
@@ -79,8 +80,7 @@ function start({ script, socket, log, pidFile }: EngineLocation): Child {
     cwd: dirname(log),
     windowsHide: true,
     stdio: ['ignore', logFile, logFile],
-    // Each step under way takes a thread of libuv's, and so does each read of a file.
-    env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', GGML_NO_BACKTRACE: '1', UV_THREADPOOL_SIZE: '16' },
+    env: engineEnvironment(process.env),
   });
   closeSync(logFile);
   child.unref();

@@ -46,8 +46,8 @@ const runtime::ChatTemplate& Model::chat_template() const {
 Napi::Value Model::load(const Napi::CallbackInfo& call) {
   return run_async(call.Env(), [this, options = read_options(call[0]), control = control_]() -> Deliver {
     const std::shared_ptr<runtime::Model> model(new runtime::Model(options, *control), [](runtime::Model* unused) {
+      const HeapTrim trim;
       delete unused;
-      trim_heap();
     });
     return [this, model, chat_template = std::make_shared<runtime::ChatTemplate>(model)](Napi::Env env) {
       if (control_->cancelled) return nothing(env);

@@ -20,6 +20,7 @@ namespace {
 
 Napi::Value plan(const Napi::CallbackInfo& call) {
   return run_async(call.Env(), [options = read_options(call[0]), tokens = from_js<uint32_t>(call[1])]() -> Deliver {
+    const HeapTrim trim;
     return [snapshot = runtime::plan_snapshot(options, tokens), tokens](Napi::Env env) {
       return to_js(env, snapshot, tokens);
     };
@@ -28,6 +29,7 @@ Napi::Value plan(const Napi::CallbackInfo& call) {
 
 Napi::Value plan_text(const Napi::CallbackInfo& call) {
   return run_async(call.Env(), [options = read_options(call[0])]() -> Deliver {
+    const HeapTrim trim;
     return [text = runtime::plan_placement(options).plan.to_text(int(options.devices.size()))](Napi::Env env) {
       return Napi::String::New(env, text);
     };
@@ -36,6 +38,7 @@ Napi::Value plan_text(const Napi::CallbackInfo& call) {
 
 Napi::Value verify(const Napi::CallbackInfo& call) {
   return run_async(call.Env(), [options = read_options(call[0])]() -> Deliver {
+    const HeapTrim trim;
     return [verdict = runtime::verify(options)](Napi::Env env) {
       Napi::Object object = Napi::Object::New(env);
       object["error"] = verdict.error;
@@ -55,7 +58,6 @@ Napi::Value verify(const Napi::CallbackInfo& call) {
 }
 
 Napi::Object initialize(Napi::Env env, Napi::Object exports) {
-  pin_heap_threshold();
   export_devices(env, exports);
   exports["plan"] = Napi::Function::New<plan>(env);
   exports["planText"] = Napi::Function::New<plan_text>(env);
