@@ -1,6 +1,7 @@
 #include "shard/rules.h"
 
 #include <algorithm>
+#include <numeric>
 #include <string>
 
 #include "ggml-impl.h"
@@ -93,6 +94,20 @@ bool has_alibi(const ggml_tensor& node) {
   return ggml_get_op_params_f32(&node, 1) != 0;
 }
 
+/// For these sizes of a key's head, CUDA's kernels take the query heads of a KV head only so many at a time. Otherwise
+/// they decline, or on older cards abort.
+int64_t cuda_heads_at_a_time(int64_t head_size) {
+  return head_size == 192 ? 8 : head_size == 320 ? 32 : head_size >= 512 ? 4 : 1;
+}
+
+Factors attention(const ggml_tensor& node) {
+  if (has_alibi(node)) return {};
+  Factors factors = parse_factors(node, "attention by head", "..h,..H,..H,..h,h,->.h");
+  const ggml_tensor& keys = *node.src[1];
+  for (Factor& heads : factors) heads.alignment = std::gcd(heads.extent / keys.ne[2], cuda_heads_at_a_time(keys.ne[0]));
+  return factors;
+}
+
 Factors all_factors_of(const ggml_tensor& node) {
   const auto rule = [&](const char* name, const char* signature) { return parse_factors(node, name, signature); };
   // clang-format off
@@ -124,7 +139,7 @@ Factors all_factors_of(const ggml_tensor& node) {
       if (has_alibi(node)) return {};
       return node.src[1] ? rule("softmax by head", "..hd,..hd,h->..hd") : rule("by row", ".bhd,,h->.bhd");
     case GGML_OP_FLASH_ATTN_EXT:
-      return has_alibi(node) ? Factors{} : rule("attention by head", "..h,..H,..H,..h,h,->.h");
+      return attention(node);
 
     case GGML_OP_SSM_CONV:        return convolution(node);
     case GGML_OP_SSM_SCAN:        return recurrence(node, "..h,.h,h,.h,.H,.H,->", *node.src[1], *node.src[0]);

@@ -95,7 +95,8 @@ class Balancer {
   void assign(const Batch& batch) {
     std::vector<double>& owed = owed_.try_emplace(batch.size(), shares_.size()).first->second;
     const bool has_spare_devices = batch.size() < active_.size();
-    const bool can_divide_units = batch.front().members.size() > 1;
+    // Where a quantisation block ties two groups together, a cut would leave a device unequal parts of both.
+    const bool can_divide_units = batch.front().members.size() > 1 && batch.front().shared.size() <= 1;
     // Giving a lone atom to one device would only add traffic.
     if (batch.size() == 1 && !can_divide_units && active_.size() > 1) return;
 

@@ -92,6 +92,17 @@ TEST(Planner, ReplicatesKvHeadsWhereDevicesOutnumberThem) {
   EXPECT_EQ(single_kv_head.columns("cache_k"), "1:all");
 }
 
+TEST(Planner, KeepsTwoGroupsTogetherWhereAQuantisationBlockStraddlesThem) {
+  // As in Qwen2.5 7B: a block is two heads, and a group an odd number.
+  const Planned planned(attention_block({12, 4, false, "", 16, GGML_TYPE_Q8_0}), equal(4));
+  EXPECT_EQ(planned.rows("q"), "96:0 96:1");
+}
+
+TEST(Planner, DealsLargeHeadsInFoursAsCudaNeedsThem) {
+  const Planned planned(attention_block({20, 1, false, "", 576}), equal(2));
+  EXPECT_EQ(planned.rows("q"), std::to_string(12 * 576) + ":0 " + std::to_string(8 * 576) + ":1");
+}
+
 TEST(Planner, SplitsLatentAttentionByHeadAroundItsMirroredCache) {
   constexpr int64_t kHeads = 4;
   constexpr int64_t kRank = 64;

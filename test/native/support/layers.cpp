@@ -10,12 +10,13 @@ ggml_tensor* attention(Sketch& s, ggml_tensor* x, const Attention& options) {
   const auto weight = [&](const char* name, const std::vector<int64_t>& shape, ggml_type type = GGML_TYPE_F32) {
     return s.weight((options.prefix + name).c_str(), shape, type);
   };
-  const int64_t q_width = options.heads * kHeadSize;
-  const int64_t kv_width = options.kv_heads * kHeadSize;
+  const int64_t head_size = options.head_size;
+  const int64_t q_width = options.heads * head_size;
+  const int64_t kv_width = options.kv_heads * head_size;
   ggml_tensor* fused = options.is_fused ? ggml_mul_mat(s, weight("qkv", {kWidth, q_width + 2 * kv_width}), x) : nullptr;
   const auto project = [&](const char* name, int64_t offset, int64_t width) {
     ggml_tensor* rows = fused ? fused : ggml_mul_mat(s, weight(name, {kWidth, width}), x);
-    return ggml_view_3d(s, rows, kHeadSize, width / kHeadSize, kTokens, kHeadSize * sizeof(float), rows->nb[1],
+    return ggml_view_3d(s, rows, head_size, width / head_size, kTokens, head_size * sizeof(float), rows->nb[1],
                         fused ? offset * sizeof(float) : 0);
   };
   ggml_tensor* slots = s.indices({0, 1, 2});
@@ -24,15 +25,15 @@ ggml_tensor* attention(Sketch& s, ggml_tensor* x, const Attention& options) {
     ggml_tensor* cache = weight(name, {kv_width, kCells}, GGML_TYPE_F16);
     ggml_build_forward_expand(
         &s.graph(), ggml_set_rows(s, cache, ggml_view_2d(s, heads, kv_width, kTokens, heads->nb[2], 0), slots));
-    return ggml_view_3d(s, cache, kHeadSize, kCells, options.kv_heads, cache->nb[1], kHeadSize * cache->nb[0], 0);
+    return ggml_view_3d(s, cache, head_size, kCells, options.kv_heads, cache->nb[1], head_size * cache->nb[0], 0);
   };
 
   ggml_tensor* q = ggml_permute(s, project("q", 0, q_width), 0, 2, 1, 3);
   ggml_tensor* k = through_cache("cache_k", project("k", q_width, kv_width));
   ggml_tensor* v = through_cache("cache_v", project("v", q_width + kv_width, kv_width));
   ggml_tensor* heads = ggml_set_name(ggml_flash_attn_ext(s, q, k, v, nullptr, 1.0F / kWidth, 0, 0), "heads");
-  return ggml_set_name(ggml_mul_mat(s, weight("out", {q_width, kWidth}), ggml_reshape_2d(s, heads, q_width, kTokens)),
-                       "attention");
+  ggml_tensor* out = weight("out", {q_width, kWidth}, options.out_type);
+  return ggml_set_name(ggml_mul_mat(s, out, ggml_reshape_2d(s, heads, q_width, kTokens)), "attention");
 }
 
 ggml_tensor* feed_forward(Sketch& s, ggml_tensor* x, int64_t width, ggml_type up_type, ggml_type down_type) {

@@ -15,6 +15,8 @@ struct Attention {
   int64_t kv_heads = 2;
   bool is_fused = false;
   std::string prefix;
+  int64_t head_size = kHeadSize;
+  ggml_type out_type = GGML_TYPE_F32;
 };
 
 ggml_tensor* input(Sketch& s);
