@@ -147,14 +147,15 @@ class DryRun {
   void fit_batch() {
     for (; options_.max_buffer != SIZE_MAX; placement_.batch /= 2) {
       const shard::Graph graph = schedule(placement_.batch).capture();
-      const auto too_large = std::find_if(graph.begin(), graph.end(), [&](const shard::Node& node) {
-        return node.residence.home == shard::Home::compute && !node.tensor.view_src &&
-               ggml_nbytes(&node.tensor) > options_.max_buffer;
+      const auto bytes_of = [](const shard::Node& node) {
+        return node.residence.home == shard::Home::compute && !node.tensor.view_src ? ggml_nbytes(&node.tensor) : 0;
+      };
+      const auto largest = std::max_element(graph.begin(), graph.end(), [&](const auto& one, const auto& other) {
+        return bytes_of(one) < bytes_of(other);
       });
-      if (too_large == graph.end()) return;
+      if (largest == graph.end() || bytes_of(*largest) <= options_.max_buffer) return;
       if (placement_.batch == 1) {
-        throw Refusal(std::string(too_large->tensor.name) + " needs " +
-                      std::to_string(ggml_nbytes(&too_large->tensor)) +
+        throw Refusal(std::string(largest->tensor.name) + " needs " + std::to_string(bytes_of(*largest)) +
                       " bytes in one buffer. Raise the max buffer size to at least that.");
       }
     }

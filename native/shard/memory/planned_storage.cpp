@@ -59,6 +59,15 @@ void PlannedStorage::pack(int device, ggml_backend_buffer_type_t type, const std
   // A device's own limit is a preference, which a single large tensor may pass. The user's is not.
   const size_t limit = std::min(setup_.max_buffer, ggml_backend_buft_get_max_size(type));
 
+  const auto size_of = [&](const ggml_tensor* shard) {
+    return GGML_PAD(std::max<size_t>(1, ggml_backend_buft_get_alloc_size(type, shard)), alignment);
+  };
+  // The largest, so that the limit need be raised only once.
+  const auto largest = std::max_element(shards.begin(), shards.end(),
+                                        [&](auto* one, auto* other) { return size_of(one) < size_of(other); });
+  if (largest != shards.end() && size_of(*largest) > setup_.max_buffer)
+    refuse_size((*largest)->name + (" on " + member.name), size_of(*largest));
+
   std::vector<std::pair<ggml_tensor*, size_t>> pending;
   size_t used = 0;
   const auto flush = [&] {
@@ -66,8 +75,7 @@ void PlannedStorage::pack(int device, ggml_backend_buffer_type_t type, const std
     for (const auto& [shard, offset] : std::exchange(pending, {})) place(*shard, buffer, offset);
   };
   for (ggml_tensor* shard : shards) {
-    const size_t size = GGML_PAD(std::max<size_t>(1, ggml_backend_buft_get_alloc_size(type, shard)), alignment);
-    if (size > setup_.max_buffer) refuse_size(shard->name + (" on " + member.name), size);
+    const size_t size = size_of(shard);
     if (used > 0 && used + size > limit) flush();
     pending.emplace_back(shard, std::exchange(used, used + size));
   }
