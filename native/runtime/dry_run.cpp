@@ -55,8 +55,7 @@ class DryRun {
       setup.is_matrix = [&real](const ggml_tensor& tensor) { return real.is_matrix(tensor); };
       setup.on_scheduled = [this, device = int(devices_.size())](const ggml_cgraph& part,
                                                                  const std::vector<shard::Hold>& holds) {
-        for (int index = 0; index < part.n_nodes; ++index) scheduled_.devices[part.nodes[index]] = device;
-        for (const shard::Hold& hold : holds) scheduled_.holds.emplace(hold.until, hold.tensor);
+        scheduled_.add_part(device, part, holds);
       };
       handles.push_back(devices_.emplace_back(std::make_unique<shard::Device>(std::move(setup)))->get());
     }

@@ -1,26 +1,14 @@
 #pragma once
 
-#include <map>
 #include <memory>
-#include <unordered_map>
 #include <vector>
 
 #include "ggml-cpp.h"
 #include "shard/device.h"
-#include "shard/graph.h"
+#include "shard/scheduled_graph.h"
 #include "shard/snapshot.h"
 
 namespace shardscope::shard {
-
-/// A dry run's graph: divided among the backends by the scheduler, but not allocated.
-struct ScheduledGraph {
-  ggml_cgraph* graph = nullptr;
-  std::unordered_map<const ggml_tensor*, int> devices;    ///< Which of our devices has a node. The host has the rest.
-  std::multimap<const ggml_tensor*, ggml_tensor*> holds;  ///< The tensors that stay alive until a node has run.
-
-  /// All that our devices compute, as the planner takes it.
-  Graph capture() const;
-};
 
 /// Takes a dry run's graph through the real allocation and lowering, on devices without memory, to show what a real
 /// step would do. It changes the graph's weights and caches for good.

@@ -6,6 +6,7 @@
 
 #include "shard/device.h"
 #include "shard/program.h"
+#include "shard/scheduled_graph.h"
 
 namespace shardscope::shard {
 namespace {
@@ -14,13 +15,6 @@ Snapshot::Node outline(const ggml_tensor& tensor) {
   Snapshot::Node node{tensor.name, ggml_op_desc(&tensor), ggml_type_name(tensor.type), Geometry::dense(tensor).extents};
   node.rule = "host";
   return node;
-}
-
-/// The scheduler names its copy of another backend's tensor `BACKEND#NAME#NUMBER`, and keeps no other link.
-std::optional<std::string> name_of_original(const std::string& name) {
-  const size_t first = name.find('#');
-  if (first == std::string::npos) return std::nullopt;
-  return name.substr(first + 1, name.find('#', first + 1) - first - 1);
 }
 
 /// A split as it is shown: along one axis if it can be, and else along the flat index.

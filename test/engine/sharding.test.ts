@@ -155,6 +155,7 @@ describe('a live snapshot', () => {
           .filter(({ op, split }) => op === 'MUL_MAT' && split.kind !== 'host')
           .map(({ name, split }) => [name, split]);
       expect(stored(live)).toEqual(stored(planned));
+      expect(planned.devices[0].computeBytes).toBe(live.devices[0].computeBytes);
       expect(products(live)).toEqual(products(planned));
       expect(countCollectives(live)).toEqual(countCollectives(planned));
     },

@@ -8,8 +8,8 @@
 #include "shard/executor/cpu_step.h"
 #include "shard/executor/crew.h"
 #include "shard/executor/per_program.h"
-#include "shard/recording.h"
 #include "shard/executor/tap.h"
+#include "shard/recording.h"
 
 namespace shardscope::shard {
 
