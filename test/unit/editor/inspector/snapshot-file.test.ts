@@ -39,6 +39,8 @@ describe('a saved snapshot', () => {
     ['1,000,000 items', () => listOf('{}', 2_000_000)],
     ['50,000 values in one item', () => `[{"shards":${listOf('{}', 60_000)}}]`],
     ['50,000 values in one item', () => '['.repeat(60_000)],
+    ['50,000 values in one item', () => `[{"shards":[{"ranges":${listOf('[0,-1]', 20_000)}}]}]`],
+    ['50,000 values in one item', () => `[{"shards":[{"ranges":[]},${listOf('[0,1]', 20_000).slice(1)}}]`],
     ['4,000,000 objects', () => listOf(listOf('{}', 1000), 4001)],
     ['8,000,000 lists', () => listOf(listOf('[]', 1000), 8001)],
     ['32,000,000 values', () => listOf(listOf('0', 1000), 32_001)],
@@ -53,6 +55,12 @@ describe('a saved snapshot', () => {
     const nodes = Array.from({ length: 5000 }, (_, id) => ({ ...node, id, name: 'a\\' }));
     const large = snapshot({ nodes, model: `"${'[{,'.repeat(60_000)}` });
     expect(await readSnapshotFile(fileWith(JSON.stringify(large)))).toEqual(large);
+  });
+
+  it.each([0, 2])('opens with ranges for every token, as a recurrence has them, at an indent of %i', async (indent) => {
+    const long = snapshot();
+    long.nodes[0].shards[0].ranges = Array.from({ length: 25_000 }, (_, index) => [2048 * index, 2048 * index + 512]);
+    expect(await readSnapshotFile(fileWith(JSON.stringify(long, null, indent)))).toEqual(long);
   });
 
   it('is not even read if it is too large', async () => {
