@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ngram-map.h"
-#include "runtime/draft_fit.h"
+#include "runtime/errors.h"
 #include "runtime/log.h"
 #include "speculative.h"
 

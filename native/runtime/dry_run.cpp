@@ -5,6 +5,7 @@
 
 #include "llama-ext.h"
 #include "runtime/draft_fit.h"
+#include "runtime/draft_kind.h"
 #include "runtime/drafter.h"
 #include "runtime/errors.h"
 #include "runtime/loader.h"

@@ -9,6 +9,11 @@ struct Refusal : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The model can run, but not with this drafter. The message is a sentence on why.
+struct Misfit : Refusal {
+  using Refusal::Refusal;
+};
+
 /// A device is in an unknown state, which only a new process can mend.
 struct Fatal : std::runtime_error {
   using std::runtime_error::runtime_error;

@@ -20,6 +20,7 @@ const models: Record<string, Partial<RandomModel>> = {
   hybrid: { ...hybrid, predictionHead: 'included' },
   'hybrid-small': { ...hybrid, layers: 4, seed: 2 },
   'hybrid-head': { ...hybrid, predictionHead: 'alone' },
+  'two-heads': { ...hybrid, predictionHead: 'included', predictionLayers: 2 },
   recurrent: { ...shape, architecture: 'mamba' },
   window: { ...shape, architecture: 'gemma3' },
   'other-vocabulary': { ...shape, layers: 1, fillIn: true },
@@ -162,6 +163,7 @@ describe('the default', () => {
 describe('a drafter that does not fit', () => {
   it.each([
     ['dense', 'mtp', /no multi-token prediction heads/],
+    ['two-heads', 'mtp', /have 2 layers, and llama.cpp can run only one for qwen35/],
     ['dense', 'hybrid-head', /are for qwen35 models/],
     ['dense', 'other-vocabulary', /another vocabulary/],
     ['dense', 'narrow-dflash', /its width is 64, and this model's is 96/],

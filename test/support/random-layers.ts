@@ -4,11 +4,13 @@ import type { RandomModel } from './random-model';
 import type { Override, RandomWeights } from './random-weights';
 
 const kernel = 4;
+const experts = 2;
 const mambaState = 16;
 const mambaRank = 8;
 
 /** The keys that an architecture needs besides those of Llama. */
-export function layerFields({ architecture, layers, width, heads, kvHeads, predictionHead }: RandomModel): Fields {
+export function layerFields(model: RandomModel): Fields {
+  const { architecture, layers, width, heads, kvHeads, predictionHead } = model;
   const headWidth = width / heads;
   const stateSpace = (inner: number, state: number, rank: number) => ({
     'ssm.conv_kernel': field.uint32(kernel),
@@ -18,8 +20,9 @@ export function layerFields({ architecture, layers, width, heads, kvHeads, predi
   });
   if (architecture === 'gemma3') return { 'attention.sliding_window': field.uint32(32) };
   if (architecture === 'mamba') return stateSpace(2 * width, mambaState, mambaRank);
+  if (architecture === 'grok') return { expert_count: field.uint32(experts), expert_used_count: field.uint32(1) };
   if (architecture !== 'qwen35') return {};
-  const headLayers = predictionHead === 'none' ? 0 : 1;
+  const headLayers = predictionHead === 'none' ? 0 : model.predictionLayers;
   return {
     ...stateSpace(width, headWidth, heads),
     'ssm.group_count': field.uint32(kvHeads),
@@ -35,6 +38,7 @@ export function layerOf(model: RandomModel, index: number, weights: RandomWeight
   const isRecurrent = architecture === 'qwen35' && index < layers && index % 4 !== 3;
   const norms = architecture === 'qwen35' ? ['post_attention_norm'] : ['ffn_norm'];
   if (architecture === 'gemma3') norms.push('post_attention_norm', 'post_ffw_norm');
+  if (architecture === 'grok') norms.push('attn_output_norm', 'layer_output_norm');
   const tensors =
     architecture === 'mamba'
       ? mamba(model, weights)
@@ -44,6 +48,7 @@ export function layerOf(model: RandomModel, index: number, weights: RandomWeight
           matrix('ffn_gate', width, feedForward),
           matrix('ffn_up', width, feedForward),
           matrix('ffn_down', feedForward, width, sparingFavourites(model)),
+          ...(architecture === 'grok' ? mixture(model, weights) : []),
         ];
   return [norm('attn_norm', width), ...tensors].map((tensor) => ({ ...tensor, name: `blk.${index}.${tensor.name}` }));
 }
@@ -60,12 +65,21 @@ function attention(model: RandomModel, { matrix, norm, bias }: RandomWeights) {
   // Qwen 3.5 keeps a gate beside each query.
   const q = architecture === 'qwen35' ? 2 * width : width;
   const projections = Object.entries({ q, k: headWidth * kvHeads, v: headWidth * kvHeads });
-  const normsHeads = architecture !== 'llama' && architecture !== 'qwen2';
+  const normsHeads = !['llama', 'qwen2', 'grok'].includes(architecture);
   return [
     ...projections.map(([name, length]) => matrix(`attn_${name}`, width, length)),
     ...(architecture === 'qwen2' ? projections.map(([name, length]) => bias(`attn_${name}`, length)) : []),
     ...(normsHeads ? ['q', 'k'].map((name) => norm(`attn_${name}_norm`, headWidth)) : []),
     matrix('attn_output', width, width, sparingFavourites(model)),
+  ];
+}
+
+function mixture({ width, feedForward }: RandomModel, { tensor, matrix }: RandomWeights) {
+  return [
+    matrix('ffn_gate_inp', width, experts),
+    tensor('ffn_gate_exps.weight', [width, feedForward, experts], 0, width ** -0.5),
+    tensor('ffn_up_exps.weight', [width, feedForward, experts], 0, width ** -0.5),
+    tensor('ffn_down_exps.weight', [feedForward, width, experts], 0, feedForward ** -0.5),
   ];
 }
 

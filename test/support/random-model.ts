@@ -5,7 +5,7 @@ import { randomWeights, type Override, type WeightType } from './random-weights'
 
 export interface RandomModel {
   /** `gemma3` has a sliding window, `mamba` only recurrent layers, and `qwen35` three of those to each of attention. */
-  architecture: 'llama' | 'qwen2' | 'qwen3' | 'gemma3' | 'mamba' | 'qwen35';
+  architecture: 'llama' | 'qwen2' | 'qwen3' | 'gemma3' | 'mamba' | 'qwen35' | 'grok';
   layers: number;
   width: number;
   feedForward: number;
@@ -23,6 +23,7 @@ export interface RandomModel {
   contextLength: number;
   /** Of `qwen35`: a multi-token prediction head, beside the layers or in their place. */
   predictionHead: 'none' | 'included' | 'alone';
+  predictionLayers: number;
   /** It writes only its last three tokens. So do its random drafters, which are then often right. */
   hasFavourites: boolean;
   /** A byte whose embedding is not a number, so that any prompt with it overflows. */
@@ -68,6 +69,7 @@ const defaults: RandomModel = {
   chatTemplate: chatMl,
   contextLength: 4096,
   predictionHead: 'none',
+  predictionLayers: 1,
   hasFavourites: false,
   overflowingByte: null,
   fields: {},
@@ -143,20 +145,20 @@ function tensors(model: RandomModel) {
   const embedding: Override = (row, column) => (row === overflowing ? NaN : favoured?.(row, column));
   const output = ifFavoured((row, column) => (column > 0 ? undefined : row < vocabulary - 3 ? 0 : 8));
   const passOn = ifFavoured((row, column) => (row === 0 && column === 0 ? 4 : undefined));
-  const head = `blk.${layers}`;
+  const headLayer = (index: number) => [
+    ...layerOf(model, index, weights),
+    matrix(`blk.${index}.nextn.eh_proj`, 2 * width, width, passOn),
+    norm(`blk.${index}.nextn.enorm`, width),
+    norm(`blk.${index}.nextn.hnorm`, width),
+  ];
   return [
     tensor('token_embd.weight', [width, vocabulary], 0, 1, embedding),
     ...Array.from({ length: predictionHead === 'alone' ? 0 : layers }, (_, index) =>
       layerOf(model, index, weights),
     ).flat(),
-    ...(predictionHead === 'none'
-      ? []
-      : [
-          ...layerOf(model, layers, weights),
-          matrix(`${head}.nextn.eh_proj`, 2 * width, width, passOn),
-          norm(`${head}.nextn.enorm`, width),
-          norm(`${head}.nextn.hnorm`, width),
-        ]),
+    ...Array.from({ length: predictionHead === 'none' ? 0 : model.predictionLayers }, (_, index) =>
+      headLayer(layers + index),
+    ).flat(),
     norm('output_norm', width),
     matrix('output', width, vocabulary, output),
   ];
