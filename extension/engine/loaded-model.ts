@@ -11,9 +11,9 @@ import type {
   NativeModel,
   NativeOptions,
 } from './addon';
+import { completionContextLimit } from './completion-context';
 import { optionsThatFit, type FittedOptions } from './fit/fit';
 import { withModeChosen } from './modes/automatic';
-import { completionContextLimit } from './native-options';
 import { defaultSampling, samplingOf } from './sampling';
 import { Sequence } from './sequence';
 import type { Turns } from './turns';
@@ -48,6 +48,7 @@ export class LoadedModel {
   readonly steps: Pick<Turns, 'take'>;
   readonly vision: Vision;
   private readonly info: Omit<ModelInfo, 'context' | 'vision' | 'drafter'>;
+  private readonly completionContext: number;
   private drafter: Drafter;
   private readonly sequences = new Map<Role, Sequence>();
 
@@ -86,6 +87,7 @@ export class LoadedModel {
     this.turns = turns.needing(processorsOf(options));
     this.steps = { take: (task, turn) => this.turns.take(() => this.watch(task()), turn) };
     this.facts = native.describe();
+    this.completionContext = Math.min(this.facts.context, completionContextLimit(options, native));
     this.vision = new Vision(addon, native, projectors, this.steps);
     this.drafter = options.whyNoDrafter ? { kind: 'off', reason: options.whyNoDrafter } : this.facts.drafter;
     const markers = Object.entries(this.facts.tokens).filter(([name]) => name !== 'start');
@@ -113,7 +115,7 @@ export class LoadedModel {
   }
 
   contextSize(role: Role): number {
-    return Math.min(this.facts.context, role === 'completion' ? completionContextLimit(this.options) : Infinity);
+    return role === 'completion' ? this.completionContext : this.facts.context;
   }
 
   sequence(role: Role): Sequence {

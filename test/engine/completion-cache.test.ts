@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { plannedCompletionContextLimit } from '../../extension/engine/completion-context';
 import type { Params, Prompt } from '../../extension/protocol/engine-api';
 import { cpus, TestEngine } from '../support/engine';
 import { writeRandomModel } from '../support/random-model';
@@ -26,6 +27,21 @@ describe("completion's cache", () => {
     const snapshot = await engine.call('inspect', target);
     expect(snapshot.nodes.find(({ name }) => name === 'cache_k_l0')?.shape[1]).toBe(4096);
     expect(countCollectives(snapshot)).toEqual({ allReduces: 2, fallbacks: 0 });
+    expect(plannedCompletionContextLimit({}, await engine.plan(config))).toBe(4096);
+  });
+
+  it.each([
+    ['llama', false],
+    ['grok', undefined],
+  ] as const)('is as large as that of chat if V is transposed: %s, %s', async (architecture, flashAttention) => {
+    const model = join(engine.folder, `${architecture}.gguf`);
+    await writeRandomModel(model, { architecture, type: 'f32', layers: 1 });
+    const other = { ...target, config: { ...config, model, flashAttention } };
+    await generate(promptOf('large'), other);
+    const snapshot = await engine.call('inspect', other);
+    expect(countCollectives(snapshot).fallbacks).toBe(0);
+    expect((await engine.call('load', other)).context).toBe(8192);
+    expect(plannedCompletionContextLimit({}, await engine.plan(other.config))).toBe(Infinity);
   });
 
   it('is warmed for a later request', async () => {

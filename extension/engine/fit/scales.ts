@@ -1,6 +1,6 @@
 import { usedBytes, type SnapshotDevice } from '../../protocol/snapshot';
 import type { Addon, NativeOptions, NativeSnapshot } from '../addon';
-import { completionContextLimit } from '../native-options';
+import { plannedCompletionContextLimit } from '../completion-context';
 import type { Room } from './room';
 
 /** Options, and what a dry run says of them. */
@@ -32,7 +32,7 @@ export class Scales {
 
     // Completion's context is at most as large as chat's, which mostly spares it a dry run of its own.
     const atMost = this.judge(options, step, step.devices);
-    const context = completionContextLimit(options);
+    const context = plannedCompletionContextLimit(options, step);
     if (atMost.excess === 0 || step.failure || context >= (options.context ?? Infinity)) return atMost;
     const completion = await this.dryRun({ ...options, context, draft: 'off' });
     const exact = this.judge(options, step, completion.devices);
