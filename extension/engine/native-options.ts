@@ -3,7 +3,7 @@ import type { ModelInfo } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
 import { InputError } from '../protocol/errors';
 import type { Addon, Device, NativeOptions } from './addon';
-import { backendNameOf, chooseDevices, hardwareOf, listDevices } from './devices';
+import { backendNameOf, chooseDevices, hardwareOf, listDevices, maxLayerDevices } from './devices';
 import { stallTimeoutMs } from './watchdog';
 
 /** Fills in what a configuration leaves open, and refuses one that cannot work on this machine. */
@@ -50,12 +50,6 @@ export function nativeOptions(
   };
 }
 
-/** Enough for a completion's prompt and its text. A cache as large as the chat's would mostly stay empty. */
-export function completionContextLimit({ flashAttention }: NativeOptions): number {
-  // Without flash attention, the plan's layout of the V cache holds for one size only.
-  return flashAttention === false ? Infinity : 4096;
-}
-
 function modeFor({ mode = 'auto' }: EngineConfig, devices: Device[]): ModelInfo['mode'] {
   if (mode !== 'auto') return mode;
   return devices.length > 1 ? 'tensor' : 'single';
@@ -65,6 +59,11 @@ function refuseConflicts(config: EngineConfig, mode: ModelInfo['mode'], deviceCo
   if (mode === 'single' && deviceCount > 1) {
     throw new InputError(
       `Single mode runs on one device, but ${deviceCount} are listed. List one, or choose tensor or layer mode.`,
+    );
+  }
+  if (mode === 'layer' && deviceCount > maxLayerDevices) {
+    throw new InputError(
+      `Layer mode runs on at most ${maxLayerDevices} devices, and there are ${deviceCount}. List fewer, or choose tensor mode.`,
     );
   }
   for (const option of ['split', 'memory'] as const) {

@@ -155,6 +155,10 @@ describe('bad input gets one message with a remedy, and status 2', () => {
     [['graph'], /No model was given\. Name a GGUF file with --model/],
     [['graph', ...model, '--mode', 'row'], /--mode is "row"\. It must be one of auto/],
     [['graph', ...twoShards, '--mode', 'single'], /Single mode runs on one device/],
+    [
+      ['graph', ...model, '--devices', Array(16).fill('cpu').join(), '--mode', 'layer'],
+      /at most 15 devices, and there are 16\. List fewer, or choose tensor mode/,
+    ],
     [['graph', ...twoShards, '--split', '1,1,1'], /split option needs one value per device/],
     [
       ['graph', ...twoShards, '--cache-type', 'q8_0', '--flash-attention', 'off'],

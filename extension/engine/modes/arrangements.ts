@@ -1,7 +1,7 @@
 import type { Arrangement, DeviceInfo } from '../../protocol/engine-api';
 import { maxDevices } from '../../protocol/engine-config';
 import type { Addon } from '../addon';
-import { chooseDevices, listDevices } from '../devices';
+import { chooseDevices, listDevices, maxLayerDevices } from '../devices';
 
 /** The ways to run a model on the named devices, or else on the machine's, simplest first. */
 export function arrangements(
@@ -15,7 +15,9 @@ export function arrangements(
   const cpuShards = Math.min(maxDevices, Math.max(2, machine.numaNodes()));
   const hasOnlyCpu = !names && roomiest.kind === 'cpu';
   const devices = hasOnlyCpu ? Array<string>(cpuShards).fill('cpu') : chosen.map(({ name }) => name);
-  return devices.length === 1 ? [single] : [single, { mode: 'layer', devices }, { mode: 'tensor', devices }];
+  if (devices.length === 1) return [single];
+  const tensor = { mode: 'tensor' as const, devices };
+  return devices.length > maxLayerDevices ? [single, tensor] : [single, { mode: 'layer', devices }, tensor];
 }
 
 /** A card comes before the CPU, whatever their memory. */

@@ -21,12 +21,13 @@ export async function withModeChosen(config: EngineConfig, machine: Machine): Pr
   const winner = await recallWinner(config, machine);
   if (winner && (await tryOut(winner))) return { ...config, ...winner };
 
-  const [single, layer, tensor] = arrangements(undefined, machine);
-  if (!single || !layer || !tensor || tensor.devices.includes('cpu')) return config;
-  const sumsOnCards = (config.cudaFastPaths ?? 'off') !== 'off' && single.devices.join().startsWith('CUDA');
+  const candidates = arrangements(undefined, machine);
+  const tensor = candidates.find(({ mode }) => mode === 'tensor');
+  if (!tensor || tensor.devices.includes('cpu')) return config;
+  const sumsOnCards = (config.cudaFastPaths ?? 'off') !== 'off' && tensor.devices.join().startsWith('CUDA');
   const step = await tryOut(tensor);
   if (step && splittingPays(step, sumsOnCards)) return { ...config, ...tensor };
-  for (const arrangement of [single, layer]) {
+  for (const arrangement of candidates.filter((other) => other !== tensor)) {
     if (await tryOut(arrangement)) return { ...config, ...arrangement };
   }
   // It divides memory most evenly. If even that is too little, the load says by how much.

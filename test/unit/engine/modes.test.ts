@@ -115,6 +115,15 @@ describe('tune', () => {
     expect([0, 1, 4].map(shards)).toEqual([2, 2, 4]);
   });
 
+  it('leaves out layer mode on 16 devices, as auto does', async () => {
+    const cards = (count: number) => machineOf(Array(count).fill(24), 1);
+    const modes = (count: number) => arrangements(undefined, cards(count)).map(({ mode }) => mode);
+    expect(modes(15)).toEqual(['single', 'layer', 'tensor']);
+    expect(modes(16)).toEqual(['single', 'tensor']);
+    expect(await choose(cards(16))).toBe('single CUDA0');
+    expect(await choose(machineOf(Array(16).fill(24), 100, { experts: 128 }))).toMatch(/^tensor /);
+  });
+
   it('keeps to the simpler mode unless another is clearly faster', () => {
     const winner = (...times: (number | undefined)[]) =>
       pickFastest(times.map((seconds, index) => ({ mode: index, speed: seconds && { seconds } })))?.mode;
