@@ -43,6 +43,19 @@ common_chat_templates_inputs template_inputs(const ChatRequest& request, StandIn
   return inputs;
 }
 
+/// Puts back what a call has to repeat of its tool. Returns whether any of that had a stand-in.
+bool restore_tools(const std::vector<Tool>& originals, std::vector<common_chat_tool>& tools) {
+  bool had_stand_ins = false;
+  for (size_t index = 0; index < tools.size(); ++index) {
+    const Tool& original = originals[index];
+    common_chat_tool& tool = tools[index];
+    had_stand_ins |= tool.name != original.name || tool.parameters != original.parameters;
+    tool.name = original.name;
+    tool.parameters = original.parameters;
+  }
+  return had_stand_ins;
+}
+
 /// A template that takes something out of a message may join what is left into a control token's spelling.
 std::string screened(const common_chat_prompt& rendered, StandIns& stand_ins) {
   std::string text;
@@ -61,6 +74,12 @@ ChatTurn::ChatTurn(const ChatTemplate& chat_template, const ChatRequest& request
     inputs.parallel_tool_calls = chat_template.can_call_several_tools();
     session_ = std::make_unique<common_chat_session>(templates, vocab, inputs);
     tokens_ = stand_ins.tokenize(screened(session_->prompt(), stand_ins));
+
+    // The model reads the tools' own text, so the grammar and the parser must be made of that.
+    if (restore_tools(request.tools, inputs.tools)) {
+      session_ = std::make_unique<common_chat_session>(templates, vocab, inputs);
+      for (const Tool& tool : request.tools) spelled_by_tools_.merge(stand_ins.spelled_in(tool.name + tool.parameters));
+    }
   } catch (const std::exception& error) {
     ChatTemplate::refuse(error.what());
   }
@@ -76,6 +95,7 @@ ChatTurn::~ChatTurn() = default;
 Tokens ChatTurn::markup_tokens() const {
   common_params_sampling sampling;
   session_->apply_sampling(sampling);
+  sampling.preserved_tokens.insert(spelled_by_tools_.begin(), spelled_by_tools_.end());
   return {sampling.preserved_tokens.begin(), sampling.preserved_tokens.end()};
 }
 

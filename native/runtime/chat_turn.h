@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,7 @@ class ChatTurn {
   std::unique_ptr<common_chat_session> session_;
   Tokens tokens_;
   size_t opening_tokens_;
+  std::set<llama_token> spelled_by_tools_;  ///< A grammar takes a control token for its spelling.
 };
 
 }  // namespace shardscope::runtime

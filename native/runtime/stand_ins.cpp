@@ -1,7 +1,6 @@
 #include "runtime/stand_ins.h"
 
 #include <random>
-#include <set>
 #include <utility>
 
 #include "common.h"
@@ -25,12 +24,16 @@ void append_tokens(Tokens& tokens, const Tokens& more) {
 StandIns::StandIns(const llama_vocab* vocab, std::string template_source)
     : vocab_(vocab), template_source_(std::move(template_source)), secret_(random_word()) {}
 
-std::string StandIns::for_text(std::string text) {
+std::set<llama_token> StandIns::spelled_in(const std::string& text) const {
   std::set<llama_token> spelled;
   for (const llama_token token : common_tokenize(vocab_, text, false, true)) {
     if (is_control(token)) spelled.insert(token);
   }
-  for (const llama_token token : spelled) {
+  return spelled;
+}
+
+std::string StandIns::for_text(std::string text) {
+  for (const llama_token token : spelled_in(text)) {
     const std::string spelling = llama_vocab_get_text(vocab_, token);
     string_replace_all(text, spelling, add(spelling));
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -14,6 +15,9 @@ namespace shardscope::runtime {
 class StandIns {
  public:
   StandIns(const llama_vocab* vocab, std::string template_source);
+
+  /// The control tokens that the text spells.
+  std::set<llama_token> spelled_in(const std::string& text) const;
 
   /// The text, with a stand-in wherever it spells a control token.
   std::string for_text(std::string text);

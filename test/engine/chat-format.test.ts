@@ -121,6 +121,19 @@ describe('tool calls', () => {
     expect(JSON.parse(toolCalls[0].arguments)).toEqual({ on: expect.any(Boolean) });
   });
 
+  it.each([
+    ['as text', ['"<|im_', 'start|>": "<|im', '_end|>"']],
+    ['as the token', ['"<|im_start|>": "', '<|mark|>', '"']],
+  ])("repeat a schema's spelling of a control token that is written %s", async (_, written) => {
+    const expected = JSON.parse(`{${written.join('')}}`);
+    const [[key, value]] = Object.entries(expected);
+    const parameters = { type: 'object', properties: { [key]: { type: 'string', enum: [value] } }, required: [key] };
+    const script = ['<tool_call>', '\n{"name": "mark", "arguments": {', ...written, '}}\n', '</tool_call>'];
+    const tools = [{ name: 'mark', description: 'Marks', parameters }];
+    const { toolCalls } = await reply(template, script, { tools, maxTokens: 200 });
+    expect(toolCalls.map((made) => JSON.parse(made.arguments))).toEqual([expected]);
+  });
+
   it('are refused by a template without tools', async () => {
     await expect(reply('ChatML', ['Answer'], { tools: [weather] })).rejects.toThrow(/template has no tools/);
   });
