@@ -154,6 +154,8 @@ export interface NativeChat {
   describe(): ChatFacts;
   /** Takes more of the reply, and gives all of it that is certain. Throws if it breaks the template's format. */
   parse(more: string, isWhole: boolean): Pick<Generation, 'text' | 'reasoning' | 'toolCalls'>;
+  /** The collector does not see its memory, and would leave it for hundreds of prompts. */
+  dispose(): void;
 }
 
 export interface ChatFacts {

@@ -6,22 +6,27 @@ import { Reply } from './chat/reply';
 import { DraftPacer } from './draft-pacer';
 import type { Job } from './job';
 import type { LoadedModel } from './loaded-model';
-import { tokenizePrompt, type TokenizedPrompt } from './prompt';
+import { withTokenizedPrompt, type TokenizedPrompt } from './prompt';
 import { withDefaults } from './sampling';
 import type { Continuation } from './sequence';
 import { TextBatcher } from './text-batcher';
 import { TextStream } from './text-stream';
 
 /** Continues a prompt, and reports the text as it is written. */
-export async function generate(model: LoadedModel, request: Params<'generate'>, job: Job): Promise<Generation> {
+export function generate(model: LoadedModel, request: Params<'generate'>, job: Job): Promise<Generation> {
+  const { role, maxTokens = Infinity, separateReasoning = false } = request;
+  const limits = { context: model.contextSize(role), maxTokens, separateReasoning, signal: job.signal };
+  return withTokenizedPrompt(model, request.prompt, limits, (prompt) => continuePrompt(model, prompt, request, job));
+}
+
+async function continuePrompt(
+  model: LoadedModel,
+  prompt: TokenizedPrompt,
+  request: Params<'generate'>,
+  job: Job,
+): Promise<Generation> {
   const { role, seed, maxTokens = Infinity, separateReasoning = false, logitsOut } = request;
   const { context, sampling } = model.infoFor(role);
-  const prompt = await tokenizePrompt(model, request.prompt, {
-    context,
-    maxTokens,
-    separateReasoning,
-    signal: job.signal,
-  });
   const { chat, start, omittedMessages } = prompt;
   const room = context - prompt.tokens.length;
   const pacer = new DraftPacer(model.facts.longestDraft);
@@ -91,16 +96,17 @@ export async function generate(model: LoadedModel, request: Params<'generate'>, 
   return model.sequence(role).continue(prompt, writing, job, write);
 }
 
-export async function warm(model: LoadedModel, request: Params<'warm'>, job: Job): Promise<Results['warm']> {
+export function warm(model: LoadedModel, request: Params<'warm'>, job: Job): Promise<Results['warm']> {
   const limits = { context: model.contextSize(request.role), maxTokens: 1, signal: job.signal };
-  const prompt = await tokenizePrompt(model, request.prompt, limits);
-  const startTime = performance.now();
-  const reusedTokens = await model.sequence(request.role).read(prompt, job);
-  return {
-    promptTokens: prompt.tokens.length,
-    reusedTokens,
-    promptTokensPerSecond: perSecond(prompt.tokens.length - reusedTokens, performance.now() - startTime),
-  };
+  return withTokenizedPrompt(model, request.prompt, limits, async (prompt) => {
+    const startTime = performance.now();
+    const reusedTokens = await model.sequence(request.role).read(prompt, job);
+    return {
+      promptTokens: prompt.tokens.length,
+      reusedTokens,
+      promptTokensPerSecond: perSecond(prompt.tokens.length - reusedTokens, performance.now() - startTime),
+    };
+  });
 }
 
 /** A control token is spelled out only if it marks a part of a reply that is to be parsed. */

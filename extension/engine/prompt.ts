@@ -1,6 +1,6 @@
 import type { Prompt } from '../protocol/engine-api';
 import { InputError } from '../protocol/errors';
-import type { ChatFacts, NativeChat } from './addon';
+import type { ChatFacts, NativeChat, NativeChatRequest } from './addon';
 import { tokenizeChat } from './chat/chat-prompt';
 import type { LoadedModel } from './loaded-model';
 import { tokenizeParts } from './parts';
@@ -21,21 +21,38 @@ export interface PromptLimits {
   signal: AbortSignal;
 }
 
-/** The prompt's tokens, with room left in the context for at least one more. */
-export async function tokenizePrompt(
+/** Lends the prompt's tokens, which leave room in the context for at least one more. */
+export async function withTokenizedPrompt<Result>(
   model: LoadedModel,
   prompt: Prompt,
   limits: PromptLimits,
-): Promise<TokenizedPrompt> {
-  const result = prompt.kind === 'chat' ? await tokenizeChat(model, prompt, limits) : ofParts(model, prompt, limits);
-  if (result.tokens.length === 0) throw new InputError('The prompt is empty. Give the model some text to continue.');
-  if (result.tokens.length >= limits.context) {
+  use: (prompt: TokenizedPrompt) => Promise<Result>,
+): Promise<Result> {
+  // A long conversation is rendered several times over, to find how much of it fits.
+  const chats: NativeChat[] = [];
+  const openChat = (request: NativeChatRequest): NativeChat => {
+    const chat = model.openChat(request);
+    chats.push(chat);
+    return chat;
+  };
+  try {
+    const tokenized =
+      prompt.kind === 'chat' ? await tokenizeChat(model, prompt, limits, openChat) : ofParts(model, prompt, limits);
+    refuseLength(tokenized.tokens.length, limits);
+    return await use(tokenized);
+  } finally {
+    for (const chat of chats) chat.dispose();
+  }
+}
+
+function refuseLength(tokens: number, { context }: PromptLimits): void {
+  if (tokens === 0) throw new InputError('The prompt is empty. Give the model some text to continue.');
+  if (tokens >= context) {
     throw new InputError(
-      `The prompt has ${result.tokens.length} tokens, which leaves no room in a context of ${limits.context}. ` +
+      `The prompt has ${tokens} tokens, which leaves no room in a context of ${context}. ` +
         'Shorten it, or set a larger context.',
     );
   }
-  return result;
 }
 
 function ofParts(

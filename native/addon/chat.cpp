@@ -37,7 +37,12 @@ Napi::Value write_tool_call(Napi::Env env, const runtime::ToolCall& call) {
 }  // namespace
 
 Napi::Function Chat::define(Napi::Env env) {
-  return DefineClass(env, "Chat", {InstanceMethod<&Chat::describe>("describe"), InstanceMethod<&Chat::parse>("parse")});
+  return DefineClass(env, "Chat",
+                     {
+                         InstanceMethod<&Chat::describe>("describe"),
+                         InstanceMethod<&Chat::parse>("parse"),
+                         InstanceMethod<&Chat::dispose>("dispose"),
+                     });
 }
 
 Chat::Chat(const Napi::CallbackInfo& call) : ObjectWrap(call) {
@@ -49,23 +54,31 @@ Chat::Chat(const Napi::CallbackInfo& call) : ObjectWrap(call) {
   });
 }
 
+runtime::ChatTurn& Chat::turn() const {
+  return *opened_or_throw(turn_, "The chat");
+}
+
 Napi::Value Chat::describe(const Napi::CallbackInfo& call) {
   Napi::Object facts = Napi::Object::New(call.Env());
-  facts["tokens"] = to_js_numbers(call.Env(), turn_->tokens());
-  facts["openingTokens"] = double(turn_->opening_tokens());
-  facts["markupTokens"] = to_js_numbers(call.Env(), turn_->markup_tokens());
+  facts["tokens"] = to_js_numbers(call.Env(), turn().tokens());
+  facts["openingTokens"] = double(turn().opening_tokens());
+  facts["markupTokens"] = to_js_numbers(call.Env(), turn().markup_tokens());
   facts["stops"] =
-      to_js_array(call.Env(), turn_->stops(), [](Napi::Env /*env*/, const std::string& stop) { return stop; });
+      to_js_array(call.Env(), turn().stops(), [](Napi::Env /*env*/, const std::string& stop) { return stop; });
   return facts;
 }
 
 Napi::Value Chat::parse(const Napi::CallbackInfo& call) {
-  const runtime::Message reply = turn_->parse(from_js<std::string>(call[0]), from_js<bool>(call[1]));
+  const runtime::Message reply = turn().parse(from_js<std::string>(call[0]), from_js<bool>(call[1]));
   Napi::Object object = Napi::Object::New(call.Env());
   object["text"] = reply.content;
   object["reasoning"] = reply.reasoning;
   object["toolCalls"] = to_js_array(call.Env(), reply.tool_calls, write_tool_call);
   return object;
+}
+
+void Chat::dispose(const Napi::CallbackInfo& /*call*/) {
+  turn_.reset();
 }
 
 }  // namespace shardscope::addon

@@ -15,11 +15,12 @@ class Chat : public Napi::ObjectWrap<Chat> {
 
   static Napi::Function define(Napi::Env env);
 
-  const runtime::ChatTurn& turn() const { return *turn_; }
+  runtime::ChatTurn& turn() const;
 
  private:
   Napi::Value describe(const Napi::CallbackInfo& call);
   Napi::Value parse(const Napi::CallbackInfo& call);
+  void dispose(const Napi::CallbackInfo& call);
 
   std::unique_ptr<runtime::ChatTurn> turn_;
 };

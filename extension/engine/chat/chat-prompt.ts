@@ -1,5 +1,6 @@
 import type { ChatMessage, Prompt, ToolCall } from '../../protocol/engine-api';
 import { InputError } from '../../protocol/errors';
+import type { NativeChat, NativeChatRequest } from '../addon';
 import type { LoadedModel } from '../loaded-model';
 import type { PromptLimits, TokenizedPrompt } from '../prompt';
 import { refuseEndlessText } from '../text-length';
@@ -10,6 +11,7 @@ export async function tokenizeChat(
   model: LoadedModel,
   { messages, tools = [], toolChoice }: Extract<Prompt, { kind: 'chat' }>,
   { context, maxTokens, separateReasoning = false, signal }: PromptLimits,
+  openChat: (request: NativeChatRequest) => NativeChat,
 ): Promise<TokenizedPrompt> {
   if (tools.length > 0 && !model.facts.canCallTools) {
     throw new InputError(
@@ -33,7 +35,7 @@ export async function tokenizeChat(
     );
     await images.layOut(kept.flatMap(filesOf));
     const laidOut = kept.map((message) => ({ ...message, images: filesOf(message).map(images.tokensOf) }));
-    const native = model.openChat({ ...request, messages: laidOut });
+    const native = openChat({ ...request, messages: laidOut });
     const { tokens, openingTokens, stops, markupTokens } = native.describe();
     return {
       tokens,
