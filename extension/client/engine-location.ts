@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { lstatSync, mkdirSync, statSync } from 'node:fs';
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
-import { InputError } from '../protocol/errors';
+import { InputError, messageOf } from '../protocol/errors';
 
 /** Where an engine's code is, and where it is reached. */
 export interface EngineLocation {
@@ -44,7 +44,11 @@ function ownFolder(): string {
   const runtime = process.env.XDG_RUNTIME_DIR;
   const isOurs = runtime && statSync(runtime, { throwIfNoEntry: false })?.uid === uid;
   const folder = join(isOurs ? runtime : tmpdir(), `shardscope-${uid ?? 'engine'}`);
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw unwritableFolder(folder, error);
+  }
   const stats = lstatSync(folder);
   if (uid !== undefined && (!stats.isDirectory() || stats.uid !== uid || (stats.mode & 0o077) !== 0)) {
     throw new InputError(
@@ -52,4 +56,12 @@ function ownFolder(): string {
     );
   }
   return folder;
+}
+
+export function unwritableFolder(folder: string, cause: unknown): InputError {
+  const variable = process.platform === 'win32' ? 'TEMP' : 'XDG_RUNTIME_DIR';
+  return new InputError(
+    `The engine cannot keep its files in ${folder} (${messageOf(cause)}). Make room there, or set ${variable} to a folder of your own.`,
+    { cause },
+  );
 }

@@ -1,13 +1,14 @@
 import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { appendFileSync, closeSync, openSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { appendFileSync, closeSync, openSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { EngineStoppedError } from '../protocol/errors';
 import { tryConnect } from '../system/try-connect';
 import { engineEnvironment } from './engine-environment';
-import type { EngineLocation } from './engine-location';
+import { unwritableFolder, type EngineLocation } from './engine-location';
 import { describeExit, explainStop } from './explain-stop';
 
 const startTimeoutMs = 30_000;
@@ -72,14 +73,15 @@ interface Child {
 }
 
 function start({ script, socket, log, pidFile }: EngineLocation): Child {
-  const logFile = openSync(log, 'a', 0o600);
+  const logFile = openLog(log);
   // Detached, because other windows may still use it when this one has closed.
   const child = spawn(process.execPath, [script, socket, log, pidFile], {
     detached: true,
     // The prebuilt libraries look for theirs in the working folder too, which must not be a stranger's project.
     cwd: dirname(log),
     windowsHide: true,
-    stdio: ['ignore', logFile, logFile],
+    // Nothing is sent. By the pipe's end it learns that this process has gone, however that came about.
+    stdio: ['pipe', logFile, logFile],
     env: engineEnvironment(process.env),
   });
   closeSync(logFile);
@@ -92,6 +94,21 @@ function start({ script, socket, log, pidFile }: EngineLocation): Child {
     )
     .finally(() => (ended = true));
   return { pid: child.pid, ending, hasEnded: () => ended, kill: () => child.kill('SIGKILL') };
+}
+
+/** On a full disk the engine could write neither its process id nor why it failed, so a write is tried first. */
+function openLog(log: string): number {
+  const probe = `${log}.${randomUUID()}`;
+  try {
+    try {
+      writeFileSync(probe, 'room');
+    } finally {
+      rmSync(probe, { force: true });
+    }
+    return openSync(log, 'a', 0o600);
+  } catch (error) {
+    throw unwritableFolder(dirname(log), error);
+  }
 }
 
 /** Synchronous, because another engine may take this one's place as soon as it is gone. */

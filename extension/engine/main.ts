@@ -38,11 +38,17 @@ function serveAll(server: Server, shared: Shared): void {
 
   const unclaimed = setTimeout(exitUnneeded, firstClientTimeoutMs);
   let clients = 0;
+  const exitIfUnneeded = (): void => {
+    if (clients === 0 && server.listening) exitUnneeded();
+  };
+  // Standard input ends with the process that started this one, which may be before it has connected.
+  process.stdin.on('error', exitIfUnneeded).on('end', exitIfUnneeded).resume();
   server.on('connection', (socket) => {
     clearTimeout(unclaimed);
     clients++;
     socket.on('close', () => {
-      if (--clients === 0 && server.listening) exitUnneeded();
+      clients--;
+      exitIfUnneeded();
     });
     serve(socket, shared, (cause) => {
       // Only the first: by now the log may be the next engine's.

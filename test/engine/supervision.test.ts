@@ -15,7 +15,7 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { version } from '../../package.json';
-import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { EngineClient } from '../../extension/client/engine-client';
 import { sharedEngine } from '../../extension/client/engine-location';
 import { EngineStoppedError, InputError } from '../../extension/protocol/errors';
@@ -127,6 +127,16 @@ describe('the engine process', () => {
     const late = spawn(process.execPath, [script, socket, join(own, 'log'), join(own, 'pid')], { env });
     expect(await once(late, 'exit')).toEqual([0, null]);
     expect(readdirSync(own)).toEqual([]);
+  });
+
+  it('exits if the process that started it goes before it has connected', async () => {
+    const { script, socket, log, pidFile } = sharedEngine(dist);
+    const engine = spawn(process.execPath, [script, socket, log, pidFile]);
+    // Its wait for a first client would end it too, but later.
+    onTestFinished(() => void engine.kill());
+    engine.stdin.end();
+    await vi.waitFor(() => expect(engine.signalCode).toBe('SIGKILL'), 25_000);
+    expect([socket, pidFile].filter((path) => existsSync(path))).toEqual([]);
   });
 
   it("lets go of a model for both roles when one role's settings change", async () => {
