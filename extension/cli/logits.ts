@@ -1,14 +1,12 @@
-import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdtemp, rm, stat } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
-import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import type { Engine } from '../client/engine-client';
-import { InputError, messageOf } from '../protocol/errors';
+import { InputError } from '../protocol/errors';
 import { configFrom, withEngineFlags, type EngineFlags } from './engine-flags';
 import { integerFrom } from './numbers';
+import { writeOutputFile } from './output-file';
 import { note, showEngineProgress } from './progress';
 import { installedStarter } from './starter';
 
@@ -29,22 +27,11 @@ export function addLogits(program: Command, engine: Engine): void {
   withEngineFlags(command).action(async (flags: Flags) => {
     const config = await configFrom(flags, installedStarter);
     await refuseOverwritingModel(flags.out);
-    // The engine writes a file of its own: it has other standard streams, and a failure then leaves the old output.
-    const folder = await mkdtemp(join(tmpdir(), 'shardscope-'));
-    try {
-      const out = join(folder, 'logits');
-      const { rows, vocabulary } = await engine.call(
-        'logits',
-        { config, role: 'chat', tokens: flags.tokens, step: flags.step ?? 0, out },
-        { onProgress: showEngineProgress },
-      );
-      await pipeline(createReadStream(out), createWriteStream(flags.out)).catch((error: unknown) => {
-        throw new InputError(`${flags.out} cannot be written (${messageOf(error)}). Choose another path.`);
-      });
-      note(`Wrote ${rows} × ${vocabulary} logits to ${flags.out}`);
-    } finally {
-      await rm(folder, { recursive: true });
-    }
+    const request = { config, role: 'chat', tokens: flags.tokens, step: flags.step ?? 0 } as const;
+    const { rows, vocabulary } = await writeOutputFile(flags.out, (out) =>
+      engine.call('logits', { ...request, out }, { onProgress: showEngineProgress }),
+    );
+    note(`Wrote ${rows} × ${vocabulary} logits to ${flags.out}`);
   });
 }
 

@@ -46,7 +46,9 @@ function usageMessage(message: string): string {
     .replace(/^error: /, '')
     .replace(/\.?\n/g, ' ')
     .replace(/\.$/, '');
-  return `shardscope: ${cause}. See --help.\n`;
+  const isText = /^unknown option '(?!--?[a-z][\w-]*['=])/i.test(cause);
+  const remedy = isText ? 'Give text that starts with a dash last, after "--"' : 'See --help';
+  return `shardscope: ${cause}. ${remedy}.\n`;
 }
 
 function statusFor(error: unknown): number {
@@ -55,6 +57,10 @@ function statusFor(error: unknown): number {
   return error instanceof InputError ? exitStatus.badInput : exitStatus.failure;
 }
 
-// A reader that has seen enough, such as `head`, is no failure.
-process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? exitStatus.done : statusFor(error)));
+process.stdout.on('error', (error) => {
+  // A reader that has seen enough, such as `head`, is no failure, and undoes none.
+  if (codeOf(error) === 'EPIPE') process.exit();
+  note(`shardscope: The output is incomplete (${messageOf(error)}). Make room on its disk, or send it elsewhere.`);
+  process.exit(exitStatus.failure);
+});
 main().catch((error: unknown) => (process.exitCode = statusFor(error)));

@@ -1,10 +1,23 @@
+import { fstatSync, writeFileSync } from 'node:fs';
 import { printable } from '../protocol/text';
 import { clearProgress } from './progress';
 
 /** Writes a result. On a terminal, control characters from a model or a file are shown, not obeyed. */
 export function print(text: string): void {
   clearProgress();
-  process.stdout.write(process.stdout.isTTY ? text.replaceAll('\r', '').replace(/[^\P{Cc}\t\n]/gu, '\uFFFD') : text);
+  const { stdout } = process;
+  if (stdout.isTTY) stdout.write(text.replaceAll('\r', '').replace(/[^\P{Cc}\t\n]/gu, '\uFFFD'));
+  else if (fstatSync(stdout.fd).isFile()) printToFile(text);
+  else stdout.write(text);
+}
+
+/** Node's own stream does not notice if a file takes only a part, as on a disk that fills up. */
+function printToFile(text: string): void {
+  try {
+    writeFileSync(process.stdout.fd, text);
+  } catch (error) {
+    process.stdout.emit('error', error);
+  }
 }
 
 export function printJson(value: unknown): void {

@@ -1,6 +1,7 @@
 import { open, type FileHandle } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import type { Params, Results } from '../protocol/engine-api';
-import { InputError } from '../protocol/errors';
+import { InputError, messageOf } from '../protocol/errors';
 import type { Job } from './job';
 import type { LoadedModel } from './loaded-model';
 
@@ -13,12 +14,16 @@ export async function writeLogits(model: LoadedModel, request: Params<'logits'>,
   const batch = Math.min(model.facts.batch, request.tokens.length, Math.max(1, rowsThatFit));
   const steps = cutIntoSteps(request.tokens, request.step, batch);
   const context = await model.steps.take(() => model.openContext(batch));
+  const refuse = (error: unknown): never => {
+    const folder = dirname(request.out);
+    throw new InputError(`The logits cannot be written in ${folder} (${messageOf(error)}). Make room on its disk.`);
+  };
   let file: FileHandle | undefined;
   try {
-    file = await open(request.out, 'w');
+    file = await open(request.out, 'w').catch(refuse);
     for (const tokens of steps) {
       job.signal.throwIfAborted();
-      await file.writeFile(await model.steps.take(() => context.logits(tokens)));
+      await file.writeFile(await model.steps.take(() => context.logits(tokens))).catch(refuse);
     }
   } finally {
     context.dispose();
