@@ -2,7 +2,8 @@ import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import { Conversation, type SendOptions } from '../chat/conversation';
 import type { Engine } from '../client/engine-client';
-import { InputError, messageOf } from '../protocol/errors';
+import { InputError } from '../protocol/errors';
+import { readAttachments, standardInput } from './attached-files';
 import { configFrom, withEngineFlags, type EngineFlags } from './engine-flags';
 import { readImageFile } from './image-file';
 import { loadModel } from './load-model';
@@ -10,16 +11,18 @@ import { integerFrom, nonNegativeNumber } from './numbers';
 import { print, printJson } from './output';
 import { note, showEngineProgress } from './progress';
 import { starterOnOffer } from './starter';
+import { converseOnTerminal, type Ask } from './terminal-prompt';
 
 interface Flags extends EngineFlags {
   maxTokens?: number;
   temperature?: number;
   seed?: number;
+  file?: string[];
   image?: string[];
   json?: boolean;
 }
 
-type Ask = (question: string, signal?: AbortSignal) => Promise<void>;
+const collect = (path: string, paths: string[] = []): string[] => [...paths, path];
 
 export function addChat(program: Command, engine: Engine): void {
   const command = program
@@ -33,30 +36,34 @@ export function addChat(program: Command, engine: Engine): void {
       '--draft <ngram|mtp|off|path>',
       'what guesses tokens ahead; a path is a drafter (default: ngram where it pays)',
     )
-    .option('--image <file>', 'an image for the first prompt; may be repeated', (file: string, files?: string[]) => [
-      ...(files ?? []),
-      file,
-    ])
+    .option('--file <path>', 'a text file for the first prompt, or - for standard input; may be repeated', collect)
+    .option('--image <file>', 'an image for the first prompt; may be repeated', collect)
     .option('--projector <path>', "the model's vision projector (default: the one beside it)")
     .option('--json', 'print each reply as a line of JSON, with its token counts');
 
   withEngineFlags(command).action(async (prompt: string | undefined, flags: Flags) => {
     if (prompt?.trim() === '')
       throw new InputError('The prompt is empty. Give some text, or no prompt for a conversation.');
+    if (prompt === undefined && flags.file?.includes(standardInput))
+      throw new InputError('--file - takes all of standard input, which leaves none for questions. Give a prompt.');
+    const attachments = await readAttachments(flags.file ?? []);
     const images = await Promise.all((flags.image ?? []).map(readImageFile));
     const config = await configFrom(flags, starterOnOffer, images.length > 0 ? ['images'] : []);
     const conversation = new Conversation(engine);
     const { maxTokens, temperature, seed, json = false } = flags;
-    const ask: Ask = (question, signal) =>
-      answer(conversation, question, { config, maxTokens, temperature, seed, images: images.splice(0), signal }, json);
+    const ask: Ask = (question, signal) => {
+      const firstOnly = { attachments: attachments.splice(0), images: images.splice(0) };
+      return answer(conversation, question, { config, maxTokens, temperature, seed, ...firstOnly, signal }, json);
+    };
 
     const model = await loadModel(engine, { config, role: 'chat' });
     if (images.length > 0 && model.vision !== true) throw new InputError(model.vision);
     if (config.draft && model.drafter.reason) note(`Drafting is off. ${model.drafter.reason}`);
     if (prompt !== undefined) return ask(prompt);
+    if (!process.stdin.isTTY) return askEachLine(ask);
 
-    if (process.stdin.isTTY) note(`${model.name} on ${model.devices.join(', ')}. Ctrl+C stops a reply; Ctrl+D leaves.`);
-    await converse(ask);
+    note(`${model.name} on ${model.devices.join(', ')}. Ctrl+C stops a reply; Ctrl+D leaves.`);
+    await converseOnTerminal(ask);
   });
 }
 
@@ -81,26 +88,8 @@ async function answer(
   if (generation.finish === 'context') note('The reply was cut off because the context is full. Raise --context.');
 }
 
-/** A turn per line of standard input. On a terminal, a failed turn does not end the conversation. */
-async function converse(ask: Ask): Promise<void> {
-  const isInteractive = process.stdin.isTTY;
-  const lines = createInterface({ input: process.stdin, output: isInteractive ? process.stderr : undefined });
-  let reply: AbortController | undefined;
-  let isOpen = true;
-  lines.on('SIGINT', () => (reply ? reply.abort() : lines.close()));
-  lines.on('close', () => (isOpen = false));
-  const prompt = (): void => (isOpen ? lines.prompt() : undefined);
-
-  prompt();
-  for await (const line of lines) {
-    if (line.trim() !== '') {
-      const { signal } = (reply = new AbortController());
-      await ask(line, signal).catch((error: unknown) => {
-        if (!isInteractive) throw error;
-        if (!signal.aborted) note(messageOf(error));
-      });
-      reply = undefined;
-    }
-    prompt();
+async function askEachLine(ask: Ask): Promise<void> {
+  for await (const line of createInterface({ input: process.stdin })) {
+    if (line.trim() !== '') await ask(line);
   }
 }

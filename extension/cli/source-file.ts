@@ -1,11 +1,14 @@
-import { readFile } from 'node:fs/promises';
 import { basename, dirname, relative, resolve } from 'node:path';
 import { documentOf, type Cursor, type Document } from '../completion/document';
 import { localFiles, withForwardSlashes } from '../privacy/files';
 import { Privacy } from '../privacy/privacy';
 import { holdsPrivateKey, secretReason } from '../privacy/secrets';
-import { codeOf, InputError, messageOf } from '../protocol/errors';
-import { decodeText } from '../protocol/text';
+import { formatBytes } from '../protocol/bytes';
+import { InputError } from '../protocol/errors';
+import { readTextFile } from './read-text';
+
+/** More than the editor shows to an extension. */
+const maxSourceBytes = 64 * 2 ** 20;
 
 export interface Source {
   document: Document;
@@ -14,7 +17,7 @@ export interface Source {
 }
 
 export async function readSource(given: string): Promise<Source> {
-  const text = await readText(given);
+  const text = await readTextFile(given, checkSize);
   const id = resolve(given);
   const privacy = new Privacy(localFiles);
   const root = (await privacy.ignoreRules.findRepository(withForwardSlashes(id))) ?? dirname(id);
@@ -41,13 +44,9 @@ export function cursorAt(document: Document, line: number, column: number): Curs
   return { document, line: line - 1, character: column - 1 };
 }
 
-async function readText(path: string): Promise<string> {
-  const bytes = await readFile(path).catch((error: unknown) => {
-    if (codeOf(error) === 'ENOENT') throw new InputError(`${path} does not exist. Check the path.`);
-    if (codeOf(error) === 'EISDIR') throw new InputError(`${path} is a folder. Name a source file.`);
-    throw new InputError(`${path} cannot be read (${messageOf(error)}). Check its permissions.`);
-  });
-  const text = decodeText(bytes);
-  if (text.includes('\0')) throw new InputError(`${path} is not text. Name a source file in UTF-8 or UTF-16.`);
-  return text;
+function checkSize(name: string, bytes: number): void {
+  if (bytes <= maxSourceBytes) return;
+  throw new InputError(
+    `${name} is ${formatBytes(bytes)}, and the limit is ${formatBytes(maxSourceBytes)}. Name a smaller file.`,
+  );
 }

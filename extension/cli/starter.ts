@@ -31,7 +31,10 @@ export async function starterOnOffer(): Promise<string> {
 
 async function confirm(question: string): Promise<boolean> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await terminal.question(`${question} [Y/n] `).catch(() => 'no');
+  const answer = await terminal.question(`${question} [Y/n] `).catch(() => {
+    process.stderr.write('\n');
+    return 'no';
+  });
   terminal.close();
   return /^(y(es)?)?$/i.test(answer.trim());
 }

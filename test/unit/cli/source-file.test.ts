@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm, truncate, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -26,6 +26,13 @@ describe('a source file', () => {
       const { document } = await readSource(join(await folderWith({ file }), 'file'));
       expect([document.line(0), document.lineEnding, document.lineCount]).toEqual(['é = "😀"', '\r\n', 2]);
     }
+  });
+
+  it('is refused if it is too large, or never ends', async () => {
+    const file = join(await folderWith({ file: '' }), 'file');
+    await truncate(file, 600 * 2 ** 20);
+    await expect(readSource(file)).rejects.toThrow('is 600 MiB, and the limit is 64 MiB');
+    if (process.platform !== 'win32') await expect(readSource('/dev/zero')).rejects.toThrow('the limit is 64 MiB');
   });
 
   it('is named relative to its repository', async () => {
