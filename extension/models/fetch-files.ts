@@ -7,7 +7,8 @@ import { codeOf, InputError, messageOf } from '../protocol/errors';
 import { withLock } from '../system/lock';
 import { bytesPresent, download } from './hub/download';
 import type { HubAccess, HubFile } from './hub/repository';
-import { importCheckpoint, isCheckpointFile } from './import/import-checkpoint';
+import { checkSize } from './import/checkpoint-json';
+import { importCheckpoint, isCheckpointFile, settingsFiles } from './import/import-checkpoint';
 import { moveIntoPlace } from './move-into-place';
 
 export interface FetchProgress {
@@ -67,20 +68,28 @@ export async function fetchingInto<Result>(
 }
 
 /** Each file goes by its own name, without the folders that the hub has it in. */
-export async function downloadAll(files: HubFile[], into: string, order: Order, extraBytes = 0): Promise<void> {
-  const pathOf = (file: HubFile): string => join(into, basename(file.path));
-  await mkdir(into, { recursive: true });
-  const totalBytes = sum(files.map(({ bytes }) => bytes));
-  const present = sum(await Promise.all(files.map((file) => bytesPresent(file, pathOf(file)))));
-  await checkRoom(into, totalBytes - present + extraBytes, order);
+const pathIn = (folder: string, file: HubFile): string => join(folder, basename(file.path));
 
+export async function downloadAll(files: HubFile[], into: string, order: Order, extraBytes = 0): Promise<void> {
+  await checkRoom(into, (await missingBytes(files, into)) + extraBytes, order);
+  const totalBytes = sizeOf(files);
   let earlierBytes = 0;
   for (const file of files) {
     const onProgress = (doneBytes: number): void =>
       reporter(order, 'downloading')(earlierBytes + doneBytes, totalBytes);
-    await download(file, pathOf(file), { ...order, onProgress });
+    await download(file, pathIn(into, file), { ...order, onProgress });
     earlierBytes += file.bytes;
   }
+}
+
+/** Downloads the small files of a checkpoint. If not even they fit, the refusal names what the whole needs. */
+export async function downloadSettings(files: HubFile[], workFolder: string, order: Order): Promise<void> {
+  const settings = files.filter(({ path }) => settingsFiles.includes(path));
+  for (const { path, bytes } of settings) checkSize(path, bytes);
+  if ((await missingBytes(settings, workFolder)) > (await freeBytes(workFolder))) {
+    await checkRoomToConvert(checkpointAmong(files), workFolder, order);
+  }
+  await downloadAll(settings, workFolder, { ...order, onProgress: undefined });
 }
 
 /** Downloads a safetensors checkpoint, and saves it at `path` as GGUF. */
@@ -90,8 +99,9 @@ export async function convertCheckpoint(
   path: string,
   order: Order,
 ): Promise<void> {
-  const checkpoint = files.filter((file) => !file.path.includes('/') && isCheckpointFile(file.path));
-  await downloadAll(checkpoint, workFolder, order, sum(checkpoint.map(({ bytes }) => bytes)));
+  const checkpoint = checkpointAmong(files);
+  await checkRoomToConvert(checkpoint, workFolder, order);
+  await downloadAll(checkpoint, workFolder, order);
   const finished = join(workFolder, basename(path));
   const { repository, signal } = order;
   await importCheckpoint(workFolder, finished, {
@@ -102,12 +112,31 @@ export async function convertCheckpoint(
   await moveIntoPlace(finished, path);
 }
 
-async function checkRoom(folder: string, bytes: number, { repository, remedy }: Order): Promise<void> {
+const checkpointAmong = (files: HubFile[]): HubFile[] =>
+  files.filter(({ path }) => !path.includes('/') && isCheckpointFile(path));
+
+/** The result is about as large as the checkpoint, and lies beside it. */
+async function checkRoomToConvert(checkpoint: HubFile[], workFolder: string, order: Order): Promise<void> {
+  await checkRoom(workFolder, (await missingBytes(checkpoint, workFolder)) + sizeOf(checkpoint), order);
+}
+
+async function missingBytes(files: HubFile[], folder: string): Promise<number> {
+  return sizeOf(files) - sum(await Promise.all(files.map((file) => bytesPresent(file, pathIn(folder, file)))));
+}
+
+/** Makes the folder, since only one that exists can be asked. */
+async function freeBytes(folder: string): Promise<number> {
+  await mkdir(folder, { recursive: true });
   const { bavail, bsize, blocks } = await statfs(folder);
   // Some network drives report no size at all.
-  if (blocks === 0 || bytes <= bavail * bsize) return;
+  return blocks === 0 ? Infinity : bavail * bsize;
+}
+
+async function checkRoom(folder: string, bytes: number, { repository, remedy }: Order): Promise<void> {
+  const free = await freeBytes(folder);
+  if (bytes <= free) return;
   throw new InputError(
-    `${repository} needs ${formatBytes(bytes)} in ${folder}, where ${formatBytes(bavail * bsize)} are free. ` +
+    `${repository} needs ${formatBytes(bytes)} in ${folder}, where ${formatBytes(free)} are free. ` +
       (remedy ?? `Make room, choose a smaller model, ${elsewhere}`),
   );
 }
@@ -118,3 +147,5 @@ const reporter =
     onProgress?.({ stage, repository, doneBytes, totalBytes });
 
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+
+const sizeOf = (files: HubFile[]): number => sum(files.map(({ bytes }) => bytes));

@@ -4,6 +4,7 @@ import { InputError } from '../protocol/errors';
 import {
   convertCheckpoint,
   downloadAll,
+  downloadSettings,
   fetchingInto,
   workFolderOf,
   type FetchOptions,
@@ -13,8 +14,8 @@ import { chooseFiles } from './hub/choose-files';
 import { parseReference, type Reference } from './hub/reference';
 import { listRepository, type HubFile } from './hub/repository';
 import { ambientToken } from './hub/token';
-import { CheckpointError, checkSize } from './import/checkpoint-json';
-import { checkSettings, settingsFiles } from './import/import-checkpoint';
+import { CheckpointError } from './import/checkpoint-json';
+import { checkSettings } from './import/import-checkpoint';
 import { checkModelFile, usableModel, type ModelHeader } from './model-file';
 import { modelsFolder } from './models-folder';
 
@@ -57,7 +58,9 @@ async function pullCheckpoint(
   const workFolder = workFolderOf(folder, repository);
   const clear = (): Promise<void> => rm(workFolder, { recursive: true, force: true, maxRetries: 5 });
   try {
-    await checkBeforeWeights(files, workFolder, order);
+    // Most checkpoints cannot be converted, and that should not take a download of many gigabytes to show.
+    await downloadSettings(files, workFolder, order);
+    await checkSettings(workFolder);
     await mkdir(dirname(path), { recursive: true });
     await convertCheckpoint(files, workFolder, path, order);
   } catch (error) {
@@ -67,12 +70,4 @@ async function pullCheckpoint(
   }
   await clear();
   return path;
-}
-
-/** Most checkpoints on the hub cannot be converted, and that should not take a download of many gigabytes to show. */
-async function checkBeforeWeights(files: HubFile[], workFolder: string, order: Order): Promise<void> {
-  const settings = files.filter(({ path }) => settingsFiles.includes(path));
-  for (const { path, bytes } of settings) checkSize(path, bytes);
-  await downloadAll(settings, workFolder, { ...order, onProgress: undefined });
-  await checkSettings(workFolder);
 }

@@ -7,22 +7,22 @@ export interface Recommendation {
   bytes: number;
 }
 
-const gibibytes = 2 ** 30;
+const gibibytes = (count: number): number => Math.round(count * 2 ** 30);
 
 /** Largest first. Each both chats and fills in code, and has the Apache 2.0 licence. */
 const models: Recommendation[] = [
-  { reference: 'Qwen/Qwen2.5-Coder-32B-Instruct-GGUF:Q4_K_M', bytes: 18.5 * gibibytes },
-  { reference: 'Qwen/Qwen2.5-Coder-14B-Instruct-GGUF:Q4_K_M', bytes: 8.4 * gibibytes },
-  { reference: 'Qwen/Qwen2.5-Coder-7B-Instruct-GGUF:Q4_K_M', bytes: 4.4 * gibibytes },
-  { reference: 'Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF:Q8_0', bytes: 1.8 * gibibytes },
-  { reference: 'ibm-granite/granite-4.0-350m', bytes: 0.8 * gibibytes },
+  { reference: 'Qwen/Qwen2.5-Coder-32B-Instruct-GGUF:Q4_K_M', bytes: gibibytes(18.5) },
+  { reference: 'Qwen/Qwen2.5-Coder-14B-Instruct-GGUF:Q4_K_M', bytes: gibibytes(8.4) },
+  { reference: 'Qwen/Qwen2.5-Coder-7B-Instruct-GGUF:Q4_K_M', bytes: gibibytes(4.4) },
+  { reference: 'Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF:Q8_0', bytes: gibibytes(1.8) },
+  { reference: 'ibm-granite/granite-4.0-350m', bytes: gibibytes(0.8) },
 ];
 
 /** The rest is for the cache and for computing. */
 const shareForWeights = 0.8;
 
 /** A CPU holds larger models, but writes too slowly with them. */
-const largestForCpu = 2 * gibibytes;
+const largestForCpu = gibibytes(2);
 
 /** The best three that suit these devices, and always the smallest. */
 export function recommendFor(devices: DeviceInfo[]): Recommendation[] {

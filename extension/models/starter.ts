@@ -1,4 +1,4 @@
-import { rm } from 'node:fs/promises';
+import { readdir, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { InputError } from '../protocol/errors';
 import {
@@ -31,13 +31,26 @@ const starterRepositories = [
   'HuggingFaceTB/SmolLM2-135M-Instruct',
 ] as const;
 
+const starterQuantisation = /q8_0\.gguf$/i;
+
 /** The best starter model that is already on disk. Uses no network. */
 export async function findStarterModel(folder = modelsFolder()): Promise<StarterModel | undefined> {
-  for (const repository of starterRepositories) {
-    const model = await usableModel(join(folder, fileNameOf(repository)));
-    if (model) return { path: model.path, repository, canFillIn: model.canFillIn, passedOver: [] };
+  // Those from `pull` come last, so that pulling one does not change the model in use.
+  for (const pathOf of [ownPath, pulledPath]) {
+    for (const repository of starterRepositories) {
+      const model = await usableModel(await pathOf(folder, repository));
+      if (model) return { path: model.path, repository, canFillIn: model.canFillIn, passedOver: [] };
+    }
   }
   return undefined;
+}
+
+const ownPath = (folder: string, repository: string): string => join(folder, fileNameOf(repository));
+
+/** A ready GGUF file keeps the name that it has on the hub. */
+async function pulledPath(folder: string, repository: string): Promise<string> {
+  const names = await readdir(join(folder, repository)).catch(() => []);
+  return join(folder, repository, names.find((name) => starterQuantisation.test(name)) ?? fileNameOf(repository));
 }
 
 /** The starter model on disk, or else the best one that the hub serves. A second process waits for the first. */
@@ -55,7 +68,7 @@ export async function fetchStarterModel(options: FetchOptions = {}): Promise<Sta
 async function fetchFirstServed(folder: string, options: FetchOptions): Promise<StarterModel> {
   const passedOver: StarterModel['passedOver'] = [];
   for (const repository of starterRepositories) {
-    const path = join(folder, fileNameOf(repository));
+    const path = ownPath(folder, repository);
     const workFolder = workFolderOf(folder, repository);
     const reason = await fetchRepository({ ...options, repository }, workFolder, path).catch(reasonToPassOver);
     await rm(workFolder, { recursive: true, force: true, maxRetries: 5 });
@@ -77,7 +90,7 @@ function reasonToPassOver(error: unknown): string {
 async function fetchRepository(order: Order, workFolder: string, path: string): Promise<string | undefined> {
   const files = await listRepository(order.repository, order);
   if (isGgufRepository(order.repository)) {
-    const file = files.find((candidate) => /q8_0\.gguf$/i.test(candidate.path));
+    const file = files.find((candidate) => starterQuantisation.test(candidate.path));
     if (!file) return 'it has no Q8_0 file';
     await downloadAll([{ ...file, path: basename(path) }], workFolder, order);
     await moveIntoPlace(join(workFolder, basename(path)), path);

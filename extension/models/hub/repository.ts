@@ -85,5 +85,7 @@ function unreachable(error: unknown): InputError {
 }
 
 function hubUrl(): string {
-  return (process.env.HF_ENDPOINT || 'https://huggingface.co').replace(/\/+$/, '');
+  const url = process.env.HF_ENDPOINT || 'https://huggingface.co';
+  if (/^\s*https?:/i.test(url) && URL.canParse(url)) return url.replace(/\/+$/, '');
+  throw new InputError(`HF_ENDPOINT is "${url}". It must be a whole address that starts with https:// or http://.`);
 }

@@ -1,11 +1,12 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { beforeEach, describe, expect, it, vi } from 'vitest';
+import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { chooseFiles } from '../../../extension/models/hub/choose-files';
 import { parseReference } from '../../../extension/models/hub/reference';
 import { pull } from '../../../extension/models/pull';
 import { recommendFor } from '../../../extension/models/recommended';
+import { formatBytes } from '../../../extension/protocol/bytes';
 import { refusal, scratchFolder, writeBareModel, writeSplitModel } from './files';
 import { faults, localHub } from './local-hub';
 import { tinyCheckpoint } from './tiny-checkpoint';
@@ -126,6 +127,20 @@ describe('pull', () => {
     expect(hub.downloads).toEqual([]);
   });
 
+  it('names the room for a whole checkpoint, even if its settings alone do not fit', async () => {
+    const checkpoint = tinyCheckpoint();
+    await localHub({ 'owner/tiny': checkpoint });
+    vi.mocked(statfs).mockResolvedValue({ bavail: 1, bsize: 1, blocks: 100 });
+    onTestFinished(() => void vi.mocked(statfs).mockReset());
+    const bytes = Buffer.concat(Object.values(checkpoint)).length;
+    expect(await refusal(pull('owner/tiny', { folder }))).toContain(`needs ${formatBytes(2 * bytes)} in`);
+  });
+
+  it('says so if HF_ENDPOINT is no address', async () => {
+    vi.stubEnv('HF_ENDPOINT', 'hf-mirror');
+    expect(await refusal(pull('owner/repo', { folder }))).toMatch(/^HF_ENDPOINT is "hf-mirror".* https:/);
+  });
+
   it("opens a gated repository with a token, be it given or that of Hugging Face's tools", async () => {
     const hub = await localHub({ 'owner/a': { 'm.gguf': model }, 'owner/b': { 'm.gguf': model } });
     hub.token = 'hf_right';
@@ -187,6 +202,7 @@ it.each([
     kind: name === 'cpu' ? 'cpu' : 'gpu',
     totalBytes: size * 2 ** 30,
   }));
+  expect(recommendFor(devices).filter(({ bytes }) => !Number.isInteger(bytes))).toEqual([]);
   expect(recommendFor(devices).map(({ reference }) => reference)).toEqual(
     sizes.map((size) => expect.stringContaining(`-${size}`)),
   );

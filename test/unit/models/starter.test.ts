@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, truncateSync, utimesSync, writeFi
 import { join } from 'node:path';
 import { beforeEach, describe, expect, it } from 'vitest';
 import type { FetchProgress } from '../../../extension/models/fetch-files';
+import { pull } from '../../../extension/models/pull';
 import { fetchStarterModel, findStarterModel } from '../../../extension/models/starter';
 import { writeRandomModel } from '../../support/random-model';
 import { refusal, scratchFolder } from './files';
@@ -60,6 +61,16 @@ describe('the choice', () => {
       expect(shares).toEqual(shares.toSorted((a, b) => a - b));
       expect(shares.at(-1)).toBe(1);
     }
+  });
+
+  it('is one that was pulled, unless there is a starter already', async () => {
+    await localHub({ [qwenGguf]: { 'coder-q8_0.gguf': model }, [smol]: tinyCheckpoint() });
+    for (const repository of [smol, qwenGguf]) {
+      const { path } = await pull(repository, { folder, token: '' });
+      expect(await fetchStarterModel({ folder })).toMatchObject({ path, repository });
+    }
+    writeFileSync(join(folder, 'SmolLM2-135M-Instruct-F16.gguf'), model);
+    expect(await findStarterModel(folder)).toMatchObject({ repository: smol });
   });
 
   it('says for each why it could not be had', async () => {
