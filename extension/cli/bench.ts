@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Engine } from '../client/engine-client';
+import { InputError } from '../protocol/errors';
 import { configFrom, withEngineFlags, type EngineFlags } from './engine-flags';
 import { loadModel } from './load-model';
 import { integerFrom } from './numbers';
@@ -24,6 +25,9 @@ export function addBench(program: Command, engine: Engine): void {
 
   withEngineFlags(command).action(async (flags: Flags) => {
     const { promptTokens, generateTokens, repetitions } = flags;
+    // The JSON still tells the mode and the memory.
+    if (promptTokens + generateTokens === 0 && !flags.json)
+      throw new InputError('That leaves nothing to measure. Give --prompt-tokens or --generate-tokens above 0.');
     // As llama-bench, which makes a context no larger than its test needs.
     const context = flags.context ?? Math.max(1, promptTokens, generateTokens);
     const target = { config: await configFrom({ ...flags, context }, installedStarter, []), role: 'chat' } as const;

@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { parseEngineOptions, type EngineOptions } from '../client/engine-options';
 import { checkFiles } from '../models/check-files';
 import type { EngineConfig } from '../protocol/engine-config';
+import { InputError } from '../protocol/errors';
 
 export type EngineFlags = Partial<EngineOptions>;
 
@@ -47,5 +49,15 @@ export async function configFrom(
   roomFor?: EngineConfig['roomFor'],
 ): Promise<EngineConfig> {
   const config = optionsFrom(flags);
+  const { model = '' } = flags;
+  if (looksLikeRepository(model) && !existsSync(config.model)) {
+    throw new InputError(
+      `${config.model} does not exist. Check the path. For a model on Hugging Face, give the path that ` +
+        `"shardscope pull ${model}" prints; it downloads only what is missing.`,
+    );
+  }
   return checkFiles({ ...config, roomFor, model: config.model || (await defaultModel()) });
 }
+
+const looksLikeRepository = (text: string): boolean =>
+  /^((https?:\/\/)?(huggingface|hf)\.co\/|\w[\w.-]*\/\w[\w.:-]*(?<!\.gguf)$)/i.test(text);

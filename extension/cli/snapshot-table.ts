@@ -8,9 +8,10 @@ type Column<Row> = [heading: string, width: number, cell: (row: Row) => string];
 /** The snapshot as four tables: devices, nodes, collectives and buffers. */
 export function formatSnapshot(snapshot: Snapshot): string {
   const { devices, nodes, collectives, buffers } = snapshot;
+  const deviceWidth = Math.max(8, ...devices.map(({ name }) => name.length));
   return [
     table(devices, [
-      ['device', 8, ({ name }) => name],
+      ['device', deviceWidth, ({ name }) => name],
       ['weights', 9, ({ weightBytes }) => formatBytes(weightBytes)],
       ['cache', 9, ({ cacheBytes }) => formatBytes(cacheBytes)],
       ['compute', 9, ({ computeBytes }) => formatBytes(computeBytes)],
@@ -25,7 +26,7 @@ export function formatSnapshot(snapshot: Snapshot): string {
     ]),
     table(buffers, [
       ['buffer', 6, ({ id }) => `b${id}`],
-      ['device', 8, ({ device }) => devices[device]?.name ?? ''],
+      ['device', deviceWidth, ({ device }) => devices[device]?.name ?? ''],
       ['usage', 7, ({ usage }) => usage],
       ['bytes', 0, ({ size }) => String(size)],
     ]),
@@ -58,7 +59,7 @@ function nodeColumns({ devices, nodes, collectives, failure }: Snapshot): Column
     ['rule', 18, ({ split }) => split.rule],
     ...devices.map(({ name }, device): Column<SnapshotNode> => [
       name,
-      28,
+      Math.max(28, name.length),
       ({ shards }) => formatShard(shards.find((shard) => shard.device === device)),
     ]),
     ['slices', 10 * devices.length, formatSlices],

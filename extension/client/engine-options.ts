@@ -31,6 +31,9 @@ const size: Reader<number> = {
   read: (text) => parseBytes(text) || undefined,
 };
 
+/** Whoever writes 24 does not mean bytes. */
+const budget = (text: string): number | undefined => (Number(text) < 1024 ? undefined : size.read(text));
+
 const onOrOff: Reader<boolean> = {
   expected: 'on or off',
   read: (text) => (/^(on|true)$/i.test(text) ? true : /^(off|false)$/i.test(text) ? false : undefined),
@@ -81,7 +84,7 @@ const readers: { [Name in OptionName]-?: Reader<NonNullable<EngineConfig[Name]>>
   devices: list(`up to ${maxDevices} device names with commas between, such as cpu,cpu`, deviceName, /\s*[,;]\s*|\s+/),
   mode: oneOf(modes),
   split: list('a share per device, such as 3,1 or 60%,40%', share, /[,;:/]/),
-  memory: list('a size per device, such as 8GiB,2GiB', (item) => size.read(item)),
+  memory: list('a size per device with its unit, such as 8GiB,2GiB', budget),
   maxBuffer: size,
   gpuLayers: integer(0, 9999),
   expertsOnHost: onOrOff,

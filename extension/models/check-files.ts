@@ -1,5 +1,6 @@
 import { checkAdapterFile, checkModelFile, checkProjectorFile } from './model-file';
-import { draftFileOf, type EngineConfig } from '../protocol/engine-config';
+import { builtInDrafts, draftFileOf, type EngineConfig } from '../protocol/engine-config';
+import { codeOf, InputError } from '../protocol/errors';
 
 /** Throws an `InputError` for a bad file. Of a model in several parts, the result names the first. */
 export async function checkFiles(config: EngineConfig): Promise<EngineConfig> {
@@ -7,5 +8,17 @@ export async function checkFiles(config: EngineConfig): Promise<EngineConfig> {
   if (config.projector) await checkProjectorFile(config.projector);
   const model = (await checkModelFile(config.model)).path;
   const drafter = draftFileOf(config);
-  return { ...config, model, ...(drafter && { draft: (await checkModelFile(drafter)).path }) };
+  return { ...config, model, ...(drafter && { draft: await checkDrafter(drafter) }) };
+}
+
+/** Whatever is not the name of a built-in one is taken as a path, and so is a misspelt name. */
+async function checkDrafter(path: string): Promise<string> {
+  try {
+    return (await checkModelFile(path)).path;
+  } catch (error) {
+    if (!(error instanceof InputError) || codeOf(error.cause) !== 'ENOENT') throw error;
+    throw new InputError(
+      `The drafter ${path} does not exist. Check the path, or choose from: ${builtInDrafts.join(', ')}.`,
+    );
+  }
 }

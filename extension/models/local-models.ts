@@ -69,11 +69,15 @@ async function candidatesIn(
     }
     return layout === 'ollama' ? await ollamaCandidates(folder, files) : ggufCandidates(files);
   } catch (error) {
-    if (isChosen || codeOf(error) !== 'ENOENT') {
-      report(`cannot be searched for models (${messageOf(error)}). Check the path and its permissions.`);
-    }
+    if (isChosen || codeOf(error) !== 'ENOENT') report(`cannot be searched for models${explainSearch(error)}`);
     return [];
   }
+}
+
+function explainSearch(error: unknown): string {
+  if (codeOf(error) === 'ENOENT') return ', as it does not exist. Check the path.';
+  if (codeOf(error) === 'ENOTDIR') return ', as it is not a folder. Name the folder that holds them.';
+  return ` (${messageOf(error)}). Check the path and its permissions.`;
 }
 
 /** Some file systems give every file the number 0. */

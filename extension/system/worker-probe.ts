@@ -33,7 +33,7 @@ async function greet({ host, port }: WorkerAddress, patienceMs: number): Promise
     return `hung up. ${startIt}`;
   } catch (error) {
     if (!signal.aborted) return `cannot be reached (${messageOf(error).replace(/ [\d.]+:\d+$/, '')}). ${startIt}`;
-    return `did not answer in ${patienceMs / 1000} s. It serves one engine at a time, at one address: close the other or run Restart Engine, or check the network.`;
+    return `did not answer in ${patienceMs / 1000} s. It serves one engine at a time, at one address: end the command or close the editor that holds it, or check the network.`;
   } finally {
     socket.destroy();
   }

@@ -1,9 +1,11 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { dist } from '../../scripts/lib/paths';
-import { cli } from '../support/cli';
+import { cli, cliPath } from '../support/cli';
 import { writeRandomModel } from '../support/random-model';
 import { expectConsistent } from '../support/snapshot-checks';
 
@@ -44,6 +46,16 @@ describe('commands', () => {
       .map((line) => JSON.parse(line));
     expect(rest).toEqual([]);
     expect(second.reusedTokens).toBeGreaterThanOrEqual(first.promptTokens);
+  });
+
+  it('chat --file reads standard input only if asked, and attaches it', async () => {
+    const tokens = async (...flags: string[]) => {
+      const { stdout } = await cli(['chat', 'Explain', ...model, '--threads', '1', ...brief, '--json', ...flags], {
+        input: 'x = 1\n'.repeat(30),
+      });
+      return JSON.parse(stdout).promptTokens;
+    };
+    expect(await tokens('--file', '-')).toBeGreaterThan((await tokens()) + 30);
   });
 
   it('complete counts columns in UTF-16 units', async () => {
@@ -128,6 +140,20 @@ describe('commands', () => {
     expect(await run('bench', '--devices', 'cpu,cpu')).toMatchObject({ mode: 'tensor' });
   });
 
+  it('tune gives its figures even if it cannot save the winner', async () => {
+    const short = ['--threads', '1', '--prompt-tokens', '1', '--generate-tokens', '1', '--repetitions', '1'];
+    const env = { XDG_DATA_HOME: at('notes.gguf'), HOME: at('notes.gguf') };
+    const { status, stderr } = await cli(['tune', ...twoShards, ...short], { env });
+    expect(status).toBe(2);
+    expect(stderr).toMatch(/could not be saved.*make room.*single mode on cpu reads \d.*layer .*tensor .*tokens\/s/);
+  });
+
+  it('graph keeps the status of a refusal when its reader has left', async () => {
+    const child = spawn(process.execPath, [cliPath, 'graph', ...twoShards, '--max-buffer', '100KiB', '--keep-going']);
+    child.stdout.destroy();
+    expect(await once(child, 'exit')).toEqual([2, null]);
+  });
+
   it('has our CUDA kernels built in, and ignores their option on other devices', async () => {
     expect(readFileSync(join(dist, 'native/shardscope.node')).includes('.entry shardscope_sum(')).toBe(true);
     const reply = (...flags: string[]) => output('chat', 'hi', ...twoShards, ...brief, ...flags);
@@ -164,7 +190,7 @@ describe('bad input gets one message with a remedy, and status 2', () => {
       ['graph', ...twoShards, '--cache-type', 'q8_0', '--flash-attention', 'off'],
       /q8_0 needs flash attention\. Turn it on/,
     ],
-    [['graph', ...model, '--imagine'], /Imagined cards are given by their memory alone/],
+    [['graph', ...model, '--imagine'], /Imagined cards are given by their memory alone.* --memory /],
     [['graph', ...twoShards, '--batch', '600'], /600 tokens does not fit/],
     [
       ['chat', 'hi', ...twoShards, '--max-buffer', '100KiB'],
@@ -183,6 +209,14 @@ describe('bad input gets one message with a remedy, and status 2', () => {
     [['plan', ...twoShards, '--mode', 'layer'], /no plan in layer mode/],
     [['complete', at('code.py'), '--line', '9', '--column', '1', ...model], /no line 9\. Give --line from 1 to 3/],
     [['complete', at('gone.py'), '--line', '1', '--column', '1', ...model], /gone.py does not exist/],
+    [['chat', '--file', '-', ...model], /leaves none for questions\. Give a prompt/],
+    [['chat', '- item one', ...model], /unknown option '- item one'.* after "--"/],
+    [['chat', 'hi', '--max-token=3'], /unknown option '--max-token=3'.* See --help/],
+    [['chat', 'hi', ...model, '--draft', 'ngarm'], /ngarm does not exist.* ngram, mtp, off/],
+    [['graph', '--model', 'owner/repo:Q8_0'], /does not exist.*"shardscope pull owner\/repo:Q8_0"/],
+    [['bench', ...model, '--prompt-tokens', '0', '--generate-tokens', '0'], /nothing to measure/],
+    [['models', folder, '--devices', 'cpu', '--split', '1,2'], /split option needs one value per device/],
+    [['models', folder, '--lora', at('gone.gguf')], /gone.gguf does not exist/],
     [['grpah'], /unknown command 'grpah'.*graph/],
   ];
   it.each(cases.map(([args, message]) => [message, args] as const))('%s', async (message, args) => {

@@ -1,11 +1,17 @@
-import type { Arrangement, Measured, Params, Results } from '../../protocol/engine-api';
+import {
+  describeArrangement,
+  type Arrangement,
+  type Measured,
+  type Params,
+  type Results,
+} from '../../protocol/engine-api';
 import { InputError, isInputError, messageOf } from '../../protocol/errors';
 import type { Addon } from '../addon';
 import { bench } from '../bench';
 import type { Claims, Use } from '../claims';
 import type { Job } from '../job';
 import { arrangements } from './arrangements';
-import { rememberWinner } from './winners';
+import { rememberWinner, winnersFolder } from './winners';
 
 /** Runs differ by about this much, so a less simple arrangement must win by more. */
 const margin = 1.03;
@@ -29,9 +35,26 @@ export function tune(
     const fastest = pickFastest(results);
     if (!fastest) throw new InputError(`No mode can run this model. ${results.at(-1)?.refusal ?? ''}`);
     const winner = { mode: fastest.mode, devices: fastest.devices };
-    await rememberWinner(request.config, addon, winner);
+    await rememberWinner(request.config, addon, winner).catch((error: unknown) => {
+      throw new InputError(describeUnsaved({ results, winner }, error));
+    });
     return { results, winner };
   });
+}
+
+/** With the figures, which may have taken many minutes to get. */
+function describeUnsaved({ results, winner }: Results['tune'], error: unknown): string {
+  const figures = results.map(({ speed, ...arrangement }) => {
+    const outcome = speed
+      ? `reads ${speed.promptTokensPerSecond.toFixed(1)} and writes ${speed.generatedTokensPerSecond.toFixed(1)} tokens/s`
+      : 'cannot run';
+    return `${describeArrangement(arrangement)} ${outcome}`;
+  });
+  return (
+    `The fastest is ${describeArrangement(winner)}, but that could not be saved (${messageOf(error)}). ` +
+    `Set the mode and the devices yourself, or make room or allow writing in ${winnersFolder()}. ` +
+    `Measured: ${figures.join('; ')}.`
+  );
 }
 
 /** The results come simplest first. */

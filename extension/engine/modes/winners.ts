@@ -4,7 +4,6 @@ import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { arrangementSchema, type Arrangement } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/engine-config';
-import { InputError, messageOf } from '../../protocol/errors';
 import { userDataFolder } from '../../system/user-data';
 import { writeAtomically } from '../../system/write-atomically';
 import type { Addon } from '../addon';
@@ -12,6 +11,8 @@ import type { Addon } from '../addon';
 type Machine = Pick<Addon, 'devices'>;
 
 const fileSchema = z.object({ version: z.literal(1), winner: arrangementSchema });
+
+export const winnersFolder = (): string => join(userDataFolder(), 'tuned');
 
 /** What `tune` found fastest for this model on this machine. A file that cannot be read counts as none. */
 export async function recallWinner(config: EngineConfig, machine: Machine): Promise<Arrangement | undefined> {
@@ -24,15 +25,8 @@ export async function recallWinner(config: EngineConfig, machine: Machine): Prom
 
 export async function rememberWinner(config: EngineConfig, machine: Machine, winner: Arrangement): Promise<void> {
   const path = await pathFor(config, machine);
-  try {
-    await mkdir(dirname(path), { recursive: true });
-    await writeAtomically(path, `${JSON.stringify({ version: 1, model: config.model, winner })}\n`);
-  } catch (error) {
-    throw new InputError(
-      `The fastest is ${winner.mode} mode on ${winner.devices.join(',')}, but that could not be saved ` +
-        `(${messageOf(error)}). Set the mode and the devices yourself, or make ${dirname(path)} writable.`,
-    );
-  }
+  await mkdir(dirname(path), { recursive: true });
+  await writeAtomically(path, `${JSON.stringify({ version: 1, model: config.model, winner })}\n`);
 }
 
 /** Named after all that could change the outcome, so that a new card or a changed model finds no file. */
@@ -41,5 +35,5 @@ async function pathFor(config: EngineConfig, machine: Machine): Promise<string> 
   const { model, threads, gpuLayers, expertsOnHost = false, kvOnHost = false, cudaFastPaths = 'off' } = config;
   const devices = machine.devices().map(({ name, description }) => [name, description]);
   const facts = JSON.stringify([model, size, devices, threads, gpuLayers, expertsOnHost, kvOnHost, cudaFastPaths]);
-  return join(userDataFolder(), 'tuned', `${createHash('sha256').update(facts).digest('hex').slice(0, 32)}.json`);
+  return join(winnersFolder(), `${createHash('sha256').update(facts).digest('hex').slice(0, 32)}.json`);
 }

@@ -22,7 +22,7 @@ const configs = fc.record(
     devices: perDevice(fc.constantFrom('cpu', 'CUDA1', 'Vulkan0')),
     mode: fc.constantFrom(...modes),
     split: perDevice(fc.nat(400).map((quarters) => quarters / 4)),
-    memory: perDevice(bytes),
+    memory: perDevice(bytes.map((count) => count + 1023)),
     maxBuffer: bytes,
     gpuLayers: fc.nat(9999),
     expertsOnHost: fc.boolean(),

@@ -30,6 +30,7 @@ describe('engine options', () => {
   it.each([
     ['devices', 'cuda:0 cuda:1', ['cuda0', 'cuda1']],
     ['devices', 'Vulkan0; rpc:box:50052,', ['Vulkan0', 'rpc:box:50052']],
+    ['memory', '65536,24B', [65536, 24]],
     ['split', '3:1', [3, 1]],
     ['split', '60 / 40', [60, 40]],
   ])('take %s of "%s" too', (name, text, value) => expect(parse({ [name]: text })[name]).toEqual(value));
@@ -40,6 +41,7 @@ describe('engine options', () => {
     ['split', '3,-1'],
     ['maxBuffer', '0'],
     ['memory', '8 parsecs'],
+    ['memory', '24,24'],
     ['threads', '1.5'],
     ['cacheType', 'f16,f16,f16'],
   ])('refuse %s of "%s" under the name that the user knows', (name, value) => {

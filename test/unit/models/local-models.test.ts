@@ -170,11 +170,12 @@ describe("a user's models", () => {
     const cut = await writeBareModel(at('ours/cut.gguf'));
     writeFileSync(cut, readFileSync(cut).subarray(0, 10_000));
     rmSync((await writeSplitModel(at('ours/split')))[1]);
-    const { problems } = await find([join(home, 'gone')]);
+    const { problems } = await find([join(home, 'gone'), await writeBareModel(at('file.gguf'))]);
     expect(problems.map(({ message }) => message)).toEqual([
       expect.stringContaining('cut.gguf is cut off at 60%'),
       expect.stringContaining('split-00002-of-00003.gguf is missing'),
-      expect.stringContaining('gone cannot be searched'),
+      expect.stringContaining('gone cannot be searched for models, as it does not exist'),
+      expect.stringContaining('file.gguf cannot be searched for models, as it is not a folder'),
     ]);
   });
 });
