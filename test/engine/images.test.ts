@@ -128,6 +128,11 @@ describe('an image that cannot be read', () => {
     expect(error).toMatchObject({ message: expect.stringMatching(message) });
     expect((await chat(dense, { role: 'user', content: 'Hello' })).reusedTokens).toBeGreaterThan(10);
   });
+
+  it('is told from the others by its number', async () => {
+    const images = [somePng(), Buffer.of()].flatMap((image) => about(image).images);
+    await expect(chat(dense, { role: 'user', content: 'Compare.', images })).rejects.toThrow(/^Image 2 of 2: /);
+  });
 });
 
 describe('the projector', () => {

@@ -49,9 +49,13 @@ export class Vision {
     const layouts = new Map<string, Layout>();
     return {
       layOut: async (files) => {
-        for (const file of files) {
+        for (const [index, file] of files.entries()) {
           signal.throwIfAborted();
-          if (!layouts.has(file)) layouts.set(file, await this.layoutOf(file));
+          const sayWhich = (error: unknown): never => {
+            if (files.length === 1 || !isInputError(error)) throw error;
+            throw new InputError(`Image ${index + 1} of ${files.length}: ${messageOf(error)}`);
+          };
+          if (!layouts.has(file)) layouts.set(file, await this.layoutOf(file).catch(sayWhich));
         }
       },
       tokensOf: (file) => layouts.get(file)?.tokens ?? [],
