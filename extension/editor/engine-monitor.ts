@@ -131,7 +131,7 @@ export class EngineMonitor {
 
   /** A failure under the old settings says nothing of the new ones. */
   noteSettingsChanged(): void {
-    if (this.resting.kind === 'failed') this.resting = { kind: 'idle' };
+    this.resting = { kind: 'idle' };
     this.changed.emit();
   }
 

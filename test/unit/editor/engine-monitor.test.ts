@@ -1,6 +1,7 @@
 import { setImmediate as settle } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { EngineMonitor } from '../../../extension/editor/engine-monitor';
+import { EngineStoppedError } from '../../../extension/protocol/errors';
 import { modelInfo, ScriptedEngine } from '../../support/scripted-engine';
 
 it.each([
@@ -27,4 +28,12 @@ it.each([
   finish();
   expect(await loads[1 - leaving]).toBe(monitor.findLoaded(target));
   expect(monitor.state.kind).toBe('idle');
+});
+
+it('shows that the engine has stopped until the settings change', () => {
+  const monitor = new EngineMonitor(new ScriptedEngine({}), async (config) => config);
+  monitor.noteStopped(new EngineStoppedError('Memory ran out.'));
+  expect(monitor.state).toEqual({ kind: 'stopped', message: 'Memory ran out.' });
+  monitor.noteSettingsChanged();
+  expect(monitor.state).toEqual({ kind: 'idle' });
 });
