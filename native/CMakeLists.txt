@@ -84,7 +84,4 @@ if(MSVC AND CMAKE_JS_NODELIB_DEF)
   execute_process(COMMAND ${CMAKE_AR} /def:${CMAKE_JS_NODELIB_DEF} /out:${CMAKE_JS_NODELIB_TARGET} ${CMAKE_STATIC_LINKER_FLAGS})
 endif()
 
-# A published package has no tests.
-if(EXISTS ${PROJECT_SOURCE_DIR}/../test/native)
-  add_subdirectory(../test/native test EXCLUDE_FROM_ALL)
-endif()
+add_subdirectory(../test/native test EXCLUDE_FROM_ALL)

@@ -10,7 +10,7 @@ import { modelFile } from './lib/hub-model';
 import { llamaSource } from './lib/llama';
 import { buildNative } from './lib/native';
 import { workingFolder } from './lib/paths';
-import { main } from './lib/shell';
+import { findProgram, main } from './lib/shell';
 import type { Assistant } from './lib/typing/assistant';
 import { llamaServer } from './lib/typing/llama-server';
 import { guessLines, replay } from './lib/typing/replay';
@@ -45,7 +45,9 @@ main(async () => {
     threads: number('threads'),
   };
   await buildAll();
-  const server = values.server || join(await buildNative(nativeOptions(), ['llama-server']), 'bin/llama-server');
+  const server = values.server
+    ? (findProgram(values.server) ?? resolve(workingFolder, values.server))
+    : join(await buildNative(nativeOptions(), ['llama-server']), 'bin/llama-server');
 
   const assistants: Assistant[] = [];
   try {

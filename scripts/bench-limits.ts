@@ -20,7 +20,7 @@ import { spread } from './lib/spread';
 const columns = [
   { title: 'ms', digits: 1, read: ({ milliseconds }: Figures) => milliseconds },
   { title: 'more MiB', digits: 1, read: ({ clientBytes }: Figures) => clientBytes / 2 ** 20 },
-  { title: 'more MiB in the engine', digits: 1, read: ({ engineBytes }: Figures) => engineBytes / 2 ** 20 },
+  { title: 'more MiB in the engine', digits: 1, read: ({ engineBytes }: Figures) => engineBytes / 2 ** 20 || NaN },
 ];
 
 main(async () => {

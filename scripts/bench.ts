@@ -8,7 +8,7 @@ import { parseArgs } from 'node:util';
 import { formatTable } from '../extension/cli/output';
 import { buildAll, nativeOptions } from './lib/build-all';
 import { contenders, type Contender, type Figures } from './lib/contenders';
-import { text } from './lib/flags';
+import { text, wholeNumbersOf } from './lib/flags';
 import { buildNative } from './lib/native';
 import { workingFolder } from './lib/paths';
 import { main, run } from './lib/shell';
@@ -17,9 +17,9 @@ import { spread } from './lib/spread';
 type Results = Map<Contender, Figures[]>;
 
 const columns = [
-  { title: 'prompt, tokens/s', digits: 1, read: ({ prompt }: Figures) => prompt },
-  { title: 'generation, tokens/s', digits: 1, read: ({ generation }: Figures) => generation },
-  { title: 'peak memory, MiB', digits: 0, read: ({ peakBytes }: Figures) => peakBytes / 2 ** 20 },
+  { title: 'prompt, tokens/s', digits: 1, read: ({ prompt }: Figures) => prompt || NaN },
+  { title: 'generation, tokens/s', digits: 1, read: ({ generation }: Figures) => generation || NaN },
+  { title: 'peak memory, MiB', digits: 0, read: ({ peakBytes }: Figures) => peakBytes / 2 ** 20 || NaN },
 ];
 
 main(async () => {
@@ -41,19 +41,22 @@ main(async () => {
     return;
   }
   if (!values.model) throw new Error('Name a GGUF file: npm run bench -- --model FILE [--devices LIST] [--rounds N]');
-  if (!/^[1-9]\d*$/.test(values.rounds)) throw new Error('--rounds must be a whole number, 1 or more.');
+  const read = wholeNumbersOf<'threads' | 'prompt-tokens' | 'generate-tokens' | 'rounds'>(values);
+  const task = {
+    model: resolve(workingFolder, values.model),
+    devices: values.devices,
+    threads: String(read('threads')),
+    promptTokens: String(read('prompt-tokens')),
+    generateTokens: String(read('generate-tokens')),
+  };
+  const rounds = read('rounds');
+  if (rounds === 0) throw new Error('--rounds must be 1 or more.');
   if (process.platform === 'win32') throw new Error('This benchmark runs the plug-in, which needs Linux or macOS.');
   await buildAll();
 
   const folder = await mkdtemp(join(tmpdir(), 'shardscope-bench-'));
   try {
-    const all = await contenders(folder, {
-      ...values,
-      model: resolve(workingFolder, values.model),
-      promptTokens: values['prompt-tokens'],
-      generateTokens: values['generate-tokens'],
-    });
-    process.stdout.write(report(await race(all, Number(values.rounds))));
+    process.stdout.write(report(await race(await contenders(folder, task), rounds)));
   } finally {
     await rm(folder, { recursive: true });
   }

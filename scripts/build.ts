@@ -5,5 +5,7 @@ import { main } from './lib/shell';
 import { addressSanitizers, buildNativeTests } from './lib/suites';
 
 main(async () => {
-  await (process.argv.includes('asan') ? buildNativeTests(addressSanitizers) : buildAll());
+  const what = process.argv.slice(2).join(' ');
+  if (what !== '' && what !== 'asan') throw new Error(`There is no build "${what}". Name none, or asan.`);
+  await (what === 'asan' ? buildNativeTests(addressSanitizers) : buildAll());
 });

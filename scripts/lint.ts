@@ -1,10 +1,12 @@
 // `npm run lint` checks formatting and lints all code; `npm run format` mends the formatting.
 
-import { execFileSync } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { messageOf } from '../extension/protocol/errors';
 import { nativeOptions } from './lib/build-all';
 import { kernelFiles, ptxHeading } from './lib/kernels';
 import { configureNative } from './lib/native';
@@ -56,9 +58,14 @@ async function tidy(): Promise<void> {
   const work = async (): Promise<void> => {
     for (let file = waiting.pop(); file; file = waiting.pop()) {
       const checked = file;
-      await run(clangTidy, ['--quiet', '--config-file=.clang-tidy', '-p', folder, file], {
-        stdio: ['ignore', 1, 'ignore'],
-      }).catch(() => failed.push(checked));
+      const args = ['--quiet', '--config-file=.clang-tidy', '-p', folder, file];
+      const running = promisify(execFile)(clangTidy, args, { cwd: root, maxBuffer: Infinity });
+      running.child.stdout?.pipe(process.stdout, { end: false });
+      // Its standard error counts the warnings that it has left out, and matters only if it fails.
+      await running.catch((error: unknown) => {
+        console.error(messageOf(error));
+        failed.push(checked);
+      });
     }
   };
   await Promise.all(Array.from({ length: availableParallelism() }, work));

@@ -5,5 +5,5 @@ import { writeVsix } from './lib/vsix';
 
 main(async () => {
   await buildAll();
-  console.error(`Install it with: code --install-extension ${await writeVsix(root)}`);
+  console.error(`Install it with: code --install-extension "${await writeVsix(root)}"`);
 });

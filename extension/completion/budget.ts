@@ -5,6 +5,7 @@ import { methodFor } from './prompt';
 export type Budget = Record<'chunks' | 'before' | 'after' | 'typed' | 'reply', number>;
 
 export const defaultContextTokens = 2048;
+export const defaultTimeBudgetMs = 500;
 const replyTokens = 128;
 
 /** Shares out the context that the user asks for, or what the model has. */

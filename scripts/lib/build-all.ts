@@ -14,6 +14,7 @@ export function nativeOptions(): NativeOptions {
   return {
     fromSource: llama === 'source',
     cuda: llama === 'cuda',
-    defines: defines.match(/\S+/g)?.map((define) => define.replace(/^-D/, '')),
+    // A value may have spaces, as paths on Windows do.
+    defines: defines.match(/\S.*?(?=\s+(-D|\w+=)|\s*$)/g)?.map((define) => define.replace(/^-D/, '')),
   };
 }

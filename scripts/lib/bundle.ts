@@ -29,7 +29,7 @@ export async function bundle(): Promise<void> {
   await writeFile(join(dist, 'snapshot.schema.json'), JSON.stringify(schema, null, 2));
 }
 
-export async function bundleWebviews(): Promise<BuildResult[]> {
+async function bundleWebviews(): Promise<BuildResult[]> {
   // A webview's worker can load no file, so the page carries its text.
   const worker = await build({ ...browser, entryPoints: ['webview/inspector/scene/layout-worker.ts'], write: false });
   const pages = await build({

@@ -89,7 +89,7 @@ export async function ensureCodeServer(): Promise<[string, ...string[]]> {
   console.error(`Installing code-server ${version}`);
   await rm(prefix, { recursive: true, force: true });
   try {
-    const request = ['--channel', 'conda-forge', `code-server=${version}`];
+    const request = ['--override-channels', '--channel', 'conda-forge', `code-server=${version}`];
     await run(conda, ['create', '--yes', '--quiet', '--prefix', prefix, ...request]);
   } catch (error) {
     throw new UnavailableError(`code-server could not be installed: ${messageOf(error)} ${remedy}`);

@@ -8,7 +8,10 @@ import { ensureInstalled } from './system-packages';
 
 type PackageName = keyof typeof pin.packages;
 
-export const hasPrebuiltLlama = process.platform === 'linux' && process.arch === 'x64';
+const { header } = process.report.getReport() as { header: { glibcVersionRuntime?: string } };
+
+/** They need GCC 12's libstdc++, which systems have from glibc 2.35 on. */
+export const hasPrebuiltLlama = process.arch === 'x64' && Number(header.glibcVersionRuntime?.split('.')[1]) >= 35;
 
 /** The folder of llama.cpp's pinned source. */
 export function llamaSource(): Promise<string> {

@@ -1,13 +1,19 @@
-import { execSync } from 'node:child_process';
+import { mkdtemp, readdir, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { extract } from 'pacote';
+import { findProgram, run } from './shell';
 
-/** Unpacks one npm package, without its dependencies, from the registry that npm is set to. Refuses a wrong hash. */
+/** Unpacks one npm package, without its dependencies. Refuses a wrong hash. */
 export async function downloadPackage(specifier: string, integrity: string, folder: string): Promise<void> {
-  const settings = JSON.parse(execSync('npm config list --json', { encoding: 'utf8' })) as Record<string, unknown>;
-  const text = (key: string): string | undefined => (typeof settings[key] === 'string' ? settings[key] : undefined);
-  await extract(specifier, folder, {
-    integrity,
-    registry: text('registry'),
-    proxy: text('https-proxy') ?? text('proxy'),
-  });
+  const downloads = await mkdtemp(join(tmpdir(), 'shardscope-package-'));
+  try {
+    // npm itself fetches it, since only it knows a mirror's token and certificates. An outer npm's flags are inherited.
+    const flags = ['--pack-destination', downloads, '--dry-run=false', '--loglevel=error'];
+    await run(findProgram('npm') ?? 'npm', ['pack', specifier, ...flags], { stdio: ['ignore', 'ignore', 2] });
+    const [tarball = ''] = await readdir(downloads);
+    await extract(join(downloads, tarball), folder, { integrity, cache: join(downloads, 'cache') });
+  } finally {
+    await rm(downloads, { recursive: true, force: true });
+  }
 }

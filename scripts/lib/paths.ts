@@ -9,6 +9,8 @@ export const build = join(root, 'build');
 export const workingFolder = process.env.INIT_CWD ?? process.cwd();
 
 /** Downloads and tools, shared by all checkouts. Safe to delete. */
-export const cache =
+export const cache = resolve(
+  workingFolder,
   process.env.SHARDSCOPE_BUILD_CACHE ||
-  join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'shardscope-build');
+    join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'shardscope-build'),
+);

@@ -27,7 +27,9 @@ const needs = {
   compiler: {
     packages: ['g++', 'make'],
     // Visual Studio's is on the PATH only in its own terminal, and cmake-js finds it without.
-    find: () => findProgram('c++', 'cl') ?? findWindowsApp('Microsoft Visual Studio/Installer/vswhere.exe'),
+    find: () =>
+      (findProgram('make', 'ninja', 'nmake') && findProgram('c++', 'cl')) ??
+      findWindowsApp('Microsoft Visual Studio/Installer/vswhere.exe'),
     remedies: {
       darwin: 'Run: xcode-select --install',
       win32: 'Install the Build Tools for Visual Studio, with "Desktop development with C++".',
@@ -61,8 +63,9 @@ export async function ensureInstalled(name: keyof typeof needs): Promise<string>
     await mkdir(cache, { recursive: true });
     // An update fails, and does not wait, while another is running.
     await withLock(join(cache, 'apt.lock'), async () => {
-      await aptGet('update');
-      await aptGet('install', '--yes', '--no-install-recommends', ...need.packages);
+      // It fails if any one source is stale. apt has said why, and the remedy follows if the package is still missing.
+      await aptGet('update').catch(() => undefined);
+      await aptGet('install', '--yes', '--no-install-recommends', ...need.packages).catch(() => undefined);
     });
   }
   const path = need.find();

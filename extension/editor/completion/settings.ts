@@ -1,12 +1,11 @@
 import * as vscode from 'vscode';
-import { defaultContextTokens } from '../../completion/budget';
+import { defaultContextTokens, defaultTimeBudgetMs } from '../../completion/budget';
 import { Owner } from '../owner';
 import { layersOf, readSetting, section } from '../setting-values';
 import { onSettingsChanged, readModelChoice } from '../settings';
 import { Topic } from '../topic';
 import type { Wanted } from './suggester';
 
-const defaultTimeBudgetMs = 500;
 const minContextTokens = 128;
 
 interface DocumentSettings {

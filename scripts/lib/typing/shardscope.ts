@@ -1,13 +1,11 @@
 import { EngineClient, type Engine } from '../../../extension/client/engine-client';
 import { privateEngine } from '../../../extension/client/engine-location';
-import { defaultContextTokens } from '../../../extension/completion/budget';
+import { defaultContextTokens, defaultTimeBudgetMs as timeBudgetMs } from '../../../extension/completion/budget';
 import { Completer } from '../../../extension/completion/completer';
 import { Ring } from '../../../extension/completion/ring';
 import type { EngineConfig } from '../../../extension/protocol/engine-config';
 import { dist } from '../paths';
 import type { Assistant, Machine } from './assistant';
-
-const timeBudgetMs = 500;
 
 /** Our completer with its default settings, on an engine of its own. */
 export async function shardscope(config: Machine, { isChatting = false } = {}): Promise<Assistant> {
