@@ -5,6 +5,8 @@ export const cacheTypes = ['f32', 'f16', 'bf16', 'q8_0', 'q5_1', 'q5_0', 'q4_1',
 export const cudaFastPaths = ['off', 'on', 'host'] as const;
 export const builtInDrafts = ['ngram', 'mtp', 'off'] as const;
 export const maxDevices = 16;
+/** The most context that the runtime takes if none is set. */
+export const maxDefaultContext = 8192;
 
 /** A model and how to run it. What is left out, the engine chooses. */
 export const engineConfigSchema = z.object({
@@ -36,7 +38,10 @@ export const engineConfigSchema = z.object({
   draft: z.string().optional(),
   /** Absolute path of a vision projector. By default, the model's own beside it. */
   projector: z.string().optional(),
-  /** What fitting leaves room for beside one context; by default both. A client sets it, and no user. */
+  /**
+   * What fitting leaves room for beside one context; by default both. A client sets it, and no user. Weights go to the
+   * host for images only if they are named.
+   */
   roomFor: z.array(z.enum(['completion', 'images'])).optional(),
 });
 

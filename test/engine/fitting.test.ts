@@ -37,13 +37,15 @@ it('a model that is too large keeps layers on the host, allocates what was plann
   expect(worstError(await engine.logits(target.config, someTokens(24), 4), expected, 4)).toBeLessThan(1e-4);
 });
 
-it('a model that fills its budget makes room for its projector', async () => {
+it('a model that fills its budget makes room for its projector only if images are asked for', async () => {
   const config = { ...whole, devices: cpus(1), draft: 'off' };
   const full = { ...config, memory: (await engine.plan(config)).devices.map(usedBytes) };
   const projector = join(engine.folder, 'eyes.gguf');
   await writeRandomProjector(projector, 256);
-  expect((await engine.call('load', { config: full, role: 'chat' })).fitsWith).toBeUndefined();
-  expect(await engine.call('load', { config: { ...full, projector }, role: 'chat' })).toMatchObject({
+  expect((await engine.call('load', { config: { ...full, projector }, role: 'chat' })).fitsWith).toBeUndefined();
+  expect(
+    await engine.call('load', { config: { ...full, projector, roomFor: ['images'] }, role: 'chat' }),
+  ).toMatchObject({
     fitsWith: expect.stringMatching(/^only \d of its layers/),
     vision: true,
   });

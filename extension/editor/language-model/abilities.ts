@@ -3,11 +3,8 @@ import { basename, dirname } from 'node:path';
 import { readGgufFile } from '../../models/gguf/file';
 import { checkModelFile } from '../../models/model-file';
 import type { ModelInfo } from '../../protocol/engine-api';
-import type { EngineConfig } from '../../protocol/engine-config';
+import { maxDefaultContext, type EngineConfig } from '../../protocol/engine-config';
 import { chooseProjectors } from '../../protocol/projector-names';
-
-/** The engine's limit on a context that the user has not set. */
-const maxDefaultContext = 8192;
 
 /** What a model is likely to be able to do, by its header. The engine has the last word once it has loaded it. */
 export async function foresee(config: EngineConfig): Promise<Pick<ModelInfo, 'context' | 'canCallTools' | 'vision'>> {

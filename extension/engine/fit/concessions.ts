@@ -1,19 +1,19 @@
 // What a model can give up in order to fit, the cheapest first.
 
-import type { EngineConfig } from '../../protocol/engine-config';
+import { maxDefaultContext, type EngineConfig } from '../../protocol/engine-config';
 import type { NativeOptions, NativeSnapshot } from '../addon';
 import type { Scales, Trial } from './scales';
 
 export interface Concession {
   /** A user who sets this option has ruled the concession out. */
   option: keyof EngineConfig;
+  /** It moves weights to the host, which slows every reply. */
+  usesHost?: true;
   make(trial: Trial, scales: Scales): Promise<Trial>;
   /** Completes "It fits with …". */
   describe(options: NativeOptions): string;
 }
 
-/** The most that the runtime takes if none is set. */
-const defaultContext = 8192;
 /** A shorter one is of little use for code. */
 const shortestContext = 4096;
 
@@ -43,16 +43,17 @@ export const concessions: Concession[] = [
     option: 'context',
     async make(first, scales) {
       let trial = first;
-      for (let context = first.options.context ?? defaultContext; trial.excess > 0 && context > shortestContext;) {
+      for (let context = first.options.context ?? maxDefaultContext; trial.excess > 0 && context > shortestContext;) {
         context = Math.max(shortestContext, Math.floor(context / 2));
         trial = await scales.weigh({ ...trial.options, context });
       }
       return trial;
     },
-    describe: ({ context = defaultContext }) => `a context of ${context}`,
+    describe: ({ context = maxDefaultContext }) => `a context of ${context}`,
   },
   {
     option: 'expertsOnHost',
+    usesHost: true,
     make: (trial, scales) =>
       trial.step.nodes.some(({ op }) => op === 'MUL_MAT_ID')
         ? scales.weigh({ ...trial.options, expertsOnHost: true })
@@ -61,6 +62,7 @@ export const concessions: Concession[] = [
   },
   {
     option: 'gpuLayers',
+    usesHost: true,
     async make(first, scales) {
       let best = first;
       // llama.cpp counts the output matrix as the first layer, and that alone is not worth a device.
@@ -69,7 +71,9 @@ export const concessions: Concession[] = [
         const gpuLayers = (fitting + tooMany) >> 1;
         const trial = await scales.weigh({ ...first.options, gpuLayers });
         if (trial.excess > 0) tooMany = gpuLayers;
-        else [fitting, best] = [gpuLayers, trial];
+        else fitting = gpuLayers;
+        // If none fits, the fewest come closest.
+        if (trial.excess === 0 || best.excess > 0) best = trial;
       }
       return best;
     },

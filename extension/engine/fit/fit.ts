@@ -4,7 +4,7 @@ import type { Addon, NativeOptions } from '../addon';
 import { nativeOptions } from '../native-options';
 import { concessions, type Concession } from './concessions';
 import { describeShortfall, spareMemory } from './memory';
-import { noRoom, roomWanted } from './room';
+import { noRoom, roomWanted, type Room } from './room';
 import { Scales, type Trial } from './scales';
 
 type Machine = Pick<Addon, 'devices' | 'cores' | 'plan' | 'Projector'>;
@@ -33,22 +33,43 @@ export async function optionsThatFit(
     step.failure?.message ?? describeShortfall(step.devices, limits, config.memory ? 'budget' : 'spare memory');
   const scales = new Scales(machine, limits, noRoom);
   const open = concessions.filter(({ option }) => config[option] === undefined);
-  const wanted = await roomWanted(config, machine);
-  // A model that can leave no room still chats.
-  for (const room of [wanted, { ...wanted, projectorBytes: 0 }, noRoom]) {
+  // What a stage has given up in vain stays so, or less memory would buy more layers or a longer context.
+  let [current, made, whyNoDrafter]: [NativeOptions, Concession[], string?] = [options, []];
+  for (const [room, allowed] of stagesOf(config, await roomWanted(config, machine), open)) {
     const measure = scales.leaving(room);
-    const [asked, start] = await weighDrafter(options, measure);
+    // Only the shares start afresh, since they depend on the room.
+    const [asked, start] = await weighDrafter({ ...current, devices: options.devices }, measure);
     if (start.step.failure) throw new InputError(describe(start));
-    const fitted = await concede(start, open, measure);
-    if (fitted) return start === asked ? fitted : { ...fitted, whyNoDrafter: `With the drafter, ${describe(asked)}` };
+    if (start !== asked) whyNoDrafter = `With the drafter, ${describe(asked)}`;
+    const [trial, more] = await concede(start, allowed, measure);
+    [current, made] = [trial.options, [...made.filter(({ option }) => option !== 'split'), ...more]];
+    if (trial.excess > 0) continue;
+    return {
+      ...current,
+      ...(made.length > 0 && { fitsWith: list(made, current) }),
+      ...(whyNoDrafter && { whyNoDrafter }),
+    };
   }
 
   const [, start] = await weighDrafter(options, scales);
-  const possible = await concede(start, concessions, scales);
+  const [possible, needed] = await concede(start, concessions, scales);
   const otherwise = `${config.memory ? 'Raise the memory budget' : 'Free some memory'}, or choose a smaller model.`;
-  throw new InputError(
-    `${describe(start)} ${possible?.fitsWith ? `It would fit with ${possible.fitsWith}.` : otherwise}`,
-  );
+  const remedy = possible.excess === 0 ? `It would fit with ${list(needed, possible.options)}.` : otherwise;
+  throw new InputError(`${describe(start)} ${remedy}`);
+}
+
+/** The room to leave and what may be given up for it, the best first. What may never be used is not worth the host. */
+function stagesOf({ roomFor }: EngineConfig, wanted: Room, open: Concession[]): [Room, Concession[]][] {
+  const onDevices = open.filter(({ usesHost }) => !usesHost);
+  const projectorBytes = roomFor?.includes('images') ? wanted.projectorBytes : 0;
+  return [
+    [wanted, onDevices],
+    [{ ...wanted, projectorBytes }, onDevices],
+    [{ ...noRoom, projectorBytes }, onDevices],
+    [{ ...wanted, projectorBytes }, open],
+    // A model that can leave no room still chats.
+    [noRoom, open],
+  ];
 }
 
 /** The model as it was asked for, and the trial to go on from: the same, or one without the drafter. */
@@ -61,17 +82,21 @@ async function weighDrafter(options: NativeOptions, scales: Scales): Promise<[as
   return [asked, keepsDrafter ? asked : plain];
 }
 
-/** Makes one concession after another, each only if it helps, until the model fits. */
-async function concede(start: Trial, allowed: Concession[], scales: Scales): Promise<FittedOptions | undefined> {
-  if (start.excess === 0) return start.options;
+/** Makes one concession after another, each only if it helps, until the model fits or none is left. */
+async function concede(start: Trial, allowed: Concession[], scales: Scales): Promise<[Trial, made: Concession[]]> {
   let trial = start;
-  const made: string[] = [];
+  const made: Concession[] = [];
   for (const concession of allowed) {
+    if (trial.excess === 0) break;
     const next = await concession.make(trial, scales);
     if (next.excess >= trial.excess) continue;
     trial = next;
-    made.push(concession.describe(trial.options));
-    if (trial.excess === 0) return { ...trial.options, fitsWith: new Intl.ListFormat('en-GB').format(made) };
+    made.push(concession);
   }
-  return undefined;
+  return [trial, made];
+}
+
+function list(made: Concession[], options: NativeOptions): string {
+  const inOrder = concessions.filter((concession) => made.includes(concession));
+  return new Intl.ListFormat('en-GB').format(inOrder.map((concession) => concession.describe(options)));
 }

@@ -39,6 +39,14 @@ function machineFor(weights: number, experts = 0) {
 
 const fit = (machine, config = {}, purpose = 'load') => optionsThatFit({ model: 'm', ...config }, machine, purpose);
 
+/** One of this many GiB lies beside the model. */
+function modelWithProjector(size: number): string {
+  const folder = scratchFolder();
+  writeFileSync(join(folder, 'mmproj.gguf'), '');
+  truncateSync(join(folder, 'mmproj.gguf'), size * GiB);
+  return join(folder, 'model.gguf');
+}
+
 describe('cards with 12 and 3 GiB free', () => {
   it('share a model that fits by their free memory, and it gives nothing up', async () => {
     const { devices, fitsWith, context } = await fit(machineFor(6));
@@ -67,8 +75,8 @@ describe('cards with 12 and 3 GiB free', () => {
 
   it("count completion's context at its own size, however large chat's is", async () => {
     const large = { context: 32768, split: [4, 1] };
-    expect(await fit(machineFor(3), large)).not.toHaveProperty('fitsWith');
-    expect(await fit(machineFor(3), { ...large, flashAttention: false })).toHaveProperty('gpuLayers');
+    const layersOn = async (more = {}) => (await fit(machineFor(12), { ...large, ...more })).gpuLayers;
+    expect(await layersOn()).toBeGreaterThan(await layersOn({ flashAttention: false }));
   });
 
   it('still take a model that is set to leave no room', async () => {
@@ -76,17 +84,41 @@ describe('cards with 12 and 3 GiB free', () => {
     expect(await fit(machineFor(9), config)).toMatchObject({ context: 8192, gpuLayers: 40, draft: undefined });
   });
 
-  it('leave room on the first for the projector beside a model, and for encoding an image', async () => {
-    const folder = scratchFolder();
-    const config = { model: join(folder, 'model.gguf'), devices: ['CUDA0'], context: 4096 };
-    const layersOn = async (more = {}) => (await fit(machineFor(9.5), { ...config, ...more })).gpuLayers;
-    expect(await layersOn()).toBeUndefined();
+  it('move layers for a projector, and for encoding an image, only if the client asks for images', async () => {
+    const config = { model: modelWithProjector(1 / 4), devices: ['CUDA0'], context: 4096, memory: [10.5 * GiB] };
+    const layersOn = async (weights, more = {}) => (await fit(machineFor(weights), { ...config, ...more })).gpuLayers;
+    expect(await layersOn(9.5)).toBeUndefined();
+    expect(await layersOn(9.5, { roomFor: ['images'] })).toBe(38);
+    expect(await layersOn(20)).toBe(await layersOn(20, { roomFor: [] }));
+  });
 
-    writeFileSync(join(folder, 'mmproj.gguf'), '');
-    truncateSync(join(folder, 'mmproj.gguf'), GiB / 4);
-    expect(await layersOn()).toBe(38);
-    expect(await layersOn({ memory: [10.5 * GiB] })).toBe(38);
-    expect(await layersOn({ roomFor: ['completion'] })).toBeUndefined();
+  it('shorten the context for a projector, but keep no split for one that has no room anyway', async () => {
+    const alone = { model: modelWithProjector(1 / 4), devices: ['CUDA0'], memory: [11 * GiB] };
+    expect((await fit(machineFor(9.5), alone)).fitsWith).toBe('a context of 4096');
+    const both = { model: modelWithProjector(3), context: 4096, memory: [6 * GiB, 6 * GiB] };
+    expect(await fit(machineFor(10), both)).not.toHaveProperty('fitsWith');
+  });
+
+  it.each([
+    [10.25, 0],
+    [5, 5.25],
+  ])("move none of %d GiB and %d of experts for completion's room alone", async (weights, experts) => {
+    const config = { devices: ['CUDA0'], context: 4096 };
+    expect(await fit(machineFor(weights, experts), config)).not.toHaveProperty('fitsWith');
+  });
+
+  it.each([[undefined], [['images']], [[]]])('never keep less in more memory, with room for %j', async (roomFor) => {
+    const config = { model: modelWithProjector(2), roomFor };
+    const kept = [];
+    for (let free = 0.75; free < 8; free += 1 / 16) {
+      const options = await fit({ ...machineFor(0.5, 0.5), devices: () => [card('CUDA0', free)] }, config);
+      kept.push([options.gpuLayers ?? layers, options.context ?? 8192, Number(!options.expertsOnHost)]);
+    }
+    expect(kept.at(-1)).toEqual([layers, 8192, 1]);
+    for (const column of [0, 1, 2]) {
+      const values = kept.map((row) => row[column]);
+      expect(values).toEqual(values.toSorted((a, b) => a - b));
+    }
   });
 
   it('keep what the user has set', async () => {
