@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import { Conversation, type SendOptions } from '../chat/conversation';
+import { isAnswered } from '../chat/prompt';
 import type { Engine } from '../client/engine-client';
 import { InputError } from '../protocol/errors';
 import { readAttachments, standardInput } from './attached-files';
@@ -52,7 +53,8 @@ export function addChat(program: Command, engine: Engine): void {
     const conversation = new Conversation(engine);
     const { maxTokens, temperature, seed, json = false } = flags;
     const ask: Ask = (question, signal) => {
-      const firstOnly = { attachments: attachments.splice(0), images: images.splice(0) };
+      // The model never reads an unanswered turn again, nor what was attached to it.
+      const firstOnly = conversation.turns.some(isAnswered) ? {} : { attachments, images };
       return answer(conversation, question, { config, maxTokens, temperature, seed, ...firstOnly, signal }, json);
     };
 
