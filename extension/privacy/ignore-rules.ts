@@ -4,6 +4,9 @@ import { IgnoreFile, matchInTime } from './ignore-file';
 
 export const ownIgnoreFile = '.shardscopeignore';
 
+/** So that a git that hangs is not waited for anew for each file. */
+const failureLifeMs = 30_000;
+
 interface RuleFile {
   file: IgnoreFile;
   /** What its patterns are relative to. */
@@ -91,13 +94,15 @@ function foldersAbove(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index)).reverse();
 }
 
-/** A failure is not kept. */
+/** A failure is kept only for a while. */
 function memoize<Value>(compute: (key: string) => Promise<Value>): (key: string) => Promise<Value> {
   const known = new Map<string, Promise<Value>>();
   return (key) => {
-    const value = known.get(key) ?? compute(key);
+    const earlier = known.get(key);
+    if (earlier) return earlier;
+    const value = compute(key);
     known.set(key, value);
-    value.catch(() => known.delete(key));
+    value.catch(() => setTimeout(() => known.delete(key), failureLifeMs).unref());
     return value;
   };
 }

@@ -5,20 +5,27 @@ import { InputError } from '../../../protocol/errors';
 import type { WorkspacePrivacy } from '../../workspace-privacy';
 import { nameOf } from '../current-editor';
 
+/** Each verdict opens ignore files, and a process may have only so many open. */
+const filesAtOnce = 64;
+
 /** The errors and warnings of the Problems view. A message may quote its file, so those of excluded files stay out. */
 export async function workspaceProblems(privacy: WorkspacePrivacy): Promise<TextAttachment> {
-  const problems: Problem[] = [];
-  let isAnyExcluded = false;
-  for (const [uri, diagnostics] of vscode.languages.getDiagnostics()) {
-    const found = problemsOf(uri, diagnostics);
-    if (found.length === 0) continue;
+  const files = vscode.languages
+    .getDiagnostics()
+    .map(([uri, diagnostics]) => ({ uri, found: problemsOf(uri, diagnostics) }))
+    .filter(({ found }) => found.length > 0);
+  const exclusionOf = ({ uri }: { uri: vscode.Uri }): Promise<string | undefined> => {
     const document = vscode.workspace.textDocuments.find((open) => open.uri.toString() === uri.toString());
-    if (await (document ? privacy.exclusionOf(document) : privacy.exclusionOfFile(uri))) isAnyExcluded = true;
-    else problems.push(...found);
+    return document ? privacy.exclusionOf(document) : privacy.exclusionOfFile(uri);
+  };
+  const exclusions: (string | undefined)[] = [];
+  for (let start = 0; start < files.length; start += filesAtOnce) {
+    exclusions.push(...(await Promise.all(files.slice(start, start + filesAtOnce).map(exclusionOf))));
   }
+  const problems = files.flatMap(({ found }, index) => (exclusions[index] ? [] : found));
   if (problems.length > 0) return problemsAttachment(problems);
   throw new InputError(
-    isAnyExcluded
+    files.length > 0
       ? 'The only problems are in files that no model reads. To ask about one, run "Fix" in its editor.'
       : 'There are no errors or warnings to attach.',
   );
