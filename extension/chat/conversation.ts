@@ -25,6 +25,8 @@ export interface SendOptions extends Omit<Params<'generate'>, 'role' | 'prompt'>
  */
 export class Conversation {
   private readonly history: Turn[];
+  /** The answered turn that the latest one asks again. */
+  private regenerated: Turn | undefined;
 
   constructor(
     private readonly engine: Engine,
@@ -37,6 +39,11 @@ export class Conversation {
     return this.history;
   }
 
+  /** The same, but a reply that is being regenerated stays until the new one has begun. */
+  get lastingTurns(): readonly Readonly<Turn>[] {
+    return this.regenerated && !this.history.at(-1)?.reply ? this.history.with(-1, this.regenerated) : this.history;
+  }
+
   /** Adds a turn at once, and fills in its reply as the model writes. */
   async send(question: string, options: SendOptions): Promise<Generation> {
     const { attachments = [], images = [], withheld = [], systemPrompt, author, replaces, ...call } = options;
@@ -46,9 +53,10 @@ export class Conversation {
     const unnamed = images.map(({ data }): Attachment => ({ kind: 'image', name: 'Image', data }));
     const turn: Turn = { question, attachments: [...attachments, ...unnamed], reasoning: '', reply: '', author };
     const [replaced] = this.history.splice(replaces ?? Infinity, Infinity, turn);
+    this.regenerated = replaced?.reply && asksTheSame(replaced, turn) ? replaced : undefined;
     const end = (changes: Partial<Turn>): void => {
       const ended = { ...turn, ...changes };
-      this.history.splice(-1, 1, replaced?.reply && !ended.reply && asksTheSame(replaced, ended) ? replaced : ended);
+      this.history.splice(-1, 1, ended.reply ? ended : (this.regenerated ?? ended));
     };
     const record = (progress: Progress): void => {
       if (progress.kind === 'text') turn.reply += progress.text;

@@ -106,7 +106,7 @@ export class ChatHistory extends Owner {
   async save(): Promise<void> {
     const { autosave } = this;
     if (this.session.turns.length === 0) return;
-    if ((await autosave.save(this.session.turns)) === 'copied') {
+    if ((await autosave.save(this.session.lastingTurns)) === 'copied') {
       this.noticed.emit('Another window has changed this conversation, so it goes on here as a copy.');
     }
     if (autosave === this.autosave) this.editor.writeLastOpen(autosave.id);
@@ -116,7 +116,7 @@ export class ChatHistory extends Owner {
   /** For a window that is closing, and has no time to wait for the engine to stop. */
   async flush(): Promise<void> {
     const isWriting = this.session.activity?.kind === 'writing';
-    await (isWriting || this.saveFailure ? this.autosave.save(this.session.turns) : this.autosave.settle());
+    await (isWriting || this.saveFailure ? this.autosave.save(this.session.lastingTurns) : this.autosave.settle());
   }
 
   /** False if the user would rather stay with messages that cannot be saved. */

@@ -8,7 +8,7 @@ import type { FindExcluded } from '../../chat/withhold';
 import type { Engine } from '../../client/engine-client';
 import type { CallOptions } from '../../client/engine-connection';
 import type { ChatActivity, ToChat } from '../../protocol/chat-view';
-import type { ModelInfo, Progress } from '../../protocol/engine-api';
+import type { Generation, ModelInfo, Progress } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/engine-config';
 import { InputError } from '../../protocol/errors';
 import type { EngineMonitor } from '../engine-monitor';
@@ -61,6 +61,10 @@ export class ChatSession {
 
   get turns(): readonly Turn[] {
     return this.conversation.turns;
+  }
+
+  get lastingTurns(): readonly Turn[] {
+    return this.conversation.lastingTurns;
   }
 
   /** The waiting question, unless it only asks for another reply to one that the conversation has. */
@@ -143,16 +147,16 @@ export class ChatSession {
     if (!request || signal.aborted) return;
 
     const isNew = this.unasked !== undefined;
+    const replaced = this.turns[replaces ?? Infinity];
     this.waiting = undefined;
     if (replaces !== undefined && replaces < this.turns.length - 1) this.branched.emit();
     const reply = this.monitor.generating('chat', signal, () => this.conversation.send(question, request));
     this.show({ kind: 'reading', done: 0, total: 0 });
     // A reply that is being regenerated stays on disk until there is a new one.
     if (isNew) this.recorded.emit();
-    await reply.catch((error: unknown) => {
-      // Otherwise the turn itself records the failure.
-      const hasStayed = !signal.aborted && this.turns.at(-1)?.ending?.kind !== 'failed';
-      if (hasStayed) this.noticed.emit(`${describeFailure(error)} The earlier reply stays.`);
+    await reply.then(whyUnanswered, describeFailure).then((cause) => {
+      // Otherwise the turn itself records how it ended.
+      if (!signal.aborted && this.turns.at(-1) === replaced) this.noticed.emit(`${cause} The earlier reply stays.`);
     });
     this.recorded.emit();
     await this.checkDrafter(chosen, signal).catch(() => undefined);
@@ -201,6 +205,12 @@ export class ChatSession {
     this.activity = activity;
     this.changed.emit();
   }
+}
+
+function whyUnanswered({ finish }: Generation): string {
+  if (finish === 'length') return 'The model reached shardscope.chat.maxTokens before it answered. Raise that.';
+  if (finish === 'context') return 'The context was full before the model answered. Raise shardscope.context.';
+  return 'The model gave no answer.';
 }
 
 const authorOf = ({ name, devices, context, vision }: ModelInfo): Turn['author'] => ({

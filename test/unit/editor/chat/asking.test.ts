@@ -185,6 +185,20 @@ describe('a reply', () => {
     });
   });
 
+  it.each([
+    ['length', /maxTokens.* The earlier reply stays\.$/],
+    ['context', /context was full.* The earlier reply stays\.$/],
+    ['stop', /no answer\. The earlier reply stays\.$/],
+  ])('stays when regenerating it gives only reasoning and ends by %s, and the panel says why', async (finish, text) => {
+    const chat = openChat();
+    await chat.send('Hello');
+    chat.engine.script.generate = () => generation('', { reasoning: 'Hm.', finish });
+    expect(await chat.receive({ kind: 'retry' })).toMatchObject({
+      turns: [{ reply: 'Hi.' }],
+      notice: { text: expect.stringMatching(text) },
+    });
+  });
+
   it('stays when regenerating it is stopped before the first word', async () => {
     const chat = openChat();
     await chat.send('Hello');

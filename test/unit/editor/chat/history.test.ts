@@ -55,6 +55,19 @@ describe('a conversation', () => {
     expect((await reopen(chat)).state().turns).toMatchObject([{ reply: 'Hi.' }]);
   });
 
+  it('keeps its saved reply if the window is closed while the new one is only reasoning', async () => {
+    const chat = openChat();
+    await chat.send('Hello');
+    chat.engine.script.generate = (params, options) => {
+      queueMicrotask(() => options.onProgress({ kind: 'reasoning', text: 'Hm.' }));
+      return writeUntilCancelled('')(params, options);
+    };
+    await chat.receive({ kind: 'retry' });
+    expect(chat.session.activity).toEqual({ kind: 'writing' });
+    await chat.history.flush();
+    expect((await reopen(chat)).state().turns).toMatchObject([{ reply: 'Hi.' }]);
+  });
+
   it.each([0, 1])('keeps the edit of question %i if the window is killed in mid-reply', async (turn) => {
     const chat = openChat();
     for (const question of ['One', 'Two']) await chat.send(question);
