@@ -15,10 +15,14 @@ const firstClientTimeoutMs = 30_000;
 async function main(): Promise<void> {
   const addon = loadAddon(__dirname);
   // Only the engine that gets the socket tries the backends.
-  await listen(socketPath, (server) => serveAll(server, openShared(addon, __dirname, dirname(logPath))));
+  const unlocked: Promise<void> = listen(socketPath, (server) =>
+    serveAll(server, openShared(addon, __dirname, dirname(logPath)), unlocked),
+  );
+  await unlocked;
 }
 
-function serveAll(server: Server, shared: Shared): void {
+/** Until `unlocked`, this process holds the socket's lock, which an exit would leave behind. */
+function serveAll(server: Server, shared: Shared, unlocked: Promise<void>): void {
   writeFileSync(pidPath, String(process.pid));
 
   const withdraw = (): void => {
@@ -39,7 +43,9 @@ function serveAll(server: Server, shared: Shared): void {
   const unclaimed = setTimeout(exitUnneeded, firstClientTimeoutMs);
   let clients = 0;
   const exitIfUnneeded = (): void => {
-    if (clients === 0 && server.listening) exitUnneeded();
+    void unlocked.then(() => {
+      if (clients === 0 && server.listening) exitUnneeded();
+    });
   };
   // Standard input ends with the process that started this one, which may be before it has connected.
   process.stdin.on('error', exitIfUnneeded).on('end', exitIfUnneeded).resume();
