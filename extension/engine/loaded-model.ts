@@ -55,10 +55,18 @@ export class LoadedModel {
   static load(config: EngineConfig, { workers, steps, roomMade }: Surroundings): Loading {
     const native = new workers.addon.Model();
     const reach = workers.reach(config.devices);
+    const givenUp = new AbortController();
     let loaded: LoadedModel | undefined;
     const model = reach.addon.then(async (addon) => {
       await roomMade;
-      const options = await optionsThatFit(await withModeChosen(config, addon), addon, 'load');
+      givenUp.signal.throwIfAborted();
+      // Later loads wait for this one, and a dry run may take seconds.
+      const plan: Addon['plan'] = (options, batch) => {
+        givenUp.signal.throwIfAborted();
+        return addon.plan(options, batch);
+      };
+      const machine = { ...addon, plan };
+      const options = await optionsThatFit(await withModeChosen(config, machine), machine, 'load');
       const projectors = await findProjectors(addon, config);
       await unlessStalled(native.load(options), namesOf(options), () => native.progress());
       return (loaded = new LoadedModel(addon, native, options, projectors, steps));
@@ -67,6 +75,7 @@ export class LoadedModel {
       model,
       progress: () => native.progress(),
       dispose() {
+        givenUp.abort();
         loaded?.sequences.forEach((sequence) => sequence.dispose());
         loaded?.vision.dispose();
         native.dispose();

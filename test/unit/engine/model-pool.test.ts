@@ -44,3 +44,29 @@ it('measures the free memory only once a load that was given up has let go of it
   loads[1].stop();
   expect(await next).toMatch(/abort/);
 });
+
+it('makes no further dry run for a load that was given up', async () => {
+  const dryRuns: { path: string; end: () => void }[] = [];
+  const tooLarge = { devices: [{ weightBytes: 2, cacheBytes: 0, computeBytes: 0 }], nodes: [] };
+  const addon = {
+    Model: class {
+      progress = () => 0;
+      dispose() {}
+    },
+    cores: () => 1,
+    devices: () => [{ name: 'CUDA0', kind: 'gpu', freeBytes: 1, totalBytes: 1 }],
+    plan: ({ path }) => new Promise((resolve) => dryRuns.push({ path, end: () => resolve(tooLarge) })),
+  };
+  const pool = new ModelPool(new Workers(addon));
+  const client = Symbol();
+  for (const model of ['fitting', 'waiting', 'last']) {
+    const stop = new AbortController();
+    const target = { config: { model, devices: ['CUDA0'], roomFor: [] }, role: 'chat' };
+    const load = pool.use(target, { client, signal: stop.signal, report() {} }, vi.fn());
+    await setImmediate();
+    stop.abort();
+    await expect(load).rejects.toThrow(/abort/);
+  }
+  dryRuns[0].end();
+  await vi.waitFor(() => expect(dryRuns.map(({ path }) => path)).toEqual(['fitting', 'last']));
+});
