@@ -7,6 +7,8 @@ import { unlessStalled } from './watchdog';
 
 interface Link {
   key: string;
+  /** The addresses as they were given. A name may resolve differently the next time, or not at all. */
+  spellings: Set<string>;
   users: number;
   worker: Promise<NativeWorker>;
   /** Shared while it is under way, since each call to a stalled worker would take up a thread. */
@@ -46,9 +48,15 @@ export class Workers {
   }
 
   private async hold(address: WorkerAddress): Promise<Link> {
-    const key = await identify(address);
-    const link = this.links.get(key) ?? { key, users: 0, worker: this.connect(address) };
-    this.links.set(key, link);
+    const spelling = formatAddress(address);
+    const findSpelled = (): Link | undefined =>
+      [...this.links.values()].find(({ spellings }) => spellings.has(spelling));
+    const key = findSpelled()?.key ?? (await identify(address));
+    // Another call may have connected during the lookup.
+    const known = findSpelled() ?? this.links.get(key);
+    const link = known ?? { key, spellings: new Set(), users: 0, worker: this.connect(address) };
+    this.links.set(link.key, link);
+    link.spellings.add(spelling);
     link.users++;
     return link;
   }
