@@ -27,18 +27,30 @@ describe('a worker', () => {
   it.each(['tensor', 'single'] as const)('goes on with a %s-mode reply while another model is freed', async (mode) => {
     const worker = await startWorker();
     const config: EngineConfig = { model, devices: mode === 'tensor' ? [worker, 'cpu'] : [worker], draft: 'off' };
-    const request = { config, role: 'chat', prompt, temperature: 0, maxTokens: 40 } as const;
-    const { text } = await engine.call('generate', request);
+    let context = 256;
+    const replaceOtherModel = () =>
+      engine.call('load', { config: { model, devices: [worker], context: (context ^= 768) }, role: 'completion' });
+    await replaceOtherModel();
 
-    let isOver = false;
-    const reply = engine.call('generate', request).finally(() => (isOver = true));
-    const replaceOtherModel = async () => {
-      for (let context = 256; !isOver; context ^= 768) {
-        await engine.call('load', { config: { model, devices: [worker], context }, role: 'completion' });
-      }
-    };
-    const [again] = await Promise.all([reply, replaceOtherModel()]);
-    expect(again.text).toBe(text);
+    // A reply may be over too soon, so they grow until a model has been freed between the first word and the last.
+    for (let maxTokens = 40, freedInMidReply = 0; freedInMidReply === 0; maxTokens *= 2) {
+      const request = { config, role: 'chat', prompt, temperature: 0, maxTokens } as const;
+      const { text, finish } = await engine.call('generate', request);
+      expect(finish, 'no model was freed during even the longest reply').toBe('length');
+
+      let [hasBegun, isOver] = [false, false];
+      const onProgress = ({ kind }) => (hasBegun ||= kind === 'text');
+      const reply = engine.call('generate', request, { onProgress }).finally(() => (isOver = true));
+      const keepReplacing = async () => {
+        while (!isOver) {
+          const hadBegun = hasBegun;
+          await replaceOtherModel();
+          if (hadBegun && !isOver) freedInMidReply++;
+        }
+      };
+      const [again] = await Promise.all([reply, keepReplacing()]);
+      expect(again.text).toBe(text);
+    }
   });
 
   it.runIf(process.platform === 'linux')('is asked anew what attention needs if its cache changes', async () => {
