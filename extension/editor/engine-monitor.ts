@@ -1,10 +1,10 @@
-import { once } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { Engine } from '../client/engine-client';
 import type { CallOptions } from '../client/engine-connection';
 import type { ModelInfo, Params, Role } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
 import { EngineStoppedError, InputError, messageOf } from '../protocol/errors';
+import { unlessAborted } from '../protocol/unless-aborted';
 import { Topic } from './topic';
 
 type Target = Params<'load'>;
@@ -138,9 +138,8 @@ export class EngineMonitor {
   /** Waits for another caller's load. Each can cancel only its own wait. */
   private async join(load: Load, target: Target, options: CallOptions): Promise<Loaded> {
     const { signal } = options;
-    signal?.throwIfAborted();
-    await Promise.race([load.result.catch(() => undefined), ...(signal ? [once(signal, 'abort')] : [])]);
-    signal?.throwIfAborted();
+    const settled = load.result.catch(() => undefined);
+    await (signal ? unlessAborted(settled, signal) : settled);
     return !load.loaded && load.signal?.aborted ? this.load(target, options) : load.result;
   }
 

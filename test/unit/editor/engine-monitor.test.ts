@@ -1,3 +1,4 @@
+import { getEventListeners } from 'node:events';
 import { setImmediate as settle } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { EngineMonitor } from '../../../extension/editor/engine-monitor';
@@ -28,6 +29,14 @@ it.each([
   finish();
   expect(await loads[1 - leaving]).toBe(monitor.findLoaded(target));
   expect(monitor.state.kind).toBe('idle');
+});
+
+it('leaves no listener on the signal of a caller that joined a load', async () => {
+  const monitor = new EngineMonitor(new ScriptedEngine({ load: () => modelInfo() }), async (config) => config);
+  const target = { role: 'chat', config: { model: '/tiny.gguf' } } as const;
+  const { signal } = new AbortController();
+  await Promise.all([monitor.load(target), monitor.load(target, { signal })]);
+  expect(getEventListeners(signal, 'abort')).toEqual([]);
 });
 
 it('shows that the engine has stopped until the settings change', () => {
