@@ -46,7 +46,8 @@ export async function attachOrStart(location: EngineLocation): Promise<EnginePro
     explainStop(location.log, logOffset, await Promise.race([child.ending, delay(exitTimeoutMs, '')]));
 
   const dismissAllBut = (pid: number): void => {
-    if (pid !== child.pid) child.kill();
+    if (pid === child.pid) child.letGo();
+    else child.kill();
   };
 
   const deadline = Date.now() + startTimeoutMs;
@@ -70,6 +71,8 @@ interface Child {
   ending: Promise<string>;
   hasEnded(): boolean;
   kill(): void;
+  /** For when it has answered, and so lives by its clients. */
+  letGo(): void;
 }
 
 function start({ script, socket, log, pidFile }: EngineLocation): Child {
@@ -93,7 +96,13 @@ function start({ script, socket, log, pidFile }: EngineLocation): Child {
       (error: unknown) => `could not be started (${String(error)})`,
     )
     .finally(() => (ended = true));
-  return { pid: child.pid, ending, hasEnded: () => ended, kill: () => child.kill('SIGKILL') };
+  return {
+    pid: child.pid,
+    ending,
+    hasEnded: () => ended,
+    kill: () => child.kill('SIGKILL'),
+    letGo: () => child.stdin?.destroy(),
+  };
 }
 
 /** On a full disk the engine could write neither its process id nor why it failed, so a write is tried first. */

@@ -47,7 +47,7 @@ function serveAll(server: Server, shared: Shared, unlocked: Promise<void>): void
       if (clients === 0 && server.listening) exitUnneeded();
     });
   };
-  // Standard input ends with the process that started this one, which may be before it has connected.
+  // Standard input ends once the process that started this one is a client, or has gone without becoming one.
   process.stdin.on('error', exitIfUnneeded).on('end', exitIfUnneeded).resume();
   server.on('connection', (socket) => {
     clearTimeout(unclaimed);
