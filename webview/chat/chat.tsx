@@ -18,7 +18,7 @@ export function Chat(): VNode {
   // An object, so that asking for the page that is shown still brings the focus to it.
   const [shown, show] = useState<{ page: ChatPage }>();
   const [editing, setEditing] = useState<number>();
-  const [draft, setDraft] = useDraft();
+  const { draft, setDraft, editKeeper } = useDraft();
   const input = useRef<HTMLTextAreaElement>(null);
   useMessage('page', show);
   useTokenColors();
@@ -48,7 +48,7 @@ export function Chat(): VNode {
         <h1 class="screen-reader-only">Chat</h1>
         {view && (
           <>
-            <Transcript key={view.opening} view={view} editing={editing} onEdit={edit} />
+            <Transcript key={view.opening} {...{ view, editing, editKeeper }} onEdit={edit} />
             {page === 'conversation' && <Banners state={view} />}
             <Composer
               {...{ input, draft, setDraft }}

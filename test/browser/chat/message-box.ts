@@ -81,6 +81,28 @@ describe('a question', () => {
     await chat.page.getByRole('textbox', { name: 'Edited question' }).press('Enter');
     await expectPosted({ kind: 'resend', turn: 1, text: 'A question?', kept: [1] });
     await textOf('.question-editor').toEqual([]);
+    expect(await input().inputValue()).toBe('');
+  });
+
+  it.each([
+    ['a reload', () => chat.reload().then(() => show({}))],
+    ['another conversation', () => show({ opening: 1_000_000 })],
+    ['an edit of another question', () => button('Edit question').click()],
+  ])('leaves its unfinished edit in the message box, after %s', async (_, interrupt) => {
+    await open({ turns: [turn('One'), turn('Two')] });
+    await input().fill('Next');
+    await button('Edit question').first().click();
+    await press('End', '?');
+    await interrupt();
+    await expect.poll(() => input().inputValue()).toBe('A question?\n\nNext');
+  });
+
+  it('leaves nothing behind if it is unchanged', async () => {
+    await open({ turns: [turn('One')] });
+    await press('ArrowUp', 'End', '?', 'Backspace');
+    await chat.reload();
+    await show({});
+    expect(await input().inputValue()).toBe('');
   });
 
   it('that got no reply is edited from its error', async () => {
@@ -94,7 +116,7 @@ describe('a question', () => {
     await open({ turns: [turn('One'), unfinished('Tw')], activity: writing });
     await button('Edit question').first().click();
     await textOf('.question-editor > p').toEqual([expect.stringContaining('branch')]);
-    await press('Escape', 'a');
+    await press('?', 'Escape', 'a');
     expect([await input().inputValue(), chat.received]).toEqual(['a', []]);
   });
 });

@@ -4,29 +4,38 @@ import type { ChatQuestion } from '../../../extension/protocol/chat-view';
 import { Button } from '../../common/toolkit';
 import { Attachments } from '../attachments';
 import { isSendable, MessageInput } from '../composer/message-input';
+import type { EditKeeper } from '../composer/use-draft';
 import { host } from '../host';
 
 interface Props extends ChatQuestion {
   index: number;
   isLatest: boolean;
+  editKeeper: EditKeeper;
   onClose: () => void;
 }
 
-export function QuestionEditor({ question, attachments, index, isLatest, onClose }: Props): VNode {
+export function QuestionEditor({ question, attachments, index, isLatest, editKeeper, onClose }: Props): VNode {
   const [text, setText] = useState(question);
   const [kept, setKept] = useState([...attachments.keys()]);
   const input = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => input.current?.focus(), []);
+  useLayoutEffect(() => editKeeper.keep(text === question ? '' : text), [text]);
+  // Another question or another conversation may take its place.
+  useLayoutEffect(() => editKeeper.abandon, []);
 
+  const close = (): void => {
+    editKeeper.keep('');
+    onClose();
+  };
   const resend = (): void => {
     if (!isSendable(text)) return;
     host.post({ kind: 'resend', turn: index, text, kept });
-    onClose();
+    close();
   };
   const closeOnEscape = (event: KeyboardEvent): void => {
     if (event.key !== 'Escape' || event.defaultPrevented || event.isComposing) return;
     event.preventDefault();
-    onClose();
+    close();
   };
 
   return (
@@ -43,7 +52,7 @@ export function QuestionEditor({ question, attachments, index, isLatest, onClose
         <Button disabled={!isSendable(text)} onClick={resend}>
           Resend
         </Button>
-        <Button appearance="secondary" onClick={onClose}>
+        <Button appearance="secondary" onClick={close}>
           Cancel
         </Button>
       </div>

@@ -2,6 +2,7 @@ import { Fragment, type VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { ChatActivity, ChatTurn } from '../../../extension/protocol/chat-view';
 import { formatInteger } from '../../../extension/protocol/text';
+import type { EditKeeper } from '../composer/use-draft';
 import { Notice } from '../notice';
 import type { View } from '../use-view';
 import { Progress } from './progress';
@@ -16,10 +17,11 @@ interface Props {
   view: View;
   /** The turn whose question is being edited. */
   editing: number | undefined;
+  editKeeper: EditKeeper;
   onEdit: (turn: number | undefined) => void;
 }
 
-export function Transcript({ view, editing, onEdit }: Props): VNode {
+export function Transcript({ view, editing, editKeeper, onEdit }: Props): VNode {
   const { earlier, last, waiting, activity, setup, announcement, context, model } = view;
   const questions = earlier.length + (last ? 1 : 0) + (waiting ? 1 : 0);
   const scroller = useFollowEnd<HTMLDivElement>(questions);
@@ -34,7 +36,7 @@ export function Transcript({ view, editing, onEdit }: Props): VNode {
     <Fragment key={index}>
       {index > 0 && index === context?.omittedTurns && <p class="cut muted">The model did not read what is above</p>}
       <Turn
-        {...{ turn, index, onEdit }}
+        {...{ turn, index, editKeeper, onEdit }}
         isLatest={index === questions - 1}
         isEditing={index === editing}
         hasGraph={hasGraph(turn)}

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { ChatTurn } from '../../../extension/protocol/chat-view';
+import type { EditKeeper } from '../composer/use-draft';
 import { Question } from './question';
 import { QuestionEditor } from './question-editor';
 import { Reply } from './reply';
@@ -11,16 +12,20 @@ interface Props {
   isLatest: boolean;
   isEditing: boolean;
   hasGraph: boolean;
+  editKeeper: EditKeeper;
   onEdit: (turn: number | undefined) => void;
 }
 
-export function Turn({ turn, index, isLatest, isEditing, hasGraph, onEdit }: Props): VNode {
+export function Turn({ turn, index, isLatest, isEditing, hasGraph, editKeeper, onEdit }: Props): VNode {
   const { question, attachments } = turn;
   return useMemo(
     () => (
       <>
         {isEditing ? (
-          <QuestionEditor {...{ question, attachments, index, isLatest }} onClose={() => onEdit(undefined)} />
+          <QuestionEditor
+            {...{ question, attachments, index, isLatest, editKeeper }}
+            onClose={() => onEdit(undefined)}
+          />
         ) : (
           <Question {...{ question, attachments }} onEdit={() => onEdit(index)} />
         )}
