@@ -30,7 +30,7 @@ export function addBench(program: Command, engine: Engine): void {
       throw new InputError('That leaves nothing to measure. Give --prompt-tokens or --generate-tokens above 0.');
     // As llama-bench, which makes a context no larger than its test needs.
     const context = flags.context ?? Math.max(1, promptTokens, generateTokens);
-    const target = { config: await configFrom({ ...flags, context }, installedStarter, []), role: 'chat' } as const;
+    const target = { config: await configFrom({ ...flags, context }, installedStarter), role: 'chat' } as const;
     const { mode, devices, cudaPaths } = await loadModel(engine, target);
     const result = await engine.call('bench', { ...target, promptTokens, generateTokens, repetitions });
     if (flags.json) {

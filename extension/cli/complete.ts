@@ -30,7 +30,7 @@ export function addComplete(program: Command, engine: Engine): void {
   withEngineFlags(command).action(async (file: string, flags: Flags) => {
     const { document, exclusion } = await readSource(file);
     const cursor = cursorAt(document, flags.line, flags.column);
-    const config = await configFrom(flags, starterOnOffer, []);
+    const config = await configFrom(flags, starterOnOffer);
     const completion = exclusion
       ? { text: '', reason: exclusion, prompt: '' }
       : await completeWith(engine, config, cursor);

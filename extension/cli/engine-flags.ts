@@ -46,7 +46,7 @@ export function optionsFrom(flags: EngineFlags): EngineConfig {
 export async function configFrom(
   flags: EngineFlags,
   defaultModel: () => Promise<string>,
-  roomFor?: EngineConfig['roomFor'],
+  roomFor: EngineConfig['roomFor'] = [],
 ): Promise<EngineConfig> {
   const config = optionsFrom(flags);
   const { model = '' } = flags;

@@ -24,7 +24,7 @@ export function addGraph(program: Command, engine: Engine): void {
     .option('--json', 'print the snapshot');
 
   withEngineFlags(command).action(async (flags: Flags) => {
-    const config = await configFrom(flags, installedStarter, []);
+    const config = await configFrom(flags, installedStarter);
     const { batch, imagine: imagined, keepGoing } = flags;
     const snapshot = await engine.call('plan', { config, batch, imagined, keepGoing });
     if (flags.json) printJson(snapshot);

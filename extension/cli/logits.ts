@@ -25,7 +25,7 @@ export function addLogits(program: Command, engine: Engine): void {
     .requiredOption('--out <file>', 'where the rows go');
 
   withEngineFlags(command).action(async (flags: Flags) => {
-    const config = await configFrom(flags, installedStarter, []);
+    const config = await configFrom(flags, installedStarter);
     await refuseOverwritingModel(flags.out);
     const request = { config, role: 'chat', tokens: flags.tokens, step: flags.step ?? 0 } as const;
     const { rows, vocabulary } = await writeOutputFile(flags.out, (out) =>

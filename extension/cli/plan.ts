@@ -9,6 +9,6 @@ export function addPlan(program: Command, engine: Engine): void {
     .command('plan')
     .description('print the layout of each weight and cache, for the ggml plug-in');
   withEngineFlags(command).action(async (flags: EngineFlags) => {
-    print(await engine.call('planText', { config: await configFrom(flags, installedStarter, []) }));
+    print(await engine.call('planText', { config: await configFrom(flags, installedStarter) }));
   });
 }

@@ -27,7 +27,8 @@ export function addTune(program: Command, engine: Engine): void {
 
   withEngineFlags(command).action(async (flags: Flags) => {
     const { promptTokens, generateTokens, repetitions } = flags;
-    const config = await configFrom(flags, installedStarter);
+    // The editor uses the winner too, so it must fit as it would there.
+    const config = { ...(await configFrom(flags, installedStarter)), roomFor: undefined };
     if ((config.mode ?? 'auto') !== 'auto' || config.split || config.memory) {
       throw new InputError(
         'tune chooses the mode and the shares. Leave out --mode, --split and --memory, or use bench.',

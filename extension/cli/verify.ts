@@ -12,7 +12,7 @@ export function addVerify(program: Command, engine: Engine): void {
     .option('--json', 'print the verdict as JSON');
 
   withEngineFlags(command).action(async (flags: EngineFlags & { json?: boolean }) => {
-    const verdict = await engine.call('verify', { config: await configFrom(flags, installedStarter, []) });
+    const verdict = await engine.call('verify', { config: await configFrom(flags, installedStarter) });
     if (flags.json) printJson(verdict);
     else print(formatVerdict(verdict));
     if (!verdict.ok) process.exitCode = 1;

@@ -50,8 +50,8 @@ export class EngineClient extends EventEmitter<Events> implements Engine {
     const { signal } = options;
     const pause = this.connection ? 0 : this.restarts.pauseMs();
     if (pause > 0) await delay(pause, undefined, { signal }).catch(() => signal?.throwIfAborted());
-    const opening = (this.connection ??= this.connect());
-    const connection = await (signal ? unlessAborted(opening, signal) : opening);
+    this.connection ??= this.connect();
+    const connection = await unlessAborted(this.connection, signal);
     const result = await connection.call(method, params, options);
     // Only a finished generation shows health: an engine that crashes in every step still lists devices and loads.
     if (method === 'generate' && !signal?.aborted) this.forgetStops();

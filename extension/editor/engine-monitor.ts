@@ -139,7 +139,7 @@ export class EngineMonitor {
   private async join(load: Load, target: Target, options: CallOptions): Promise<Loaded> {
     const { signal } = options;
     const settled = load.result.catch(() => undefined);
-    await (signal ? unlessAborted(settled, signal) : settled);
+    await unlessAborted(settled, signal);
     return !load.loaded && load.signal?.aborted ? this.load(target, options) : load.result;
   }
 

@@ -28,7 +28,7 @@ export class Turns {
     this.waiting.add(waiter);
     this.startNext();
     try {
-      if (this.waiting.has(waiter)) await (signal ? unlessAborted(started, signal) : started);
+      if (this.waiting.has(waiter)) await unlessAborted(started, signal);
       return await task();
     } finally {
       const hasStarted = !this.waiting.delete(waiter);
