@@ -13,15 +13,14 @@ export interface Level {
 /** What is freed late shows in some readings, and a leak in all. */
 const readings = 3;
 
-/** What the engine and the windows that never close hold at rest. */
-export async function measureLevels(stage: Stage): Promise<Level[]> {
+/** What the engine and the windows that never close hold after `rest`, which gives the engine's id. */
+export async function measureLevels(stage: Stage, rest = () => stage.comeToRest()): Promise<Level[]> {
   const all: Level[][] = [];
-  while (all.length < readings) all.push(await readLevels(stage));
+  while (all.length < readings) all.push(await readLevels(stage, await rest()));
   return all[0].map((level, index) => ({ ...level, amount: Math.min(...all.map((levels) => levels[index].amount)) }));
 }
 
-async function readLevels(stage: Stage): Promise<Level[]> {
-  const engine = await stage.comeToRest();
+async function readLevels(stage: Stage, engine: number): Promise<Level[]> {
   const bytes = (name: string, amount: number): Level => ({ name, amount, isBytes: true });
   const count = (name: string, amount: number): Level => ({ name, amount, isBytes: false });
   const levels = [

@@ -1,7 +1,7 @@
 import { phases, roles } from '../../extension/protocol/engine-api';
 import type { StepChoice } from '../../extension/protocol/inspector-view';
 import type { Dice } from './dice';
-import { setupCount } from './setups';
+import { lastingSetup } from './setups';
 
 /** What a user does in a window. */
 export type Action =
@@ -21,7 +21,12 @@ export interface Operation {
 
 const mix = { chat: 30, completion: 35, cancel: 15, inspect: 12, reload: 8 };
 
-export function drawOperation(dice: Dice, { mayReloadWindow }: { mayReloadWindow: boolean }): Operation {
+export interface Freedom {
+  mayReloadWindow: boolean;
+  keepsModel: boolean;
+}
+
+export function drawOperation(dice: Dice, { mayReloadWindow, keepsModel }: Freedom): Operation {
   const kind = dice.weighted(mix);
   switch (kind) {
     case 'chat':
@@ -35,6 +40,7 @@ export function drawOperation(dice: Dice, { mayReloadWindow }: { mayReloadWindow
       return { kind, action: { ...action, cancelAfterMs: dice.between(0, 40) } };
     }
     case 'reload':
+      if (keepsModel) return { kind, action: openConversation(dice) };
       return { kind, action: mayReloadWindow && dice.oneIn(4) ? { kind: 'reloadWindow' } : reload(dice) };
   }
 }
@@ -74,7 +80,9 @@ const inspect = (dice: Dice) =>
 
 const reload = (dice: Dice): Action =>
   dice.pick<Action>([
-    { kind: 'changeSettings', setup: dice.between(0, setupCount - 1) },
+    { kind: 'changeSettings', setup: dice.between(0, lastingSetup - 1) },
     { kind: 'unloadModels' },
-    { kind: 'openConversation', place: dice.between(0, 5) },
+    openConversation(dice),
   ]);
+
+const openConversation = (dice: Dice): Action => ({ kind: 'openConversation', place: dice.between(0, 5) });

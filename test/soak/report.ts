@@ -11,26 +11,30 @@ export function printWork({ operations, injected, felt }: Soak, { requests, ledg
   console.table(Object.fromEntries(rows.sort()));
 }
 
-export function printLevels({ warm, calm, end }: Levels) {
-  const format = ({ amount, isBytes }: Level) => (isBytes ? `${(amount / 2 ** 20).toFixed(2)} MiB` : String(amount));
-  const withGrowth = (level: Level, before: Level) => {
-    const percent = 100 * growthOf(level, before);
-    return `${format(level)} (${percent < 0 ? '' : '+'}${percent.toFixed(1)}%)`;
-  };
-  const rows = warm.map((before, index) => [
-    before.name,
-    {
-      'after warm-up': format(before),
-      'before the faults': withGrowth(calm[index], before),
-      'at the end': withGrowth(end[index], before),
-    },
-  ]);
-  console.table(Object.fromEntries(rows));
+export function printLevels(levels: Levels) {
+  for (const [title, series] of Object.entries(levels)) {
+    const [warm] = Object.values(series);
+    const rowOf = (index: number) =>
+      Object.fromEntries(Object.entries(series).map(([moment, all]) => [moment, describe(all[index], warm[index])]));
+    console.log(`At rest, ${title}:`);
+    console.table(Object.fromEntries(warm.map(({ name }, index) => [name, rowOf(index)])));
+  }
+}
+
+function describe(level: Level, warm: Level) {
+  const amount = level.isBytes ? `${(level.amount / 2 ** 20).toFixed(2)} MiB` : String(level.amount);
+  const percent = 100 * growthOf(level, warm);
+  return level === warm ? amount : `${amount} (${percent < 0 ? '' : '+'}${percent.toFixed(1)}%)`;
 }
 
 /** Those that have grown too much since warm-up. */
-export function findLeaks({ warm, calm, end }: Levels): Level[] {
-  return warm.filter((before, index) => [calm, end].some((after) => growthOf(after[index], before) > allowedGrowth));
+export function findLeaks(levels: Levels): Level[] {
+  return Object.entries(levels).flatMap(([title, series]) => {
+    const [warm, ...later] = Object.values(series);
+    return warm
+      .filter((before, index) => later.some((after) => growthOf(after[index], before) > allowedGrowth))
+      .map((level) => ({ ...level, name: `${level.name} ${title}` }));
+  });
 }
 
 const growthOf = (level: Level, before: Level) => level.amount / before.amount - 1;

@@ -14,10 +14,16 @@ export interface Plan {
   faults: number;
 }
 
-export type Levels = Record<'warm' | 'calm' | 'end', Level[]>;
+/** The levels at several moments, by their names. Each later one is held against the first. */
+export type Series = Record<string, Level[]>;
+
+export type Levels = Record<'without a model' | 'with a model that has stayed loaded', Series>;
 
 /** Of the operations. A new engine starts with no memory, so the faults come last, and one engine serves all before. */
 const shares = { warmUp: 0.2, calm: 0.5 };
+
+/** On top of those. */
+const lastingShares = { warmUp: 0.1, calm: 0.25 };
 
 const operationsPerCalmRound = 60;
 
@@ -28,6 +34,7 @@ export class Soak {
   /** How many failures users were told of, by the fault. */
   readonly felt = new Tally();
   private rounds = 0;
+  private keepsModel = false;
 
   constructor(
     private readonly stage: Stage,
@@ -39,25 +46,46 @@ export class Soak {
     const { stage, plan } = this;
     const [warmUp, calm] = [shares.warmUp, shares.calm].map((share) => Math.round(share * plan.operations));
     const rest = plan.operations - warmUp - calm;
+    const measure = () => measureLevels(stage);
     await stage.checkEngine();
-    const levels = {
-      warm: await this.runCalmly(warmUp),
-      calm: await this.runCalmly(calm),
-      end: await (plan.faults > 0 ? this.runWithFaults(rest) : this.runCalmly(rest)),
-    };
+    const warm = await this.runCalmly(warmUp).then(measure);
+    const beforeFaults = await this.runCalmly(calm).then(measure);
+    const lasting = await this.runOnOneModel();
+    const end = await (plan.faults > 0 ? this.runWithFaults(rest) : this.runCalmly(rest)).then(measure);
     await stage.close();
-    return levels;
+    return {
+      'without a model': { 'after warm-up': warm, 'before the faults': beforeFaults, 'at the end': end },
+      'with a model that has stayed loaded': lasting,
+    };
   }
 
-  private async runCalmly(operations: number): Promise<Level[]> {
+  /** What a context leaks goes with it, and so shows only in a model that is never reloaded. */
+  private async runOnOneModel(): Promise<Series> {
+    const { stage, plan } = this;
+    const rest = () => stage.restOnLastingModel();
+    const levelsAfter = async (share: number) => {
+      await this.runCalmly(Math.round(share * plan.operations));
+      return measureLevels(stage, rest);
+    };
+    await rest();
+    this.keepsModel = true;
+    const series = {
+      'after warm-up': await levelsAfter(lastingShares.warmUp),
+      later: await levelsAfter(lastingShares.calm),
+    };
+    this.keepsModel = false;
+    await stage.comeToRest();
+    return series;
+  }
+
+  private async runCalmly(operations: number): Promise<void> {
     for (let left = operations; left > 0; left -= operationsPerCalmRound) {
       await this.runRound(Math.min(left, operationsPerCalmRound));
       await this.stage.checkConversations();
     }
-    return measureLevels(this.stage);
   }
 
-  private async runWithFaults(operations: number): Promise<Level[]> {
+  private async runWithFaults(operations: number): Promise<void> {
     const { stage, plan } = this;
     const inTurn = Array.from({ length: plan.faults }, (_, index) => faults[index % faults.length]);
     let engine = await stage.checkEngine();
@@ -66,7 +94,6 @@ export class Soak {
         throw new Error(`In round ${this.rounds}, with the fault "${fault.name}": ${messageOf(error)}`);
       });
     }
-    return measureLevels(stage);
   }
 
   /** Gives the id of the engine that serves afterwards. */
@@ -100,7 +127,8 @@ export class Soak {
   }
 
   private async operate(window: Window, dice: Dice) {
-    const { kind, action } = drawOperation(dice, { mayReloadWindow: window === this.stage.restlessWindow });
+    const mayReloadWindow = window === this.stage.restlessWindow;
+    const { kind, action } = drawOperation(dice, { mayReloadWindow, keepsModel: this.keepsModel });
     await (action.kind === 'reloadWindow' ? window.close() : this.stage.perform(window, action));
     this.operations.add(kind);
   }

@@ -7,12 +7,14 @@ import { dist } from '../../scripts/lib/paths';
 import { Ledger } from './ledger';
 import type { Action } from './operations';
 import { findProcessesGiven, findProcessesIn, limit, signal } from './processes';
-import { writeSetups } from './setups';
+import { lastingSetup, writeSetups } from './setups';
 import { Tally } from './tally';
 import { waitFor } from './waiting';
 import { Window } from './window';
 
 const keptConversations = 8;
+
+const shortChat: Action = { kind: 'ask', question: 'Are you there?', maxTokens: 8, isNewChat: true };
 
 /** The inspector's refusals: a node is picked blindly, and another window may have run a step since the snapshot. */
 const soundRefusals = /^No such step has run yet|^The step has no node|Choose (another node|its root|its product)\.$/;
@@ -98,7 +100,7 @@ export class Stage {
   /** Checks that every window gets the reply that the first engine gave, and from the only engine. Gives its id. */
   async checkEngine(): Promise<number> {
     await this.inEveryWindow({ kind: 'changeSettings', setup: 0 });
-    await this.inEveryWindow({ kind: 'ask', question: 'Are you there?', maxTokens: 8, isNewChat: true });
+    await this.inEveryWindow(shortChat);
     for (const { name, outcome } of this.windows) {
       const reply = outcome?.saved?.messages.at(-1)?.reply;
       this.soundReply ??= reply;
@@ -124,6 +126,13 @@ export class Stage {
     const engine = await this.checkEngine();
     await this.inEveryWindow({ kind: 'unloadModels' });
     return engine;
+  }
+
+  /** The same, but with the lasting model. That is loaded only if it is not there yet. */
+  async restOnLastingModel(): Promise<number> {
+    await this.inEveryWindow({ kind: 'changeSettings', setup: lastingSetup });
+    await this.inEveryWindow(shortChat);
+    return this.findEngines()[0];
   }
 
   /** The last window is killed, and so cannot say goodbye. */
