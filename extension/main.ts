@@ -3,6 +3,7 @@ import { codeTasks } from './chat/code-tasks';
 import { EngineClient } from './client/engine-client';
 import { sharedEngine } from './client/engine-location';
 import { ChatView } from './editor/chat/chat-view';
+import { checkMyCards } from './editor/check-cards';
 import { registerCommands } from './editor/commands';
 import { CodeCompletion } from './editor/completion/code-completion';
 import { toggleCompletion, toggleCompletionForLanguage } from './editor/completion/settings';
@@ -80,6 +81,7 @@ export function activate(context: ExtensionContext): void {
       selectModel: pickModel,
       selectDevices: () => pickDevices(engine),
       findFastestMode: () => findFastestMode(engine, monitor),
+      checkCards: () => checkMyCards(context.asAbsolutePath('dist'), engine, monitor),
       downloadStarterModel: () => chat.downloadStarter(),
       downloadModel: () => download.start(),
       setHubToken: () => download.askForToken(),

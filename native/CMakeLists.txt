@@ -60,8 +60,11 @@ add_library(vision STATIC ${vision_sources})
 target_link_libraries(vision PUBLIC runtime mtmd)
 
 include(rpc.cmake)
-add_library(remote STATIC remote/caches.cpp remote/worker.cpp)
+file(GLOB remote_sources CONFIGURE_DEPENDS remote/*.cpp)
+add_library(remote STATIC ${remote_sources})
+set_source_files_properties(remote/socket.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION "${WIN32}")
 target_link_libraries(remote PUBLIC runtime rpc)
+target_link_libraries(rpc PRIVATE remote)
 
 # ggml's registry is left to the program that loads the plug-in, since its library's name differs from build to build.
 if(NOT WIN32)

@@ -1,6 +1,7 @@
 # Defines `rpc`, ggml's backend for the devices of other machines, which no package has prebuilt.
+# remote/transport.cpp stands in for its transport.
 
-set(rpc_sources ggml-rpc.cpp log.cpp transport.cpp)
+set(rpc_sources ggml-rpc.cpp log.cpp)
 list(TRANSFORM rpc_sources PREPEND ${LLAMA_SOURCE}/ggml/src/ggml-rpc/)
 add_library(rpc STATIC EXCLUDE_FROM_ALL ${rpc_sources})
 target_link_libraries(rpc PUBLIC dependency::ggml Threads::Threads $<$<PLATFORM_ID:Windows>:ws2_32>)

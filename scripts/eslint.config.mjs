@@ -4,9 +4,10 @@ import typescript from 'typescript-eslint';
 
 /** The folders of `extension/` that each one may import, besides `protocol`. See docs/architecture.md. */
 const layers = {
-  editor: ['chat', 'completion', 'models', 'privacy', 'client', 'system'],
-  cli: ['chat', 'completion', 'models', 'privacy', 'client', 'system'],
+  editor: ['chat', 'check', 'completion', 'models', 'privacy', 'client', 'system'],
+  cli: ['chat', 'check', 'completion', 'models', 'privacy', 'client', 'system'],
   chat: ['privacy', 'client', 'system'],
+  check: ['models', 'client'],
   completion: ['privacy', 'client'],
   privacy: [],
   models: ['client', 'system'],

@@ -1,4 +1,5 @@
 import type { Engine } from '../client/engine-client';
+import { faultNotices } from '../protocol/all-reduce';
 import { fittingNotice, type ModelInfo, type Params } from '../protocol/engine-api';
 import { note, showEngineProgress } from './progress';
 
@@ -6,5 +7,6 @@ export async function loadModel(engine: Engine, target: Params<'load'>): Promise
   const model = await engine.call('load', target, { onProgress: showEngineProgress });
   const notice = fittingNotice(model);
   if (notice) note(notice);
+  faultNotices(model.allReduce).forEach((fault) => note(fault));
   return model;
 }

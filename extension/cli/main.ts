@@ -6,6 +6,7 @@ import { privateEngine } from '../client/engine-location';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
 import { addBench } from './bench';
 import { addChat } from './chat';
+import { addCheck } from './check';
 import { addComplete } from './complete';
 import { addDevices } from './devices';
 import { addGraph } from './graph';
@@ -30,7 +31,7 @@ async function main(): Promise<void> {
     .exitOverride()
     .configureOutput({ outputError: (message, write) => write(usageMessage(message)) });
   const forModels = [addChat, addComplete, addGraph, addPlan, addLogits, addVerify, addBench, addTune];
-  const forSetUp = [addDevices, addModels, addPull, addInstallCuda, addWorker, addReport];
+  const forSetUp = [addDevices, addCheck, addModels, addPull, addInstallCuda, addWorker, addReport];
   for (const add of [...forModels, ...forSetUp]) add(program, engine);
   try {
     await program.parseAsync();

@@ -26,7 +26,7 @@ export async function writeBugReport(engine: Engine, sections: Record<string, st
   return home.reduce((text, path) => text.replaceAll(path, '~'), report);
 }
 
-function describeSystem(): string {
+export function describeSystem(): string {
   return [
     `Shardscope ${version}, llama.cpp ${llama['llama.cpp']}, Node ${process.versions.node}`,
     `${process.platform} ${release()} on ${process.arch}, ${availableParallelism()} processors, ${formatBytes(totalmem())}`,

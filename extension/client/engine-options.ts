@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { parseBytes } from '../protocol/bytes';
 import {
+  allReduces,
   builtInDrafts,
   cacheTypes,
   cudaFastPaths,
@@ -94,6 +95,8 @@ const readers: { [Name in OptionName]-?: Reader<NonNullable<EngineConfig[Name]>>
   cacheType,
   flashAttention: onOrOff,
   kvOnHost: onOrOff,
+  allReduce: oneOf(allReduces),
+  allReduceBits: { expected: '32 or 16', read: (text) => ([32, 16] as const).find((bits) => String(bits) === text) },
   cudaFastPaths: oneOf(cudaFastPaths),
   draft,
   projector: path,

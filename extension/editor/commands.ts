@@ -23,6 +23,7 @@ export type CommandName =
   | 'selectModel'
   | 'selectDevices'
   | 'findFastestMode'
+  | 'checkCards'
   | 'downloadStarterModel'
   | 'downloadModel'
   | 'setHubToken'

@@ -6,6 +6,7 @@ import { leavesModeOpen, type EngineConfig } from '../protocol/engine-config';
 import { InputError } from '../protocol/errors';
 import type { EngineMonitor } from './engine-monitor';
 import { withoutLinks } from './notification-text';
+import { withProgress } from './progress';
 import { readModelChoice, resetSettings } from './settings';
 
 /** Measures the modes for the chat model, and offers to clear any setting that would overrule the winner. */
@@ -28,25 +29,15 @@ export async function findFastestMode(engine: Engine, monitor: EngineMonitor): P
 
 /** Undefined if the user cancels. */
 function measure(engine: Engine, config: EngineConfig): Thenable<Results['tune'] | undefined> {
-  const options = { location: vscode.ProgressLocation.Notification, title: 'Measuring', cancellable: true };
-  return vscode.window.withProgress(options, async (display, token) => {
-    const controller = new AbortController();
-    token.onCancellationRequested(() => controller.abort());
-    const request = { config, promptTokens: 512, generateTokens: 128, repetitions: 2 };
-    try {
-      return await engine.call('tune', request, {
-        signal: controller.signal,
-        onProgress(progress) {
-          if (progress.kind !== 'measuring') return;
-          const increment = progress.done === 0 ? 0 : 100 / progress.total;
-          display.report({ message: describeArrangement(progress.arrangement), increment });
-        },
-      });
-    } catch (error) {
-      if (controller.signal.aborted) return undefined;
-      throw error;
-    }
-  });
+  const request = { config, promptTokens: 512, generateTokens: 128, repetitions: 2 };
+  return withProgress('Measuring', (signal, show) =>
+    engine.call('tune', request, {
+      signal,
+      onProgress(progress) {
+        if (progress.kind === 'measuring') show(describeArrangement(progress.arrangement), progress.done / progress.total);
+      },
+    }),
+  );
 }
 
 function describe({ mode, speed, refusal = '' }: Measured): string {

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import type { Outcome, Path, SumTimes } from '../protocol/all-reduce';
 import type {
   ChatMessage,
   DeviceInfo,
@@ -12,14 +13,18 @@ import type {
   Tool,
   ToolCall,
 } from '../protocol/engine-api';
-import type { CacheType, CudaFastPaths } from '../protocol/engine-config';
+import type { CacheType } from '../protocol/engine-config';
 import type { Profile, Verdict } from '../protocol/measurements';
 import type { Snapshot } from '../protocol/snapshot';
 
 /** The addon, with the devices that may be used. */
 export interface Addon extends Exports {
   devices(): Device[];
+  /** `tryAllReduce` without its risks. */
+  tryPath(trial: PathTrial): Promise<Outcome>;
 }
+
+export type PathTrial = Pick<NativeOptions, 'devices' | 'allReduce' | 'allReduceBits'>;
 
 export interface Device extends Omit<DeviceInfo, 'aliases'> {
   /** ggml's name for it, if that is another. */
@@ -39,6 +44,8 @@ interface Hardware {
   describeDevice(name: string): Device;
   /** Rejects if the device computes wrongly, and may well abort. */
   tryDevice(name: string): Promise<void>;
+  /** Rejects with `input` if the devices do not have that path, and else if it sums wrongly. It may abort or hang. */
+  tryAllReduce(trial: PathTrial): Promise<SumTimes>;
   nvidiaDriver(): Promise<NvidiaDriver | undefined>;
   /** Serves the devices at HOST:PORT, by ggml's RPC protocol. */
   serve(address: string, devices: string[], threads: number): Promise<never>;
@@ -91,7 +98,9 @@ export interface NativeOptions {
   valueType: CacheType;
   flashAttention: boolean | undefined;
   kvOnHost: boolean;
-  cudaFastPaths: CudaFastPaths;
+  /** It must have passed its trial. */
+  allReduce: Path;
+  allReduceBits: 32 | 16;
   /** As in `EngineConfig`. */
   draft: string | undefined;
 }
@@ -134,7 +143,6 @@ export interface ModelFacts {
   batch: number;
   vocabulary: number;
   tokens: Partial<Record<Marker | 'start', number>>;
-  cudaPaths?: string;
   canCallTools: boolean;
   drafter: Drafter;
   /** In tokens; 0 without a drafter. */
@@ -199,7 +207,7 @@ export type NativeSampling = Sampling & { seed: number | undefined; start: Buffe
 export interface NativeContext {
   /** `outputs` is the most tokens that `logits` will be given, and `size` the most that the cache holds. */
   open(model: NativeModel, shape: { outputs: number; size: number; drafts: boolean }): Promise<void>;
-  /** Appends tokens. The output head runs for the last `outputs` of them. */
+  /** Appends tokens. The output head runs for the last `outputs` of them, and only then is the step waited for. */
   read(tokens: number[], outputs: number): Promise<void>;
   /** Appends a range of a tile's rows, each of which counts as a token. They must come in order, from the first. */
   readTile(embeddings: Handle<'embeddings'>, begin: number, end: number): Promise<void>;

@@ -4,23 +4,19 @@ import type { NativeContext } from './addon';
 import type { Job } from './job';
 import type { LoadedModel } from './loaded-model';
 
-/** Times random tokens from an empty context, without sampling, as llama-bench does. */
+/** Times random tokens after `depth` others, without sampling, as llama-bench does. */
 export async function bench(
   model: LoadedModel,
   request: Omit<Params<'bench'>, 'config' | 'role'>,
   job: Job,
 ): Promise<Results['bench']> {
-  const { promptTokens, generateTokens, repetitions } = request;
+  const { promptTokens, generateTokens, repetitions, depth = 0 } = request;
   const { context: size, batch, vocabulary } = model.facts;
-  if (Math.max(promptTokens, generateTokens) > size) {
-    throw new InputError(
-      `${Math.max(promptTokens, generateTokens)} tokens do not fit in a context of ${size}. Set a larger context.`,
-    );
-  }
+  const longest = depth + Math.max(promptTokens, generateTokens);
+  if (longest > size) throw new InputError(`${longest} tokens do not fit in a context of ${size}. Set a larger context.`);
 
-  const time = async (context: NativeContext, tokens: number, perStep: number): Promise<number> => {
-    await context.truncate(0);
-    const start = performance.now();
+  // Only a step with logits is waited for, so the last has them.
+  const read = async (context: NativeContext, tokens: number, perStep: number): Promise<void> => {
     for (let done = 0; done < tokens; done += perStep) {
       job.signal.throwIfAborted();
       const step = Array.from({ length: Math.min(perStep, tokens - done) }, () =>
@@ -28,6 +24,11 @@ export async function bench(
       );
       await model.watch(context.read(step, Number(perStep === 1 || done + perStep >= tokens)));
     }
+  };
+  const time = async (context: NativeContext, tokens: number, perStep: number): Promise<number> => {
+    await read(context, depth - (await context.truncate(depth)), batch);
+    const start = performance.now();
+    await read(context, tokens, perStep);
     return (1000 * tokens) / (performance.now() - start);
   };
   const measure = async (context: NativeContext, tokens: number, perStep: number): Promise<number[]> => {
@@ -42,6 +43,8 @@ export async function bench(
   return model.turns.take(async () => {
     const context = await model.openContext(1);
     try {
+      await read(context, depth, batch);
+      if (depth > 0 && context.needsCheckpoints()) await context.addCheckpoint();
       const promptSamples = await measure(context, promptTokens, batch);
       const generatedSamples = await measure(context, generateTokens, 1);
       return {

@@ -18,13 +18,17 @@ export function listDevices(addon: Pick<Addon, 'devices'>): Device[] {
 /** As users see them: each card once. */
 export function describeDevices(addon: Pick<Addon, 'devices'>): DeviceInfo[] {
   const all = listDevices(addon);
-  return all.flatMap(({ name, description, kind, freeBytes, totalBytes, sameAs }) => {
-    if (sameAs) return [];
-    const aliases = all.filter((other) => other.sameAs === name).map((other) => other.name);
-    // ggml reports all of the host's memory as free.
-    const free = kind === 'cpu' ? Math.min(freeBytes, freemem()) : freeBytes;
-    return { name, description, kind, freeBytes: free, totalBytes, ...(aliases.length > 0 && { aliases }) };
+  return all.flatMap((device) => {
+    if (device.sameAs) return [];
+    const aliases = all.filter((other) => other.sameAs === device.name).map((other) => other.name);
+    return { ...describeDevice(device), ...(aliases.length > 0 && { aliases }) };
   });
+}
+
+export function describeDevice({ name, description, kind, freeBytes, totalBytes }: Device): DeviceInfo {
+  // ggml reports all of the host's memory as free.
+  const free = kind === 'cpu' ? Math.min(freeBytes, freemem()) : freeBytes;
+  return { name, description, kind, freeBytes: free, totalBytes };
 }
 
 /** The named devices, in any letter case. Without names: every graphics card, else an integrated GPU, else the CPU. */

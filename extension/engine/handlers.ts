@@ -1,4 +1,5 @@
 import type { Method, Params, Results } from '../protocol/engine-api';
+import { beginCheck, describeAllReduce, endCheck } from './all-reduce/requests';
 import { bench } from './bench';
 import type { Claims } from './claims';
 import { describeDevices } from './devices';
@@ -14,7 +15,7 @@ import { verify } from './verify';
 
 export type Handlers = { [M in Method]: (params: Params<M>, job: Job) => Results[M] | Promise<Results[M]> };
 
-export function createHandlers({ backends, workers }: Shared, claims: Claims): Handlers {
+export function createHandlers({ backends, trials, workers }: Shared, claims: Claims): Handlers {
   return {
     devices: ({ listed }) => workers.using(listed, describeDevices),
     backends: () => backends.describe(),
@@ -30,6 +31,9 @@ export function createHandlers({ backends, workers }: Shared, claims: Claims): H
       claims.use(request, job, (model) => request.texts.map((text) => model.native.tokenize(text).length)),
     logits: (request, job) => claims.use(request, job, (model) => writeLogits(model, request, job)),
     bench: (request, job) => claims.use(request, job, (model) => bench(model, request, job)),
+    allReduce: ({ config }) => workers.using(config.devices, (addon) => describeAllReduce(addon, config)),
+    beginCheck: ({ devices }) => workers.using(devices, (addon) => beginCheck(addon, trials, devices)),
+    endCheck: (request) => workers.using(request.config.devices, (addon) => endCheck(addon, request)),
     tune: (request, job) => workers.using(request.config.devices, (addon) => tune(request, { addon, claims, job })),
     plan: (request) => workers.using(request.config.devices, (addon) => plan(addon, request)),
     planText: ({ config }) => workers.using(config.devices, (addon) => planText(addon, config)),

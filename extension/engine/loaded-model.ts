@@ -12,8 +12,7 @@ import type {
   NativeOptions,
 } from './addon';
 import { completionContextLimit } from './completion-context';
-import { optionsThatFit, type FittedOptions } from './fit/fit';
-import { withModeChosen } from './modes/automatic';
+import { optionsToLoad, type LoadOptions } from './load-options';
 import { defaultSampling, samplingOf } from './sampling';
 import { Sequence } from './sequence';
 import type { Turns } from './turns';
@@ -65,8 +64,7 @@ export class LoadedModel {
         givenUp.signal.throwIfAborted();
         return addon.plan(options, batch);
       };
-      const machine = { ...addon, plan };
-      const options = await optionsThatFit(await withModeChosen(config, machine), machine, 'load');
+      const options = await optionsToLoad(config, { ...addon, plan });
       const projectors = await findProjectors(addon, config);
       await unlessStalled(native.load(options), namesOf(options), () => native.progress());
       return (loaded = new LoadedModel(addon, native, options, projectors, steps));
@@ -89,7 +87,7 @@ export class LoadedModel {
     /** With the devices of the model's workers. */
     readonly addon: Addon,
     readonly native: NativeModel,
-    readonly options: FittedOptions,
+    readonly options: LoadOptions,
     projectors: string[] | string,
     turns: Turns,
   ) {
@@ -105,7 +103,7 @@ export class LoadedModel {
       mode: options.mode,
       devices: namesOf(options),
       fitsWith: options.fitsWith,
-      cudaPaths: this.facts.cudaPaths,
+      allReduce: options.allReduceChoice,
       vocabulary: this.facts.vocabulary,
       sampling: samplingOf(native),
       canCallTools: this.facts.canCallTools,

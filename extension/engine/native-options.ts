@@ -45,7 +45,8 @@ export function nativeOptions(
     valueType,
     flashAttention: config.flashAttention,
     kvOnHost: config.kvOnHost ?? false,
-    cudaFastPaths: config.cudaFastPaths ?? 'off',
+    allReduce: 'host',
+    allReduceBits: config.allReduceBits ?? 32,
     draft: config.draft,
   };
 }

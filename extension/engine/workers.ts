@@ -3,6 +3,7 @@ import { InputError } from '../protocol/errors';
 import { formatAddress, isRemoteDevice, workerLogMark, workerOf, type WorkerAddress } from '../protocol/worker-address';
 import { findWorkerFault } from '../system/worker-probe';
 import type { Addon, Device, NativeWorker } from './addon';
+import { tryPathHere } from './all-reduce/trials';
 import { unlessStalled } from './watchdog';
 
 interface Link {
@@ -94,6 +95,7 @@ function withRemote(addon: Addon, remote: Device[]): Addon {
   return {
     ...addon,
     devices: () => [...addon.devices(), ...remote],
+    tryPath: (trial) => unlessStalled(tryPathHere(addon, trial), names),
     // Even a dry run asks a worker how large its tensors are.
     plan: (options, batch) => unlessStalled(addon.plan(options, batch), names),
     planText: (options) => unlessStalled(addon.planText(options), names),

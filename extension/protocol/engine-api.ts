@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { pathSchema, type AllReduceChoice } from './all-reduce';
 import { engineConfigSchema, type Mode } from './engine-config';
 import type { Profile, Values, Verdict } from './measurements';
 import type { Snapshot } from './snapshot';
@@ -120,7 +121,15 @@ export const requestSchemas = {
     promptTokens: z.int().nonnegative(),
     generateTokens: z.int().nonnegative(),
     repetitions: z.int().positive(),
+    /** Tokens that are in the cache before each run. */
+    depth: z.int().nonnegative().optional(),
   }),
+  /** The path that a load would sum by, and the trials of the others. */
+  allReduce: z.object({ config: engineConfigSchema }),
+  /** Gives the devices to check, and forgets the paths' trials. */
+  beginCheck: engineConfigSchema.pick({ devices: true }),
+  /** Remembers how the paths did on the configuration's devices, and chooses anew. */
+  endCheck: z.object({ config: engineConfigSchema, passed: z.array(pathSchema), failed: z.array(pathSchema) }),
   /** Measures each mode, whatever mode, split and memory `config` has, and remembers the fastest for `auto`. */
   tune: z.object({
     config: engineConfigSchema,
@@ -167,6 +176,9 @@ export interface Results {
     /** Of the engine process, since it started. */
     peakResidentBytes: number;
   };
+  allReduce: AllReduceChoice;
+  beginCheck: DeviceInfo[];
+  endCheck: AllReduceChoice;
   tune: { results: Measured[]; winner: Arrangement };
   plan: Snapshot;
   inspect: Snapshot;
@@ -236,8 +248,8 @@ export interface ModelInfo {
   devices: string[];
   /** Completes "It fits with …", if the engine gave something up for that. */
   fitsWith?: string;
-  /** Those that passed their trial, such as `peer access, replayed`. */
-  cudaPaths?: string;
+  /** With only the candidates that had to be tried. */
+  allReduce: AllReduceChoice;
   /** Of the role that it was loaded for. */
   context: number;
   vocabulary: number;

@@ -2,7 +2,8 @@ import * as z from 'zod';
 
 export const modes = ['auto', 'tensor', 'layer', 'single'] as const;
 export const cacheTypes = ['f32', 'f16', 'bf16', 'q8_0', 'q5_1', 'q5_0', 'q4_1', 'q4_0', 'iq4_nl'] as const;
-export const cudaFastPaths = ['off', 'on', 'host'] as const;
+export const allReduces = ['auto', 'backend', 'copies', 'host'] as const;
+export const cudaFastPaths = ['auto', 'off', 'on', 'host'] as const;
 export const builtInDrafts = ['ngram', 'mtp', 'off'] as const;
 export const maxDevices = 16;
 /** The most context that the runtime takes if none is set. */
@@ -32,7 +33,10 @@ export const engineConfigSchema = z.object({
   cacheType: z.tuple([z.enum(cacheTypes), z.enum(cacheTypes)]).optional(),
   flashAttention: z.boolean().optional(),
   kvOnHost: z.boolean().optional(),
-  /** `host` allows all but peer access. */
+  allReduce: z.enum(allReduces).optional(),
+  /** Of each value of a prompt's sums, as they travel. */
+  allReduceBits: z.literal([32, 16]).optional(),
+  /** `auto` takes them where they have passed a check, and `host` forces all but peer access. */
   cudaFastPaths: z.enum(cudaFastPaths).optional(),
   /** One of `builtInDrafts`, or the absolute path of a drafter. By default, `ngram` where it pays. */
   draft: z.string().optional(),
@@ -56,5 +60,4 @@ export const draftFileOf = ({ draft }: EngineConfig): string | undefined =>
 
 export type EngineConfig = z.infer<typeof engineConfigSchema>;
 export type CacheType = (typeof cacheTypes)[number];
-export type CudaFastPaths = (typeof cudaFastPaths)[number];
 export type Mode = (typeof modes)[number];

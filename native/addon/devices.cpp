@@ -6,7 +6,9 @@
 #include "addon/worker.h"
 #include "runtime/backends.h"
 #include "runtime/device_trial.h"
+#include "runtime/errors.h"
 #include "runtime/nvidia.h"
+#include "shard/all_reduce/trial.h"
 #include "shard/numa.h"
 
 namespace shardscope::addon {
@@ -32,6 +34,23 @@ Napi::Value try_device(const Napi::CallbackInfo& call) {
   return run_async(call.Env(), [device = read_device_name(call[0])]() -> Deliver {
     runtime::try_device(device);
     return nothing;
+  });
+}
+
+Napi::Value try_all_reduce(const Napi::CallbackInfo& call) {
+  return run_async(call.Env(), [setup = read_trial(call[0])]() -> Deliver {
+    shard::SumTimes times{};
+    try {
+      times = shard::try_path(setup);
+    } catch (const shard::Unavailable& absence) {
+      throw runtime::Refusal(absence.what());
+    }
+    return [times](Napi::Env env) {
+      Napi::Object object = Napi::Object::New(env);
+      object["microseconds"] = times.token;
+      object["promptMicroseconds"] = times.prompt;
+      return object;
+    };
   });
 }
 
@@ -86,6 +105,7 @@ void export_devices(Napi::Env env, Napi::Object exports) {
   exports["loadBackend"] = Napi::Function::New<load_backend>(env);
   exports["describeDevice"] = Napi::Function::New<describe_device>(env);
   exports["tryDevice"] = Napi::Function::New<try_device>(env);
+  exports["tryAllReduce"] = Napi::Function::New<try_all_reduce>(env);
   exports["nvidiaDriver"] = Napi::Function::New<nvidia_driver>(env);
   exports["serve"] = Napi::Function::New<serve>(env);
   exports["cores"] = Napi::Function::New<cores>(env);

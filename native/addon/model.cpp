@@ -83,7 +83,6 @@ Napi::Value Model::describe(const Napi::CallbackInfo& call) {
   facts["canCallTools"] = chat_template().can_call_tools();
   facts["drafter"] = describe_draft(call.Env(), model_->options().draft);
   facts["longestDraft"] = model_->options().draft.tokens;
-  if (const auto paths = model_->cuda_paths()) facts["cudaPaths"] = *paths;
   return facts;
 }
 

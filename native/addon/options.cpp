@@ -22,6 +22,12 @@ runtime::DeviceChoice read_device(Napi::Value value) {
           field<double>(value, "share"), field<int>(value, "threads")};
 }
 
+shard::Path read_path(Napi::Value options) {
+  shard::Path path = shard::Path::named(field<std::string>(options, "allReduce"));
+  path.narrows = field<int>(options, "allReduceBits") == 16;
+  return path;
+}
+
 runtime::Draft read_draft(const std::optional<std::string>& choice) {
   using Kind = runtime::Draft::Kind;
   if (!choice) return {Kind::ngram, "", true};
@@ -41,6 +47,14 @@ ggml_backend_dev_t read_device_name(Napi::Value value) {
   throw std::invalid_argument("ggml has no device " + name);
 }
 
+shard::Setup read_trial(Napi::Value value) {
+  shard::Setup setup;
+  for (const runtime::DeviceChoice& choice : array_field(value, "devices", read_device))
+    setup.members.push_back({choice.name, choice.device, choice.threads});
+  setup.path = read_path(value);
+  return setup;
+}
+
 runtime::ModelOptions read_options(Napi::Value value) {
   using runtime::Mode;
   const auto mode = field<std::string>(value, "mode");
@@ -54,7 +68,7 @@ runtime::ModelOptions read_options(Napi::Value value) {
   options.lora = optional_field<std::string>(value, "lora").value_or("");
   options.threads = field<int>(value, "threads");
   options.stall_timeout_ms = optional_field<int>(value, "stallTimeoutMs");
-  options.cuda_fast_paths = shard::cuda::fast_paths_named(field<std::string>(value, "cudaFastPaths")).value();
+  options.all_reduce = read_path(value);
   options.context = optional_field<uint32_t>(value, "context").value_or(options.context);
   options.key_type = type_named(field<std::string>(value, "keyType"));
   options.value_type = type_named(field<std::string>(value, "valueType"));

@@ -3,8 +3,12 @@
 #include <napi.h>
 
 #include "runtime/options.h"
+#include "shard/setup.h"
 
 namespace shardscope::addon {
+
+/// The devices of such options, with their all-reduce.
+shard::Setup read_trial(Napi::Value value);
 
 runtime::ModelOptions read_options(Napi::Value value);
 

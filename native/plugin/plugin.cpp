@@ -8,7 +8,8 @@
 #include <thread>
 
 #include "plugin/random_pattern.h"
-#include "shard/cuda/trial.h"
+#include "shard/all_reduce/backend_reducer.h"
+#include "shard/all_reduce/trial.h"
 #include "shard/device.h"
 #include "shard/error.h"
 #include "shard/plan.h"
@@ -45,18 +46,40 @@ std::vector<Member> members_from_environment() {
   return members;
 }
 
-cuda::FastPaths fast_paths_from_environment() {
-  const char* name = std::getenv("SHARDSCOPE_CUDA_FAST_PATHS");
-  const std::optional<cuda::FastPaths> allowed = cuda::fast_paths_named(name ? name : "off");
-  if (!allowed) throw Error("SHARDSCOPE_CUDA_FAST_PATHS must be off, on or host");
-  return *allowed;
+/// The best first. The host's comes last, and needs no trial.
+std::vector<std::string> paths_from_environment() {
+  const char* given = std::getenv("SHARDSCOPE_CUDA_FAST_PATHS");
+  const std::string fast_paths = given ? given : "off";
+  if (fast_paths != "off" && fast_paths != "on" && fast_paths != "host")
+    throw Error("SHARDSCOPE_CUDA_FAST_PATHS must be off, on or host");
+  std::vector<std::string> names;
+  if (fast_paths == "on") names.insert(names.end(), {"cuda-peer-replay", "cuda-peer"});
+  if (fast_paths != "off") names.insert(names.end(), {"cuda-pinned-replay", "cuda-pinned"});
+  if (const char* name = std::getenv("SHARDSCOPE_ALL_REDUCE")) names.emplace_back(name);
+  return names;
+}
+
+Path first_path_that_passes(Setup setup) {
+  for (const std::string& name : paths_from_environment()) {
+    setup.path = Path::named(name);
+    try {
+      if (setup.path.kind != Path::Kind::host) try_path(setup);
+      return setup.path;
+    } catch (const LostDevice&) {
+      throw;
+    } catch (const Error& error) {
+      GGML_LOG_WARN("shard: not using the all-reduce %s: %s\n", name.c_str(), error.what());
+    }
+  }
+  return {};
 }
 
 Setup setup_from_environment() {
   Setup setup;
   setup.members = members_from_environment();
   setup.divides_compute_memory = false;  // The program may be a debug build.
-  setup.cuda = cuda::try_fast_paths(setup, fast_paths_from_environment());
+  make_backend_sums_exact();
+  setup.path = first_path_that_passes(setup);
   const int devices = setup.devices();
   if (const auto seed = number_from("SHARDSCOPE_RANDOM_PLAN")) {
     setup.pattern_of = [devices, random = std::make_shared<std::mt19937>(*seed)](const ggml_tensor& tensor) {

@@ -1,20 +1,41 @@
 #include "remote/caches.h"
 
 #include <iterator>
+#include <map>
+#include <memory>
+#include <mutex>
 #include <string>
 
 #include "ggml-backend-impl.h"
 #include "ggml-impl.h"
+#include "remote/kept_graphs.h"
 
 namespace shardscope::remote {
 namespace {
 
-void send_graphs_anew(ggml_backend_t backend) {
+struct AliasesOfDevice {
+  std::mutex mutex;
+  GraphAliases aliases;
+};
+
+std::mutex aliases_mutex;
+std::map<ggml_backend_dev_t, std::shared_ptr<AliasesOfDevice>> aliases_by_device;
+
+std::shared_ptr<AliasesOfDevice> aliases_of(ggml_backend_dev_t device) {
+  const std::lock_guard lock(aliases_mutex);
+  std::shared_ptr<AliasesOfDevice>& own = aliases_by_device[device];
+  return own ? own : own = std::make_shared<AliasesOfDevice>();
+}
+
+void send_graphs_by_alias(ggml_backend_t backend) {
   static const auto compute = backend->iface.graph_compute;
   backend->iface.graph_compute = [](ggml_backend_t self, ggml_cgraph* graph) {
-    ggml_cgraph nameless = *graph;
-    nameless.uid = 0;
-    return compute(self, &nameless);
+    const std::shared_ptr<AliasesOfDevice> own = aliases_of(self->device);
+    // Held until the graph is queued, so that no other takes its slot before that.
+    const std::lock_guard lock(own->mutex);
+    ggml_cgraph renamed = *graph;
+    if (graph->uid != 0) renamed.uid = own->aliases.alias_of(graph->uid, graph->n_nodes);
+    return compute(self, &renamed);
   };
 }
 
@@ -45,10 +66,15 @@ void make_caches_safe(ggml_backend_dev_t device) {
   static const auto start = device->iface.init_backend;
   device->iface.init_backend = [](ggml_backend_dev_t self, const char* params) {
     ggml_backend_t backend = start(self, params);
-    if (backend) send_graphs_anew(backend);
+    if (backend) send_graphs_by_alias(backend);
     return backend;
   };
   tell_sources_apart(ggml_backend_dev_buffer_type(device));
+}
+
+void forget_graphs(ggml_backend_dev_t device) {
+  const std::lock_guard lock(aliases_mutex);
+  aliases_by_device.erase(device);
 }
 
 }  // namespace shardscope::remote

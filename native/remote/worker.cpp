@@ -38,7 +38,10 @@ Worker::Worker(const std::string& address) {
 
 Worker::~Worker() {
   const std::lock_guard lock(connected_mutex);
-  for (ggml_backend_dev_t device : devices_) connected.erase(ggml_backend_dev_name(device));
+  for (ggml_backend_dev_t device : devices_) {
+    connected.erase(ggml_backend_dev_name(device));
+    forget_graphs(device);
+  }
 }
 
 ggml_backend_dev_t find_device(const std::string& name) {

@@ -16,8 +16,4 @@ std::vector<ggml_backend_dev_t> load_backend(const std::string& path);
 /// The cores worth a compute thread: neither hyperthreads nor efficiency cores.
 int count_cores();
 
-inline bool is_cpu(ggml_backend_dev_t device) {
-  return ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_CPU;
-}
-
 }  // namespace shardscope::runtime

@@ -33,9 +33,14 @@ bool is_token_of(const Model& model, llama_token token) {
 
 Context::Context(std::shared_ptr<Model> model, ContextShape shape)
     : model_(std::move(model)),
+      host_threads_(shard::start_thread_pool(ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU), model_->options().threads,
+                                             model_->has_cpu_shards() ? shard::Idling::sleep : shard::Idling::spin_briefly)),
       context_(open_context(model_->weights(), context_params(model_->get(), model_->options(), shape))) {
   if (shape.drafts && model_->options().draft.tokens > 0) {
     drafter_ = std::make_unique<Drafter>(model_->weights(), model_->options(), get());
+  }
+  for (llama_context* context : {get(), drafter_ ? drafter_->context() : nullptr}) {
+    if (context) llama_attach_threadpool(context, host_threads_.get(), nullptr);
   }
 }
 
@@ -195,6 +200,7 @@ void Context::run(common_batch& batch, Phase phase, shard::Recording& recording)
     tokens_.push_back(token.id);
     if (token.output) ++outputs_;
   }
+  if (outputs_ > 0) llama_synchronize(get());
 }
 
 /// Under a recording of its own, since its programs are no part of the model's step.
@@ -208,7 +214,7 @@ void Context::with_drafter(const std::function<void(Drafter&)>& work) {
 
 /// A stalled thread may wake at any time, so what it works on must never be freed.
 void Context::abandon(const std::string& cause) {
-  new std::tuple(model_, std::move(context_), std::move(drafter_));
+  new std::tuple(model_, host_threads_, std::move(context_), std::move(drafter_));
   throw Fatal("The engine stopped because " + cause + ".");
 }
 

@@ -13,6 +13,7 @@
 #include "runtime/embeddings.h"
 #include "runtime/model.h"
 #include "runtime/positions.h"
+#include "shard/executor/thread_pool.h"
 
 namespace shardscope::runtime {
 
@@ -39,7 +40,8 @@ class Context {
   /// A row of embeddings counts as a token.
   size_t length() const { return tokens_.size(); }
 
-  /// Appends at most a batch of tokens. The last `outputs` of them get logits.
+  /// Appends at most a batch of tokens. The last `outputs` of them get logits, and it waits for those. A step
+  /// without any may still be running, so that the devices of layer mode can work on several at once.
   void decode(const Tokens& tokens, size_t outputs, Phase phase = Phase::prompt);
 
   /// The same under the caller's recording, which must be the current one.
@@ -97,6 +99,7 @@ class Context {
   void forget_after(size_t length);
 
   std::shared_ptr<Model> model_;
+  shard::ThreadPool host_threads_;  ///< For what stays on the host, of the model and of the drafter.
   llama_context_ptr context_;
   std::unique_ptr<Drafter> drafter_;
   Tokens tokens_;  ///< `LLAMA_TOKEN_NULL` for a row of embeddings.

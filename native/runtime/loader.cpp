@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "common.h"
-#include "runtime/backends.h"
 #include "runtime/errors.h"
 #include "runtime/log.h"
 
@@ -57,10 +56,8 @@ Weights load(const ModelOptions& options, std::vector<ggml_backend_dev_t> device
 Weights load_weights(const ModelOptions& options, std::vector<ggml_backend_dev_t> devices, LoadControl& control) {
   llama_model_params params = llama_model_default_params();
   // CPU shards copy what they hold, so a mapping of the file would keep it in memory twice until the load is done.
-  const bool has_cpu_shard = std::any_of(options.devices.begin(), options.devices.end(),
-                                         [](const DeviceChoice& choice) { return is_cpu(choice.device); });
   const bool keeps_layers_on_host = devices.empty() || options.gpu_layers >= 0 || options.experts_on_host;
-  if (has_cpu_shard && !keeps_layers_on_host) params.load_mode = LLAMA_LOAD_MODE_NONE;
+  if (options.has_cpu_device() && !keeps_layers_on_host) params.load_mode = LLAMA_LOAD_MODE_NONE;
   params.progress_callback_user_data = &control;
   params.progress_callback = [](float progress, void* user) {
     auto& watched = *static_cast<LoadControl*>(user);

@@ -2,12 +2,8 @@
 
 #include <algorithm>
 
-#include "runtime/backends.h"
 #include "runtime/dry_run.h"
-#include "runtime/errors.h"
-#include "shard/cuda/trial.h"
 #include "shard/device.h"
-#include "shard/error.h"
 
 namespace shardscope::runtime {
 
@@ -17,11 +13,6 @@ Model::Model(ModelOptions options, LoadControl& control)
 }
 
 Model::~Model() = default;
-
-std::optional<std::string> Model::cuda_paths() const {
-  if (shard_devices_.empty() || !shard_devices_.front()->setup().cuda) return std::nullopt;
-  return shard_devices_.front()->setup().cuda->to_text();
-}
 
 std::optional<shard::Snapshot> Model::describe(const shard::Programs& step) const {
   if (step.empty()) return std::nullopt;
@@ -42,18 +33,13 @@ std::vector<ggml_backend_dev_t> Model::open_devices() {
   for (const DeviceChoice& choice : options_.devices) handles.push_back(choice.device);
   // Where nothing is split, llama.cpp runs as it comes. It knows neither CPU shards nor a limit on buffers.
   if (options_.mode != Mode::tensor && options_.max_buffer == SIZE_MAX) {
-    if (std::none_of(handles.begin(), handles.end(), is_cpu)) return handles;
+    if (std::none_of(handles.begin(), handles.end(), shard::is_cpu)) return handles;
     if (handles.size() == 1) return {};
   }
 
   handles.clear();
   for (shard::Setup& setup : placement.setups) {
-    try {
-      setup.cuda = shard::cuda::try_fast_paths(setup, options_.cuda_fast_paths);
-    } catch (const shard::LostDevice& lost) {
-      const char* remedy = options_.cuda_fast_paths == shard::cuda::FastPaths::on ? "host, or to off." : "off.";
-      throw Fatal(std::string(lost.what()) + " while CUDA's fast paths were tried. Set them to " + remedy);
-    }
+    if (options_.mode == Mode::tensor) setup.path = options_.all_reduce;
     handles.push_back(shard_devices_.emplace_back(std::make_unique<shard::Device>(std::move(setup)))->get());
   }
   return handles;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -7,7 +8,8 @@
 #include <vector>
 
 #include "ggml-backend.h"
-#include "shard/cuda/paths.h"
+#include "shard/all_reduce/path.h"
+#include "shard/member.h"
 
 namespace shardscope::runtime {
 
@@ -48,7 +50,7 @@ struct ModelOptions {
   std::string lora;
   int threads = 1;  ///< For what stays on the host.
   std::optional<int> stall_timeout_ms;
-  shard::cuda::FastPaths cuda_fast_paths = shard::cuda::FastPaths::off;
+  shard::Path all_reduce;  ///< For tensor mode. It must have passed its trial.
 
   // These shape the graph, and so the plan: all of a model's contexts share them.
   uint32_t batch = 512;  ///< The most tokens that one step takes.
@@ -58,6 +60,11 @@ struct ModelOptions {
   std::optional<bool> flash_attention;  ///< By default, if the devices support it.
   bool kv_on_host = false;
   Draft draft;
+
+  bool has_cpu_device() const {
+    return std::any_of(devices.begin(), devices.end(),
+                       [](const DeviceChoice& choice) { return shard::is_cpu(choice.device); });
+  }
 };
 
 }  // namespace shardscope::runtime

@@ -1,5 +1,6 @@
 #include "shard/backend.h"
 
+#include "shard/audit.h"
 #include "shard/recording.h"
 
 namespace shardscope::shard {
@@ -45,6 +46,11 @@ void Backend::execute(const std::shared_ptr<const Program>& program) {
   for (const Span& span : executor_->time(program, std::move(inputs))) recording->spans.push_back(span);
 }
 
+void Backend::read(const ggml_tensor& tensor, void* data, size_t offset, size_t size) {
+  if (!executor_ || !is_sharded(tensor)) return ggml_backend_tensor_get(&tensor, data, offset, size);
+  read_tensor(tensor, data, offset, size, [&](const std::vector<Download>& pieces) { executor_->download(pieces); });
+}
+
 ggml_backend_t Backend::create(const Setup& setup, Memory& memory) {
   static ggml_guid guid = {'s', 'h', 'a', 'r', 'd', 's', 'c', 'o', 'p', 'e', 0x3b, 0x91, 0xe7, 0x5c, 0x08, 0xd2};
   ggml_backend_i interface {};
@@ -59,6 +65,8 @@ ggml_backend_t Backend::create(const Setup& setup, Memory& memory) {
       return GGML_STATUS_SUCCESS;
     });
   };
+  interface.get_tensor_async = [](ggml_backend_t handle, const ggml_tensor* tensor, void* data, size_t offset,
+                                  size_t size) { of(handle).read(*tensor, data, offset, size); };
   interface.graph_optimize = [](ggml_backend_t handle, ggml_cgraph* graph, ggml_backend_graph_optimize_params* params) {
     or_logged(false, [&] {
       of(handle).prepare(*graph, *params);

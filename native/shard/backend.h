@@ -31,6 +31,9 @@ class Backend {
 
   void execute(const std::shared_ptr<const Program>& program);
 
+  /// llama.cpp reads the logits by this.
+  void read(const ggml_tensor& tensor, void* data, size_t offset, size_t size);
+
   const Setup& setup_;
   Optimizer optimizer_;
   Rooms rooms_;

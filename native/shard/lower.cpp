@@ -1,6 +1,5 @@
 #include "shard/lower.h"
 
-#include <atomic>
 #include <cstring>
 #include <unordered_map>
 #include <utility>
@@ -10,6 +9,7 @@
 #include "shard/layout.h"
 #include "shard/memory/room.h"
 #include "shard/recording.h"
+#include "shard/rules.h"
 #include "shard/shard_maker.h"
 
 namespace shardscope::shard {
@@ -112,6 +112,12 @@ class Lowering {
       std::memset(result.op_params, 0, sizeof result.op_params);
       std::fill(std::begin(result.src), std::end(result.src), nullptr);
       result.src[0] = maker_.own(current_)[device];
+    } else if (device != 0 && decision(current_).state.is_partial() && adds_bias(result)) {
+      // The bias joins the sum once, on the first device. The others pass their summands on.
+      const float factor_and_offset[] = {1, 0};
+      result.op = GGML_OP_SCALE;
+      std::memcpy(result.op_params, factor_and_offset, sizeof factor_and_offset);
+      std::fill(std::begin(result.src) + 1, std::end(result.src), nullptr);
     }
     if (!ggml_backend_dev_supports_op(setup_.members[device].device, &result)) {
       throw Error(setup_.members[device].name + " cannot run its part of " + describe_current());
@@ -182,8 +188,7 @@ class Lowering {
 
   void close_stretch() {
     if (stretch_end_ == kNoNode) return;
-    static std::atomic<uint64_t> last_uid{0};
-    Compute compute{{}, std::exchange(stretch_end_, kNoNode), ++last_uid};
+    Compute compute{{}, std::exchange(stretch_end_, kNoNode)};
     for (int device = 0; device < setup_.devices(); ++device) {
       const int end = program_.members[device].size();
       compute.ranges.emplace_back(std::exchange(starts_[device], end), end);

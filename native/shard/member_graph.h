@@ -1,10 +1,22 @@
 #pragma once
 
+#include <atomic>
 #include <vector>
 
 #include "ggml-impl.h"
 
 namespace shardscope::shard {
+
+/// The operation of a tensor in compute memory that is not among a graph's nodes, such as an earlier program's result.
+/// With none, GPUs would take it for a weight, and let a fused kernel write its result over it while reading it.
+constexpr ggml_op kComputedElsewhere = GGML_OP_CUSTOM;
+
+/// A backend that has seen a graph's uid need not look at its nodes again. ggml's own count up from 1, and a worker
+/// may get both kinds.
+inline uint64_t new_graph_uid() {
+  static std::atomic<uint64_t> last{uint64_t{1} << 63};
+  return ++last;
+}
 
 /// One device's nodes, with the use counts that ggml's kernels need before they fuse operations.
 class MemberGraph {

@@ -23,7 +23,7 @@ struct Program;
 struct Compute {
   std::vector<std::pair<int, int>> ranges;
   int end_node;  ///< The nodes before this one have then been computed.
-  uint64_t uid;  ///< No other stretch has it, so a backend that has seen it need not look at the nodes again.
+  uint64_t uid = new_graph_uid();
 
   ggml_cgraph graph(const Program& program, int device) const;
 };

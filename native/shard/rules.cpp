@@ -183,6 +183,9 @@ bool is_linear(const ggml_tensor& node, unsigned partial_sources) {
     case GGML_OP_SUB:
       // A mirrored term, such as a bias, would join the sum once per device.
       return partial_sources == (kFirst | kSecond);
+    case GGML_OP_ADD_ID:
+      // Worth the exception, since the experts are added up next, which leaves a fraction of the values to sum.
+      return partial_sources == kFirst && ggml_is_contiguous(node.src[0]);
     case GGML_OP_MUL:
       return partial_sources == kFirst || partial_sources == kSecond;
     case GGML_OP_SCALE:

@@ -15,6 +15,11 @@ std::vector<Factor> factors_of(const ggml_tensor& node);
 /// bit for each source that is partial; the others are mirrored.
 bool is_linear(const ggml_tensor& node, unsigned partial_sources);
 
+/// Such an operation is linear in its first source only if a single device adds the bias.
+inline bool adds_bias(const ggml_tensor& node) {
+  return node.op == GGML_OP_ADD_ID;
+}
+
 inline bool is_matrix_product(const ggml_tensor& node) {
   return node.op == GGML_OP_MUL_MAT || node.op == GGML_OP_MUL_MAT_ID;
 }

@@ -25,8 +25,10 @@ std::string Setup::description() const {
 }
 
 ggml_backend_buffer_type_t Setup::staging_memory() const {
-  ggml_backend_buffer_type_t pinned = cuda ? ggml_backend_dev_host_buffer_type(members.front().device) : nullptr;
-  return pinned ? pinned : ggml_backend_cpu_buffer_type();
+  for (const Member& member : members) {
+    if (member.host_memory() != ggml_backend_cpu_buffer_type()) return member.host_memory();
+  }
+  return ggml_backend_cpu_buffer_type();
 }
 
 bool Setup::has_only_cpus() const {

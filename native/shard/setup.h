@@ -2,36 +2,16 @@
 
 #include <chrono>
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "ggml-backend.h"
 #include "shard/abilities.h"
-#include "shard/cuda/paths.h"
-#include "shard/numa.h"
+#include "shard/all_reduce/path.h"
+#include "shard/member.h"
 #include "shard/plan.h"
 
 namespace shardscope::shard {
-
-/// A real device that holds one shard. Several members may name the CPU: each gets its own memory and threads.
-struct Member {
-  std::string name;
-  ggml_backend_dev_t device = nullptr;
-  int threads = 1;
-  std::optional<NumaNode> numa_node;  ///< Where a CPU shard keeps its threads and memory.
-
-  bool is_cpu() const { return ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_CPU; }
-
-  bool is_remote() const {
-    ggml_backend_reg_t backend = ggml_backend_dev_backend_reg(device);
-    return backend && ggml_backend_reg_name(backend) == std::string("RPC");
-  }
-
-  size_t allocation_size(const ggml_tensor& tensor) const {
-    return ggml_backend_buft_get_alloc_size(ggml_backend_dev_buffer_type(device), &tensor);
-  }
-};
 
 /// A tensor's memory may not be reused before a later node has run.
 struct Hold {
@@ -58,8 +38,8 @@ struct Setup {
   bool divides_compute_memory = false;
 #endif
 
-  /// Only what has passed `try_fast_paths`. Without it, CUDA devices are run like any others.
-  std::optional<cuda::Paths> cuda;
+  Path path;                     ///< One that has passed `try_path`.
+  bool insists_on_path = false;  ///< Otherwise a context that cannot set it up sums through the host.
 
   /// Longer than compiling a GPU's shaders or running half a layer of a large prompt on a CPU.
   std::chrono::milliseconds stall_timeout = std::chrono::minutes(5);
@@ -76,7 +56,7 @@ struct Setup {
   std::string description() const;
   bool has_only_cpus() const;
 
-  /// Where inputs wait for the devices: pinned memory, if they will read it by themselves.
+  /// Where inputs wait for the devices: pinned memory, if any of them offers it.
   ggml_backend_buffer_type_t staging_memory() const;
 
   Abilities abilities() const;

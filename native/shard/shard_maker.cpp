@@ -44,7 +44,7 @@ Shards ShardMaker::own(int index) {
   }
   for (int device = 0; device < setup_.devices(); ++device) {
     const ShardLayout layout = layout_of(index, device);
-    shards[device] = storage ? &program_.tensors.add(storage->shard_of(node.tensor, layout, device))
+    shards[device] = storage ? add(storage->shard_of(node.tensor, layout, device))
                              : window(*program_.shards[node.root][device], layout, node.tensor);
   }
   return shards;
@@ -68,7 +68,7 @@ Shards ShardMaker::in_scratch(int index, const Pattern& pattern, size_t slot) {
 
   Shards shards(setup_.devices());
   for (int device = 0; device < setup_.devices(); ++device)
-    shards[device] = &program_.tensors.add(Storage::of(copy).shard_of(copy, pattern, device));
+    shards[device] = add(Storage::of(copy).shard_of(copy, pattern, device));
   return shards;
 }
 
@@ -98,8 +98,13 @@ ShardLayout ShardMaker::layout_of(int index, int device) const {
   return (node.root == index ? root_layout : view_layout)(node.tensor, root_pattern, device);
 }
 
+ggml_tensor* ShardMaker::add(ggml_tensor shard) {
+  shard.op = kComputedElsewhere;
+  return &program_.tensors.add(shard);
+}
+
 ggml_tensor* ShardMaker::window(ggml_tensor& shard, const ShardLayout& layout, const ggml_tensor& like) {
-  ggml_tensor& view = program_.tensors.add();
+  ggml_tensor& view = *add({});
   view.type = like.type;
   view.view_src = root_of(&shard);
   view.view_offs = shard.view_offs + layout.offset;

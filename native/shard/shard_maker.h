@@ -30,6 +30,9 @@ class ShardMaker {
  private:
   ShardLayout layout_of(int index, int device) const;
 
+  /// Lowering gives it its own operation, if this program computes it.
+  ggml_tensor* add(ggml_tensor shard);
+
   /// A view of a shard, with the type and name of `like`.
   ggml_tensor* window(ggml_tensor& shard, const ShardLayout& layout, const ggml_tensor& like);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "runtime/backends.h"
 #include "runtime/errors.h"
 #include "runtime/log.h"
 #include "shard/cuda/capture_mutex.h"
@@ -23,7 +22,7 @@ Projector::Projector(std::shared_ptr<runtime::Model> model, const std::string& p
   const runtime::ModelOptions& options = model_->options();
   mtmd_context_params params = mtmd_context_params_default();
   params.device = options.devices.front().device;
-  params.use_gpu = !runtime::is_cpu(params.device) && options.gpu_layers != 0;
+  params.use_gpu = !shard::is_cpu(params.device) && options.gpu_layers != 0;
   params.n_threads = options.threads;
   params.print_timings = false;
   params.warmup = false;

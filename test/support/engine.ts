@@ -1,13 +1,15 @@
 import { mkdtempSync, rmSync } from 'node:fs';
-import { readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { normalisedSquaredError, readRows } from '../../extension/check/logits';
 import { EngineClient } from '../../extension/client/engine-client';
 import { privateEngine } from '../../extension/client/engine-location';
 import type { Generation, Params } from '../../extension/protocol/engine-api';
 import type { EngineConfig } from '../../extension/protocol/engine-config';
 import type { Snapshot } from '../../extension/protocol/snapshot';
 import { dist } from '../../scripts/lib/paths';
+
+export { normalisedSquaredError, readRows };
 
 export const cpus = (count: number) => Array<string>(count).fill('cpu');
 
@@ -42,26 +44,6 @@ export class TestEngine extends EngineClient {
     this.dispose();
     rmSync(this.folder, { recursive: true, force: true });
   }
-}
-
-export async function readRows(path: string, width: number): Promise<Float32Array[]> {
-  const values = new Float32Array(new Uint8Array(await readFile(path)).buffer);
-  await rm(path);
-  return Array.from({ length: values.length / width }, (_, row) => values.subarray(row * width, (row + 1) * width));
-}
-
-/** The squared error, divided by the squared size of the reference. NaN if either holds one. */
-export function normalisedSquaredError(actual: Float32Array[], expected: Float32Array[]): number {
-  let error = 0;
-  let size = 0;
-  expected.forEach((row, index) =>
-    row.forEach((value, column) => {
-      if (value === -Infinity && actual[index][column] === -Infinity) return;
-      error += (actual[index][column] - value) ** 2;
-      size += value ** 2;
-    }),
-  );
-  return error / size;
 }
 
 /** The worse of the errors of the batch and of the single steps, so that neither hides in the other. */

@@ -24,11 +24,12 @@ export class Log extends Owner {
       this.unfollow = followLog(engineLog, logOffset, (line) => this.write('info', `Engine: ${line}`));
     });
     this.register(
-      monitor.loaded.listen((role, { name, devices, mode, context, fitsWith }) => {
+      monitor.loaded.listen((role, { name, devices, mode, context, fitsWith, allReduce }) => {
         const fitted = fitsWith ? `, fitted with ${fitsWith}` : '';
+        const sums = allReduce.chosen ? `, all-reduce ${allReduce.chosen}` : '';
         this.write(
           'info',
-          `Loaded ${name} for ${role} on ${describeDevices(devices)}: ${mode} mode, context ${context}${fitted}`,
+          `Loaded ${name} for ${role} on ${describeDevices(devices)}: ${mode} mode, context ${context}${sums}${fitted}`,
         );
       }),
     );

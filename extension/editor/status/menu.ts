@@ -17,6 +17,7 @@ export async function showMenu(status: Status, snooze: Snooze): Promise<void> {
     { label: '$(chip) Select Devices…', command: 'selectDevices' },
     { label: '$(list-flat) Show Models and Devices', command: 'showModels' },
     { label: '$(dashboard) Find the Fastest Mode', command: 'findFastestMode' },
+    { label: '$(checklist) Check My Cards', command: 'checkCards' },
     separator,
     { label: `$(code) ${turn}`, command: 'toggleCompletion' },
     ...(document

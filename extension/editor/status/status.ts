@@ -1,5 +1,6 @@
 import { abridged } from '../../chat/quoting';
 import { fallbackNotice } from '../../completion/prompt';
+import { faultNotices, pathDescriptions } from '../../protocol/all-reduce';
 import { fittingNotice, type ModelInfo } from '../../protocol/engine-api';
 import type { EngineState } from '../engine-monitor';
 import type { ModelChoice } from '../model-choice';
@@ -56,10 +57,14 @@ export function statusOf({ choice, model, engine, completion }: StatusFacts): St
       return calm(
         icon,
         model ? label : 'Shardscope',
-        ...[why, readiness, (model && fittingNotice(model)) ?? [], fallback].flat(),
+        ...[why, readiness, (model && fittingNotice(model)) ?? [], model ? describeSums(model) : [], fallback].flat(),
       );
     }
   }
+}
+
+function describeSums({ allReduce }: ModelInfo): string[] {
+  return allReduce.chosen ? [`Its sums go ${pathDescriptions[allReduce.chosen]}.`, ...faultNotices(allReduce)] : [];
 }
 
 /** Why no suggestion appears. */

@@ -35,6 +35,11 @@ export class Backends {
     return markDevices(names.map((name) => this.addon.describeDevice(name)));
   }
 
+  /** The files that another process must load to have these devices. */
+  librariesOf(names: string[]): string[] {
+    return this.choice.chosen.flatMap(({ devices, path }) => (devices.some((name) => names.includes(name)) ? path : []));
+  }
+
   describe(): Promise<Results['backends']> {
     return (this.report ??= this.makeReport());
   }

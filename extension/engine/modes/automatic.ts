@@ -2,6 +2,7 @@ import type { Arrangement } from '../../protocol/engine-api';
 import { leavesModeOpen, type EngineConfig } from '../../protocol/engine-config';
 import { isInputError } from '../../protocol/errors';
 import type { Addon, NativeSnapshot } from '../addon';
+import { chooseAllReduce } from '../all-reduce/choose';
 import { spareMemory } from '../fit/memory';
 import { roomWanted } from '../fit/room';
 import { Scales } from '../fit/scales';
@@ -10,7 +11,7 @@ import { arrangements } from './arrangements';
 import { splittingPays } from './estimate';
 import { recallWinner } from './winners';
 
-type Machine = Pick<Addon, 'devices' | 'cores' | 'numaNodes' | 'plan' | 'Projector'>;
+type Machine = Pick<Addon, 'devices' | 'cores' | 'numaNodes' | 'plan' | 'Projector' | 'tryPath'>;
 
 /** Settles the mode and the devices, if the configuration leaves both open: as measured, or else as estimated. */
 export async function withModeChosen(config: EngineConfig, machine: Machine): Promise<EngineConfig> {
@@ -24,14 +25,21 @@ export async function withModeChosen(config: EngineConfig, machine: Machine): Pr
   const candidates = arrangements(undefined, machine);
   const tensor = candidates.find(({ mode }) => mode === 'tensor');
   if (!tensor || tensor.devices.includes('cpu')) return config;
-  const sumsOnCards = (config.cudaFastPaths ?? 'off') !== 'off' && tensor.devices.join().startsWith('CUDA');
   const step = await tryOut(tensor);
-  if (step && splittingPays(step, sumsOnCards)) return { ...config, ...tensor };
+  if (step && splittingPays(step, await timeOfSum({ ...config, ...tensor }, machine))) return { ...config, ...tensor };
   for (const arrangement of candidates.filter((other) => other !== tensor)) {
     if (await tryOut(arrangement)) return { ...config, ...arrangement };
   }
   // It divides memory most evenly. If even that is too little, the load says by how much.
   return { ...config, ...tensor };
+}
+
+/** In microseconds, by the path that a load would take. The host's may have been taken without a trial. */
+async function timeOfSum(config: EngineConfig, machine: Machine): Promise<number> {
+  const options = nativeOptions(config, machine);
+  const { chosen } = await chooseAllReduce(config, options, machine);
+  const outcome = await machine.tryPath({ ...options, allReduce: chosen ?? options.allReduce });
+  return 'microseconds' in outcome ? outcome.microseconds : Infinity;
 }
 
 /** It must fit without giving anything up, and leave all the room that is wanted. */

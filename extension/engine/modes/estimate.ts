@@ -1,11 +1,10 @@
 import type { NativeSnapshot } from '../addon';
 
-// Round figures for a consumer card on PCIe, not measurements. `tune` measures.
+// A round figure for a consumer card, not a measurement. `tune` measures.
 const bytesPerSecond = 600e9;
-const secondsPerCollective = { throughHost: 60e-6, onCards: 20e-6 };
 
 /** Whether a generation step in tensor mode saves more time on reading weights than it spends on collectives. */
-export function splittingPays({ devices, nodes, collectives }: NativeSnapshot, sumsOnCards: boolean): boolean {
+export function splittingPays({ devices, nodes, collectives }: NativeSnapshot, microsecondsPerSum: number): boolean {
   const bytesRead = devices.map(() => 0);
   let bytesUnsplit = 0;
   for (const { op, shape, sources } of nodes) {
@@ -18,5 +17,5 @@ export function splittingPays({ devices, nodes, collectives }: NativeSnapshot, s
     for (const { device, bytes } of matrix.shards) bytesRead[device] = (bytesRead[device] ?? 0) + part * bytes;
   }
   const saved = (bytesUnsplit - Math.max(...bytesRead)) / bytesPerSecond;
-  return saved > collectives.length * secondsPerCollective[sumsOnCards ? 'onCards' : 'throughHost'];
+  return saved > (collectives.length * microsecondsPerSum) / 1e6;
 }

@@ -54,6 +54,11 @@ Card::Card(const Driver& driver, const Member& member, MemberBackend& backend) :
   module_ = own(module, driver.unload_module);
   driver.find_kernel(&sum_, module, "shardscope_sum");
   driver.find_kernel(&copy_, module, "shardscope_copy");
+  constexpr int kPascal = 6;
+  constexpr int kVolta = 7;
+  const int generation = attribute(kCapabilityMajor);
+  const bool has_kernel = generation >= kPascal && !was_built_with("FORCE_CUBLAS");
+  most_batched_tokens_ = !has_kernel ? 0 : generation == kVolta ? 63 : INT64_MAX;
 }
 
 Card::~Card() {
@@ -65,18 +70,7 @@ void Card::reach(const Card& peer) {
 }
 
 bool Card::keeps_scratch_memory() const {
-  ggml_backend_reg_t registry = ggml_backend_dev_backend_reg(ggml_backend_get_device(backend_.get()));
-  const auto list_features = reinterpret_cast<ggml_backend_get_features_t>(
-      ggml_backend_reg_get_proc_address(registry, "ggml_backend_get_features"));
-  for (const auto* feature = list_features ? list_features(registry) : nullptr; feature && feature->name; ++feature) {
-    if (std::strcmp(feature->name, "NO_VMM") == 0) return false;
-  }
-  int device = 0;
-  int has_virtual_memory = 0;
-  driver_.set_context(context_);
-  driver_.get_device(&device);
-  driver_.get_attribute(&has_virtual_memory, kHasVirtualMemory, device);
-  return has_virtual_memory != 0;
+  return !was_built_with("NO_VMM") && attribute(kHasVirtualMemory) != 0;
 }
 
 void Card::mark_computed() const {
@@ -132,6 +126,24 @@ bool Card::is_idle() const {
 Stream Card::stream() const {
   driver_.set_context(context_);
   return stream_.get();
+}
+
+bool Card::was_built_with(const char* feature) const {
+  ggml_backend_dev_t device = backend_.member().device;
+  const auto list = find_function<ggml_backend_get_features_t>(device, "ggml_backend_get_features");
+  for (const auto* entry = list ? list(ggml_backend_dev_backend_reg(device)) : nullptr; entry && entry->name; ++entry) {
+    if (std::strcmp(entry->name, feature) == 0) return true;
+  }
+  return false;
+}
+
+int Card::attribute(int number) const {
+  int device = 0;
+  int value = 0;
+  driver_.set_context(context_);
+  driver_.get_device(&device);
+  driver_.get_attribute(&value, number, device);
+  return value;
 }
 
 }  // namespace shardscope::shard::cuda

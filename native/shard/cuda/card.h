@@ -24,6 +24,9 @@ class Card {
   /// Otherwise ggml may free scratch memory that a replay still uses.
   bool keeps_scratch_memory() const;
 
+  /// The most tokens for which ggml multiplies by quantised experts with its batched kernel.
+  int64_t most_batched_tokens() const { return most_batched_tokens_; }
+
   /// Points in the work that another stream can follow. A point moves on when it is marked again.
   ggml_backend_event_t computed() const { return computed_.get(); }
   ggml_backend_event_t exchanged(size_t round) const { return exchanged_[round % 2].get(); }
@@ -47,6 +50,9 @@ class Card {
   Stream stream() const;
 
  private:
+  bool was_built_with(const char* feature) const;
+  int attribute(int number) const;
+
   const Driver& driver_;
   MemberBackend& backend_;
   ggml_backend_event_ptr computed_;
@@ -57,6 +63,7 @@ class Card {
   std::shared_ptr<OpaqueModule> module_;
   Kernel sum_ = nullptr;
   Kernel copy_ = nullptr;
+  int64_t most_batched_tokens_;
   ggml_tensor never_the_same_{};
 };
 

@@ -6,15 +6,24 @@
 #include "shard/cuda/pinned_transport.h"
 
 namespace shardscope::shard::cuda {
+namespace {
+
+std::shared_ptr<const Driver> driver_for(const Setup& setup) {
+  if (!std::all_of(setup.members.begin(), setup.members.end(), std::mem_fn(&Member::is_cuda)))
+    throw Error("not all devices are CUDA's");
+  return setup.path.driver ? setup.path.driver : Driver::open();
+}
+
+}  // namespace
 
 Cards::Cards(const Setup& setup, std::shared_ptr<Team> team)
-    : driver_(setup.cuda->driver), team_(std::move(team)), pinned_(setup.staging_memory()) {
+    : driver_(driver_for(setup)), team_(std::move(team)), pinned_(setup.staging_memory()) {
   for (int device = 0; device < setup.devices(); ++device)
     cards_.emplace_back(*driver_, setup.members[device], team_->backends[device]);
-  if (setup.cuda->replays && !std::all_of(cards_.begin(), cards_.end(), std::mem_fn(&Card::keeps_scratch_memory)))
+  if (setup.path.replays && !std::all_of(cards_.begin(), cards_.end(), std::mem_fn(&Card::keeps_scratch_memory)))
     throw Error("ggml does not use virtual memory on these cards");
   if (pinned_ == ggml_backend_cpu_buffer_type()) throw Error("ggml offers no pinned memory");
-  if (!setup.cuda->uses_peers) {
+  if (setup.path.kind == Path::Kind::cuda_pinned) {
     transport_ = std::make_unique<PinnedTransport>(size(), pinned_);
     return;
   }

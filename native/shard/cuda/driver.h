@@ -25,6 +25,7 @@ constexpr int kNotReady = 600;
 constexpr int kPeerAlreadyEnabled = 704;
 constexpr unsigned kNonBlockingStream = 1;
 constexpr int kRelaxedCapture = 2;
+constexpr int kCapabilityMajor = 75;
 constexpr int kHasVirtualMemory = 102;
 
 class Driver {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "shard/all_reduce/reducer.h"
 #include "shard/executor/range.h"
 
 // An exchange between CUDA devices, as data. A transport says what moves where, and `Cards` carries that out.
@@ -39,9 +40,6 @@ struct Input {
   Addresses shards;
   size_t words;
 };
-
-/// Up to this many words, latency outweighs bandwidth.
-constexpr size_t kBulk = size_t{32} * 1024;
 
 class Transport {
  public:

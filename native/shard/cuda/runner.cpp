@@ -11,7 +11,7 @@ Runner::Runner(const Setup& setup, std::shared_ptr<Team> team, Crew& crew)
     : setup_(setup),
       crew_(crew),
       cards_(std::make_shared<Cards>(setup, std::move(team))),
-      may_replay_(setup.cuda->replays) {}
+      may_replay_(setup.path.replays) {}
 
 void Runner::run(const std::shared_ptr<const Program>& program, const std::vector<Upload>& inputs) {
   if (!crew_.is_idle() || !cards_->are_idle()) throw LostDevice("an earlier step is still stalled");

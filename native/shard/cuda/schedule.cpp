@@ -1,6 +1,7 @@
 #include "shard/cuda/schedule.h"
 
 #include <algorithm>
+#include <array>
 
 namespace shardscope::shard::cuda {
 namespace {
@@ -9,14 +10,34 @@ namespace {
 constexpr int64_t kLeastTokensPerPiece = 256;
 constexpr int64_t kMostPieces = 4;
 
-/// Beyond this, or without quantised weights, ggml may sort the tokens by expert on the host.
-constexpr int64_t kMostTokensForExperts = 4;
+/// The longest draft and the token before it. Longer steps are prompts, which never recur.
+constexpr int64_t kMostTokensToReplay = 64;
 
-bool stops_for_host(const Node& node) {
-  const ggml_tensor& tensor = node.tensor;
-  return node.runs && tensor.op == GGML_OP_MUL_MAT_ID &&
-         !(ggml_is_quantized(tensor.src[0]->type) && tensor.src[1]->type == GGML_TYPE_F32 &&
-           tensor.ne[2] <= kMostTokensForExperts);
+/// Every card has a kernel for this many tokens, for experts of any quantised type.
+constexpr int64_t kMostUnbatchedTokens = 4;
+
+/// The types that ggml's batched kernel for quantised matrices takes.
+constexpr std::array kBatchedTypes{GGML_TYPE_Q1_0,    GGML_TYPE_Q2_0,   GGML_TYPE_Q4_0,  GGML_TYPE_Q4_1,    GGML_TYPE_Q5_0,
+                                   GGML_TYPE_Q5_1,    GGML_TYPE_Q8_0,   GGML_TYPE_Q2_K,  GGML_TYPE_Q3_K,    GGML_TYPE_Q4_K,
+                                   GGML_TYPE_Q5_K,    GGML_TYPE_Q6_K,   GGML_TYPE_IQ1_S, GGML_TYPE_IQ2_XXS, GGML_TYPE_IQ2_XS,
+                                   GGML_TYPE_IQ2_S,   GGML_TYPE_IQ3_XXS, GGML_TYPE_IQ3_S, GGML_TYPE_IQ4_XS, GGML_TYPE_IQ4_NL,
+                                   GGML_TYPE_MXFP4,   GGML_TYPE_NVFP4};
+
+/// Whether ggml may sort a product's tokens by expert on the host, which a capture cannot hold.
+bool stops_for_host(const Node& node, int64_t most_batched_tokens) {
+  const ggml_tensor& product = node.tensor;
+  if (!node.runs || product.op != GGML_OP_MUL_MAT_ID) return false;
+  const ggml_type type = product.src[0]->type;
+  if (!ggml_is_quantized(type) || product.src[1]->type != GGML_TYPE_F32) return true;
+  const bool has_batched_kernel = std::count(kBatchedTypes.begin(), kBatchedTypes.end(), type) != 0;
+  return product.ne[2] > std::max(kMostUnbatchedTokens, has_batched_kernel ? most_batched_tokens : 0);
+}
+
+bool suits_capture(const Program& program, Cards& cards) {
+  int64_t most = INT64_MAX;
+  for (int device = 0; device < cards.size(); ++device) most = std::min(most, cards[device].most_batched_tokens());
+  return std::none_of(program.graph.begin(), program.graph.end(),
+                      [&](const Node& node) { return stops_for_host(node, most); });
 }
 
 /// Into how many runs of tokens the product that ends a stretch can be cut.
@@ -40,8 +61,7 @@ ggml_tensor rows_of(ggml_tensor matrix, int64_t begin, int64_t end) {
 
 }  // namespace
 
-Schedule::Schedule(const Program& program, Cards& cards) : program_(program), cards_(cards) {
-  suits_replay_ = std::none_of(program.graph.begin(), program.graph.end(), stops_for_host);
+Schedule::Schedule(const Program& program, Cards& cards) : program_(program), cards_(cards), suits_replay_(suits_capture(program, cards)) {
   for (auto step = program.steps.begin(); step != program.steps.end(); ++step) {
     if (const auto* stretch = std::get_if<Compute>(&*step)) {
       const auto* next = step + 1 == program.steps.end() ? nullptr : std::get_if<AllReduce>(&step[1]);
@@ -55,7 +75,7 @@ Schedule::Schedule(const Program& program, Cards& cards) : program_(program), ca
     } else if (const auto* reduce = std::get_if<AllReduce>(&*step)) {
       add_wait(add_sum(*reduce, {0, reduce->count()}));
     } else {
-      add_conversion(*step);
+      add_conversion(std::get<Convert>(*step));
     }
   }
 }
@@ -84,11 +104,11 @@ void Schedule::add_stretch(const Compute& stretch) {
   add_compute([this, &stretch](int device) { return stretch.graph(program_, device); });
 }
 
-void Schedule::add_conversion(const Step& step) {
+void Schedule::add_conversion(const Convert& step) {
   suits_replay_ = false;
   phases_.emplace_back([this, &step](int device, const Crew::Meet* meet) {
     cards_.team().backends[device].wait();
-    cards_.team().transport.exchange(program_, step, device, *meet);
+    cards_.team().converter.convert(program_, step, device, *meet);
   });
 }
 
@@ -116,7 +136,7 @@ void Schedule::add_overlapped(const Compute& stretch, const AllReduce& reduce, i
 }
 
 const Exchange& Schedule::add_sum(const AllReduce& reduce, Range range) {
-  suits_replay_ &= range.size() <= kBulk;
+  suits_replay_ &= ggml_nrows(reduce.shards[0]) <= kMostTokensToReplay;
   const Exchange& exchange = exchanges_.emplace_back(cards_.transport().all_reduce(reduce.addresses(), range));
   phases_.emplace_back([this](int device, const Crew::Meet* /*meet*/) { cards_[device].mark_computed(); });
   for (size_t round = 0; round < exchange.rounds.size(); ++round) {

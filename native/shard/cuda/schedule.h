@@ -29,7 +29,7 @@ class Schedule {
 
   void add_compute(std::function<ggml_cgraph(int device)> graph_of);
   void add_stretch(const Compute& stretch);
-  void add_conversion(const Step& step);
+  void add_conversion(const Convert& step);
   void add_overlapped(const Compute& stretch, const AllReduce& reduce, int pieces);
   const Exchange& add_sum(const AllReduce& reduce, Range range);
   void add_wait(const Exchange& exchange);
@@ -40,7 +40,7 @@ class Schedule {
   std::deque<Exchange> exchanges_;
   std::deque<ggml_tensor> pieces_;
   std::deque<std::vector<ggml_tensor*>> piece_graphs_;
-  bool suits_replay_ = true;
+  bool suits_replay_;
 };
 
 }  // namespace shardscope::shard::cuda

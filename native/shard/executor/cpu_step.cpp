@@ -3,6 +3,8 @@
 #include <cstring>
 #include <utility>
 
+#include "shard/all_reduce/host_reducer.h"
+
 namespace shardscope::shard {
 
 CpuStep::CpuStep(const Program& program, Team& team) : program_(program), team_(team), shards_(team.backends.size()) {
@@ -25,13 +27,15 @@ void CpuStep::add_step(const Step& step, int device) {
   } else if (const auto* reduce = std::get_if<AllReduce>(&step)) {
     const Range own = Range{0, reduce->count()}.part(device, int(shards_.size()));
     add_meeting(device, [](const Crew::Meet& meet) { meet(); });
-    add_call(device, [summands = reduce->addresses(), own](int thread, int threads) {
-      sum_in_place(summands, own.part(thread, threads));
+    std::vector<void*> summands;
+    for (const ggml_tensor* shard : reduce->shards) summands.push_back(shard->data);
+    add_call(device, [summands, own](int thread, int threads) {
+      sum_in_place(GGML_TYPE_F32, summands, own.part(thread, threads));
     });
     add_meeting(device, [](const Crew::Meet& meet) { meet(); });
   } else {
     add_meeting(device, [this, &step, device](const Crew::Meet& meet) {
-      team_.transport.exchange(program_, step, device, meet);
+      team_.converter.convert(program_, std::get<Convert>(step), device, meet);
     });
   }
 }

@@ -22,7 +22,7 @@ struct Crew::Shared {
   explicit Shared(int devices) : everyone(only(devices) - 1) {}
 
   void work(int device, const std::string& name) {
-    const Meet meet_others = [&] { meet(device); };
+    const Meet meet_others{*this, device};
     for (uint64_t done = 0;; ++done) {
       wait([&] { return jobs != done || is_closing; });
       if (jobs == done) return;
@@ -43,9 +43,10 @@ struct Crew::Shared {
     }
   }
 
-  void meet(int device) {
+  void meet(int device, const std::function<void()>& while_all_wait) {
     const uint64_t meeting = meetings;
     if ((arrived |= only(device)) == everyone) {
+      if (while_all_wait) while_all_wait();
       arrived = 0;
       ++meetings;
       wake();
@@ -95,6 +96,10 @@ struct Crew::Shared {
   std::string failure;
 };
 
+void Crew::Meet::operator()(const std::function<void()>& while_all_wait) const {
+  shared.meet(device, while_all_wait);
+}
+
 Crew::Crew(std::vector<std::string> names, std::chrono::milliseconds stall_timeout)
     : names_(std::move(names)), stall_timeout_(stall_timeout), shared_(std::make_shared<Shared>(int(names_.size()))) {
   for (int device = 0; device < int(names_.size()); ++device) {
@@ -131,15 +136,24 @@ void Crew::run(Job job) {
   for (uint64_t meetings = shared.meetings;; meetings = shared.meetings) {
     if (shared.job_done.wait_for(lock, stall_timeout_, [&] { return shared.finished == shared.everyone; })) break;
     if (shared.meetings != meetings) continue;
-    int late = 0;
-    while (late + 1 < int(names_.size()) && holds(shared.arrived | shared.finished, late)) ++late;
+    const std::string late = name_late_devices();
     shared.has_failed = true;
     shared.changed.notify_all();
-    throw LostDevice(names_[late] + " stopped answering");
+    throw LostDevice(late + " stopped answering");
   }
   shared.job = nullptr;
   if (shared.has_lost_device) throw LostDevice(shared.failure);
   if (shared.has_failed) throw Error(shared.failure);
+}
+
+/// If all have met, they are stuck in work that they have in common.
+std::string Crew::name_late_devices() const {
+  const Owner punctual = shared_->arrived == shared_->everyone ? 0 : shared_->arrived | shared_->finished;
+  std::string late;
+  for (int device = 0; device < int(names_.size()); ++device) {
+    if (!holds(punctual, device)) late += (late.empty() ? "" : " + ") + names_[device];
+  }
+  return late;
 }
 
 }  // namespace shardscope::shard

@@ -13,9 +13,18 @@ namespace shardscope::shard {
 
 /// A thread per device. They work through a job side by side, and sleep between jobs.
 class Crew {
+  struct Shared;
+
  public:
-  /// Returns once every device has called it. Throws if another device has failed.
-  using Meet = std::function<void()>;
+  struct Meet {
+    /// Returns once every device has called it. Throws if another device has failed. The last to arrive first runs
+    /// its `while_all_wait`, which may use every device.
+    void operator()(const std::function<void()>& while_all_wait = nullptr) const;
+
+    Shared& shared;
+    int device;
+  };
+
   using Job = std::function<void(int device, const Meet& meet)>;
 
   Crew(std::vector<std::string> names, std::chrono::milliseconds stall_timeout);
@@ -31,7 +40,7 @@ class Crew {
   bool is_idle() const;
 
  private:
-  struct Shared;
+  std::string name_late_devices() const;
 
   std::vector<std::string> names_;
   std::chrono::milliseconds stall_timeout_;

@@ -4,7 +4,7 @@
 
 namespace shardscope::shard {
 
-Excerpt::Excerpt(const ggml_cgraph& graph) {
+Excerpt::Excerpt(const ggml_cgraph& graph) : uid_(graph.uid) {
   for (int index = 0; index < graph.n_nodes; ++index) {
     const ggml_tensor* node = graph.nodes[index];
     ggml_tensor* copy = copy_of(node);
@@ -19,8 +19,7 @@ ggml_tensor* Excerpt::copy_of(const ggml_tensor* tensor) {
   if (!tensor) return nullptr;
   if (const auto known = copies_.find(tensor); known != copies_.end()) return known->second;
   ggml_tensor* leaf = copies_[tensor] = &tensors_.add(*tensor);
-  // A GPU lets a fused result overlap a source without an operation, whose memory it takes never to be reused.
-  if (leaf->op != GGML_OP_NONE) leaf->op = GGML_OP_CUSTOM;
+  if (leaf->op != GGML_OP_NONE) leaf->op = kComputedElsewhere;
   std::fill_n(leaf->src, GGML_MAX_SRC, nullptr);
   leaf->view_src = copy_of(tensor->view_src);
   return leaf;

@@ -13,11 +13,16 @@ class Excerpt {
  public:
   explicit Excerpt(const ggml_cgraph& graph);
 
-  ggml_cgraph graph() const { return nodes_.view(0, nodes_.size()); }
+  ggml_cgraph graph() const {
+    ggml_cgraph graph = nodes_.view(0, nodes_.size());
+    graph.uid = uid_;
+    return graph;
+  }
 
  private:
   ggml_tensor* copy_of(const ggml_tensor* tensor);
 
+  uint64_t uid_;
   MemberGraph nodes_;
   TensorPool tensors_;
   std::unordered_map<const ggml_tensor*, ggml_tensor*> copies_;

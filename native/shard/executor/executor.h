@@ -8,6 +8,7 @@
 #include "shard/executor/cpu_step.h"
 #include "shard/executor/crew.h"
 #include "shard/executor/per_program.h"
+#include "shard/executor/stepwise.h"
 #include "shard/executor/tap.h"
 #include "shard/recording.h"
 
@@ -27,12 +28,16 @@ class Executor {
   /// The same, and reads each device's part of a node on the way.
   void tap(const std::shared_ptr<const Program>& program, std::vector<Upload> inputs, Tap& tap);
 
+  /// Reads pieces of a result.
+  void download(const std::vector<Download>& pieces) { team_->download(pieces); }
+
  private:
   void run_on_crew(std::vector<Upload> inputs, Crew::Job job);
 
   const Setup& setup_;
   std::shared_ptr<Team> team_;
   PerProgram<CpuStep> cpu_steps_;
+  PerProgram<Stepwise> stepwise_;
   Crew crew_;
   std::optional<cuda::Runner> cuda_;
 };

@@ -2,34 +2,24 @@
 
 #include <optional>
 #include <thread>
+#include <utility>
 
-#include "ggml-cpu.h"
 #include "shard/cuda/capture_mutex.h"
 #include "shard/error.h"
 #include "shard/executor/excerpt.h"
 
 namespace shardscope::shard {
-namespace {
-
-/// The CPU backend is a plug-in, so its functions are found by name.
-template <typename Function>
-Function* find_function(const Member& member, const char* name) {
-  void* function = ggml_backend_reg_get_proc_address(ggml_backend_dev_backend_reg(member.device), name);
-  if (!function) throw Error(member.name + " lacks " + name);
-  return reinterpret_cast<Function*>(function);
-}
-
-}  // namespace
 
 MemberBackend::MemberBackend(const Member& member, const Setup& setup)
-    : backend_(ggml_backend_dev_init(member.device, nullptr)), is_remote_(member.is_remote()) {
+    : member_(member), max_buffer_(setup.max_buffer), backend_(ggml_backend_dev_init(member.device, nullptr)) {
   if (!backend_) throw Error(member.name + " could not be started");
-  if (member.is_cpu()) {
-    start_pool(member);
-  } else if (unsigned(setup.devices()) >= std::thread::hardware_concurrency()) {
-    // Vulkan's own wait spins, which is quickest, but would leave no core for the driver's threads.
+  if (member.is_cpu()) start_threads();
+  if (!member.is_vulkan()) return;
+  spare_word_.reset(ggml_backend_alloc_buffer(get(), sizeof(float)));
+  if (!spare_word_) throw Error(member.name + " has no room left");
+  // Vulkan's own wait spins, which is quickest, but would leave no core for the driver's threads.
+  if (unsigned(setup.devices()) >= std::thread::hardware_concurrency())
     done_.reset(ggml_backend_event_new(member.device));
-  }
 }
 
 MemberBackend::~MemberBackend() {
@@ -39,40 +29,59 @@ MemberBackend::~MemberBackend() {
 
 void MemberBackend::start(ggml_cgraph graph) {
   if (graph.n_nodes == 0) return;
+  order_writes();
   is_interrupted_ = false;
   std::optional<Excerpt> excerpt;
-  if (is_remote_) graph = excerpt.emplace(graph).graph();
+  if (member_.is_remote()) graph = excerpt.emplace(graph).graph();
   const ggml_status status = ggml_backend_graph_compute_async(get(), &graph);
   if (status == GGML_STATUS_SUCCESS || is_interrupted_) return;
   throw Error(std::string("computing from ") + graph.nodes[0]->name + " to " + graph.nodes[graph.n_nodes - 1]->name +
               " ended with " + ggml_status_to_string(status));
 }
 
-void MemberBackend::wait() const {
+void MemberBackend::start_write(ggml_tensor tensor, const void* data, size_t size) {
+  ggml_backend_tensor_set_async(get(), &tensor, data, 0, size);
+  if (spare_word_) unordered_write_ = data;
+}
+
+char* MemberBackend::start_read(const ggml_tensor& tensor, size_t offset, size_t size) {
+  const bool has_room = staging_ && ggml_backend_buffer_get_size(staging_.get()) >= size;
+  // An earlier write may still read the memory, and on Vulkan perhaps on another queue.
+  if (unordered_write_ || (staging_ && !has_room)) wait();
+  if (!has_room) staging_.reset(ggml_backend_buft_alloc_buffer(member_.host_memory(), size));
+  if (!staging_) throw Error("the host has no room left in its memory");
+  auto* bytes = static_cast<char*>(ggml_backend_buffer_get_base(staging_.get()));
+  ggml_backend_tensor_get_async(get(), &tensor, bytes, offset, size);
+  return bytes;
+}
+
+void MemberBackend::wait() {
   if (done_) {
     ggml_backend_event_record(done_.get(), get());
     ggml_backend_event_synchronize(done_.get());
   }
   ggml_backend_synchronize(get());
+  unordered_write_ = nullptr;
 }
 
-void MemberBackend::start_pool(const Member& member) {
-  ggml_threadpool_params params = ggml_threadpool_params_default(member.threads);
+void MemberBackend::start_threads() {
   // A step is one graph, so waking costs little, and threads that spun on would take cores from other contexts.
-  params.poll = 0;
-  // A paused pool binds the thread that first uses it, and not the one that makes it.
-  params.paused = true;
-  for (const int processor : member.numa_node ? member.numa_node->processors : std::vector<int>()) {
-    if (processor < GGML_MAX_N_THREADS) params.cpumask[processor] = true;
-  }
-  pool_.reset(find_function<decltype(ggml_threadpool_new)>(member, "ggml_threadpool_new")(&params),
-              find_function<decltype(ggml_threadpool_free)>(member, "ggml_threadpool_free"));
-
-  find_function<decltype(ggml_backend_cpu_set_n_threads)>(member, "ggml_backend_set_n_threads")(get(), member.threads);
-  find_function<decltype(ggml_backend_cpu_set_threadpool)>(member, "ggml_backend_cpu_set_threadpool")(get(),
-                                                                                                      pool_.get());
-  find_function<decltype(ggml_backend_cpu_set_abort_callback)>(member, "ggml_backend_set_abort_callback")(
+  pool_ = start_thread_pool(member_.device, member_.threads, Idling::sleep,
+                            member_.numa_node ? member_.numa_node->processors : std::vector<int>());
+  find_function<ggml_backend_set_n_threads_t>(member_.device, "ggml_backend_set_n_threads")(get(), member_.threads);
+  find_function<decltype(&ggml_backend_cpu_set_threadpool)>(member_.device, "ggml_backend_cpu_set_threadpool")(
+      get(), pool_.get());
+  find_function<ggml_backend_set_abort_callback_t>(member_.device, "ggml_backend_set_abort_callback")(
       get(), [](void* flag) { return *static_cast<bool*>(flag); }, &is_interrupted_);
+}
+
+/// Vulkan's backend puts a barrier before each write from pinned memory, but none after it, so a kernel could read
+/// what is not there yet. One more write, which nothing reads, brings that barrier.
+void MemberBackend::order_writes() {
+  if (!unordered_write_) return;
+  ggml_tensor spare{GGML_TYPE_I8, spare_word_.get(), {1, 1, 1, 1}, {1, 1, 1, 1}};
+  spare.data = ggml_backend_buffer_get_base(spare_word_.get());
+  ggml_backend_tensor_set_async(get(), &spare, std::exchange(unordered_write_, nullptr), 0, 1);
 }
 
 }  // namespace shardscope::shard

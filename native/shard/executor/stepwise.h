@@ -6,18 +6,31 @@
 #include "shard/executor/team.h"
 #include "shard/recording.h"
 
-// The plain way to run a program, which suits any mix of devices: each finishes a stretch, and then all exchange.
-
 namespace shardscope::shard {
 
-/// Every device calls it, on its own thread.
-void run_stepwise(Team& team, const Program& program, int device, const Crew::Meet& meet);
+/// Runs a program on any mix of devices: each starts its stretches in turn, and the team's reducer sums between them.
+/// Every device calls the same function, on its own thread, and is idle when that returns.
+class Stepwise {
+ public:
+  Stepwise(const Program& program, Team& team);
 
-/// The same, but the caller starts each stretch.
-void run_steps(Team& team, const Program& program, int device, const Crew::Meet& meet,
-               const std::function<void(const Compute&)>& start);
+  const Program& program() const { return program_; }
+  MemberBackend& backend(int device) const { return team_.backends[device]; }
 
-/// The same, but it waits for each node, which is slower and keeps nodes from fusing.
-std::vector<Span> run_timed(Team& team, const Program& program, int device, const Crew::Meet& meet);
+  void run(int device, const Crew::Meet& meet) const;
+
+  /// The same, but the caller starts each stretch.
+  void run(int device, const Crew::Meet& meet, const std::function<void(const Compute&)>& start) const;
+
+  /// The same, but it waits for each node, which is slower and keeps nodes from fusing.
+  std::vector<Span> time(int device, const Crew::Meet& meet) const;
+
+ private:
+  void exchange(size_t step, int device, const Crew::Meet& meet) const;
+
+  const Program& program_;
+  Team& team_;
+  std::vector<Reducer::Sum> sums_;  ///< By step.
+};
 
 }  // namespace shardscope::shard

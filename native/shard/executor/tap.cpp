@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "shard/audit.h"
-#include "shard/executor/stepwise.h"
 
 namespace shardscope::shard {
 namespace {
@@ -44,8 +43,9 @@ void Summary::add(const std::vector<float>& values) {
   }
 }
 
-Summary run_tapped(Team& team, const Program& program, int node, int device, const Crew::Meet& meet) {
-  MemberBackend& backend = team.backends[device];
+Summary run_tapped(const Stepwise& steps, int node, int device, const Crew::Meet& meet) {
+  const Program& program = steps.program();
+  MemberBackend& backend = steps.backend(device);
   const MemberGraph& member = program.members[device];
   int pause = 0;
   while (pause < member.size() && member.origin(pause) <= node) ++pause;
@@ -57,7 +57,7 @@ Summary run_tapped(Team& team, const Program& program, int node, int device, con
     backend.wait();
     if (!summary) summary = summarize(*program.shards[node][device]);
   };
-  run_steps(team, program, device, meet, [&](const Compute& stretch) {
+  steps.run(device, meet, [&](const Compute& stretch) {
     const auto [begin, end] = stretch.ranges[device];
     const int cut = std::clamp(pause, begin, end);
     backend.start(member.view(begin, cut));

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <vector>
 
-#include "shard/executor/team.h"
+#include "shard/executor/stepwise.h"
 
 // Reads a node's value in the middle of a program. llama.cpp's `cb_eval` would cut the graph there instead, which
 // changes the program, and reduces a partial node before anyone sees its summands.
@@ -31,7 +31,7 @@ struct Tap {
   std::vector<Summary> summaries;  ///< By device, once that program has run.
 };
 
-/// As `run_stepwise`, with a pause when the node has its value as computed.
-Summary run_tapped(Team& team, const Program& program, int node, int device, const Crew::Meet& meet);
+/// As `Stepwise::run`, with a pause when the node has its value as computed.
+Summary run_tapped(const Stepwise& steps, int node, int device, const Crew::Meet& meet);
 
 }  // namespace shardscope::shard

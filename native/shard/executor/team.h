@@ -1,27 +1,31 @@
 #pragma once
 
-#include <deque>
+#include <memory>
+#include <vector>
 
-#include "shard/executor/host_transport.h"
+#include "shard/all_reduce/reducer.h"
+#include "shard/executor/converter.h"
 #include "shard/executor/member_backend.h"
 #include "shard/memory/inbox.h"
+#include "shard/memory/transfer.h"
 
 namespace shardscope::shard {
 
 /// What the devices work with, whichever way a program is run.
 struct Team {
-  explicit Team(const Setup& setup) : transport(setup.devices()) {
-    for (const Member& member : setup.members) backends.emplace_back(member, setup);
-  }
+  explicit Team(const Setup& setup);
 
   /// Starts a device's copy of an input.
-  void fetch(const Upload& upload, int device) const {
-    ggml_tensor shard = upload.shards[device];
-    ggml_backend_tensor_set_async(backends[device].get(), &shard, upload.data(), 0, upload.size);
+  void fetch(const Upload& upload, int device) {
+    backends[device].start_write(upload.shards[device], upload.data(), upload.size);
   }
 
-  std::deque<MemberBackend> backends;
-  HostTransport transport;
+  /// Reads from idle devices side by side, at most one piece from each.
+  void download(const std::vector<Download>& pieces);
+
+  MemberBackends backends;
+  std::unique_ptr<Reducer> reducer;
+  Converter converter;
 };
 
 }  // namespace shardscope::shard

@@ -1,6 +1,7 @@
 #include "shard/memory/repacking.h"
 
 #include "ggml-cpp.h"
+#include "shard/member.h"
 
 namespace shardscope::shard {
 namespace {
@@ -26,10 +27,8 @@ bool takes(ggml_backend_dev_t device, ggml_backend_buffer_type_t type, ggml_tens
 }  // namespace
 
 ggml_backend_buffer_type_t buffer_type_for_matrix(ggml_backend_dev_t device, const ggml_tensor& matrix) {
-  if (ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_CPU) {
-    void* function =
-        ggml_backend_reg_get_proc_address(ggml_backend_dev_backend_reg(device), "ggml_backend_dev_get_extra_bufts");
-    const auto list_types = reinterpret_cast<ggml_backend_dev_get_extra_bufts_t>(function);
+  if (is_cpu(device)) {
+    const auto list_types = find_function<ggml_backend_dev_get_extra_bufts_t>(device, "ggml_backend_dev_get_extra_bufts");
     for (ggml_backend_buffer_type_t* type = list_types ? list_types(device) : nullptr; type && *type; ++type) {
       if (takes(device, *type, matrix)) return *type;
     }

@@ -1,6 +1,7 @@
 #include "shard/memory/transfer.h"
 
 #include <cstring>
+#include <map>
 #include <vector>
 
 #include "shard/layout.h"
@@ -28,11 +29,13 @@ class Access {
 
   State state() const { return storage_.state_of(root_); }
 
+  ByteRange range() const { return {in_bytes(state().pattern, root_.type), begin_, begin_ + int64_t(size_)}; }
+
   /// Calls `visit(device, shard, range)` for each device that holds some of the range.
   template <typename Visit>
   void for_each_shard(Visit visit) const {
     const Pattern pattern = state().pattern;
-    const ByteRange range{in_bytes(pattern, root_.type), begin_, begin_ + int64_t(size_)};
+    const ByteRange range = this->range();
     for (int device = 0; device < storage_.devices(); ++device) {
       if (range.local_size(device) == 0) continue;
       ggml_tensor shard = storage_.shard_of(root_, pattern, device);
@@ -136,21 +139,25 @@ void write_tensor(const ggml_tensor& tensor, const void* data, size_t offset, si
   });
 }
 
-void read_tensor(const ggml_tensor& tensor, void* data, size_t offset, size_t size) {
+void download_in_turn(const std::vector<Download>& pieces) {
+  for (const Download& piece : pieces) ggml_backend_tensor_get(&piece.shard, piece.target, piece.offset, piece.size);
+}
+
+void read_tensor(const ggml_tensor& tensor, void* data, size_t offset, size_t size, const Downloader& download) {
   const Access access(tensor, offset, size);
   if (access.state().is_partial()) return read_summands(access, data, size);
   auto* whole = static_cast<char*>(data);
-  bool is_complete = false;
-  std::vector<char> packed;
+  std::vector<Download> pieces;
+  std::map<int, std::vector<char>> packed;  // By device, for the parts with gaps.
   access.for_each_shard([&](int device, ggml_tensor& shard, const ByteRange& range) {
-    if (is_complete) return;
+    if (!pieces.empty() && pieces.back().size == size) return;
     const size_t local_size = range.local_size(device);
-    is_complete = local_size == size;
     const std::optional<size_t> start = range.start_if_unbroken(device);
-    packed.resize(start ? 0 : local_size);
-    ggml_backend_tensor_get(&shard, start ? whole + *start : packed.data(), range.local_begin(device), local_size);
-    if (!start) range.unpack(device, packed.data(), whole, true);
+    if (!start) packed[device].resize(local_size);
+    pieces.push_back({device, shard, range.local_begin(device), local_size, start ? whole + *start : packed[device].data()});
   });
+  download(pieces);
+  for (const auto& [device, part] : packed) access.range().unpack(device, part.data(), whole, true);
 }
 
 void fill_tensor(const ggml_tensor& tensor, uint8_t value, size_t offset, size_t size) {

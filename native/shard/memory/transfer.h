@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -35,9 +36,23 @@ struct ByteRange {
 /// The elements of a tensor in any buffer, in their logical order and without the gaps that a view may have.
 void read_dense(const ggml_tensor& tensor, std::vector<char>& dense);
 
+/// Some bytes of a device's shard, and where the host wants them.
+struct Download {
+  int device;
+  ggml_tensor shard;
+  size_t offset;
+  size_t size;
+  char* target;
+};
+
+using Downloader = std::function<void(const std::vector<Download>&)>;
+
+/// By one blocking copy after another, which needs no backend.
+void download_in_turn(const std::vector<Download>& pieces);
+
 /// These take one of our tensors, or any view of one, as ggml's functions of the same purpose do.
 void write_tensor(const ggml_tensor& tensor, const void* data, size_t offset, size_t size);
-void read_tensor(const ggml_tensor& tensor, void* data, size_t offset, size_t size);
+void read_tensor(const ggml_tensor& tensor, void* data, size_t offset, size_t size, const Downloader& download = download_in_turn);
 void fill_tensor(const ggml_tensor& tensor, uint8_t value, size_t offset, size_t size);
 
 }  // namespace shardscope::shard

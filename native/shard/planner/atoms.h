@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -20,6 +21,7 @@ class Atoms {
       parents_.push_back(Owner(parents_.size()));
       origins_.push_back(first);
     }
+    extents_[Owner(parents_.size() - count)] = count * length;
     ++changes_;
     return Pattern(runs);
   }
@@ -50,12 +52,16 @@ class Atoms {
   /// The same for all atoms that were created together.
   Owner origin(Owner atom) const { return origins_[atom]; }
 
+  /// How many elements the atoms of one origin were created for.
+  int64_t extent_of(Owner origin) const { return extents_.at(origin); }
+
   /// Grows whenever atoms are created or joined.
   size_t changes() const { return changes_; }
 
  private:
   std::vector<Owner> parents_;
   std::vector<Owner> origins_;
+  std::map<Owner, int64_t> extents_;
   size_t changes_ = 0;
 };
 

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+namespace shardscope::remote {
+
+/// A blocking TCP socket for IPv4, which sends at once what it is given. What makes one returns null if it fails.
+class Socket {
+ public:
+  /// Call it before any other.
+  static bool start_networking();
+
+  /// The host is an address in numbers.
+  static std::unique_ptr<Socket> listen(const char* host, int port);
+  static std::unique_ptr<Socket> connect(const char* host, int port);
+
+  explicit Socket(intptr_t handle) : handle_(handle) {}
+  Socket(const Socket&) = delete;
+  Socket& operator=(const Socket&) = delete;
+  ~Socket();
+
+  std::unique_ptr<Socket> accept() const;
+
+  bool send(const void* data, size_t size) const;
+
+  /// Waits for at least one byte. Returns how many it got, or 0 if the connection has ended.
+  size_t receive_some(void* data, size_t most) const;
+
+ private:
+  intptr_t handle_;
+};
+
+}  // namespace shardscope::remote

@@ -1,0 +1,114 @@
+// What ggml's RPC backend sends and receives by, in place of its own transport.cpp. The bytes on the wire are ggml's.
+// A message leaves in one packet instead of three, and a client's graphs stay on the worker (kept_graphs.h).
+
+#include "ggml-rpc/transport.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <optional>
+#include <vector>
+
+#include "remote/kept_graphs.h"
+#include "remote/socket.h"
+
+using shardscope::remote::KeptGraphs;
+using shardscope::remote::Socket;
+
+namespace {
+
+/// More than this is not worth copying to save a call.
+constexpr size_t kBufferSize = size_t{64} << 10;
+
+/// A client may ask workers to link up for their sums, for which one would listen on every interface without a key.
+/// So a process that serves opens no other port, and no connection.
+std::atomic<bool> is_serving{false};
+
+}  // namespace
+
+struct socket_t::impl {
+  static socket_ptr wrap(std::unique_ptr<Socket> socket, std::optional<KeptGraphs> graphs = std::nullopt) {
+    if (!socket) return nullptr;
+    return socket_ptr(new socket_t(std::unique_ptr<impl>(new impl{std::move(socket), std::move(graphs)})));
+  }
+
+  std::unique_ptr<Socket> socket;
+  std::optional<KeptGraphs> graphs;  ///< Only a client has them.
+  KeptGraphs::Message outgoing;
+  std::vector<uint8_t> incoming = std::vector<uint8_t>(kBufferSize);
+  size_t incoming_begin = 0;
+  size_t incoming_end = 0;
+};
+
+socket_t::socket_t(std::unique_ptr<impl> p) : pimpl(std::move(p)) {}
+
+socket_t::~socket_t() = default;
+
+socket_ptr socket_t::create_server(const char* host, int port) {
+  if (is_serving) return nullptr;
+  socket_ptr server = impl::wrap(Socket::listen(host, port));
+  is_serving = server != nullptr;
+  return server;
+}
+
+socket_ptr socket_t::connect(const char* host, int port) {
+  return is_serving ? nullptr : impl::wrap(Socket::connect(host, port), KeptGraphs());
+}
+
+socket_ptr socket_t::accept() {
+  return impl::wrap(pimpl->socket->accept());
+}
+
+bool socket_t::send_data(const void* data, size_t size) {
+  KeptGraphs::Message& outgoing = pimpl->outgoing;
+  const bool is_graph = pimpl->graphs && !outgoing.empty() && KeptGraphs::concerns(outgoing.front());
+  if (size > kBufferSize && !is_graph) return flush() && pimpl->socket->send(data, size);
+  outgoing.insert(outgoing.end(), static_cast<const uint8_t*>(data), static_cast<const uint8_t*>(data) + size);
+  return true;
+}
+
+bool socket_t::flush() {
+  if (pimpl->outgoing.empty()) return true;
+  const KeptGraphs::Message& message = pimpl->graphs ? pimpl->graphs->pass(pimpl->outgoing) : pimpl->outgoing;
+  const bool is_sent = pimpl->socket->send(message.data(), message.size());
+  pimpl->outgoing.clear();
+  return is_sent;
+}
+
+bool socket_t::recv_data(void* data, size_t size) {
+  impl& self = *pimpl;
+  for (auto* next = static_cast<uint8_t*>(data); size > 0;) {
+    if (self.incoming_begin == self.incoming_end && size < kBufferSize) {
+      self.incoming_begin = 0;
+      self.incoming_end = self.socket->receive_some(self.incoming.data(), kBufferSize);
+      if (self.incoming_end == 0) return false;
+    }
+    size_t got = std::min(size, self.incoming_end - self.incoming_begin);
+    std::memcpy(next, self.incoming.data() + self.incoming_begin, got);
+    self.incoming_begin += got;
+    if (got == 0) got = self.socket->receive_some(next, size);
+    if (got == 0) return false;
+    next += got;
+    size -= got;
+  }
+  return true;
+}
+
+// There is nothing to upgrade a connection to.
+
+void socket_t::get_caps(uint8_t* local_caps) {
+  std::memset(local_caps, 0, RPC_CONN_CAPS_SIZE);
+}
+
+void socket_t::update_caps(const uint8_t* /*remote_caps*/) {}
+
+const char* socket_t::transport_name() const {
+  return "TCP";
+}
+
+bool rpc_transport_init() {
+  static const bool has_started = Socket::start_networking();
+  return has_started;
+}
+
+void rpc_transport_shutdown() {}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "shard/executor/crew.h"
+#include "shard/program.h"
+
+namespace shardscope::shard {
+
+/// Gathers and slices through host memory, which works between any two kinds of device.
+class Converter {
+ public:
+  explicit Converter(int devices) : lanes_(devices) {}
+
+  /// Every device calls it at the same step, with its own work finished.
+  void convert(const Program& program, const Convert& step, int device, const Crew::Meet& meet);
+
+ private:
+  struct Lane {
+    std::vector<char> packed;
+    std::vector<char> whole;  ///< The first device's also serves for gathers.
+  };
+
+  std::vector<Lane> lanes_;
+};
+
+}  // namespace shardscope::shard
