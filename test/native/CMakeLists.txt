@@ -33,6 +33,6 @@ if(GTest_FOUND)
   target_include_directories(native-tests PRIVATE .)
   target_compile_definitions(native-tests PRIVATE BACKEND_FOLDER="${LLAMA_BACKEND_FOLDER}")
   target_compile_options(native-tests PRIVATE -O0)
-  set_source_files_properties(support/simulated_cuda.cpp PROPERTIES COMPILE_OPTIONS -O1)  # It holds the kernels.
+  set_source_files_properties(support/simulated_driver.cpp PROPERTIES COMPILE_OPTIONS -O1)  # It holds the kernels.
   target_link_libraries(native-tests PRIVATE runtime GTest::gtest)
 endif()

@@ -20,6 +20,7 @@ struct Workload {
   int warm_up_steps;
   int most_timed_steps;
   double tolerance;  ///< Of the normalised squared error.
+  bool is_replayed = false;
 };
 
 /// F32 leaves about 1e-14. One lost value among a prompt's leaves 1e-7, and F16 about as much.
@@ -70,7 +71,9 @@ class Chain {
 
   /// Microseconds a sum, in the median of the timed steps.
   double measure() {
+    const Recording recording;
     for (int step = 0; step < workload_.warm_up_steps; ++step) run_step();
+    if (workload_.is_replayed && recording.replays == 0) throw Unavailable("no step could be captured");
     std::vector<Span::Clock::duration> times;
     for (Span::Clock::duration spent{}; spent < kTimingBudget && int(times.size()) < workload_.most_timed_steps;)
       spent += times.emplace_back(run_step());
@@ -174,10 +177,8 @@ double measure_chain(const Setup& setup, const Workload& workload) {
 }  // namespace
 
 SumTimes try_path(const Setup& setup) {
-  const Recording recording;
   // CUDA captures a graph the second time that it runs.
-  const double token = measure_chain(setup, {1, 32, 3, 9, kExactTolerance});
-  if (setup.path.replays && recording.replays == 0) throw Unavailable("no step could be captured");
+  const double token = measure_chain(setup, {1, 32, 3, 9, kExactTolerance, setup.path.replays});
   return {token, measure_chain(setup, {512, 3, 1, 3, setup.path.narrows ? kNarrowTolerance : kExactTolerance})};
 }
 

@@ -1,5 +1,9 @@
 #include <gtest/gtest.h>
 
+#include <filesystem>
+#include <set>
+
+#include "runtime/dry_run.h"
 #include "support/zoo.h"
 
 namespace shardscope::test {
@@ -49,6 +53,36 @@ TEST(Contexts, RunWhatADeviceDeclinesOnTheHost) {
     EXPECT_GT(split.latest_step().size(), 1U) << "the host computes between two programs";
   }
 }
+
+TEST(Contexts, AskTheDriverNothingPerTensorOrStep) {
+  TestDevices members(2);
+  const runtime::ModelOptions options = sharded(stock("llama-dense"), members);
+  runtime::plan_snapshot(options, 1);
+  EXPECT_LT(members.take(&TestDevice::driver_queries), 20);
+
+  Context context(load(options), {8});
+  members.take(&TestDevice::driver_queries);
+  for (const int count : {8, 1, 1}) context.decode(tokens(count, count), count);
+  EXPECT_EQ(members.take(&TestDevice::driver_queries), 0);
+}
+
+#if defined(__linux__) && !defined(__SANITIZE_THREAD__)
+
+TEST(Contexts, KeepTheHostsThreadsFromStepToStep) {
+  const auto threads = [] {
+    const std::filesystem::directory_iterator tasks("/proc/self/task");
+    return std::set<std::filesystem::path>(begin(tasks), end(tasks));
+  };
+  runtime::ModelOptions options = stock("llama-dense");
+  options.threads = 2;
+  const auto before = threads();
+  Context context(load(options), {});
+  context.decode(tokens(0, 1), 1);
+  const auto after_one = threads();
+  EXPECT_EQ(std::count_if(after_one.begin(), after_one.end(), [&](auto& id) { return before.count(id) == 0; }), 1);
+}
+
+#endif
 
 TEST(Contexts, CutChannelsWhereCudasKernelsCanTakeThem) {
   for (const char* name : {"mamba-dense", "lfm2-dense", "qwen35-dense"}) {

@@ -2,7 +2,6 @@
 
 #include "runtime/log.h"
 #include "shard/audit.h"
-#include "shard/cuda/trial.h"
 #include "support/layers.h"
 #include "support/random_graph.h"
 #include "support/simulated_cuda.h"
@@ -10,43 +9,16 @@
 namespace shardscope::test {
 namespace {
 
-using shard::cuda::FastPaths;
-using Peers = SimulatedCuda::Peers;
-
-Sketch::Build blocks(int count, int64_t tokens, int64_t width = kWidth) {
-  return [=](Sketch& s) {
-    ggml_tensor* x = s.floats({width, tokens});
-    for (int block = 0; block < count; ++block) {
-      ggml_tensor* up = ggml_mul_mat(s, s.weight(("up" + std::to_string(block)).c_str(), {width, 8}), x);
-      ggml_tensor* down = ggml_mul_mat(s, s.weight(("down" + std::to_string(block)).c_str(), {8, width}), up);
-      x = residual(s, ggml_set_name(down, "down"), x);
-    }
-    return x;
-  };
-}
-
 /// The parameter says whether the cards reach each other.
 class Cuda : public testing::TestWithParam<bool> {
  protected:
   static shard::Setup fast(shard::Setup setup) {
-    setup.cuda = {SimulatedCuda::driver(), GetParam(), true};
-    return setup;
-  }
-
-  /// The weights named `up…` are split by their output, and those named `down…` by their input.
-  static shard::Setup in_blocks(SimulatedCuda& machine) {
-    shard::Setup setup = machine.cards.setup();
-    setup.pattern_of = [devices = setup.devices()](const ggml_tensor& weight) {
-      if (weight.name[0] != 'u' && weight.name[0] != 'd') return shard::Pattern();
-      std::vector<shard::Pattern::Run> runs(8, {weight.name[0] == 'u' ? weight.ne[0] : 1, 0});
-      for (int row = 0; row < 8; ++row) runs[row].owner = shard::only(row * devices / 8);
-      return shard::Pattern(runs);
-    };
+    setup.path = SimulatedCuda::path(GetParam() ? "cuda-peer-replay" : "cuda-pinned-replay");
     return setup;
   }
 
   static Values on_plain_path(SimulatedCuda& machine, const Sketch::Build& build) {
-    shard::Device device(in_blocks(machine));
+    shard::Device device(in_blocks(machine.cards));
     return Sketch(build, 1).run(device.get());
   }
 };
@@ -58,7 +30,7 @@ TEST_P(Cuda, ReplaysAWholeStepWithOneLaunch) {
   for (const int cards : {2, 3, 9}) {
     SimulatedCuda machine(cards, cards);
     const Values expected = on_plain_path(machine, blocks(4, 1));
-    shard::Device device(fast(in_blocks(machine)));
+    shard::Device device(fast(in_blocks(machine.cards)));
     Sketch sketch(blocks(4, 1), 1);
     for (int step = 0; step < 6; ++step) {
       machine.launches = machine.host_waits = 0;
@@ -78,7 +50,7 @@ TEST_P(Cuda, SumsAPromptOfAnySizeLikeThePlainPath) {
       SimulatedCuda machine(cards, cards);
       const Sketch::Build prompt = blocks(3, tokens, width);
       const Values expected = on_plain_path(machine, prompt);
-      shard::Device device(fast(in_blocks(machine)));
+      shard::Device device(fast(in_blocks(machine.cards)));
       machine.host_waits = 0;
       ASSERT_LT(worst_error(Sketch(prompt, 1).run(device.get()), expected), 1e-12) << tokens << " on " << cards;
       EXPECT_EQ(machine.host_waits, 0);
@@ -91,7 +63,7 @@ TEST_P(Cuda, SumsTheFirstTokensOfAPromptWhileTheLastAreMultiplied) {
   const auto sums_before_last_product = [](SimulatedStreams::Order order) {
     SimulatedCuda machine(2);
     machine.streams.order = order;
-    shard::Device device(fast(in_blocks(machine)));
+    shard::Device device(fast(in_blocks(machine.cards)));
     std::vector<float> first_summand;
     bool has_changed = false;
     machine.cards[0].after_compute = [&](ggml_tensor& node) {
@@ -126,7 +98,7 @@ TEST_P(Cuda, GoesOnWithoutReplayIfACaptureFails) {
   SimulatedCuda machine(2);
   const Values expected = on_plain_path(machine, blocks(2, 1));
   machine.failing_function = "cuGraphInstantiateWithFlags";
-  shard::Device device(fast(in_blocks(machine)));
+  shard::Device device(fast(in_blocks(machine.cards)));
   Sketch sketch(blocks(2, 1), 1);
   for (int step = 0; step < 3; ++step) EXPECT_EQ(sketch.run(device.get()), expected);
 }
@@ -134,7 +106,7 @@ TEST_P(Cuda, GoesOnWithoutReplayIfACaptureFails) {
 TEST_P(Cuda, NamesTheCardThatFailsAndRunsTheNextStep) {
   SimulatedCuda machine(3);
   const Values expected = on_plain_path(machine, blocks(2, 1));
-  shard::Device device(fast(in_blocks(machine)));
+  shard::Device device(fast(in_blocks(machine.cards)));
   Sketch sketch(blocks(2, 1), 1);
   for (const char* fault : {"cuLaunchKernel", "norm"}) {
     machine.failing_function = fault;
@@ -148,7 +120,7 @@ TEST_P(Cuda, NamesTheCardThatFailsAndRunsTheNextStep) {
 
 TEST_P(Cuda, GivesUpOnAStepThatNeverEnds) {
   SimulatedCuda machine(2);
-  shard::Setup setup = fast(in_blocks(machine));
+  shard::Setup setup = fast(in_blocks(machine.cards));
   setup.stall_timeout = std::chrono::milliseconds(500);
   shard::Device device(setup);
   Sketch sketch(blocks(1, 1), 1);
@@ -158,65 +130,40 @@ TEST_P(Cuda, GivesUpOnAStepThatNeverEnds) {
   EXPECT_EQ(error.message(), "T0 + T1 stopped answering");
 }
 
-struct Verdict {
-  std::string paths;
-  std::string log;
-};
-
-Verdict try_paths(const shard::Setup& setup, FastPaths allowed = FastPaths::on) {
-  testing::internal::CaptureStderr();
-  const auto paths = shard::cuda::try_fast_paths(setup, allowed, SimulatedCuda::driver);
-  return {paths ? paths->to_text() : "plain", testing::internal::GetCapturedStderr()};
-}
-
-TEST(CudaTrial, TakesTheFastestPathsThatAreAllowed) {
-  SimulatedCuda machine(3);
-  for (const auto& [allowed, paths] : {std::pair{FastPaths::on, "peer access, replayed"},
-                                       {FastPaths::host, "pinned host memory, replayed"},
-                                       {FastPaths::off, "plain"}}) {
-    const Verdict verdict = try_paths(machine.cards.setup(), allowed);
-    EXPECT_EQ(verdict.paths, paths);
-    EXPECT_EQ(verdict.log, "");
+TEST_P(Cuda, ReplaysTheStepsOfALongDraftOnAWideModel) {
+  SimulatedCuda machine(2);
+  const Sketch::Build draft = blocks(2, 9, 8192);
+  const Values expected = on_plain_path(machine, draft);
+  shard::Device device(fast(in_blocks(machine.cards)));
+  Sketch sketch(draft, 1);
+  for (int step = 0; step < 3; ++step) {
+    machine.launches = 0;
+    ASSERT_EQ(sketch.run(device.get()), expected);
   }
+  EXPECT_EQ(machine.launches, 1);
 }
 
-TEST(CudaTrial, PassesOverWhatFailsAndSaysWhy) {
+TEST_P(Cuda, ReplaysADraftOfAMixtureOnlyWhereGgmlSortsItsTokensOnTheCard) {
   struct Case {
-    Peers peers;
-    const char* failing_function;
-    const char* paths;
-    const char* reason;
+    ggml_type type;
+    int capability;
+    bool is_replayed;
   };
-  for (const Case& fault : std::vector<Case>{
-           {Peers::refused, "", "pinned host memory, replayed", "peer access: cuCtxEnablePeerAccess gave CUDA_ERROR"},
-           {Peers::lose_writes, "", "pinned host memory, replayed", "peer access: its trial gave other results"},
-           {Peers::work, "cuGraphLaunch", "peer access", "not using replay: cuGraphLaunch gave"},
-           {Peers::work, "cuStreamBeginCapture_v2", "peer access", "not replayed, since cuStreamBeginCapture"},
-           {Peers::work, "cuModuleLoadData", "plain", "not using pinned host memory: cuModuleLoadData gave"},
-       }) {
-    SimulatedCuda machine(3);
-    machine.peers = fault.peers;
-    machine.failing_function = fault.failing_function;
-    const Verdict verdict = try_paths(machine.cards.setup());
-    EXPECT_EQ(verdict.paths, fault.paths) << fault.reason;
-    EXPECT_NE(verdict.log.find(fault.reason), std::string::npos) << verdict.log;
-    EXPECT_TRUE(machine.enabled_peers.empty()) << "ggml's own copies would use them";
+  for (const Case& each : {Case{GGML_TYPE_Q8_0, 8, true}, {GGML_TYPE_Q8_0, 5, false}, {GGML_TYPE_F16, 8, false}}) {
+    const auto mixture = [&](Sketch& s) {
+      ggml_tensor* x = s.floats({kWidth, 1, 9});
+      return ggml_mul_mat_id(s, s.weight("experts", {kWidth, 8, 4}, each.type), x, s.indices({2, 9}, 4));
+    };
+    SimulatedCuda machine(2);
+    machine.capability = each.capability;
+    shard::Device device(fast(machine.cards.setup()));
+    Sketch sketch(mixture, 1);
+    for (int step = 0; step < 3; ++step) {
+      machine.launches = 0;
+      ASSERT_EQ(sketch.run(device.get()), Sketch(mixture, 1).run(cpu()));
+    }
+    EXPECT_EQ(machine.launches == 1, each.is_replayed) << ggml_type_name(each.type) << " on " << each.capability;
   }
-}
-
-TEST(CudaTrial, DoesNotReplayWhereGgmlMayFreeItsScratchMemory) {
-  SimulatedCuda machine(2);
-  machine.has_virtual_memory = false;
-  EXPECT_EQ(try_paths(machine.cards.setup()).paths, "peer access");
-}
-
-TEST(CudaTrial, LeavesMixedDevicesOnThePlainPath) {
-  SimulatedCuda machine(2);
-  shard::Setup setup = machine.cards.setup();
-  setup.members.push_back({"CPU0", cpu()});
-  const Verdict verdict = try_paths(setup);
-  EXPECT_EQ(verdict.paths, "plain");
-  EXPECT_EQ(verdict.log, "shard: not using CUDA's fast paths: not all devices are CUDA's\n");
 }
 
 }  // namespace

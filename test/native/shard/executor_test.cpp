@@ -91,6 +91,26 @@ TEST(Fusion, StaysPossibleOnEveryDevice) {
   }
 }
 
+// As when the host's experts end one program, and a shared expert's gate starts the next.
+TEST(Fusion, NeverLetsAGateOverwriteTheResultOfAnEarlierProgram) {
+  const auto gated = [](int64_t width) {
+    return [=](Sketch& s) {
+      ggml_tensor* x = ggml_mul_mat(s, s.floats({kWidth, kWidth}), s.floats({kWidth}));
+      x = ggml_rms_norm(s, ggml_neg(s, x), 1e-5F);
+      return feed_forward(s, x, width, GGML_TYPE_F32, GGML_TYPE_F32);
+    };
+  };
+  // The narrow gate's result takes the place of its input, and the wide one's does not fit there.
+  for (const int64_t width : {kWidth / 2, 2 * kWidth}) {
+    TestDevices members(2);
+    shard::Device device(members.setup());
+    constexpr int kNodesPerProgram = 3;
+    const Values actual = Sketch(gated(width), 1).run(device.get(), kNodesPerProgram);
+    EXPECT_LT(worst_error(actual, Sketch(gated(width), 1).run(cpu())), 1e-8) << width;
+    EXPECT_EQ(members.take(&TestDevice::fused_gates), width > kWidth ? 2 : 0);
+  }
+}
+
 TEST(Inputs, ReachTheDevicesOnTheirOwnThreadsOrWhenRead) {
   TestDevices members(2);
   std::mutex mutex;

@@ -155,6 +155,19 @@ TEST(Planner, LeavesDevicesEmptyWhereExpertsHaveTooFewBlocksAndReducesOnce) {
   }
 }
 
+TEST(Planner, SumsAfterTheExpertsAreAddedUpEvenIfTheyHaveBiases) {
+  for (const std::vector<double>& shares : {equal(2), {0, 1, 2}}) {
+    const Planned planned(block([](Sketch& s, ggml_tensor* x) { return experts(s, x, 64, GGML_TYPE_F32, true); }), shares);
+    EXPECT_EQ(count_steps(planned.sketch.programs(), "all-reduce"), 1);
+    EXPECT_NE(to_text(*planned.sketch.programs().at(0)).find("all-reduce experts\n"), std::string::npos);
+  }
+}
+
+TEST(Planner, CutsAWideMatrixInWholeTilesOf128Rows) {
+  const Planned planned(feed_forward_block(14336, GGML_TYPE_Q4_0, GGML_TYPE_Q4_0), {24, 12.45});
+  EXPECT_EQ(planned.rows("w_up"), "9472:0 4864:1");
+}
+
 TEST(Planner, MarksWhatIsOnlyMultipliedByAsAMatrix) {
   const Planned planned(attention_block({8, 2}), equal(2));
   for (const char* name : {"q", "k", "v", "out"}) EXPECT_TRUE(planned.plan.is_matrix(planned.tensor(name))) << name;

@@ -43,7 +43,7 @@ ggml_tensor* feed_forward(Sketch& s, ggml_tensor* x, int64_t width, ggml_type up
   return ggml_set_name(ggml_mul_mat(s, s.weight("w_down", {width, kWidth}, down_type), hidden), "down");
 }
 
-ggml_tensor* experts(Sketch& s, ggml_tensor* x, int64_t width, ggml_type type) {
+ggml_tensor* experts(Sketch& s, ggml_tensor* x, int64_t width, ggml_type type, bool have_biases) {
   constexpr int64_t kExperts = 4;
   constexpr int64_t kUsed = 3;
   ggml_tensor* chosen = s.indices({kUsed, kTokens}, kExperts);
@@ -51,6 +51,7 @@ ggml_tensor* experts(Sketch& s, ggml_tensor* x, int64_t width, ggml_type type) {
                                     ggml_reshape_3d(s, x, kWidth, 1, kTokens), chosen);
   ggml_tensor* down =
       ggml_mul_mat_id(s, s.weight("down_experts", {width, kWidth, kExperts}, type), ggml_relu(s, up), chosen);
+  if (have_biases) down = ggml_add_id(s, down, s.weight("down_biases", {kWidth, kExperts}), chosen);
   ggml_tensor* weighted = ggml_mul(s, down, s.floats({1, kUsed, kTokens}));
   ggml_tensor* sum = nullptr;
   for (int64_t expert = 0; expert < kUsed; ++expert) {
@@ -62,6 +63,29 @@ ggml_tensor* experts(Sketch& s, ggml_tensor* x, int64_t width, ggml_type type) {
 
 ggml_tensor* residual(Sketch& s, ggml_tensor* block, ggml_tensor* x) {
   return ggml_set_name(ggml_rms_norm(s, ggml_set_name(ggml_add(s, block, x), "sum"), 1e-5F), "norm");
+}
+
+Sketch::Build blocks(int count, int64_t tokens, int64_t width) {
+  return [=](Sketch& s) {
+    ggml_tensor* x = s.floats({width, tokens});
+    for (int block = 0; block < count; ++block) {
+      ggml_tensor* up = ggml_mul_mat(s, s.weight(("up" + std::to_string(block)).c_str(), {width, 8}), x);
+      ggml_tensor* down = ggml_mul_mat(s, s.weight(("down" + std::to_string(block)).c_str(), {8, width}), up);
+      x = residual(s, ggml_set_name(down, "down"), x);
+    }
+    return x;
+  };
+}
+
+shard::Setup in_blocks(TestDevices& devices) {
+  shard::Setup setup = devices.setup();
+  setup.pattern_of = [count = setup.devices()](const ggml_tensor& weight) {
+    if (weight.name[0] != 'u' && weight.name[0] != 'd') return shard::Pattern();
+    std::vector<shard::Pattern::Run> runs(8, {weight.name[0] == 'u' ? weight.ne[0] : 1, 0});
+    for (int row = 0; row < 8; ++row) runs[row].owner = shard::only(row * count / 8);
+    return shard::Pattern(runs);
+  };
+  return setup;
 }
 
 }  // namespace shardscope::test

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "support/sketch.h"
+#include "support/test_device.h"
 
 // Pieces of a transformer, shaped as llama.cpp builds them.
 
@@ -22,9 +23,15 @@ struct Attention {
 ggml_tensor* input(Sketch& s);
 ggml_tensor* attention(Sketch& s, ggml_tensor* x, const Attention& options);
 ggml_tensor* feed_forward(Sketch& s, ggml_tensor* x, int64_t width, ggml_type up_type, ggml_type down_type);
-ggml_tensor* experts(Sketch& s, ggml_tensor* x, int64_t width, ggml_type type);
+ggml_tensor* experts(Sketch& s, ggml_tensor* x, int64_t width, ggml_type type, bool have_biases = false);
 
 /// The norm that follows a block, and needs its result whole.
 ggml_tensor* residual(Sketch& s, ggml_tensor* block, ggml_tensor* x);
+
+/// Narrow blocks, one after another, each of which ends in a sum of `tokens` rows.
+Sketch::Build blocks(int count, int64_t tokens, int64_t width = kWidth);
+
+/// Splits each of those blocks evenly.
+shard::Setup in_blocks(TestDevices& devices);
 
 }  // namespace shardscope::test

@@ -2,35 +2,13 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <cstring>
 
 #include "ggml-cpp.h"
 #include "ggml-impl.h"
-#include "shard/cuda/kernels.cu"
 
 namespace shardscope::test {
-namespace {
-
-using Point = SimulatedStreams::Point;
-using Graph = std::shared_ptr<SimulatedStreams::Graph>;
-using Kernel = decltype(&shard::cuda::sum_as_thread);
-using Lock = std::lock_guard<std::mutex>;
-
-constexpr int kHost = -1;
-constexpr int kFailure = 999;
-
-SimulatedCuda* machine = nullptr;
-thread_local int current_context = kHost;
-
-/// Contexts are the cards' numbers, from 1.
-void* handle_of(int card) {
-  return reinterpret_cast<void*>(intptr_t(card + 1));
-}
-int card_of(void* context) {
-  return int(reinterpret_cast<intptr_t>(context)) - 1;
-}
-
-}  // namespace
 
 /// ggml's CUDA backend, as far as we depend on its ways.
 struct SimulatedCuda::Backend {
@@ -49,7 +27,7 @@ struct SimulatedCuda::Backend {
       ggml_tensor* node = graph->nodes[index];
       bytes.append(reinterpret_cast<const char*>(node), sizeof *node);
       if (ggml_op_is_empty(node->op)) continue;
-      if (machine->failing_function == node->name) return GGML_STATUS_FAILED;
+      if (node->name[0] != '\0' && machine->failing_function == node->name) return GGML_STATUS_FAILED;
       ++machine->launches;
       machine->streams.queue(self.stream, [&self, node]() mutable {
         ggml_cgraph one{0, 1, 0, &node};
@@ -61,6 +39,84 @@ struct SimulatedCuda::Backend {
     return GGML_STATUS_SUCCESS;
   }
 
+  static void synchronize(ggml_backend_t backend) {
+    const Lock lock(machine->mutex_);
+    ++machine->host_waits;
+    machine->streams.finish(of(backend).stream);
+  }
+
+  /// Only with pinned memory does the host not wait for it.
+  static void transfer(ggml_backend_t backend, void* to, const void* from, size_t size, const void* on_host) {
+    const Lock lock(machine->mutex_);
+    Point& stream = of(backend).stream;
+    EXPECT_TRUE(machine->reaches(stream.context, on_host == to ? from : to, size));
+    machine->streams.queue(stream, [=] { std::memcpy(to, from, size); });
+    if (machine->reaches(kHost, on_host, size)) return;
+    ++machine->cards[stream.context].blocking_copies;
+    machine->streams.finish(stream);
+  }
+
+  /// It runs on the source's stream, and the target's waits for it. It does not wait for the target's earlier work.
+  static bool copy(ggml_backend_t from, ggml_backend_t to, const ggml_tensor* source, ggml_tensor* target) {
+    if (from->iface.graph_compute != compute || ggml_backend_buffer_is_host(source->buffer)) return false;
+    const Lock lock(machine->mutex_);
+    const size_t size = ggml_nbytes(source);
+    EXPECT_TRUE(machine->reaches(of(from).stream.context, source->data, size));
+    EXPECT_TRUE(machine->reaches(of(to).stream.context, target->data, size));
+    machine->sent_bytes += size;
+    machine->streams.queue(of(from).stream, [=, in = source->data, out = target->data] { std::memcpy(out, in, size); });
+    machine->streams.wait(of(to).stream, of(from).stream);
+    return true;
+  }
+
+  using Communicator = std::vector<ggml_backend_t>;
+
+  static void* connect(ggml_backend_t* backends, size_t count) { return new Communicator(backends, backends + count); }
+  static void disconnect(void* communicator) { delete static_cast<Communicator*>(communicator); }
+
+  static bool all_reduce(void* communicator, ggml_tensor** tensors) {
+    const Communicator& pair = *static_cast<Communicator*>(communicator);
+    if (pair.size() != 2 || !machine->has_all_reduce) return false;
+    const Lock lock(machine->mutex_);
+    EXPECT_EQ(ggml_nbytes(tensors[0]) % 16, 0U) << "CUDA's all-reduce would abort";
+    for (const int side : {0, 1})
+      EXPECT_TRUE(machine->reaches(of(pair[side]).stream.context, tensors[side]->data, ggml_nbytes(tensors[side])));
+    ++machine->backend_sums;
+    machine->sent_bytes += 2 * ggml_nbytes(tensors[0]);
+    machine->streams.wait(of(pair[0]).stream, of(pair[1]).stream);
+    machine->streams.queue(of(pair[0]).stream, [both = std::array{*tensors[0], *tensors[1]}] { add_pair(both); });
+    machine->streams.wait(of(pair[1]).stream, of(pair[0]).stream);
+    return true;
+  }
+
+  static void add_pair(const std::array<ggml_tensor, 2>& both) {
+    const char* threshold = std::getenv("GGML_CUDA_AR_BF16_THRESHOLD");
+    const bool rounds = machine->rounds_sums || !threshold || std::strcmp(threshold, "0") != 0;
+    const bool is_wide = both[0].type == GGML_TYPE_F32;
+    for (int64_t index = 0; index < ggml_nelements(both.data()); ++index) {
+      float sum = 0;
+      for (const ggml_tensor& summand : both) {
+        const float value = is_wide ? static_cast<float*>(summand.data)[index]
+                                    : GGML_BF16_TO_FP32(static_cast<ggml_bf16_t*>(summand.data)[index]);
+        if ((summand.flags & GGML_TENSOR_FLAG_COMPUTE) != 0)
+          sum += rounds ? GGML_BF16_TO_FP32(GGML_FP32_TO_BF16(value)) : value;
+      }
+      for (const ggml_tensor& summand : both) {
+        if (is_wide) static_cast<float*>(summand.data)[index] = sum;
+        if (!is_wide) static_cast<ggml_bf16_t*>(summand.data)[index] = GGML_FP32_TO_BF16(sum);
+      }
+    }
+  }
+
+  static void* find(ggml_backend_reg_t /*registry*/, const char* name) {
+    const std::map<std::string, void*> functions{
+        {"ggml_backend_comm_init", reinterpret_cast<void*>(connect)},
+        {"ggml_backend_comm_free", reinterpret_cast<void*>(disconnect)},
+        {"ggml_backend_comm_allreduce_tensor", reinterpret_cast<void*>(all_reduce)},
+    };
+    return functions.count(name) != 0 ? functions.at(name) : nullptr;
+  }
+
   static ggml_backend_t start(ggml_backend_dev_t device, const char* params) {
     ggml_backend_i interface {};
     interface.get_name = [](ggml_backend_t) { return "CUDA"; };
@@ -69,11 +125,14 @@ struct SimulatedCuda::Backend {
       delete backend;
     };
     interface.graph_compute = compute;
-    interface.synchronize = [](ggml_backend_t backend) {
-      const Lock lock(machine->mutex_);
-      ++machine->host_waits;
-      machine->streams.finish(of(backend).stream);
+    interface.synchronize = synchronize;
+    interface.set_tensor_async = [](ggml_backend_t backend, ggml_tensor* to, const void* from, size_t at, size_t size) {
+      transfer(backend, static_cast<char*>(to->data) + at, from, size, from);
     };
+    interface.get_tensor_async = [](ggml_backend_t backend, const ggml_tensor* from, void* to, size_t at, size_t size) {
+      transfer(backend, to, static_cast<char*>(from->data) + at, size, to);
+    };
+    interface.cpy_tensor_async = copy;
     interface.event_record = [](ggml_backend_t backend, ggml_backend_event_t event) {
       const Lock lock(machine->mutex_);
       machine->streams.record(*static_cast<Point*>(event->context), of(backend).stream);
@@ -88,145 +147,17 @@ struct SimulatedCuda::Backend {
   }
 };
 
-/// Each function has the arguments that NVIDIA documents, with its handles as what they point to here.
-struct SimulatedCuda::Driver {
-  static int succeeded(bool is_ok = true) { return is_ok ? shard::cuda::kSuccess : kFailure; }
-
-  static int enable_peer(void* peer, unsigned /*flags*/) {
-    if (machine->peers == Peers::refused) return kFailure;
-    const bool is_new = machine->enabled_peers.emplace(current_context, card_of(peer)).second;
-    return is_new ? succeeded() : shard::cuda::kPeerAlreadyEnabled;
-  }
-
-  static int find_kernel(Kernel* kernel, const char* ptx, const char* name) {
-    *kernel = std::strcmp(name, "shardscope_sum") == 0 ? shard::cuda::sum_as_thread : shard::cuda::copy_as_thread;
-    return succeeded(std::strstr(ptx, (".entry " + std::string(name) + "(").c_str()) != nullptr);
-  }
-
-  static int queue(Point* stream, std::function<void()> work) {
-    EXPECT_EQ(stream->context, current_context);
-    ++machine->launches;
-    machine->streams.queue(*stream, std::move(work));
-    return succeeded();
-  }
-
-  static int copy(void* to, const void* from, size_t size, Point* stream) {
-    EXPECT_TRUE(machine->reaches(stream->context, to, size) && machine->reaches(stream->context, from, size));
-    return queue(stream, [=] { std::memcpy(to, from, size); });
-  }
-
-  static int launch(Kernel kernel, unsigned blocks, unsigned /*y*/, unsigned /*z*/, unsigned block_size,
-                    unsigned /*block_y*/, unsigned /*block_z*/, unsigned /*shared*/, Point* stream, void** list,
-                    void** /*options*/) {
-    auto arguments = *static_cast<shard::cuda::KernelArguments*>(list[0]);
-    const auto is_usable = [&](const void* address) {
-      const bool is_aligned = arguments.quads == 0 || reinterpret_cast<uintptr_t>(address) % 16 == 0;
-      return is_aligned && machine->reaches(stream->context, address, arguments.words * 4);
-    };
-    EXPECT_TRUE(std::all_of(arguments.sources, arguments.sources + arguments.source_count, is_usable));
-    EXPECT_TRUE(std::all_of(arguments.targets, arguments.targets + arguments.target_count, is_usable));
-    if (machine->peers == Peers::lose_writes && arguments.target_count == machine->cards.size())
-      --arguments.target_count;
-    return queue(stream, [kernel, arguments, threads = blocks * block_size] {
-      for (unsigned thread = 0; thread < threads; ++thread) kernel(arguments, thread, threads);
-    });
-  }
-
-  static int end_capture(Point* stream, Graph** graph) {
-    const Graph captured = machine->streams.end_capture(*stream);
-    *graph = captured ? new Graph(captured) : nullptr;
-    return succeeded(captured != nullptr);
-  }
-
-  static int replay(Graph* graph, Point* stream) {
-    ++machine->launches;
-    machine->streams.launch(**graph, *stream);
-    return succeeded();
-  }
-
-  static int query(Point* stream) { return machine->streams.finish(*stream) ? succeeded() : shard::cuda::kNotReady; }
-
-  static void record(Point* event, Point* stream) { machine->streams.record(*event, *stream); }
-  static void wait(Point* stream, Point* event, unsigned /*flags*/) { machine->streams.wait(*stream, *event); }
-  static void begin_capture(Point* stream, int /*mode*/) { machine->streams.begin_capture(*stream); }
-  static void disable_peer(void* peer) { machine->enabled_peers.erase({current_context, card_of(peer)}); }
-  static void get_device(int* device) { *device = current_context; }
-  static void get_attribute(int* value, int /*attribute*/, int /*device*/) { *value = machine->has_virtual_memory; }
-  static void name_error(int /*status*/, const char** name) { *name = "CUDA_ERROR_UNKNOWN"; }
-  static void get_context(void** context) { *context = handle_of(current_context); }
-  static void set_context(void* context) { current_context = card_of(context); }
-  static void load_module(const void** module, const void* ptx) { *module = ptx; }
-  static void unload_module(void* /*module*/) {}
-  static void create_stream(Point** stream, unsigned /*flags*/, int /*rank*/) { *stream = new Point{current_context}; }
-  static void destroy_stream(Point* stream) { delete stream; }
-  static void instantiate(Graph** replay, Graph* graph, unsigned long long /*flags*/) { *replay = new Graph(*graph); }
-  static void destroy_graph(Graph* graph) { delete graph; }
-  static void destroy_replay(Graph* graph) { delete graph; }
-
-  /// The function as the driver exports it: locked, with a status, and failing if the test says so.
-  template <auto kFunction>
-  static std::pair<std::string, void*> entry(const char* name) {
-    return {name, exported<kFunction>(name, kFunction)};
-  }
-
-  template <auto kFunction, typename Result, typename... Arguments>
-  static void* exported(const char* name, Result (* /*signature*/)(Arguments...)) {
-    static const char* const own_name = name;
-    return reinterpret_cast<void*>(+[](Arguments... arguments) -> int {
-      const Lock lock(machine->mutex_);
-      if (machine->failing_function == own_name) return kFailure;
-      if constexpr (std::is_void_v<Result>) {
-        return kFunction(arguments...), succeeded();
-      } else {
-        return kFunction(arguments...);
-      }
-    });
-  }
-};
-
 SimulatedCuda::SimulatedCuda(int count, unsigned seed) : cards(count), streams(seed) {
   machine = this;
   registry_.iface.get_name = [](ggml_backend_reg_t) { return "CUDA"; };
+  registry_.iface.get_proc_address = Backend::find;
   pinned_.iface = ggml_backend_cpu_buffer_type()->iface;
-  pinned_.iface.alloc_buffer = [](ggml_backend_buffer_type_t type, size_t size) {
-    ggml_backend_buffer_t buffer = ggml_backend_buft_alloc_buffer(ggml_backend_cpu_buffer_type(), size);
-    buffer->buft = type;
-    return machine->note(buffer, kHost);
-  };
+  pinned_.iface.alloc_buffer = [](ggml_backend_buffer_type_t, size_t size) { return machine->allocate_pinned(size); };
   for (TestDevice& card : cards) become_cuda(card);
 }
 
 SimulatedCuda::~SimulatedCuda() {
   machine = nullptr;
-}
-
-std::shared_ptr<const shard::cuda::Driver> SimulatedCuda::driver() {
-  static const std::map<std::string, void*> functions{
-      Driver::entry<Driver::name_error>("cuGetErrorName"),
-      Driver::entry<Driver::get_context>("cuCtxGetCurrent"),
-      Driver::entry<Driver::set_context>("cuCtxSetCurrent"),
-      Driver::entry<Driver::enable_peer>("cuCtxEnablePeerAccess"),
-      Driver::entry<Driver::disable_peer>("cuCtxDisablePeerAccess"),
-      Driver::entry<Driver::get_device>("cuCtxGetDevice"),
-      Driver::entry<Driver::get_attribute>("cuDeviceGetAttribute"),
-      Driver::entry<Driver::load_module>("cuModuleLoadData"),
-      Driver::entry<Driver::unload_module>("cuModuleUnload"),
-      Driver::entry<Driver::find_kernel>("cuModuleGetFunction"),
-      Driver::entry<Driver::create_stream>("cuStreamCreateWithPriority"),
-      Driver::entry<Driver::destroy_stream>("cuStreamDestroy_v2"),
-      Driver::entry<Driver::query>("cuStreamQuery"),
-      Driver::entry<Driver::record>("cuEventRecord"),
-      Driver::entry<Driver::wait>("cuStreamWaitEvent"),
-      Driver::entry<Driver::copy>("cuMemcpyAsync"),
-      Driver::entry<Driver::launch>("cuLaunchKernel"),
-      Driver::entry<Driver::begin_capture>("cuStreamBeginCapture_v2"),
-      Driver::entry<Driver::end_capture>("cuStreamEndCapture"),
-      Driver::entry<Driver::destroy_graph>("cuGraphDestroy"),
-      Driver::entry<Driver::instantiate>("cuGraphInstantiateWithFlags"),
-      Driver::entry<Driver::replay>("cuGraphLaunch"),
-      Driver::entry<Driver::destroy_replay>("cuGraphExecDestroy"),
-  };
-  return std::make_shared<shard::cuda::Driver>([](const char* name) { return functions.at(name); });
 }
 
 void SimulatedCuda::become_cuda(TestDevice& card) {
@@ -253,6 +184,20 @@ void SimulatedCuda::become_cuda(TestDevice& card) {
   memory.iface.alloc_buffer = [](ggml_backend_buffer_type_t type, size_t size) {
     return machine->note(machine->plain_memory_.alloc_buffer(type, size), machine->index_of(type->device));
   };
+}
+
+ggml_backend_buffer_t SimulatedCuda::allocate_pinned(size_t size) {
+  ggml_backend_buffer_t buffer = ggml_backend_buft_alloc_buffer(ggml_backend_cpu_buffer_type(), size);
+  buffer->buft = &pinned_;
+  static const auto free_memory = buffer->iface.free_buffer;
+  buffer->iface.free_buffer = [](ggml_backend_buffer_t self) {
+    if (machine) {
+      const Lock lock(machine->mutex_);
+      machine->regions_.erase(static_cast<const char*>(ggml_backend_buffer_get_base(self)));
+    }
+    free_memory(self);
+  };
+  return note(buffer, kHost);
 }
 
 ggml_backend_buffer_t SimulatedCuda::note(ggml_backend_buffer_t buffer, int card) {

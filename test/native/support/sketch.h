@@ -38,6 +38,7 @@ class Sketch {
   ggml_tensor* keep(ggml_tensor* tensor);
 
   ggml_cgraph& graph() const { return *graph_; }
+  ggml_backend_t backend() const { return backend_.get(); }
   ggml_tensor* result() const { return kept_.back(); }
   static bool is_summand_factor(const ggml_tensor& tensor);
 

@@ -15,6 +15,12 @@ TestDevice& owner(Handle handle) {
   return *static_cast<TestDevice*>(handle->context);
 }
 
+bool share_memory(const ggml_tensor& one, const ggml_tensor& other) {
+  const auto* begin = static_cast<const char*>(one.data);
+  const auto* other_begin = static_cast<const char*>(other.data);
+  return begin < other_begin + ggml_nbytes(&other) && other_begin < begin + ggml_nbytes(&one);
+}
+
 }  // namespace
 
 TestDevice::TestDevice() {
@@ -27,8 +33,20 @@ TestDevice::TestDevice() {
   using Device = ggml_backend_dev_t;
   device_.context = this;
   device_.iface.get_name = [](Device) { return "Test"; };
-  device_.iface.get_type = [](Device) { return GGML_BACKEND_DEVICE_TYPE_GPU; };
-  device_.iface.get_memory = [](Device, size_t* free, size_t* total) { ggml_backend_dev_memory(cpu(), free, total); };
+  device_.iface.get_description = device_.iface.get_name;
+  device_.iface.get_type = [](Device device) {
+    ++owner(device).driver_queries;
+    return GGML_BACKEND_DEVICE_TYPE_GPU;
+  };
+  device_.iface.get_memory = [](Device device, size_t* free, size_t* total) {
+    ++owner(device).driver_queries;
+    ggml_backend_dev_memory(cpu(), free, total);
+  };
+  device_.iface.get_props = [](Device device, ggml_backend_dev_props* props) {
+    *props = {"Test", "Test", 0, 0, GGML_BACKEND_DEVICE_TYPE_GPU};
+    ggml_backend_dev_memory(device, &props->memory_free, &props->memory_total);
+  };
+  device_.iface.supports_buft = [](Device device, Type type) { return type == &owner(device).type_; };
   device_.iface.get_buffer_type = [](Device device) { return &owner(device).type_; };
   device_.iface.init_backend = [](Device device, const char*) { return owner(device).start_backend(); };
   device_.iface.supports_op = [](Device device, const ggml_tensor* node) {
@@ -56,7 +74,13 @@ ggml_backend_buffer_t TestDevice::allocate(size_t size) {
   buffer->iface.set_tensor = [](ggml_backend_buffer_t self, ggml_tensor* tensor, const void* data, size_t at,
                                 size_t bytes) {
     std::memcpy(static_cast<char*>(tensor->data) + at, data, bytes);
+    ++owner(self->buft).blocking_copies;
     owner(self->buft).after_write(*tensor);
+  };
+  buffer->iface.get_tensor = [](ggml_backend_buffer_t self, const ggml_tensor* tensor, void* data, size_t at,
+                                size_t bytes) {
+    std::memcpy(data, static_cast<const char*>(tensor->data) + at, bytes);
+    ++owner(self->buft).blocking_copies;
   };
   return buffer;
 }
@@ -76,6 +100,7 @@ ggml_backend_t TestDevice::start_backend() {
   interface.graph_compute = [](ggml_backend_t backend, ggml_cgraph* graph) {
     ggml_status status = GGML_STATUS_SUCCESS;
     for (int index = 0; index < graph->n_nodes && status == GGML_STATUS_SUCCESS; ++index) {
+      owner(backend->device).fuse(*graph, index);
       status = owner(backend->device)
                    .compute(static_cast<ggml_backend_t>(backend->context), {0, 1, 0, graph->nodes + index});
     }
@@ -87,6 +112,17 @@ ggml_backend_t TestDevice::start_backend() {
   };
   static ggml_guid guid = {'t', 'e', 's', 't'};
   return new ggml_backend{&guid, interface, &device_, inner};
+}
+
+void TestDevice::fuse(const ggml_cgraph& graph, int index) {
+  if (!ggml_can_fuse_subgraph(&graph, index, {GGML_OP_MUL_MAT, GGML_OP_MUL_MAT, GGML_OP_GLU}, {index + 2})) return;
+  const ggml_tensor& input = *graph.nodes[index]->src[1];
+  if (graph.nodes[index + 1]->src[1] != &input || ggml_nrows(&input) != 1) return;
+  // CUDA takes a source without an operation for a weight, which no result can overlap.
+  const bool overlaps = share_memory(input, *graph.nodes[index + 2]);
+  if (overlaps && input.op != GGML_OP_NONE) return;
+  ++fused_gates;
+  if (overlaps) std::memset(input.data, 0xFF, ggml_nbytes(&input));
 }
 
 ggml_status TestDevice::compute(ggml_backend_t inner, ggml_cgraph graph) const {
@@ -104,7 +140,8 @@ bool TestDevice::owns(const ggml_tensor& tensor) const {
   ggml_backend_buffer_t buffer = tensor.buffer;
   if (ggml_is_empty(&tensor)) return true;
   if (!buffer || buffer->buft != &type_ || ggml_backend_buffer_is_multi_buffer(buffer)) return false;
-  if (tensor.extra != buffer || (tensor.view_src && tensor.view_src->buffer != buffer)) return false;
+  if (needs_tensors_initialised && tensor.extra != buffer) return false;
+  if (tensor.view_src && tensor.view_src->buffer != buffer) return false;
   const auto* base = static_cast<const char*>(ggml_backend_buffer_get_base(buffer));
   const auto* data = static_cast<const char*>(tensor.data);
   return data >= base && data + ggml_nbytes(&tensor) <= base + buffer->size;
@@ -114,6 +151,12 @@ shard::Setup TestDevices::setup() {
   shard::Setup setup;
   for (TestDevice& device : *this) setup.members.push_back({"T" + std::to_string(setup.devices()), device.get()});
   return setup;
+}
+
+int TestDevices::take(std::atomic<int> TestDevice::*count) {
+  int sum = 0;
+  for (TestDevice& device : *this) sum += (device.*count).exchange(0);
+  return sum;
 }
 
 }  // namespace shardscope::test

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <functional>
 #include <set>
@@ -10,7 +11,8 @@
 namespace shardscope::test {
 
 /// The CPU, made as unforgiving as a GPU and then some. Its memory starts as NaNs and cannot be reached by pointer,
-/// and it fails any graph with a tensor that is not within one of its own concrete buffers and initialised by it.
+/// and it fails any graph with a tensor that is not within one of its own concrete buffers and initialised by it. It
+/// fuses a gate where CUDA would, and counts the calls that are slow on a card.
 class TestDevice {
  public:
   TestDevice();
@@ -24,8 +26,16 @@ class TestDevice {
   std::function<ggml_status(ggml_tensor&)> after_compute = [](ggml_tensor&) { return GGML_STATUS_SUCCESS; };
   std::set<ggml_backend_buffer_t> buffers;  ///< Those not yet freed.
   std::function<void(ggml_cgraph&, const ggml_backend_graph_optimize_params&)> optimize;
+  bool needs_tensors_initialised = true;
   size_t largest_allocation = 0;
   size_t room = SIZE_MAX;  ///< For any one allocation.
+
+  std::atomic<int> driver_queries{0};  ///< For its type, its memory or its properties.
+  std::atomic<int> blocking_copies{0};
+  std::atomic<int> fused_gates{0};
+
+  /// Call it before a graph's node is computed. It spoils what a fused kernel that starts there would write over.
+  void fuse(const ggml_cgraph& graph, int index);
 
  private:
   ggml_backend_buffer_t allocate(size_t size);
@@ -42,6 +52,9 @@ struct TestDevices : std::deque<TestDevice> {
   using deque::deque;
 
   shard::Setup setup();
+
+  /// The sum of one of their counts, which then starts from 0 again.
+  int take(std::atomic<int> TestDevice::*count);
 };
 
 }  // namespace shardscope::test
