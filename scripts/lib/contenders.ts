@@ -1,10 +1,8 @@
-import { execFile } from 'node:child_process';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import * as z from 'zod';
-import { nativeOptions } from './build-all';
-import { buildNative } from './native';
+import { generalPaths, type Path } from '../../extension/protocol/all-reduce';
+import { capture } from './capture';
 import { dist } from './paths';
 import { memoryOf } from './process-memory';
 
@@ -19,76 +17,90 @@ export interface Contender {
   name: string;
   /** The contenders that its ratios are taken against. */
   baselines: Contender[];
-  run(): Promise<Figures>;
+  run(changes?: Partial<Task>): Promise<Figures>;
 }
 
-type Task = Record<'model' | 'devices' | 'threads' | 'promptTokens' | 'generateTokens', string>;
+export interface Task extends Record<'threads' | 'promptTokens' | 'generateTokens', number> {
+  model: string;
+  /** As for `--devices`. */
+  devices: string;
+  /** The path of stock llama-bench. */
+  llamaBench: string;
+  /** For each run. */
+  signalOf?: () => AbortSignal;
+}
 
-const execute = promisify(execFile);
+/** What makes the engine take a path. */
+export const flagsOfPath = {
+  host: ['--all-reduce', 'host'],
+  copies: ['--all-reduce', 'copies'],
+  backend: ['--all-reduce', 'backend'],
+  'cuda-pinned-replay': ['--cuda-fast-paths', 'host'],
+  'cuda-peer-replay': ['--cuda-fast-paths', 'on'],
+} satisfies Partial<Record<Path, string[]>>;
+
+export type ForcedPath = keyof typeof flagsOfPath;
+
+/** The paths that such devices should have. */
+export function pathsOf(devices: string): ForcedPath[] {
+  if (/cpu/i.test(devices)) return ['host', 'copies'];
+  return /^CUDA/i.test(devices) ? [...generalPaths, 'cuda-pinned-replay', 'cuda-peer-replay'] : [...generalPaths];
+}
+
 const libraries = join(dist, 'native');
 
 /** The peers are llama.cpp's tensor mode or, as that takes no CPU shards, its unsplit run on as many threads. */
-export async function contenders(folder: string, task: Task): Promise<Contender[]> {
-  const llamaBench = join(await buildNative(nativeOptions(), ['llama-bench']), 'bin/llama-bench');
-  const stock = (name: string, args: string[], env = {}, baselines: Contender[] = []): Contender => ({
-    name,
-    baselines,
-    run: () => runLlamaBench(llamaBench, task, args, env),
-  });
-  const engine = (name: string, cudaFastPaths: string, baselines: Contender[]): Contender => ({
-    name,
-    baselines,
-    run: () => runEngine(task, cudaFastPaths),
-  });
-  const isCuda = /^CUDA\d+(,CUDA\d+)+$/i.test(task.devices);
-  const threads = ['-t', task.threads];
-  const tensorMode = [...threads, '-sm', 'tensor', '-dev', task.devices.replaceAll(',', '/')];
-
-  const peers = /cpu/i.test(task.devices)
-    ? [stock('llama.cpp, unsplit', [...threads, '-dev', 'none'])]
-    : [stock('llama.cpp, tensor mode', tensorMode)];
-  if (isCuda) {
-    peers.push(
-      stock('the same without its CUDA all-reduce', tensorMode, { GGML_CUDA_ALLREDUCE: 'none' }),
-      stock('llama.cpp, unsplit', [...threads, '-dev', task.devices.replace(/,.*/, '')]),
-    );
+export async function contenders(task: Task, folder: string): Promise<Contender[]> {
+  const threads = ['-t', String(task.threads)];
+  if (/cpu/i.test(task.devices)) {
+    const peer = stock('llama.cpp, unsplit', task, [...threads, '-dev', 'none']);
+    const plugin = { ...(await pluginOf(task, folder)), baselines: [peer] };
+    return [peer, plugin, engine('Shardscope', task, [peer, plugin])];
   }
 
-  const plan = join(folder, 'plan.txt');
-  await writeFile(plan, await shardscope(task, 'plan'));
-  const variables = {
-    GGML_BACKEND_PATH: join(libraries, 'libggml-shard.so'),
-    SHARDSCOPE_DEVICES: task.devices,
-    SHARDSCOPE_THREADS: task.threads,
-    SHARDSCOPE_PLAN: plan,
-    SHARDSCOPE_CUDA_FAST_PATHS: 'on',
-  };
-  // The shards bring their own threads. Any more of llama-bench's would spin beside them.
-  const plugin = stock('our plug-in', ['-t', '1', '-dev', 'Shard'], variables, peers);
-
-  if (!isCuda) return [...peers, plugin, engine('Shardscope', 'off', [...peers, plugin])];
+  const tensorMode = [...threads, '-sm', 'tensor', '-dev', task.devices.replaceAll(',', '/')];
+  const peers = [stock('llama.cpp, tensor mode', task, tensorMode)];
+  if (/^CUDA/i.test(task.devices))
+    peers.push(stock('the same without its all-reduce', task, tensorMode, { GGML_CUDA_ALLREDUCE: 'none' }));
   return [
     ...peers,
-    plugin,
-    engine('Shardscope, by peer access', 'on', [...peers, plugin]),
-    engine('Shardscope, through pinned memory', 'host', peers),
-    engine('Shardscope, plain', 'off', peers),
+    stock('llama.cpp, one device', task, [...threads, '-dev', task.devices.replace(/,.*/, '')]),
+    engine('Shardscope, nothing set', task, peers),
+    ...pathsOf(task.devices).map((path) => engine(`Shardscope, ${path}`, task, peers, path)),
   ];
 }
 
-async function runLlamaBench(program: string, task: Task, args: string[], env: NodeJS.ProcessEnv): Promise<Figures> {
-  const test = ['-m', task.model, '-p', task.promptTokens, '-n', task.generateTokens, '-fa', '1', '-r', '1'];
-  // ggml looks for its backends in the working folder.
-  const running = execute(program, [...test, '-o', 'json', ...args], {
-    cwd: libraries,
-    env: { ...process.env, ...env },
+async function pluginOf(task: Task, folder: string): Promise<Contender> {
+  const plan = join(folder, 'plan.txt');
+  await writeFile(plan, await shardscope(task, 'plan'));
+  // The shards bring their own threads. Any more of llama-bench's would spin beside them.
+  return stock('our plug-in', task, ['-t', '1', '-dev', 'Shard'], {
+    GGML_BACKEND_PATH: join(libraries, 'libggml-shard.so'),
+    SHARDSCOPE_DEVICES: task.devices,
+    SHARDSCOPE_THREADS: String(task.threads),
+    SHARDSCOPE_PLAN: plan,
   });
+}
+
+export function stock(name: string, task: Task, args: string[], env: NodeJS.ProcessEnv = {}): Contender {
+  return { name, baselines: [], run: (changes) => runLlamaBench({ ...task, ...changes }, args, env) };
+}
+
+export function engine(name: string, task: Task, baselines: Contender[], path?: ForcedPath): Contender {
+  return { name, baselines, run: (changes) => runEngine({ ...task, ...changes }, path) };
+}
+
+async function runLlamaBench(task: Task, args: string[], env: NodeJS.ProcessEnv): Promise<Figures> {
+  const test = ['-m', task.model, '-p', task.promptTokens, '-n', task.generateTokens, '-fa', 1, '-r', 1].map(String);
+  // ggml looks for its backends in the working folder.
+  const options = { cwd: libraries, env: { ...process.env, ...env }, signal: task.signalOf?.() };
+  const { pid, output } = capture(task.llamaBench, [...test, '-o', 'json', ...args], options);
   let peakBytes = 0;
   const watcher = setInterval(() => {
-    void memoryOf(running.child.pid).then((memory) => (peakBytes = Math.max(peakBytes, memory.peakBytes)));
+    void memoryOf(pid).then((memory) => (peakBytes = Math.max(peakBytes, memory.peakBytes)));
   }, 250);
-  const { stdout } = await running.finally(() => clearInterval(watcher));
-  const rows = z.array(z.object({ n_gen: z.number(), avg_ts: z.number() })).parse(JSON.parse(stdout));
+  const text = await output.finally(() => clearInterval(watcher));
+  const rows = z.array(z.object({ n_gen: z.number(), avg_ts: z.number() })).parse(JSON.parse(text));
   return {
     prompt: rows.find((row) => row.n_gen === 0)?.avg_ts ?? 0,
     generation: rows.find((row) => row.n_gen > 0)?.avg_ts ?? 0,
@@ -100,25 +112,20 @@ const engineResultSchema = z.object({
   promptTokensPerSecond: z.number(),
   generatedTokensPerSecond: z.number(),
   peakResidentBytes: z.number(),
-  cudaPaths: z.string().optional(),
+  allReduce: z.object({ chosen: z.string().nullable() }),
 });
 
-const expectedPaths: Record<string, string> = { on: 'peer access, replayed', host: 'pinned host memory, replayed' };
-
-async function runEngine(task: Task, cudaFastPaths: string): Promise<Figures> {
-  const test = ['--prompt-tokens', task.promptTokens, '--generate-tokens', task.generateTokens, '--repetitions', '1'];
-  const text = await shardscope(task, 'bench', ...test, '--cuda-fast-paths', cudaFastPaths, '--json');
+async function runEngine(task: Task, path?: ForcedPath): Promise<Figures> {
+  const test = ['--prompt-tokens', task.promptTokens, '--generate-tokens', task.generateTokens, '--repetitions', 1];
+  const text = await shardscope(task, 'bench', ...test.map(String), ...(path ? flagsOfPath[path] : []), '--json');
   const result = engineResultSchema.parse(JSON.parse(text));
-  if (result.cudaPaths !== expectedPaths[cudaFastPaths]) {
-    console.error(`A fast path failed its trial, so the run with "${cudaFastPaths}" is left out.`);
-    return { prompt: 0, generation: 0, peakBytes: 0 };
-  }
+  if (path && result.allReduce.chosen !== path) throw new Error('that path did not pass its trial');
   const { promptTokensPerSecond: prompt, generatedTokensPerSecond: generation, peakResidentBytes: peakBytes } = result;
   return { prompt, generation, peakBytes };
 }
 
-async function shardscope(task: Task, ...args: string[]): Promise<string> {
-  const engine = ['--model', task.model, '--devices', task.devices, '--threads', task.threads];
-  return (await execute(process.execPath, [join(dist, 'cli.js'), ...args, ...engine, '--flash-attention', 'on']))
-    .stdout;
+function shardscope(task: Task, ...args: string[]): Promise<string> {
+  const flags = ['--model', task.model, '--devices', task.devices, '--threads', String(task.threads)];
+  const command = [join(dist, 'cli.js'), ...args, ...flags, '--flash-attention', 'on'];
+  return capture(process.execPath, command, { signal: task.signalOf?.() }).output;
 }

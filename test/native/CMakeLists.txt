@@ -15,6 +15,16 @@ add_stock_program(llama-bench tools/llama-bench/llama-bench.cpp tools/llama-benc
 
 include(llama-server.cmake)
 
+# The peer of our workers: ggml's server, and its backend with its own transport.
+add_stock_program(rpc-server tools/rpc/rpc-server.cpp)
+set(stock_rpc_sources ggml-rpc.cpp log.cpp transport.cpp)
+list(TRANSFORM stock_rpc_sources PREPEND ${LLAMA_SOURCE}/ggml/src/ggml-rpc/)
+add_library(stock-rpc MODULE ${stock_rpc_sources})
+set_target_properties(stock-rpc PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+target_compile_definitions(stock-rpc PRIVATE GGML_BACKEND_DL GGML_BACKEND_BUILD GGML_BACKEND_SHARED)
+target_compile_options(stock-rpc PRIVATE -w -O3)
+target_link_libraries(stock-rpc PRIVATE dependency::ggml Threads::Threads)
+
 add_executable(compile-bench ../benchmarks/compile.cpp)
 target_compile_definitions(compile-bench PRIVATE BACKEND_FOLDER="${LLAMA_BACKEND_FOLDER}")
 target_link_libraries(compile-bench PRIVATE shard dependency::llama)

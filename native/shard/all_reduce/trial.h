@@ -19,8 +19,8 @@ struct Unavailable : Error {
 /// Checks the setup's path on its members, and times it. Every device must get the right sums, and the same bits:
 /// drivers offer peer access that silently loses data, and backends round without a word.
 ///
-/// Throws `Unavailable`, `Error` with the reason if the path fails, or `LostDevice` if it hangs. It may also abort, so it belongs in a
-/// process of its own.
+/// Throws `Unavailable`, `Error` with the reason if the path fails, or `LostDevice` if it hangs. It may also abort, so
+/// it belongs in a process of its own.
 SumTimes try_path(const Setup& setup);
 
 }  // namespace shardscope::shard

@@ -138,6 +138,7 @@ std::string outcome_of(const shard::Setup& setup, const std::string& path) {
 TEST(PathTrial, PassesPathsThatWork) {
   SimulatedCuda machine(2);
   for (const char* path : {"backend", "cuda-peer-replay"}) EXPECT_EQ(outcome_of(machine.cards.setup(), path), "passed");
+  EXPECT_GE(machine.backend_sums, 4 * 32 + 2 * 3) << "the compiler has merged the trial's sums";
 }
 
 TEST(PathTrial, TellsAPathThatIsAbsentFromOneThatFails) {
