@@ -29,12 +29,19 @@ bool is_token_of(const Model& model, llama_token token) {
   return token >= 0 && token < llama_vocab_n_tokens(model.vocabulary().get());
 }
 
+/// Spinning pays only if the host has work in each of the cards' layers. Between steps it would take a core from the
+/// thread that samples.
+shard::ThreadPool start_host_threads(const ModelOptions& options) {
+  const bool works_in_each_layer = (options.experts_on_host || options.kv_on_host) && !options.has_cpu_device();
+  return shard::start_thread_pool(ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU), options.threads,
+                                  works_in_each_layer ? shard::Idling::spin_briefly : shard::Idling::sleep);
+}
+
 }  // namespace
 
 Context::Context(std::shared_ptr<Model> model, ContextShape shape)
     : model_(std::move(model)),
-      host_threads_(shard::start_thread_pool(ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU), model_->options().threads,
-                                             model_->has_cpu_shards() ? shard::Idling::sleep : shard::Idling::spin_briefly)),
+      host_threads_(start_host_threads(model_->options())),
       context_(open_context(model_->weights(), context_params(model_->get(), model_->options(), shape))) {
   if (shape.drafts && model_->options().draft.tokens > 0) {
     drafter_ = std::make_unique<Drafter>(model_->weights(), model_->options(), get());

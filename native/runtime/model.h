@@ -22,9 +22,6 @@ class Model {
   llama_model* get() const { return weights_.model.get(); }
   const Vocabulary& vocabulary() const { return vocabulary_; }
 
-  /// They compute on threads of their own, beside the host's.
-  bool has_cpu_shards() const { return !shard_devices_.empty() && options_.has_cpu_device(); }
-
   /// Nothing if the step did not run on shard devices.
   std::optional<shard::Snapshot> describe(const shard::Programs& step) const;
 

@@ -4,9 +4,12 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatTable } from '../../extension/cli/output';
+import { EngineClient } from '../../extension/client/engine-client';
+import { privateEngine } from '../../extension/client/engine-location';
+import type { EngineConfig } from '../../extension/protocol/engine-config';
 import { findWorkerFault } from '../../extension/system/worker-probe';
 import { nativeOptions } from './build-all';
-import { engine, stock, type Contender, type Task } from './contenders';
+import { engine, stock, type Task } from './contenders';
 import { freePort } from './free-port';
 import { buildNative } from './native';
 import { dist } from './paths';
@@ -40,25 +43,42 @@ export async function raceOnWorkers(task: Task, count: number, rounds: number): 
     const theirs = await start(join(programs, 'rpc-server'), ['--device', 'CPU'], env);
     const ours = await start(process.execPath, [join(dist, 'cli.js'), 'worker', '--devices', 'cpu']);
     const peer = stock('llama.cpp, tensor mode', task, ['--rpc', theirs.join(), '-sm', 'tensor', '-t', '1'], env);
-    const devices = ours.map((address) => `rpc:${address}`).join();
-    const both = [peer, engine('Shardscope', { ...task, devices, threads: 1 }, [peer])];
-    const { table } = await race(both, rounds);
-    const rows = [];
-    for (const contender of both) rows.push([contender.name, ((await bytesPerToken(contender)) / 1000).toFixed(0)]);
-    return `${table}\n${formatTable([['on loopback', 'kB a generated token'], ...rows])}`;
+    const devices = ours.map((address) => `rpc:${address}`);
+    const shardscope = engine('Shardscope', { ...task, devices: devices.join(), threads: 1 }, [peer]);
+    const { table } = await race([peer, shardscope], rounds);
+    const traffic = [
+      ['on loopback', 'kB a generated token'],
+      [peer.name, await kilobytesPerToken((generateTokens) => peer.run({ promptTokens: 0, generateTokens }))],
+      [shardscope.name, await ourKilobytesPerToken({ model: task.model, devices, flashAttention: true })],
+    ];
+    return `${table}\n${formatTable(traffic)}`;
   } finally {
     await Promise.all(started.filter((child) => child.kill()).map((child) => once(child, 'exit')));
   }
 }
 
 /** By the difference between two runs, which leaves out the weights. Other programs' use of loopback counts too. */
-async function bytesPerToken(contender: Contender): Promise<number> {
+async function kilobytesPerToken(generate: (tokens: number) => Promise<unknown>): Promise<string> {
   const count = async (): Promise<number> => Number(await readFile('/sys/class/net/lo/statistics/tx_bytes', 'utf8'));
   const bytesFor = async (generateTokens: number): Promise<number> => {
     const before = await count();
-    await contender.run({ promptTokens: 0, generateTokens });
+    await generate(generateTokens);
     return (await count()) - before;
   };
   const [few, many] = [16, 144];
-  return ((await bytesFor(many)) - (await bytesFor(few))) / (many - few);
+  return (((await bytesFor(many)) - (await bytesFor(few))) / (many - few) / 1000).toFixed(0);
+}
+
+/** Not by `shardscope bench`, whose trials of the other paths send a different amount each time. */
+async function ourKilobytesPerToken(config: EngineConfig): Promise<string> {
+  const client = new EngineClient(privateEngine(dist));
+  const target = { config: { ...config, context: 256 }, role: 'chat' } as const;
+  try {
+    await client.call('load', target);
+    return await kilobytesPerToken((generateTokens) =>
+      client.call('bench', { ...target, promptTokens: 0, generateTokens, repetitions: 1 }),
+    );
+  } finally {
+    client.dispose();
+  }
 }

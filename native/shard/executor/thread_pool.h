@@ -13,7 +13,7 @@ using ThreadPool = std::shared_ptr<ggml_threadpool>;
 /// What a pool's threads do after a graph.
 enum class Idling {
   sleep,         ///< At once, which leaves the cores to other pools.
-  spin_briefly,  ///< For a few milliseconds, which spans the gap between two layers or two tokens.
+  spin_briefly,  ///< For a few milliseconds, which spans the gap between two layers.
 };
 
 /// Threads for the CPU backend, which would otherwise start new ones for every graph. They keep to `processors`, if
