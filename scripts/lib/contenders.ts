@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { generalPaths, type Path } from '../../extension/protocol/all-reduce';
+import type { EngineConfig } from '../../extension/protocol/engine-config';
 import { capture } from './capture';
 import { dist } from './paths';
 import { memoryOf } from './process-memory';
@@ -31,15 +32,20 @@ export interface Task extends Record<'threads' | 'promptTokens' | 'generateToken
 }
 
 /** What makes the engine take a path. */
-export const flagsOfPath = {
-  host: ['--all-reduce', 'host'],
-  copies: ['--all-reduce', 'copies'],
-  backend: ['--all-reduce', 'backend'],
-  'cuda-pinned-replay': ['--cuda-fast-paths', 'host'],
-  'cuda-peer-replay': ['--cuda-fast-paths', 'on'],
-} satisfies Partial<Record<Path, string[]>>;
+export const optionsOfPath = {
+  host: { allReduce: 'host' },
+  copies: { allReduce: 'copies' },
+  backend: { allReduce: 'backend' },
+  'cuda-pinned-replay': { cudaFastPaths: 'host' },
+  'cuda-peer-replay': { cudaFastPaths: 'on' },
+} satisfies Partial<Record<Path, Partial<EngineConfig>>>;
 
-export type ForcedPath = keyof typeof flagsOfPath;
+export type ForcedPath = keyof typeof optionsOfPath;
+
+export function flagsOfPath(path: ForcedPath): string[] {
+  const options = optionsOfPath[path];
+  return 'allReduce' in options ? ['--all-reduce', options.allReduce] : ['--cuda-fast-paths', options.cudaFastPaths];
+}
 
 /** The paths that such devices should have. */
 export function pathsOf(devices: string): ForcedPath[] {
@@ -117,7 +123,7 @@ const engineResultSchema = z.object({
 
 async function runEngine(task: Task, path?: ForcedPath): Promise<Figures> {
   const test = ['--prompt-tokens', task.promptTokens, '--generate-tokens', task.generateTokens, '--repetitions', 1];
-  const text = await shardscope(task, 'bench', ...test.map(String), ...(path ? flagsOfPath[path] : []), '--json');
+  const text = await shardscope(task, 'bench', ...test.map(String), ...(path ? flagsOfPath(path) : []), '--json');
   const result = engineResultSchema.parse(JSON.parse(text));
   if (path && result.allReduce.chosen !== path) throw new Error('that path did not pass its trial');
   const { promptTokensPerSecond: prompt, generatedTokensPerSecond: generation, peakResidentBytes: peakBytes } = result;

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { nativeOptions } from './build-all';
 import { buildNative } from './native';
-import { dist, root } from './paths';
+import { build, dist, root } from './paths';
 import { run } from './shell';
 import { ensureInstalled, UnavailableError } from './system-packages';
 import { zoo } from './zoo';
@@ -42,6 +42,11 @@ export const extraSuites: Suites = {
   ubsan: () => nativeTests('undefined'),
   tsan: () => nativeTests('thread'),
   installs: () => vitest('installs'),
+  async 'gpu-kit'() {
+    await ensureInstalled('lavapipe');
+    await tsx('scripts/gpu-kit.ts');
+    await run(join(build, 'gpu-kit/run'), ['rehearse', join(build, 'gpu-kit-rehearsal')], { stdio: ['ignore', 1, 2] });
+  },
   async plugin() {
     const programs = join(await buildNative(nativeOptions(), ['test-backend-ops', 'llama-bench']), 'bin');
     await vitest('plugin', { STOCK_PROGRAMS: programs });

@@ -11,11 +11,11 @@
 namespace shardscope::shard {
 namespace {
 
+constexpr int64_t kTrialWidth = 4096;
 constexpr int64_t kTermsPerDevice = 4;
 
 struct Workload {
-  int64_t width;
-  int64_t rows;
+  int64_t tokens;
   int sums;  ///< In a step. At least three, so that every lane and event is used again.
   int warm_up_steps;
   int most_timed_steps;
@@ -51,11 +51,11 @@ class Chain {
     ggml_context* context = context_.get();
     const int64_t terms = kTermsPerDevice * setup.devices();
     for (int sum = 0; sum < workload.sums; ++sum)
-      weights_.push_back({ggml_new_tensor_2d(context, GGML_TYPE_F32, terms, workload.width)});
+      weights_.push_back({ggml_new_tensor_2d(context, GGML_TYPE_F32, terms, kTrialWidth)});
     weight_memory_.reset(ggml_backend_alloc_ctx_tensors_from_buft(context, device_.memory().type()));
 
-    input_.tensor = ggml_new_tensor_2d(context, GGML_TYPE_F32, terms, workload.rows);
-    scale_.tensor = ggml_new_tensor_1d(context, GGML_TYPE_F32, workload.width);
+    input_.tensor = ggml_new_tensor_2d(context, GGML_TYPE_F32, terms, workload.tokens);
+    scale_.tensor = ggml_new_tensor_1d(context, GGML_TYPE_F32, kTrialWidth);
     for (ggml_tensor* input : {input_.tensor, scale_.tensor}) ggml_set_input(input);
     ggml_tensor* total = scale_.tensor;
     for (int sum = 0; sum < workload.sums; ++sum) {
@@ -121,10 +121,10 @@ class Chain {
       into.resize(weights_[sum].values.size());
       std::transform(into.begin(), into.end(), weights_[sum].values.begin(), into.begin(), std::plus<>());
     }
-    std::vector<float> total(workload_.rows * workload_.width);
+    std::vector<float> total(workload_.tokens * kTrialWidth);
     for (size_t index = 0; index < total.size(); ++index) {
-      const size_t column = index % workload_.width;
-      const float* input = &input_.values[index / workload_.width * terms];
+      const size_t column = index % kTrialWidth;
+      const float* input = &input_.values[index / kTrialWidth * terms];
       const auto product = [&](const std::vector<float>& weights) {
         return std::inner_product(input, input + terms, &weights[column * terms], 0.0F);
       };
@@ -177,10 +177,9 @@ double measure_chain(const Setup& setup, const Workload& workload) {
 }  // namespace
 
 SumTimes try_path(const Setup& setup) {
-  // A token's 4,096 values come in eight rows, which makes their product so small that the time is the sum's.
   // CUDA captures a graph the second time that it runs.
-  const double token = measure_chain(setup, {512, 8, 32, 3, 9, kExactTolerance, setup.path.replays});
-  return {token, measure_chain(setup, {4096, 512, 3, 1, 3, setup.path.narrows ? kNarrowTolerance : kExactTolerance})};
+  const double token = measure_chain(setup, {1, 32, 3, 9, kExactTolerance, setup.path.replays});
+  return {token, measure_chain(setup, {512, 3, 1, 3, setup.path.narrows ? kNarrowTolerance : kExactTolerance})};
 }
 
 }  // namespace shardscope::shard

@@ -1,0 +1,73 @@
+import type { EngineConfig } from '../../../extension/protocol/engine-config';
+import { pathsOf } from '../../../scripts/lib/contenders';
+import { normalisedSquaredError, type TestEngine } from '../../support/engine';
+import { writeRandomModel, type RandomModel } from '../../support/random-model';
+import { errorBetween, judge, loadOnPath, onOneDevice } from '../compare';
+import { kept, type Rig } from '../rig';
+import type { Steps } from '../steps';
+
+type Trial = (engine: TestEngine, config: EngineConfig, tokens: number) => Promise<string>;
+
+const prompt = { kind: 'parts' as const, parts: [{ text: 'Go on.' }] };
+
+/** Not quantised, so that a split may differ from one device by no more than rounding. */
+const models = {
+  dense: { layers: 2 },
+  // It has experts and, beside them, a dense gate.
+  mixture: { architecture: 'grok', type: 'f32', layers: 2 },
+  repetitive: { hasFavourites: true, type: 'f32', layers: 2 },
+} satisfies Record<string, Partial<RandomModel>>;
+
+const logits: Trial = async (engine, config, tokens) =>
+  judge(await errorBetween(engine, config, onOneDevice(config), tokens, Math.floor(tokens / 3)));
+
+/** A greedy reply whose drafts are mostly right, and so come in steps of many sizes. */
+const drafting: Trial = async (engine, config, tokens) => {
+  const request = { prompt, maxTokens: tokens };
+  const plain = await engine.generate({ ...request, config: { ...config, draft: 'off' } });
+  const drafted = await engine.generate({ ...request, config: { ...config, draft: 'ngram' } });
+  if (drafted.acceptedTokens === 0) throw new Error('nothing was drafted');
+  // After a near-tie the two have nothing more in common.
+  const pick = (row: Float32Array) => row.indexOf(Math.max(...row));
+  const parting = plain.logits.findIndex((row, index) => pick(row) !== pick(drafted.logits[index]));
+  const rows = plain.logits.slice(0, parting < 0 ? undefined : parting + 1);
+  const error = normalisedSquaredError(drafted.logits, rows);
+  return `${judge(error)} over ${rows.length} tokens; ${drafted.acceptedTokens} accepted`;
+};
+
+/** Each has captured graphs of its own. Both run once beforehand, so that every later run takes the same steps. */
+const twoContexts: Trial = async (engine, config, tokens) => {
+  const write = async (role: 'chat' | 'completion') => {
+    const request = { config: { ...config, draft: 'off' }, role, prompt, temperature: 0, maxTokens: tokens >> 2 };
+    return (await engine.call('generate', request)).text;
+  };
+  await Promise.all([write('chat'), write('completion')]);
+  const alone = [await write('chat'), await write('completion')];
+  const together = await Promise.all([write('chat'), write('completion')]);
+  if (JSON.stringify(together) !== JSON.stringify(alone)) throw new Error('they wrote other texts than each alone');
+  return 'the same texts';
+};
+
+const trials: [name: string, model: keyof typeof models, Partial<EngineConfig>, Trial][] = [
+  ['logits', 'dense', {}, logits],
+  ['q8_0 cache', 'dense', { cacheType: ['q8_0', 'q8_0'] }, logits],
+  ['fused gate', 'mixture', { expertsOnHost: true }, (engine, config) => logits(engine, config, 24)],
+  ['drafting', 'repetitive', {}, drafting],
+  ['two contexts', 'dense', {}, twoContexts],
+];
+
+/** What a short comparison does not reach, on every path between cards and on Vulkan's own. */
+export async function longRuns(steps: Steps, rig: Rig) {
+  const cards = rig.cards(2);
+  const ways = [...pathsOf(cards.names.join()).map((path) => [cards, path] as const), [rig.vulkan, 'backend'] as const];
+  for (const [devices, path] of ways) {
+    for (const [name, kind, options, trial] of trials) {
+      await steps.take(`${name}: ${devices.title}, ${path}`, devices, 60, async ({ engine }) => {
+        const shape = { feedForward: 512, ...models[kind] };
+        const model = await kept(`${kind}.gguf`, (file) => writeRandomModel(file, shape));
+        const base = { model, devices: devices.names, context: 2048, ...options };
+        return trial(engine, await loadOnPath(engine, base, path), rig.longTokens);
+      });
+    }
+  }
+}
