@@ -43,7 +43,8 @@ main(async () => {
   let bytes = 0;
   for (const name of await readdir(kit)) bytes += (await stat(join(kit, name))).size;
   const size = `${(bytes / 1e6).toFixed(1)} MB`;
-  if (bytes > mostBytes) throw new Error(`The kit has ${size}, above ${mostBytes / 1e6}. Pack it under Node 20, or leave something out.`);
+  if (bytes > mostBytes)
+    throw new Error(`The kit has ${size}, above ${mostBytes / 1e6}. Pack it under Node 20, or leave something out.`);
   console.error(`The kit has ${size}. Try it with: ${join(kit, 'run')} rehearse FOLDER`);
 });
 
@@ -68,7 +69,10 @@ async function gatherNode(into: string): Promise<void> {
 /** The source that the kit builds from, and Vulkan's backend with its loader. */
 async function gatherGgml(into: string): Promise<void> {
   const isOtherBackend = (path: string): boolean => /\/src\/ggml-(?!cuda|rpc|cpu)[\w-]+$/.test(path);
-  await cp(join(await llamaSource(), 'ggml'), join(into, 'ggml'), { recursive: true, filter: (path) => !isOtherBackend(path) });
+  await cp(join(await llamaSource(), 'ggml'), join(into, 'ggml'), {
+    recursive: true,
+    filter: (path) => !isOtherBackend(path),
+  });
   await cp(join(dist, 'native/libggml-vulkan.so'), join(into, 'dist/native/libggml-vulkan.so'));
   await cp(await realpath(await ensureInstalled('vulkan-loader')), join(into, 'dist/native/libvulkan.so.1'));
 }

@@ -56,6 +56,12 @@ export async function checkCards(engine: Engine, options: CheckOptions): Promise
   }
 }
 
+function refusalOf(trials: Candidate[]): Pick<Run, 'outcome' | 'reason'> {
+  const refusals = trials.flatMap((trial) => (hasPassed(trial) ? [] : trial));
+  const fault = refusals.find(({ isFault }) => isFault);
+  return { outcome: fault ? 'failed' : 'absent', reason: (fault ?? refusals.at(-1))?.refusal };
+}
+
 class Check {
   private readonly workload: Workload;
   private readonly base: EngineConfig & { devices: string[] };
@@ -79,7 +85,11 @@ class Check {
     if (!this.options.model) await this.makeModel();
     // A lone card has only the CPU to be compared with.
     const { devices } = this.base;
-    const reference = { ...this.base, mode: 'single' as const, devices: devices.length > 1 ? devices.slice(0, 1) : ['cpu'] };
+    const reference = {
+      ...this.base,
+      mode: 'single' as const,
+      devices: devices.length > 1 ? devices.slice(0, 1) : ['cpu'],
+    };
     const referenceName = `${reference.devices.join()} alone`;
     onProgress?.(`Running ${referenceName}`, 0.05);
     const expected = await logitsOf(this.engine, reference, this.logitsRun);
@@ -91,7 +101,10 @@ class Check {
     const ways = this.ways();
     for (const [index, [way, config]] of ways.entries()) {
       onProgress?.(`Running ${way.name}`, (index + 1) / (ways.length + 1));
-      runs.push({ ...way, ...(await this.compare(way, config, expected, tolerance)) });
+      const run = { ...way, ...(await this.compare(way, config, expected, tolerance)) };
+      // Our CUDA kernels go on without replay if only that fails.
+      if (way.path && run.path !== way.path) runs.push({ ...way, ...refusalOf(await this.trialsOf(way.path, config)) });
+      runs.push(run);
     }
 
     const pathsThat = (outcome: Run['outcome']): Path[] =>
@@ -147,8 +160,9 @@ class Check {
     let trial: Omit<Run, 'name' | 'outcome'> = {};
     try {
       if (wanted) {
-        const outcome = await this.trialOf(wanted, config);
-        if (!hasPassed(outcome)) return { outcome: outcome.isFault ? 'failed' : 'absent', reason: outcome.refusal };
+        const trials = await this.trialsOf(wanted, config);
+        const outcome = trials.find(hasPassed);
+        if (!outcome) return refusalOf(trials);
         trial = { path: outcome.name, microseconds: outcome.microseconds };
       }
       const error = worstRowError(await logitsOf(this.engine, config, this.logitsRun), expected);
@@ -161,12 +175,15 @@ class Check {
     }
   }
 
-  /** Our CUDA kernels go on without replay if only that fails, so the trial may be that path's. */
-  private async trialOf(wanted: Path, config: EngineConfig): Promise<Candidate> {
+  /** Those of a path, and of the same without replay if that was tried next. */
+  private async trialsOf(wanted: Path, config: EngineConfig): Promise<Candidate[]> {
     const { signal } = this.options;
-    const { candidates } = await this.engine.call('allReduce', { config: { ...config, allReduce: 'host' } }, { signal });
-    const related = candidates.filter(({ name }) => wanted.startsWith(name));
-    return related.find(hasPassed) ?? related.at(-1) ?? { name: wanted, refusal: 'it was not tried' };
+    const { candidates } = await this.engine.call(
+      'allReduce',
+      { config: { ...config, allReduce: 'host' } },
+      { signal },
+    );
+    return candidates.filter(({ name }) => wanted.startsWith(name));
   }
 
   private async speedOf(config: EngineConfig): Promise<Pick<Run, 'speed' | 'fitsWith'>> {

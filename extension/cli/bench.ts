@@ -50,7 +50,12 @@ export function addBench(program: Command, engine: Engine): void {
         : [[test, ...[mean, Math.min(...samples), Math.max(...samples)].map((speed) => speed.toFixed(1))]];
     print(
       formatTable([
-        [`${mode} on ${devices.join(', ')}${depth > 0 ? `, ${depth} tokens deep` : ''}`, 'tokens/s', 'slowest', 'fastest'],
+        [
+          `${mode} on ${devices.join(', ')}${depth > 0 ? `, ${depth} tokens deep` : ''}`,
+          'tokens/s',
+          'slowest',
+          'fastest',
+        ],
         ...row(`prompt of ${promptTokens}`, result.promptTokensPerSecond, result.promptSamples),
         ...row(`generating ${generateTokens}`, result.generatedTokensPerSecond, result.generatedSamples),
       ]),

@@ -30,7 +30,10 @@ export function withEngineFlags(command: Command): Command {
     .option('--cache-type <type>', 'f16, q8_0, q4_0 and others; K,V for different types')
     .option('--flash-attention <on|off>', 'default: on where the devices support it')
     .option('--kv-on-host', 'keep the KV cache on the host')
-    .option('--all-reduce <path>', 'how tensor mode sums: auto, backend, copies or host (default: auto, which measures)')
+    .option(
+      '--all-reduce <path>',
+      'how tensor mode sums: auto, backend, copies or host (default: auto, which measures)',
+    )
     .option('--all-reduce-bits <32|16>', "16 halves the bytes of a prompt's sums, and rounds them (default: 32)")
     .option(
       '--cuda-fast-paths <auto|on|host|off>',

@@ -14,7 +14,7 @@ export function addInstallCuda(program: Command, engine: EngineClient): void {
     .argument('[version]', '13 or 12 (default: the one that suits the driver and the cards)', integerFrom(1))
     .action(async (version: number | undefined) => {
       const build = await chooseCudaBuild(engine, version);
-      note(describeCudaBuild(build));
+      note(await describeCudaBuild(build));
       await useProxy();
       print(`${await installCuda(build, { onProgress: fetchReporter() })}\n`);
       await engine.restart();

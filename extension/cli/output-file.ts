@@ -5,7 +5,7 @@ import { dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
 
-const endingSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+export const endingSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** These lead to what the caller has open, which would not see a new file of the same name. */
 const namesOfOpenFiles = /^\/(dev\/(std|fd\/)|proc\/)/;

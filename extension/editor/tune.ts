@@ -34,7 +34,8 @@ function measure(engine: Engine, config: EngineConfig): Thenable<Results['tune']
     engine.call('tune', request, {
       signal,
       onProgress(progress) {
-        if (progress.kind === 'measuring') show(describeArrangement(progress.arrangement), progress.done / progress.total);
+        if (progress.kind === 'measuring')
+          show(describeArrangement(progress.arrangement), progress.done / progress.total);
       },
     }),
   );

@@ -15,6 +15,10 @@ export interface Shared {
 export function openShared(exports: Exports, distFolder: string, cacheFolder: string): Shared {
   const backends = new Backends(exports, distFolder, cacheFolder);
   const trials = new PathTrials(distFolder, cacheFolder, (names) => backends.librariesOf(names));
-  const workers = new Workers({ ...exports, devices: () => backends.devices(), tryPath: (trial) => trials.outcomeOf(trial) });
+  const workers = new Workers({
+    ...exports,
+    devices: () => backends.devices(),
+    tryPath: (trial) => trials.outcomeOf(trial),
+  });
   return { backends, trials, workers, pool: new ModelPool(workers) };
 }

@@ -2,8 +2,11 @@ import { join } from 'node:path';
 import pin from '../../native/llama.json';
 import { userDataFolder } from './user-data';
 
+/** A package of npm or a Python wheel. */
 export interface CudaArchive {
-  url: string;
+  client: 'npm' | 'pip';
+  name: string;
+  version: string;
   bytes: number;
   sha256: string;
   /** What to take from it, by name alone. */
@@ -22,7 +25,8 @@ export interface CudaBuild {
 }
 
 /** The best first. */
-export const cudaBuilds: CudaBuild[] = process.platform === 'linux' && process.arch === 'x64' ? pin.cuda : [];
+export const cudaBuilds: CudaBuild[] =
+  process.platform === 'linux' && process.arch === 'x64' ? (pin.cuda as CudaBuild[]) : [];
 
 export const majorOf = (version: number): number => Math.floor(version / 1000);
 

@@ -66,7 +66,8 @@ const KeptGraphs::Message& KeptGraphs::pass(Message& message) {
   if (command == kFreeBuffer) {
     for (auto& [place, graph] : graphs_) graph.is_on_worker = false;
   }
-  const uint64_t slot = command == kCompute || command == kRecompute ? slot_of(read_at<uint64_t>(message, kUidOffset)) : 0;
+  const uint64_t slot =
+      command == kCompute || command == kRecompute ? slot_of(read_at<uint64_t>(message, kUidOffset)) : 0;
   if (slot == 0) return message;
 
   std::memcpy(&message[kUidOffset], &slot, sizeof slot);

@@ -106,7 +106,8 @@ std::unique_ptr<Socket> Socket::accept() const {
 
 bool Socket::send(const void* data, size_t size) const {
   for (const auto* next = static_cast<const char*>(data); size > 0;) {
-    const intptr_t sent = uninterrupted([&] { return ::send(Handle(handle_), next, int(std::min(size, kMostAtOnce)), 0); });
+    const intptr_t sent =
+        uninterrupted([&] { return ::send(Handle(handle_), next, int(std::min(size, kMostAtOnce)), 0); });
     if (sent <= 0) return false;
     next += sent;
     size -= size_t(sent);
@@ -115,7 +116,9 @@ bool Socket::send(const void* data, size_t size) const {
 }
 
 size_t Socket::receive_some(void* data, size_t most) const {
-  const auto receive = [&] { return recv(Handle(handle_), static_cast<char*>(data), int(std::min(most, kMostAtOnce)), 0); };
+  const auto receive = [&] {
+    return recv(Handle(handle_), static_cast<char*>(data), int(std::min(most, kMostAtOnce)), 0);
+  };
   return size_t(std::max<intptr_t>(0, uninterrupted(receive)));
 }
 

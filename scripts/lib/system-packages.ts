@@ -22,7 +22,9 @@ const program = (packages: string[], ...names: string[]): Need => ({ packages, f
 const file = (packages: string[], ...paths: string[]): Need => ({ packages, find: () => paths.find(existsSync) });
 
 /** Where Mesa's software Vulkan may be described. */
-export const lavapipeDrivers = ['lvp_icd.x86_64.json', 'lvp_icd.aarch64.json', 'lvp_icd.json'].map((name) => `/usr/share/vulkan/icd.d/${name}`);
+export const lavapipeDrivers = ['lvp_icd.x86_64.json', 'lvp_icd.aarch64.json', 'lvp_icd.json'].map(
+  (name) => `/usr/share/vulkan/icd.d/${name}`,
+);
 
 const needs = {
   git: program(['git'], 'git'),
@@ -53,7 +55,10 @@ const needs = {
     ...['/usr', '/usr/local', '/opt/homebrew'].map((prefix) => `${prefix}/include/gtest/gtest.h`),
   ),
   lavapipe: file(['mesa-vulkan-drivers', 'libvulkan1'], ...lavapipeDrivers),
-  'vulkan-loader': file(['libvulkan1'], ...['lib/x86_64-linux-gnu', 'lib64', 'lib'].map((folder) => `/usr/${folder}/libvulkan.so.1`)),
+  'vulkan-loader': file(
+    ['libvulkan1'],
+    ...['lib/x86_64-linux-gnu', 'lib64', 'lib'].map((folder) => `/usr/${folder}/libvulkan.so.1`),
+  ),
 } satisfies Record<string, Need>;
 
 /** The path of a system package's program or file. Installs it where that takes no password. */

@@ -82,7 +82,7 @@ describe.runIf(cuda13)('the choice of a backend', () => {
 });
 
 describe.runIf(cuda13)('fetching CUDA', () => {
-  /** A tarball with the backend and a wheel with a library, on loopback. */
+  /** A tarball with the backend and a wheel with a library, on a mirror on loopback. */
   async function serveBuild() {
     const source = join(folder, 'source');
     place('works', join(source, 'package/bins'));
@@ -91,20 +91,29 @@ describe.runIf(cuda13)('fetching CUDA', () => {
       execFileSync('cmake', ['-E', 'tar', flags[0], name, ...flags.slice(1), 'package'], { cwd: source });
       return readFileSync(join(source, name));
     };
+    const tarball = pack('backend.tgz', 'cfz');
+    const wheel = pack('runtime.whl', 'cf', '--format=zip');
+    const hashOf = (bytes: Buffer) => createHash('sha256').update(bytes).digest('hex');
     const served = {
-      '/backend.tgz': pack('backend.tgz', 'cfz'),
-      '/runtime.whl': pack('runtime.whl', 'cf', '--format=zip'),
+      '/npm/@maker/backend/-/backend-1.0.tgz': tarball,
+      '/simple/runtime/': `<a href="../../other.whl#sha256=0">old</a><a href="../../runtime.whl#sha256=${hashOf(wheel)}">new</a>`,
+      '/runtime.whl': wheel,
     };
     const server = createServer(({ url }, response) => response.writeHead(served[url] ? 200 : 404).end(served[url]));
     await once(server.listen(0, '127.0.0.1'), 'listening');
     onTestFinished(() => void server.close());
-    const archive = (path: string, file: string) => ({
-      url: `http://127.0.0.1:${server.address().port}${path}`,
-      bytes: served[path].length,
-      sha256: createHash('sha256').update(served[path]).digest('hex'),
-      files: [file],
-    });
-    const archives = [archive('/backend.tgz', 'libggml-cuda.so'), archive('/runtime.whl', 'libcudart.so.13')];
+    vi.stubEnv('npm_config_registry', `http://127.0.0.1:${server.address().port}/npm`);
+    vi.stubEnv('PIP_INDEX_URL', `http://127.0.0.1:${server.address().port}/simple/`);
+    const archives = [
+      {
+        client: 'npm',
+        name: '@maker/backend',
+        bytes: tarball.length,
+        sha256: hashOf(tarball),
+        files: ['libggml-cuda.so'],
+      },
+      { client: 'pip', name: 'runtime', bytes: wheel.length, sha256: hashOf(wheel), files: ['libcudart.so.13'] },
+    ].map((archive) => ({ ...archive, version: '1.0' }));
     return { served, build: { ...cuda13, archives, unpackedBytes: 1000 } };
   }
 
@@ -122,9 +131,15 @@ describe.runIf(cuda13)('fetching CUDA', () => {
     const { served, build } = await serveBuild();
     await expect(installCuda({ ...build, unpackedBytes: 2 ** 60 })).rejects.toThrow(/CUDA 13 needs .*XDG_DATA_HOME/);
     served['/runtime.whl'][100] ^= 1;
-    await expect(installCuda(build)).rejects.toThrow(/runtime\.whl arrived damaged/);
+    await expect(installCuda(build)).rejects.toThrow(/runtime-1\.0\.whl arrived damaged/);
     delete served['/runtime.whl'];
     await expect(installCuda(build)).rejects.toThrow(/CUDA 13 cannot be fetched: 127\.0\.0\.1:\d+ refused/);
+    served['/simple/runtime/'] = '<html></html>';
+    await expect(installCuda(build)).rejects.toThrow(
+      /runtime 1\.0 cannot be fetched: .* does not list it.*PIP_INDEX_URL/,
+    );
+    vi.stubEnv('PIP_INDEX_URL', 'http://name:secret@127.0.0.1/simple');
+    await expect(installCuda(build)).rejects.toThrow(/^(?!.*secret).*has a password in it/);
     expect((await listDevices()).names).toEqual(['cpu']);
   });
 

@@ -217,6 +217,8 @@ describe('sampling', () => {
     const prompt = { kind: 'chat' as const, messages: [question] };
     const write = async (request: Partial<Params<'generate'>>) =>
       (await engine.generate({ config, prompt, maxTokens: 60, seed: 1, temperature: undefined, ...request })).text;
+    // From here on each run finds the prompt in the cache, and so rounds as the others do.
+    await write({ maxTokens: 1 });
     const greedy = await write({ temperature: 0, topK: 0 });
     expect(await write({})).toBe(greedy);
     expect(await write({ topK: 40 })).not.toBe(greedy);

@@ -4,6 +4,7 @@ import type { CallOptions } from '../../extension/client/engine-connection';
 import type { ChatMessage, Params, Progress } from '../../extension/protocol/engine-api';
 import { InputError } from '../../extension/protocol/errors';
 import { cpus, TestEngine } from '../support/engine';
+import { expectSameGreedyRun, expectSameLogits } from '../support/greedy-runs';
 import { writeRandomModel } from '../support/random-model';
 
 const engine = new TestEngine();
@@ -16,6 +17,17 @@ const generate = (text: string, request: Request = {}, options?: CallOptions) =>
     { config, role: 'chat', prompt: { kind: 'parts', parts: [{ text }] }, maxTokens: 12, temperature: 0, ...request },
     options,
   );
+const withLogits = (text: string, request: Request = {}) =>
+  engine.generate({ config, prompt: { kind: 'parts', parts: [{ text }] }, maxTokens: 12, ...request });
+
+/** Other steps round otherwise, which may flip a token. So texts are compared only between runs from the same cache. */
+async function afresh(text: string, request: Request = {}, options?: CallOptions) {
+  await generate('#', { ...request, maxTokens: 1 });
+  const result = await generate(text, request, options);
+  expect(result.reusedTokens).toBe(1);
+  return result;
+}
+
 const chat = (messages: ChatMessage[], request: Request = {}) =>
   generate('', { prompt: { kind: 'chat', messages }, ...request });
 
@@ -35,15 +47,15 @@ describe('generation', () => {
   });
 
   it('repeats for a seed, and differs for another', async () => {
-    const sampled = async (seed: number) => (await generate('seed', { temperature: 1.5, seed })).text;
+    const sampled = async (seed: number) => (await afresh('seed', { temperature: 1.5, seed })).text;
     expect(await sampled(1)).toBe(await sampled(1));
     expect(await sampled(2)).not.toBe(await sampled(1));
   });
 
   it('ends before a stop string', async () => {
-    const { text } = await generate('stop');
+    const { text } = await afresh('stop');
     const stop = /w\d+/.exec(text)![0];
-    expect(await generate('stop', { stop: [stop] })).toMatchObject({ text: text.split(stop)[0], finish: 'stop' });
+    expect(await afresh('stop', { stop: [stop] })).toMatchObject({ text: text.split(stop)[0], finish: 'stop' });
   });
 
   it('reads a prompt in steps that fit the largest buffer', async () => {
@@ -61,15 +73,18 @@ describe('generation', () => {
 
 describe('the cache', () => {
   it('is reused as far as a prompt agrees with the last, without changing the result', async () => {
-    const cold = await generate('a common prefix, then one end');
+    const cold = await withLogits('a common prefix, then one end');
     await generate('a common prefix, and another');
-    const warm = await generate('a common prefix, then one end');
+    const warm = await withLogits('a common prefix, then one end');
     expect([cold.reusedTokens, warm.reusedTokens]).toEqual([1, 1 + 'a common prefix, '.length]);
-    expect(warm.text).toBe(cold.text);
+    expectSameGreedyRun(warm, cold);
     expect((await generate('a common prefix, then one end')).reusedTokens).toBe(cold.promptTokens - 1);
   });
 
   it('of chat is not evicted by completion, which goes first', async () => {
+    const soloCompletion = await afresh('code', { role: 'completion' });
+    await generate('#', { role: 'completion', maxTokens: 1 });
+    await generate('a long reply', { maxTokens: 1 });
     const solo = await generate('a long reply', { maxTokens: 200 });
     let completion: ReturnType<typeof generate> | undefined;
     const order: string[] = [];
@@ -78,7 +93,7 @@ describe('the cache', () => {
     const mixed = await generate('a long reply', { maxTokens: 200 }, { onProgress }).finally(() => order.push('chat'));
     expect(order).toEqual(['completion', 'chat']);
     expect(mixed).toMatchObject({ text: solo.text, reusedTokens: solo.promptTokens - 1 });
-    expect((await completion)?.text).toBe((await generate('code')).text);
+    expect((await completion)?.text).toBe(soloCompletion.text);
   });
 });
 
@@ -89,10 +104,10 @@ describe('cancelling', () => {
   };
 
   it('keeps the text so far', async () => {
-    const result = await generate('cancel', { maxTokens: 1000 }, cancelAt('text'));
+    const result = await afresh('cancel', { maxTokens: 1000 }, cancelAt('text'));
     expect(result.finish).toBe('cancelled');
     expect(result.text).not.toBe('');
-    expect((await generate('cancel', { maxTokens: result.generatedTokens })).text).toBe(result.text);
+    expect((await afresh('cancel', { maxTokens: result.generatedTokens })).text).toBe(result.text);
   });
 
   it('stops in the middle of a prompt, whose beginning the next request reuses', async () => {
@@ -159,11 +174,14 @@ describe('logits that are not numbers', () => {
     ['without flash attention', { flashAttention: false }, { temperature: 0 }],
   ])('%s, are refused with cause and remedy, and leave no trace in the next reply', async (_, options, sampling) => {
     const request = { config: { ...config, model, ...options }, ...sampling, maxTokens: 4 };
-    const { text } = await generate('sound', request);
+    const before = await withLogits('sound', request);
     const error = await generate(`${'x'.repeat(20)}!${'x'.repeat(100)}`, request).catch((error) => error);
     expect(error).toBeInstanceOf(InputError);
     expect(error.message).toMatch(/not numbers, which comes from an overflow or a damaged file\. Try another quant/);
     expect((await engine.call('inspect', { config: request.config, role: 'chat' })).source).toBe('live');
-    expect((await generate('sound', request)).text).toBe(text);
+    const after = await withLogits('sound', request);
+    expect(after.generatedTokens).toBe(4);
+    if (sampling.temperature === 0) expectSameGreedyRun(after, before);
+    expectSameLogits(after.logits, before.logits.slice(0, 1));
   });
 });

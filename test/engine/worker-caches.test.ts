@@ -1,8 +1,11 @@
 // One connection serves all of an engine's models and contexts, which ggml's RPC backend does not expect.
 
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import type { EngineConfig } from '../../extension/protocol/engine-config';
+import { workerOf } from '../../extension/protocol/worker-address';
 import { TestEngine } from '../support/engine';
 import { buildFakeCuda } from '../support/fake-cuda';
 import { writeRandomModel } from '../support/random-model';
@@ -51,6 +54,32 @@ describe('a worker', () => {
       const [again] = await Promise.all([reply, keepReplacing()]);
       expect(again.text).toBe(text);
     }
+  });
+
+  it('is sent a graph once, and then only the inputs and sums of each step', async () => {
+    const { port } = workerOf(await startWorker());
+    let sent = 0;
+    const relay = createServer({ noDelay: true }, (client) => {
+      const worker = connect({ host: '127.0.0.1', port, noDelay: true });
+      client.on('data', (chunk) => (sent += chunk.length));
+      for (const [from, to] of [
+        [client, worker],
+        [worker, client],
+      ])
+        from.on('error', () => to.destroy()).pipe(to);
+    });
+    await once(relay.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void relay.close());
+
+    const config = { model, devices: [`rpc:127.0.0.1:${relay.address().port}`, 'cpu'], context: 256 };
+    const sentFor = async (generateTokens: number) => {
+      sent = 0;
+      await engine.call('bench', { config, role: 'chat', promptTokens: 0, generateTokens, repetitions: 1 });
+      return sent;
+    };
+    await sentFor(1);
+    // Four sums and an embedding of 1 KiB each, and the messages' headers. The graph alone has about 40 kB.
+    expect(((await sentFor(44)) - (await sentFor(4))) / 40).toBeLessThan(14_000);
   });
 
   it.runIf(process.platform === 'linux')('is asked anew what attention needs if its cache changes', async () => {

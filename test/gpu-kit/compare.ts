@@ -23,7 +23,13 @@ export const onOneDevice = (config: EngineConfig, device = config.devices![0]): 
 });
 
 /** The error of one configuration's logits against another's. The last `singles` tokens are decoded one at a time. */
-export async function errorBetween(engine: TestEngine, config: EngineConfig, reference: EngineConfig, count: number, singles: number) {
+export async function errorBetween(
+  engine: TestEngine,
+  config: EngineConfig,
+  reference: EngineConfig,
+  count: number,
+  singles: number,
+) {
   const tokens = someTokens(count);
   const expected = await engine.logits(reference, tokens, singles);
   return worstError(await engine.logits(config, tokens, singles), expected, singles);

@@ -42,7 +42,11 @@ const shapes = {
 
 export const realRig: Rig = {
   isRehearsal: false,
-  cards: (count) => ({ title: `${count} CUDA`, names: numbered('CUDA', count), env: { GGML_CUDA_DEVICES: `${count}` } }),
+  cards: (count) => ({
+    title: `${count} CUDA`,
+    names: numbered('CUDA', count),
+    env: { GGML_CUDA_DEVICES: `${count}` },
+  }),
   vulkan: vulkan(),
   counts: [2, 4, 8],
   bench: { promptTokens: 512, generateTokens: 128 },

@@ -77,7 +77,12 @@ export class Steps {
   }
 
   report() {
-    const rows = this.rows.map(({ name, outcome, seconds, result }) => [name, outcome, `${seconds}`, result.slice(0, 110)]);
+    const rows = this.rows.map(({ name, outcome, seconds, result }) => [
+      name,
+      outcome,
+      `${seconds}`,
+      result.slice(0, 110),
+    ]);
     return this.tables.join('') + formatTable([[this.phase, 'outcome', 's', ''], ...rows]);
   }
 
@@ -90,7 +95,13 @@ export class Steps {
       log(output);
       return output;
     };
-    return { signal, engine: new KillableEngine(), log, run, cli: (...args) => run(process.execPath, [cliPath, ...args]) };
+    return {
+      signal,
+      engine: new KillableEngine(),
+      log,
+      run,
+      cli: (...args) => run(process.execPath, [cliPath, ...args]),
+    };
   }
 
   private log(text: string) {

@@ -1,9 +1,12 @@
 // Passes for ggml's CUDA backend, with two devices that are the CPU in disguise, and for NVIDIA's driver.
 // If KIND is "aborts", it lists both devices and then aborts on the first, as a backend does that is too new for a
-// card.
+// card. FAKE_ALL_REDUCE gives it an all-reduce: one that `works`, is `wrong`, `hangs` or `aborts`.
 
 #include <array>
+#include <chrono>
+#include <cstdlib>
 #include <string_view>
+#include <thread>
 
 #include "ggml-backend-impl.h"
 
@@ -42,6 +45,25 @@ size_t allocation_size(ggml_backend_buffer_type_t /*type*/, const ggml_tensor* t
   return ggml_nbytes(tensor) + (converts ? 2 * ggml_nelements(tensor->src[1]) * sizeof(ggml_fp16_t) : 0);
 }
 
+bool all_reduce(void* /*communicator*/, ggml_tensor** tensors) {
+  const std::string_view kind = std::getenv("FAKE_ALL_REDUCE");
+  if (kind == "aborts") GGML_ABORT("CUDA error: an illegal memory access was encountered");
+  if (kind == "hangs") std::this_thread::sleep_for(std::chrono::hours(1));
+  auto* first = static_cast<float*>(tensors[0]->data);
+  auto* second = static_cast<float*>(tensors[1]->data);
+  const int64_t count = ggml_nelements(tensors[0]) - (kind == "wrong" ? 1 : 0);
+  for (int64_t index = 0; index < count; ++index) second[index] = first[index] += second[index];
+  return true;
+}
+
+void* find_function(ggml_backend_reg_t /*backend*/, const char* text) {
+  const std::string_view name = std::getenv("FAKE_ALL_REDUCE") ? text : "";
+  if (name == "ggml_backend_comm_allreduce_tensor") return reinterpret_cast<void*>(all_reduce);
+  if (name == "ggml_backend_comm_free") return reinterpret_cast<void*>(+[](void*) {});
+  if (name != "ggml_backend_comm_init") return nullptr;
+  return reinterpret_cast<void*>(+[](ggml_backend_t*, size_t) -> void* { return &devices; });
+}
+
 int answer(int* result, int value) {
   *result = value;
   return 0;
@@ -56,6 +78,7 @@ ggml_backend_reg_t ggml_backend_init() {
   backend.iface.get_name = [](ggml_backend_reg_t) { return "Fake"; };
   backend.iface.get_device_count = [](ggml_backend_reg_t) { return devices.size(); };
   backend.iface.get_device = disguise;
+  backend.iface.get_proc_address = find_function;
   ggml_backend_cpu_buffer_type()->iface.get_alloc_size = allocation_size;
   return &backend;
 }

@@ -25,8 +25,18 @@ describe('two Vulkan devices', () => {
     ['a CPU shard beside them', { devices: ['Vulkan0', 'cpu', 'Vulkan1'], split: [1, 1, 1] }],
     ['one of them empty', { split: [0, 1] }],
     ['layer mode', { mode: 'layer' }],
+    ['sums through the host', { allReduce: 'host' }],
+    ['sums by copies', { allReduce: 'copies' }],
+    ["the backend's own sums", { allReduce: 'backend' }],
   ])('match unsharded llama.cpp with %s', async (_, options) => {
     expect(await errorAgainstStock(engine, { ...base, ...options })).toBeLessThan(1e-4);
+  });
+
+  it('sum by the fastest of the paths, all of which pass their trial', async () => {
+    const { chosen, candidates } = (await engine.call('load', { config: base, role: 'chat' })).allReduce;
+    const timed = { microseconds: expect.any(Number), promptMicroseconds: expect.any(Number) };
+    expect(candidates).toEqual(['host', 'copies', 'backend'].map((name) => ({ name, ...timed })));
+    expect(candidates.map(({ name }) => name)).toContain(chosen);
   });
 
   it('really split a live step, across several buffers each', async () => {

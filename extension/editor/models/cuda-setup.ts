@@ -31,7 +31,7 @@ export class CudaSetup extends Owner {
   async install(): Promise<void> {
     const build = await chooseCudaBuild(this.engine);
     const name = nameOfBuild(build);
-    const detail = `${describeCudaBuild(build)} The engine then restarts.`;
+    const detail = `${await describeCudaBuild(build)} The engine then restarts.`;
     if (!(await confirm(`Download ${name}?`, detail, 'Download'))) return;
     if (!(await withFetchProgress((options) => installCuda(build, options)))) return;
     await restartEngine(this.engine, this.monitor);

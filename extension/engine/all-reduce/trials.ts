@@ -29,7 +29,6 @@ export class PathTrials {
   private recallOrTry({ devices, allReduce, allReduceBits }: PathTrial): Promise<Outcome> {
     const trial = { devices: devices.map((device) => ({ ...device, share: 1 })), allReduce, allReduceBits };
     const libraries = this.librariesOf(devices.map(({ backendName }) => backendName));
-    // The host's comes first, and so has the kernels compiled.
     const limitMs = Math.min(stallTimeoutMs, allReduce === 'host' ? patienceMs : 60_000);
     const memo = {
       kind: 'all-reduce',
@@ -44,6 +43,8 @@ export class PathTrials {
       },
     };
     return remember(this.cacheFolder, memo, async () => {
+      // The host's trial has the time to compile the kernels, so that another path that is slow has hung.
+      if (allReduce !== 'host') await this.recallOrTry({ ...trial, allReduce: 'host' });
       const { news, ending, hasHung } = await runTrial(this.distFolder, { kind: 'path', libraries, trial }, limitMs);
       const [first] = news;
       if (first?.kind === 'outcome') return first.outcome;

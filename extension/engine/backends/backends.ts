@@ -37,7 +37,9 @@ export class Backends {
 
   /** The files that another process must load to have these devices. */
   librariesOf(names: string[]): string[] {
-    return this.choice.chosen.flatMap(({ devices, path }) => (devices.some((name) => names.includes(name)) ? path : []));
+    return this.choice.chosen.flatMap(({ devices, path }) =>
+      devices.some((name) => names.includes(name)) ? path : [],
+    );
   }
 
   describe(): Promise<Results['backends']> {

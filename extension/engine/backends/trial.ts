@@ -38,7 +38,11 @@ export const hangOf = (limitMs: number): string => `it did not finish in ${limit
 export async function tryBackend(distFolder: string, library: string): Promise<BackendVerdict> {
   const devices: BackendVerdict['devices'] = [];
   for (;;) {
-    const { news, complaint, ending } = await runTrial(distFolder, { kind: 'backend', library, firstDevice: devices.length });
+    const { news, complaint, ending } = await runTrial(distFolder, {
+      kind: 'backend',
+      library,
+      firstDevice: devices.length,
+    });
     const [first] = news;
     if (first?.kind !== 'listed') return { failure: first?.kind === 'refused' ? first.failure : ending, devices: [] };
     // CUDA's backend starts without devices if the driver does not suit it, and only logs why.

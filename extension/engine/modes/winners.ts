@@ -35,7 +35,9 @@ async function pathFor(config: EngineConfig, machine: Machine): Promise<string> 
   const { model, threads, gpuLayers, expertsOnHost = false, kvOnHost = false } = config;
   // Stored tunings have `off` in their names for any setting that does not force our kernels.
   const forced = config.cudaFastPaths === 'on' || config.cudaFastPaths === 'host' ? config.cudaFastPaths : 'off';
-  const sums = [forced, config.allReduce, config.allReduceBits].filter((value) => ![undefined, 'auto', 32].includes(value));
+  const sums = [forced, config.allReduce, config.allReduceBits].filter(
+    (value) => ![undefined, 'auto', 32].includes(value),
+  );
   const devices = machine.devices().map(({ name, description }) => [name, description]);
   const facts = JSON.stringify([model, size, devices, threads, gpuLayers, expertsOnHost, kvOnHost, ...sums]);
   return join(winnersFolder(), `${createHash('sha256').update(facts).digest('hex').slice(0, 32)}.json`);

@@ -15,6 +15,7 @@ import {
 import { withLock } from '../../system/lock';
 import { downloadAll, type FetchOptions } from '../fetch-files';
 import { BusyError, RefusedError, type HubFile } from '../hub/repository';
+import { addressOf, mirrorOf } from './package-address';
 import { unpack } from './unpack';
 
 type Options = Pick<FetchOptions, 'signal' | 'onProgress'>;
@@ -48,9 +49,9 @@ async function advisedVersion(engine: Engine): Promise<number> {
 const isCuda = (backend: string): boolean => backend.startsWith('CUDA');
 
 /** What the user consents to. */
-export function describeCudaBuild(build: CudaBuild): string {
+export async function describeCudaBuild(build: CudaBuild): Promise<string> {
   return (
-    `${nameOfBuild(build)} is a download of ${formatBytes(downloadBytesOf(build))} from ${hostsOf(build).join(' and ')}, ` +
+    `${nameOfBuild(build)} is a download of ${formatBytes(downloadBytesOf(build))} from ${(await hostsOf(build)).join(' and ')}, ` +
     `and takes ${formatBytes(build.unpackedBytes)} on disk. Its cudart and cuBLAS are NVIDIA's, under NVIDIA's licence.`
   );
 }
@@ -76,7 +77,7 @@ export async function installCuda(build: CudaBuild, options: Options = {}): Prom
     const failure = `${nameOfBuild(build)} cannot be`;
     if (error instanceof RefusedError || error instanceof BusyError) {
       throw new InputError(
-        `${failure} fetched: ${hostsOf(build).join(' or ')} refused. Check any proxy, or try later.`,
+        `${failure} fetched: ${(await hostsOf(build)).join(' or ')} refused. Check any proxy or mirror, or try later.`,
       );
     }
     if (codeOf(error) === undefined) throw error;
@@ -90,10 +91,13 @@ async function fetchInto(folder: string, build: CudaBuild, options: Options): Pr
   if (existsSync(folder)) return;
   const repository = nameOfBuild(build);
   const work = `${folder}.download`;
-  const archives = build.archives.map(({ url, bytes, sha256, files }) => {
-    const file: HubFile = { repository, path: basename(url), url, bytes, digest: { kind: 'sha256', hex: sha256 } };
-    return { ...file, files };
-  });
+  const archives: (HubFile & { files: string[] })[] = [];
+  for (const archive of build.archives) {
+    const { client, name, version, bytes, sha256, files } = archive;
+    const path = `${basename(name)}-${version}.${client === 'npm' ? 'tgz' : 'whl'}`;
+    const url = await addressOf(archive, options.signal);
+    archives.push({ repository, path, url, bytes, digest: { kind: 'sha256', hex: sha256 }, files });
+  }
   await downloadAll(archives, work, { ...options, repository, remedy: `Make room, ${elsewhere}` }, build.unpackedBytes);
 
   const into = join(work, 'unpacked');
@@ -118,4 +122,7 @@ async function removeOutdated(folder: string): Promise<void> {
   await Promise.all(outdated.map((name) => rm(join(parent, name), { recursive: true, force: true })));
 }
 
-const hostsOf = ({ archives }: CudaBuild): string[] => [...new Set(archives.map(({ url }) => new URL(url).host))];
+async function hostsOf({ archives }: CudaBuild): Promise<string[]> {
+  const mirrors = await Promise.all(archives.map(mirrorOf));
+  return [...new Set(mirrors.map(({ host }) => host))];
+}

@@ -65,7 +65,9 @@ Reducer::Sum BackendReducer::prepare(const Shards& summands) {
                             : nullptr;
   return [this, summands, rounding](int /*device*/, const Crew::Meet& meet) {
     meet([&] {
-      for (const Exchange& exchange : exchanges_) run(exchange, summands, rounding.get());
+      // A finished sum that was rounded on its way would differ from what the other devices hold.
+      for (const Exchange& exchange : exchanges_)
+        run(exchange, summands, exchange.is_broadcast ? nullptr : rounding.get());
     });
   };
 }
@@ -74,10 +76,11 @@ BackendReducer::Exchange BackendReducer::connect(int first, int second) {
   ggml_backend_dev_t device = backends_[first].member().device;
   std::array pair{backends_[first].get(), backends_[second].get()};
   void* opened = find_function<ggml_backend_comm_init_t>(device, "ggml_backend_comm_init")(pair.data(), pair.size());
-  const std::string refusal =
-      "the backend offers no all-reduce between " + backends_[first].member().name + " and " + backends_[second].member().name;
+  const std::string refusal = "the backend offers no all-reduce between " + backends_[first].member().name + " and " +
+                              backends_[second].member().name;
   if (!opened) throw Error(refusal);
-  Exchange exchange{{first, second}, {opened, find_function<ggml_backend_comm_free_t>(device, "ggml_backend_comm_free")}};
+  Exchange exchange{{first, second},
+                    {opened, find_function<ggml_backend_comm_free_t>(device, "ggml_backend_comm_free")}};
 
   // CUDA's backend connects cards that it cannot serve too, and then declines every sum.
   Workspace tensors;

@@ -18,7 +18,9 @@ void sum_in_place(ggml_type type, const std::vector<void*>& summands, Range rang
   std::array<float, kSumBlock> widened;
   for (size_t begin = range.begin; begin < range.end; begin += kSumBlock) {
     const size_t size = std::min(kSumBlock, range.end - begin);
-    const auto block_of = [&](void* summand) -> void* { return static_cast<char*>(summand) + begin * traits.type_size; };
+    const auto block_of = [&](void* summand) -> void* {
+      return static_cast<char*>(summand) + begin * traits.type_size;
+    };
     const auto floats_of = [&](void* summand) {
       if (is_f32) return static_cast<float*>(block_of(summand));
       traits.to_float(block_of(summand), widened.data(), int64_t(size));

@@ -17,11 +17,11 @@ constexpr int64_t kMostTokensToReplay = 64;
 constexpr int64_t kMostUnbatchedTokens = 4;
 
 /// The types that ggml's batched kernel for quantised matrices takes.
-constexpr std::array kBatchedTypes{GGML_TYPE_Q1_0,    GGML_TYPE_Q2_0,   GGML_TYPE_Q4_0,  GGML_TYPE_Q4_1,    GGML_TYPE_Q5_0,
-                                   GGML_TYPE_Q5_1,    GGML_TYPE_Q8_0,   GGML_TYPE_Q2_K,  GGML_TYPE_Q3_K,    GGML_TYPE_Q4_K,
-                                   GGML_TYPE_Q5_K,    GGML_TYPE_Q6_K,   GGML_TYPE_IQ1_S, GGML_TYPE_IQ2_XXS, GGML_TYPE_IQ2_XS,
-                                   GGML_TYPE_IQ2_S,   GGML_TYPE_IQ3_XXS, GGML_TYPE_IQ3_S, GGML_TYPE_IQ4_XS, GGML_TYPE_IQ4_NL,
-                                   GGML_TYPE_MXFP4,   GGML_TYPE_NVFP4};
+constexpr std::array kBatchedTypes{
+    GGML_TYPE_Q1_0,   GGML_TYPE_Q2_0,    GGML_TYPE_Q4_0,   GGML_TYPE_Q4_1,  GGML_TYPE_Q5_0,    GGML_TYPE_Q5_1,
+    GGML_TYPE_Q8_0,   GGML_TYPE_Q2_K,    GGML_TYPE_Q3_K,   GGML_TYPE_Q4_K,  GGML_TYPE_Q5_K,    GGML_TYPE_Q6_K,
+    GGML_TYPE_IQ1_S,  GGML_TYPE_IQ2_XXS, GGML_TYPE_IQ2_XS, GGML_TYPE_IQ2_S, GGML_TYPE_IQ3_XXS, GGML_TYPE_IQ3_S,
+    GGML_TYPE_IQ4_XS, GGML_TYPE_IQ4_NL,  GGML_TYPE_MXFP4,  GGML_TYPE_NVFP4};
 
 /// Whether ggml may sort a product's tokens by expert on the host, which a capture cannot hold.
 bool stops_for_host(const Node& node, int64_t most_batched_tokens) {
@@ -61,7 +61,8 @@ ggml_tensor rows_of(ggml_tensor matrix, int64_t begin, int64_t end) {
 
 }  // namespace
 
-Schedule::Schedule(const Program& program, Cards& cards) : program_(program), cards_(cards), suits_replay_(suits_capture(program, cards)) {
+Schedule::Schedule(const Program& program, Cards& cards)
+    : program_(program), cards_(cards), suits_replay_(suits_capture(program, cards)) {
   for (auto step = program.steps.begin(); step != program.steps.end(); ++step) {
     if (const auto* stretch = std::get_if<Compute>(&*step)) {
       const auto* next = step + 1 == program.steps.end() ? nullptr : std::get_if<AllReduce>(&step[1]);

@@ -14,15 +14,17 @@ void Executor::run(const std::shared_ptr<const Program>& program, std::vector<Up
     run_on_crew(std::move(inputs), [program, step = cpu_steps_.get(program, *team_)](
                                        int device, const Crew::Meet& meet) { step->run(device, meet); });
   } else {
-    run_on_crew(std::move(inputs), [program, steps = stepwise_.get(program, *team_)](int device, const Crew::Meet& meet) { steps->run(device, meet); });
+    run_on_crew(std::move(inputs), [program, steps = stepwise_.get(program, *team_)](
+                                       int device, const Crew::Meet& meet) { steps->run(device, meet); });
   }
 }
 
 std::vector<Span> Executor::time(const std::shared_ptr<const Program>& program, std::vector<Upload> inputs) {
   const auto by_device = std::make_shared<std::vector<std::vector<Span>>>(setup_.devices());
-  run_on_crew(std::move(inputs), [program, steps = stepwise_.get(program, *team_), by_device](int device, const Crew::Meet& meet) {
-    (*by_device)[device] = steps->time(device, meet);
-  });
+  run_on_crew(std::move(inputs),
+              [program, steps = stepwise_.get(program, *team_), by_device](int device, const Crew::Meet& meet) {
+                (*by_device)[device] = steps->time(device, meet);
+              });
   std::vector<Span> spans;
   for (const std::vector<Span>& own : *by_device) spans.insert(spans.end(), own.begin(), own.end());
   return spans;
@@ -30,10 +32,10 @@ std::vector<Span> Executor::time(const std::shared_ptr<const Program>& program, 
 
 void Executor::tap(const std::shared_ptr<const Program>& program, std::vector<Upload> inputs, Tap& tap) {
   const auto by_device = std::make_shared<std::vector<Summary>>(setup_.devices());
-  run_on_crew(std::move(inputs),
-              [program, steps = stepwise_.get(program, *team_), by_device, node = tap.node](int device, const Crew::Meet& meet) {
-                (*by_device)[device] = run_tapped(*steps, node, device, meet);
-              });
+  run_on_crew(std::move(inputs), [program, steps = stepwise_.get(program, *team_), by_device, node = tap.node](
+                                     int device, const Crew::Meet& meet) {
+    (*by_device)[device] = run_tapped(*steps, node, device, meet);
+  });
   tap.summaries = *by_device;
 }
 

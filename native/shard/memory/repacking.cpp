@@ -28,7 +28,8 @@ bool takes(ggml_backend_dev_t device, ggml_backend_buffer_type_t type, ggml_tens
 
 ggml_backend_buffer_type_t buffer_type_for_matrix(ggml_backend_dev_t device, const ggml_tensor& matrix) {
   if (is_cpu(device)) {
-    const auto list_types = find_function<ggml_backend_dev_get_extra_bufts_t>(device, "ggml_backend_dev_get_extra_bufts");
+    const auto list_types =
+        find_function<ggml_backend_dev_get_extra_bufts_t>(device, "ggml_backend_dev_get_extra_bufts");
     for (ggml_backend_buffer_type_t* type = list_types ? list_types(device) : nullptr; type && *type; ++type) {
       if (takes(device, *type, matrix)) return *type;
     }

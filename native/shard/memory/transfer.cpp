@@ -154,7 +154,8 @@ void read_tensor(const ggml_tensor& tensor, void* data, size_t offset, size_t si
     const size_t local_size = range.local_size(device);
     const std::optional<size_t> start = range.start_if_unbroken(device);
     if (!start) packed[device].resize(local_size);
-    pieces.push_back({device, shard, range.local_begin(device), local_size, start ? whole + *start : packed[device].data()});
+    pieces.push_back(
+        {device, shard, range.local_begin(device), local_size, start ? whole + *start : packed[device].data()});
   });
   download(pieces);
   for (const auto& [device, part] : packed) access.range().unpack(device, part.data(), whole, true);

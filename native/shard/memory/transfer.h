@@ -52,7 +52,8 @@ void download_in_turn(const std::vector<Download>& pieces);
 
 /// These take one of our tensors, or any view of one, as ggml's functions of the same purpose do.
 void write_tensor(const ggml_tensor& tensor, const void* data, size_t offset, size_t size);
-void read_tensor(const ggml_tensor& tensor, void* data, size_t offset, size_t size, const Downloader& download = download_in_turn);
+void read_tensor(const ggml_tensor& tensor, void* data, size_t offset, size_t size,
+                 const Downloader& download = download_in_turn);
 void fill_tensor(const ggml_tensor& tensor, uint8_t value, size_t offset, size_t size);
 
 }  // namespace shardscope::shard

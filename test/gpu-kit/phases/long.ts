@@ -62,10 +62,12 @@ export async function longRuns(steps: Steps, rig: Rig) {
   const ways = [...pathsOf(cards.names.join()).map((path) => [cards, path] as const), [rig.vulkan, 'backend'] as const];
   for (const [devices, path] of ways) {
     for (const [name, kind, options, trial] of trials) {
-      await steps.take(`${name}: ${devices.title}, ${path}`, devices, 60, async ({ engine }) => {
+      await steps.take(`${name}: ${devices.title}, ${path}`, devices, 90, async ({ engine }) => {
         const shape = { feedForward: 512, ...models[kind] };
         const model = await kept(`${kind}.gguf`, (file) => writeRandomModel(file, shape));
-        const base = { model, devices: devices.names, context: 2048, ...options };
+        // Lavapipe of Mesa 22 may crash once flash attention's scratch memory has grown, as it does for drafts.
+        const flashAttention = rig.isRehearsal && trial === drafting ? false : undefined;
+        const base = { model, devices: devices.names, context: 2048, flashAttention, ...options };
         return trial(engine, await loadOnPath(engine, base, path), rig.longTokens);
       });
     }

@@ -40,7 +40,15 @@ export async function memory(steps: Steps, rig: Rig) {
       const flags = ['--model', model, '--devices', devices.names.join(), ...flagsOfPath(path)];
       const command = [process.execPath, cliPath, 'verify', ...flags];
       const report = join(engine.folder, 'sanitizer-%p.txt');
-      const sanitizer = ['compute-sanitizer', '--target-processes', 'all', '--error-exitcode', '1', '--log-file', report];
+      const sanitizer = [
+        'compute-sanitizer',
+        '--target-processes',
+        'all',
+        '--error-exitcode',
+        '1',
+        '--log-file',
+        report,
+      ];
       const [program, ...args] = rig.isRehearsal ? command : [...sanitizer, ...command];
       try {
         return (await run(program, args)).trim();

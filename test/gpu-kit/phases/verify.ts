@@ -14,7 +14,10 @@ export async function verify(steps: Steps, rig: Rig) {
       const listed = await cli('devices');
       const missing = devices.names.filter((name) => !listed.includes(name));
       if (missing.length > 0) throw new Error(`${missing.join()} is not listed`);
-      return listed.split('\n').find((line) => line.startsWith(devices.names[0]))!.replace(/\s+/g, ' ');
+      return listed
+        .split('\n')
+        .find((line) => line.startsWith(devices.names[0]))!
+        .replace(/\s+/g, ' ');
     });
     await verifyEveryPath(steps, rig, devices);
   }
@@ -35,7 +38,11 @@ async function verifyEveryPath(steps: Steps, rig: Rig, devices: Devices) {
   for (const path of pathsOf(devices.names.join())) {
     const attempt = (title: string, env: Devices['env']) =>
       steps.take(`verify: ${title}, ${path}`, { env }, 90, async ({ engine }) => {
-        const config = await loadOnPath(engine, { model: await rig.model('small'), devices: devices.names, context: 256 }, path);
+        const config = await loadOnPath(
+          engine,
+          { model: await rig.model('small'), devices: devices.names, context: 256 },
+          path,
+        );
         const { ok, error, firstDifference } = await engine.call('verify', { config });
         if (!ok) throw new Error(`error ${error}, first in ${firstDifference?.node}`);
         return `error ${error?.toExponential(1)}`;

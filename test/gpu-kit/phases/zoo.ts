@@ -11,7 +11,10 @@ import type { Step, Steps } from '../steps';
 
 /** Every architecture against the CPU, on two devices and on three uneven ones. */
 export async function zoo(steps: Steps, rig: Rig) {
-  for (const split of [[1, 1], [3, 1, 2]]) {
+  for (const split of [
+    [1, 1],
+    [3, 1, 2],
+  ]) {
     const devices = rig.cards(split.length);
     await steps.take(`zoo: ${devices.title}`, devices, 270, async (step) => {
       const models = await zooModels(rig);
@@ -28,7 +31,8 @@ export async function zoo(steps: Steps, rig: Rig) {
       }
       const header = ['model', 'split, against the CPU', 'one card, against the CPU', 'split, against one card'];
       step.log(formatTable([header, ...ours, ...theirs]));
-      if (ours.length > 0) steps.show(`Faults of ours on ${devices.title}`, formatTable(ours.slice(0, 12).map((row) => row.slice(0, 2))));
+      if (ours.length > 0)
+        steps.show(`Faults of ours on ${devices.title}`, formatTable(ours.slice(0, 12).map((row) => row.slice(0, 2))));
       const counts = `${models.length} models: ${ours.length} fail only when split, ${theirs.length} also on one device`;
       if (ours.length > 0) throw new Error(counts);
       return counts;

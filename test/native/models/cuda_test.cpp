@@ -78,16 +78,17 @@ Stops stops_of_peer(int cards, const runtime::ModelOptions& options) {
   SimulatedCuda machine(cards);
   std::vector<ggml_backend_dev_t> devices;
   for (TestDevice& card : machine.cards) {
- card.needs_tensors_initialised = false;
- devices.push_back(card.get());
-}
+    card.needs_tensors_initialised = false;
+    devices.push_back(card.get());
+  }
   devices.push_back(nullptr);
   llama_model_params params = llama_model_default_params();
   params.split_mode = LLAMA_SPLIT_MODE_TENSOR;
   params.devices = devices.data();
   const runtime::Weights weights{llama_model_ptr(llama_model_load_from_file(options.path.c_str(), params))};
   if (!weights.model) throw std::runtime_error("the peer did not load");
-  return stops_of(machine, runtime::open_context(weights, runtime::context_params(weights.model.get(), options, {})).get());
+  return stops_of(machine,
+                  runtime::open_context(weights, runtime::context_params(weights.model.get(), options, {})).get());
 }
 
 TEST(CudaModels, StopTheHostNoMoreOftenThanLlamaCppsTensorMode) {

@@ -157,7 +157,8 @@ TEST(Planner, LeavesDevicesEmptyWhereExpertsHaveTooFewBlocksAndReducesOnce) {
 
 TEST(Planner, SumsAfterTheExpertsAreAddedUpEvenIfTheyHaveBiases) {
   for (const std::vector<double>& shares : {equal(2), {0, 1, 2}}) {
-    const Planned planned(block([](Sketch& s, ggml_tensor* x) { return experts(s, x, 64, GGML_TYPE_F32, true); }), shares);
+    const Planned planned(block([](Sketch& s, ggml_tensor* x) { return experts(s, x, 64, GGML_TYPE_F32, true); }),
+                          shares);
     EXPECT_EQ(count_steps(planned.sketch.programs(), "all-reduce"), 1);
     EXPECT_NE(to_text(*planned.sketch.programs().at(0)).find("all-reduce experts\n"), std::string::npos);
   }

@@ -27,9 +27,9 @@ class SimulatedCuda {
   Peers peers = Peers::work;
   std::set<std::pair<int, int>> enabled_peers;
   bool has_virtual_memory = true;
-  int capability = 8;          ///< The major number.
-  bool has_all_reduce = true;  ///< Otherwise the backend declines every sum, as it does before Volta.
-  bool rounds_sums = false;    ///< To BF16, even if the environment tells the backend not to.
+  int capability = 8;            ///< The major number.
+  bool has_all_reduce = true;    ///< Otherwise the backend declines every sum, as it does before Volta.
+  bool rounds_sums = false;      ///< To BF16, even if the environment tells the backend not to.
   std::string failing_function;  ///< Of the driver, or the name of a node.
 
   /// Calls that queue work: the driver's, and the nodes that ggml is given.
@@ -39,7 +39,7 @@ class SimulatedCuda {
   size_t sent_bytes = 0;  ///< From card to card, by ggml.
 
  private:
-  struct Driver;   ///< In simulated_driver.cpp.
+  struct Driver;  ///< In simulated_driver.cpp.
   struct Backend;
   using Point = SimulatedStreams::Point;
 

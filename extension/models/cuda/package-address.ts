@@ -1,0 +1,57 @@
+// Where a pinned package is fetched from: the user's mirror for npm or pip, or else the one that those clients assume.
+
+import { execFile } from 'node:child_process';
+import { homedir } from 'node:os';
+import { posix } from 'node:path';
+import { promisify } from 'node:util';
+import registryUrl from 'registry-auth-token/registry-url';
+import { InputError, messageOf } from '../../protocol/errors';
+import type { CudaArchive } from '../../system/cuda-builds';
+
+/** A machine with only a driver has no pip to ask. */
+const pipsDefault = 'https://pypi.org/simple';
+
+const variables = { npm: 'npm_config_registry', pip: 'PIP_INDEX_URL' };
+
+/** It ends in a slash. */
+export async function mirrorOf(archive: CudaArchive): Promise<URL> {
+  const { client, name } = archive;
+  const text = client === 'npm' ? registryUrl(name.split('/')[0] ?? '') : await pipsIndex();
+  const url = URL.canParse(text) ? new URL(text.replace(/\/*$/, '/')) : undefined;
+  // The address is not quoted, since it may hold a password.
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
+  throw new InputError(
+    `The mirror that is set for ${client} has a password in it, or is no web address. Set ${variables[client]} to another.`,
+  );
+}
+
+export async function addressOf(archive: CudaArchive, signal?: AbortSignal): Promise<string> {
+  const { client, name, version, sha256 } = archive;
+  const mirror = await mirrorOf(archive);
+  if (client === 'npm') return new URL(`${name}/-/${posix.basename(name)}-${version}.tgz`, mirror).href;
+
+  const failure = (cause: string): InputError =>
+    new InputError(
+      `${name} ${version} cannot be fetched: ${mirror.host} ${cause}. Check any proxy, or set ${variables.pip} to another mirror.`,
+    );
+  const listing = await fetch(new URL(`${name}/`, mirror), { signal, headers: { accept: 'text/html' } }).catch(
+    (error: unknown) => {
+      throw failure(`cannot be reached (${messageOf(error instanceof Error ? (error.cause ?? error) : error)})`);
+    },
+  );
+  if (!listing.ok) throw failure(`answered with status ${listing.status}`);
+  // An index ends each link with the file's hash.
+  const link = new RegExp(`href="([^"#]*)#sha256=${sha256}"`).exec(await listing.text())?.[1];
+  if (link === undefined) throw failure('does not list it');
+  return new URL(link.replaceAll('&amp;', '&'), listing.url).href;
+}
+
+async function pipsIndex(): Promise<string> {
+  if (process.env.PIP_INDEX_URL) return process.env.PIP_INDEX_URL;
+  // Not in the working folder, from which Python would import a stranger's `pip`.
+  const asked = promisify(execFile)('pip3', ['config', 'get', 'global.index-url'], { cwd: homedir(), timeout: 10_000 });
+  return asked.then(
+    ({ stdout }) => stdout.trim(),
+    () => pipsDefault,
+  );
+}
