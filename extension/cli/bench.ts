@@ -34,12 +34,12 @@ export function addBench(program: Command, engine: Engine): void {
     // As llama-bench, which makes a context no larger than its test needs.
     const context = flags.context ?? depth + Math.max(1, promptTokens, generateTokens);
     const target = { config: await configFrom({ ...flags, context }, installedStarter), role: 'chat' } as const;
-    const { mode, devices } = await loadModel(engine, target);
+    const { mode, devices, allReduce: chosenAtLoad } = await loadModel(engine, target);
     const result = await engine.call('bench', { ...target, promptTokens, generateTokens, repetitions, depth });
-    // The trials need room on the devices.
-    await engine.call('release', {});
-    const allReduce = await engine.call('allReduce', { config: { ...target.config, mode, devices } });
     if (flags.json) {
+      // The trials that the load had no need of want room on the devices.
+      await engine.call('release', {});
+      const allReduce = await engine.call('allReduce', { config: { ...target.config, mode, devices } });
       const cudaPaths = allReduce.chosen ? cudaPathNames[allReduce.chosen] : undefined;
       printJson({ ...result, promptTokens, generateTokens, depth, mode, devices, allReduce, cudaPaths });
       return;
@@ -60,7 +60,7 @@ export function addBench(program: Command, engine: Engine): void {
         ...row(`generating ${generateTokens}`, result.generatedTokensPerSecond, result.generatedSamples),
       ]),
     );
-    if (allReduce.chosen) print(`\n${formatCandidates(allReduce)}`);
+    if (chosenAtLoad.candidates.length > 0) print(`\n${formatCandidates(chosenAtLoad)}`);
   });
 }
 
@@ -71,7 +71,7 @@ const cudaPathNames: Partial<Record<Path, string>> = {
   'cuda-pinned': 'pinned host memory',
 };
 
-function formatCandidates({ chosen, candidates }: AllReduceChoice): string {
+export function formatCandidates({ chosen, candidates }: AllReduceChoice): string {
   const rows = candidates.map((candidate) =>
     hasPassed(candidate)
       ? [

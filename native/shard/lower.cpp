@@ -188,7 +188,7 @@ class Lowering {
 
   void close_stretch() {
     if (stretch_end_ == kNoNode) return;
-    Compute compute{{}, std::exchange(stretch_end_, kNoNode)};
+    Compute compute{{}, std::exchange(stretch_end_, kNoNode), new_graph_uid(setup_.devices())};
     for (int device = 0; device < setup_.devices(); ++device) {
       const int end = program_.members[device].size();
       compute.ranges.emplace_back(std::exchange(starts_[device], end), end);

@@ -12,10 +12,10 @@ namespace shardscope::shard {
 constexpr ggml_op kComputedElsewhere = GGML_OP_CUSTOM;
 
 /// A backend that has seen a graph's uid need not look at its nodes again. ggml's own count up from 1, and a worker
-/// may get both kinds.
-inline uint64_t new_graph_uid() {
-  static std::atomic<uint64_t> last{uint64_t{1} << 63};
-  return ++last;
+/// may get both kinds. It returns the first of `count` new ones.
+inline uint64_t new_graph_uid(int count = 1) {
+  static std::atomic<uint64_t> next{uint64_t{1} << 63};
+  return next.fetch_add(count);
 }
 
 /// One device's nodes, with the use counts that ggml's kernels need before they fuse operations.

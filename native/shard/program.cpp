@@ -6,7 +6,7 @@ namespace shardscope::shard {
 
 ggml_cgraph Compute::graph(const Program& program, int device) const {
   ggml_cgraph graph = program.members[device].view(ranges[device].first, ranges[device].second);
-  graph.uid = uid;
+  graph.uid = first_uid + device;
   return graph;
 }
 

@@ -22,8 +22,8 @@ struct Program;
 /// Each device runs the next stretch of its own graph.
 struct Compute {
   std::vector<std::pair<int, int>> ranges;
-  int end_node;  ///< The nodes before this one have then been computed.
-  uint64_t uid = new_graph_uid();
+  int end_node;        ///< The nodes before this one have then been computed.
+  uint64_t first_uid;  ///< Each device has its own, since two may be one worker.
 
   ggml_cgraph graph(const Program& program, int device) const;
 };

@@ -40,7 +40,11 @@ export async function writeNotices(inputs: string[]): Promise<void> {
   );
 }
 
-const manifestSchema = z.object({ name: z.string(), version: z.string(), license: z.string() });
+const manifestSchema = z.object({
+  name: z.string(),
+  version: z.string(),
+  license: z.union([z.string(), z.object({ type: z.string() }).transform(({ type }) => type)]),
+});
 
 async function noticeOfPackage(folder: string): Promise<Notice> {
   const read = (file: string): Promise<string> => readFile(join(root, folder, file), 'utf8');

@@ -27,6 +27,7 @@ export function modelInfo(changes: Partial<ModelInfo> = {}): ModelInfo {
     name: 'Tiny',
     mode: 'tensor',
     devices: ['cpu', 'cpu'],
+    allReduce: { chosen: 'host', candidates: [] },
     context: 4096,
     vocabulary: 256,
     markers: { prefix: '<PRE>', suffix: '<SUF>', middle: '<MID>' },

@@ -4,7 +4,6 @@ import { execFile } from 'node:child_process';
 import { homedir } from 'node:os';
 import { posix } from 'node:path';
 import { promisify } from 'node:util';
-import registryUrl from 'registry-auth-token/registry-url';
 import { InputError, messageOf } from '../../protocol/errors';
 import type { CudaArchive } from '../../system/cuda-builds';
 
@@ -16,7 +15,7 @@ const variables = { npm: 'npm_config_registry', pip: 'PIP_INDEX_URL' };
 /** It ends in a slash. */
 export async function mirrorOf(archive: CudaArchive): Promise<URL> {
   const { client, name } = archive;
-  const text = client === 'npm' ? registryUrl(name.split('/')[0] ?? '') : await pipsIndex();
+  const text = client === 'npm' ? await npmsRegistry(name) : await pipsIndex();
   const url = URL.canParse(text) ? new URL(text.replace(/\/*$/, '/')) : undefined;
   // The address is not quoted, since it may hold a password.
   if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
@@ -44,6 +43,11 @@ export async function addressOf(archive: CudaArchive, signal?: AbortSignal): Pro
   const link = new RegExp(`href="([^"#]*)#sha256=${sha256}"`).exec(await listing.text())?.[1];
   if (link === undefined) throw failure('does not list it');
   return new URL(link.replaceAll('&amp;', '&'), listing.url).href;
+}
+
+async function npmsRegistry(name: string): Promise<string> {
+  const { default: registryUrl } = await import('registry-auth-token/registry-url');
+  return registryUrl(posix.dirname(name));
 }
 
 async function pipsIndex(): Promise<string> {

@@ -146,14 +146,15 @@ void Crew::run(Job job) {
   if (shared.has_failed) throw Error(shared.failure);
 }
 
-/// If all have met, they are stuck in work that they have in common.
+/// The first that is late. If all have met, they are stuck in work that they have in common.
 std::string Crew::name_late_devices() const {
-  const Owner punctual = shared_->arrived == shared_->everyone ? 0 : shared_->arrived | shared_->finished;
-  std::string late;
+  const Owner punctual = shared_->arrived | shared_->finished;
+  std::string all;
   for (int device = 0; device < int(names_.size()); ++device) {
-    if (!holds(punctual, device)) late += (late.empty() ? "" : " + ") + names_[device];
+    if (!holds(punctual, device)) return names_[device];
+    all += (device == 0 ? "" : " + ") + names_[device];
   }
-  return late;
+  return all;
 }
 
 }  // namespace shardscope::shard

@@ -81,4 +81,14 @@ describe('the views of models and devices', () => {
     await row(/CUDA1.*in use/).waitFor();
     await window.screenshot('cuda-installed');
   });
+
+  it('lead to a check of the devices, whose report opens as a document', async () => {
+    const { page } = window;
+    await window.writeSettings({ 'shardscope.devices': 'cpu,cpu' });
+    await window.statusItem.getByText('no model').waitFor();
+    await window.chooseFromMenu('Check My Cards');
+    await page.locator('.notification-list-item', { hasText: 'gave the right results' }).waitFor();
+    await page.locator('.view-line', { hasText: /tensor.mode,.copies.*passed/ }).waitFor();
+    await window.screenshot('check');
+  });
 });

@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { formatCandidates } from '../../../extension/cli/bench';
 import { contenders } from '../../../scripts/lib/contenders';
 import { root } from '../../../scripts/lib/paths';
 import { race } from '../../../scripts/lib/race';
@@ -14,11 +15,11 @@ export const speedOnVulkan = (steps: Steps, rig: Rig) => speedOn(steps, rig, rig
 
 /** The large model on every path against llama-bench, and what a sum costs. */
 async function speedOn(steps: Steps, rig: Rig, devices: Devices) {
-  await steps.take(`sums: ${devices.title}`, devices, 120, async ({ cli }) => {
-    const flags = ['--model', await rig.model('small'), '--devices', devices.names.join()];
-    const tables = await cli('bench', ...flags, '--prompt-tokens', '0', '--generate-tokens', '1', '--repetitions', '1');
-    steps.show(`A sum on ${devices.title}`, tables.slice(tables.indexOf('all-reduce')));
-    return `${/^(\S+).*in use$/m.exec(tables)?.[1]} with nothing set`;
+  await steps.take(`sums: ${devices.title}`, devices, 120, async ({ engine }) => {
+    const config = { model: await rig.model('small'), devices: devices.names };
+    const choice = await engine.call('allReduce', { config });
+    steps.show(`A sum on ${devices.title}`, formatCandidates(choice));
+    return `${choice.chosen} with nothing set`;
   });
 
   await steps.take(`speed: ${devices.title}`, devices, 300, async ({ signal, engine }) => {

@@ -25,6 +25,8 @@ function machineOf(free: number[], weights: number, { experts = 1, numaNodes = 1
     devices: () => [...cards, cpu],
     cores: () => 2,
     numaNodes: () => numaNodes,
+    tryPath: ({ allReduce }) =>
+      Promise.resolve({ microseconds: allReduce.startsWith('cuda') ? 20 : 60, promptMicroseconds: 1000 }),
     plan({ devices, mode }: NativeOptions) {
       const total = devices.reduce((sum, { share }) => sum + share, 0);
       const shards = devices.map(({ share }, device) => ({ device, bytes: (weights * GiB * share) / total }));
