@@ -8,7 +8,7 @@ import type { EngineConfig } from '../protocol/engine-config';
 import { InputError, messageOf } from '../protocol/errors';
 import { logitsOf, worstRowError, type LogitsRun } from './logits';
 import { writeCheckModel, type Shape } from './model';
-import { withoutPrivateFacts, type CheckReport, type Run } from './report';
+import { titleOf, withoutPrivateFacts, type CheckReport, type Run } from './report';
 
 export interface CheckOptions extends Partial<Pick<EngineConfig, 'model' | 'devices' | 'threads'>> {
   signal?: AbortSignal;
@@ -44,7 +44,7 @@ const [floatTolerance, noiseMargin] = [1e-4, 10];
 
 /** Runs a model in every way that the devices offer, and compares each with one device. The engine keeps the verdict. */
 export async function checkCards(engine: Engine, options: CheckOptions): Promise<CheckReport> {
-  const folder = await mkdtemp(join(tmpdir(), 'shardscope-check-'));
+  const folder = await mkdtemp(join(tmpdir(), 'shardscope-check-')).catch(refuseFolder);
   try {
     options.onProgress?.('Trying the backends', 0);
     const devices = await engine.call('beginCheck', { devices: options.devices }, { signal: options.signal });
@@ -54,6 +54,12 @@ export async function checkCards(engine: Engine, options: CheckOptions): Promise
     await engine.call('release', {}, { signal: AbortSignal.timeout(1000) }).catch(() => undefined);
     await rm(folder, { recursive: true, force: true });
   }
+}
+
+function refuseFolder(error: unknown): never {
+  throw new InputError(
+    `The check cannot write in ${tmpdir()} (${messageOf(error)}). Make room for 1 GiB there, or set TMPDIR to another folder.`,
+  );
 }
 
 function refusalOf(trials: Candidate[]): Pick<Run, 'outcome' | 'reason'> {
@@ -100,7 +106,7 @@ class Check {
     const runs: Run[] = [{ name: referenceName, outcome: 'reference', ...(await this.speedOf(reference)) }];
     const ways = this.ways();
     for (const [index, [way, config]] of ways.entries()) {
-      onProgress?.(`Running ${way.name}`, (index + 1) / (ways.length + 1));
+      onProgress?.(`Running ${titleOf(way)}`, (index + 1) / (ways.length + 1));
       const run = { ...way, ...(await this.compare(way, config, expected, tolerance)) };
       // Our CUDA kernels go on without replay if only that fails.
       if (way.path && run.path !== way.path) runs.push({ ...way, ...refusalOf(await this.trialsOf(way.path, config)) });
@@ -110,15 +116,22 @@ class Check {
     const pathsThat = (outcome: Run['outcome']): Path[] =>
       runs.flatMap((run) => (run.outcome === outcome && run.path ? run.path : []));
     const findings = { config: this.base, passed: pathsThat('passed'), failed: pathsThat('failed') };
-    const { chosen } = await this.engine.call('endCheck', findings, { signal });
+    // Minutes of results are worth showing even if they cannot be kept.
+    const ending = await this.engine.call('endCheck', findings, { signal }).then(
+      ({ chosen }) => ({ chosen }),
+      (error: unknown) => {
+        signal?.throwIfAborted();
+        return { chosen: null, whyNotKept: messageOf(error) };
+      },
+    );
     return {
-      ok: runs.every(({ outcome }) => outcome !== 'failed'),
+      ok: !('whyNotKept' in ending) && runs.every(({ outcome }) => outcome !== 'failed'),
       devices: this.devices,
       model: { isGiven: !!this.options.model, bytes: (await stat(this.base.model)).size },
       tokens: this.workload.tokens,
       tolerance,
       runs,
-      chosen,
+      ...ending,
     };
   }
 
@@ -127,9 +140,7 @@ class Check {
     onProgress?.('Making a model', 0);
     await writeCheckModel(this.base.model, this.workload.shape, signal).catch((error: unknown) => {
       signal?.throwIfAborted();
-      throw new InputError(
-        `The check's model cannot be written in ${tmpdir()} (${messageOf(error)}). Make room for 1 GiB there.`,
-      );
+      refuseFolder(error);
     });
   }
 

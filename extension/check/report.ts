@@ -33,6 +33,8 @@ export interface CheckReport {
   runs: Run[];
   /** What tensor mode takes from now on, with nothing set. */
   chosen: Path | null;
+  /** Then later loads know nothing of this check. */
+  whyNotKept?: string;
 }
 
 /** Without the names of the model, its folders, the machine and the workers, which errors may quote. */
@@ -51,6 +53,7 @@ export function withoutPrivateFacts(report: CheckReport, model: string | undefin
       .replace(/(?<!\w)(?:[A-Z]:)?(?:[\\/][^\s\\/]+)+[\\/]/g, '…/');
   return {
     ...report,
+    whyNotKept: report.whyNotKept && scrub(report.whyNotKept),
     devices: report.devices.map((device) =>
       device.kind === 'remote' ? { ...device, name: scrub(device.name), description: 'A worker' } : device,
     ),
@@ -71,7 +74,7 @@ export function formatReport(report: CheckReport): string {
     ...devices.map(({ name, description, totalBytes }) => `${name}: ${description}, ${formatBytes(totalBytes)}`),
     `Model: ${model.isGiven ? 'given' : 'a random Llama in Q4_0'}, ${formatBytes(model.bytes)}`,
   ];
-  const header = ['Run', 'Result', 'Error', 'A sum, µs', 'Prompt, tokens/s', 'Generation, tokens/s'];
+  const header = ['Run', 'Result', 'Error', 'Sum', 'Prompt', 'Generation'];
   const notes = runs.flatMap((run) => {
     const note = run.reason ?? (run.fitsWith && `it fits with ${run.fitsWith}`);
     return note ? `${titleOf(run)}: ${note}` : [];
@@ -81,15 +84,24 @@ export function formatReport(report: CheckReport): string {
     verdictOf(report),
     indented(facts),
     markdownTable([header, ...runs.map((run) => rowOf(run, runs[0]?.speed))]),
-    `The error is that of the worst of ${tokens} tokens' logits, against the first row. It may be up to ${tolerance.toExponential(1)}.`,
+    `The error is that of the worst of ${tokens} tokens' logits, against the reference run. It may be up to ${tolerance.toExponential(1)}. ` +
+      `The sum is a token's, in microseconds. Speeds are in tokens per second.`,
     ...(notes.length > 0 ? [indented(notes)] : []),
   ];
   return `${sections.join('\n\n')}\n`;
 }
 
-export function verdictOf({ runs, chosen }: CheckReport): string {
+export function verdictOf(report: CheckReport): string {
+  const { devices, whyNotKept } = report;
+  const noCard = devices.every(({ kind }) => kind === 'cpu' || kind === 'software')
+    ? 'No graphics card was tested. '
+    : '';
+  return whyNotKept ? `${noCard}The check could not be finished. ${whyNotKept}` : noCard + findingsOf(report);
+}
+
+function findingsOf({ runs, chosen }: CheckReport): string {
   const failed = runs.filter(({ outcome }) => outcome === 'failed');
-  const sums = chosen ? ` In tensor mode, sums now go ${pathDescriptions[chosen]}.` : '';
+  const sums = chosen ? ` With nothing set, tensor mode sums ${pathDescriptions[chosen]}.` : '';
   if (failed.length === 0) return `Everything that these devices offer gave the right results.${sums}`;
   const list = `These failed: ${failed.map(titleOf).join('; ')}.`;
   const isAvoided = failed.every(({ path }) => path && path !== chosen);
@@ -98,16 +110,22 @@ export function verdictOf({ runs, chosen }: CheckReport): string {
     : `${list} Set a mode or a device that passed, and send this with a bug report.`;
 }
 
-const titleOf = ({ name, path }: Run): string => (path ? `${name}, ${path}` : name);
+export const titleOf = ({ name, path }: Pick<Run, 'name' | 'path'>): string => (path ? `${name}, ${path}` : name);
 
 function rowOf(run: Run, reference: Run['speed']): string[] {
   const speeds = (['prompt', 'generation'] as const).map((phase) => {
     if (!run.speed || !reference) return '';
     const ratio = run.speed === reference ? '' : ` (${(run.speed[phase] / reference[phase]).toFixed(2)}×)`;
-    return run.speed[phase].toFixed(1) + ratio;
+    return run.speed[phase].toFixed(run.speed[phase] < 100 ? 1 : 0) + ratio;
   });
-  const result = { reference: 'reference', passed: 'passed', failed: 'FAILED', absent: 'not available' }[run.outcome];
-  return [titleOf(run), result, run.error?.toExponential(1) ?? '', run.microseconds?.toFixed(0) ?? '', ...speeds];
+  const result = { reference: 'reference', passed: 'passed', failed: 'FAILED', absent: 'absent' }[run.outcome];
+  return [
+    titleOf(run),
+    result,
+    run.error === 0 ? '0' : (run.error?.toExponential(1) ?? ''),
+    run.microseconds?.toFixed(0) ?? '',
+    ...speeds,
+  ];
 }
 
 /** As a block of code, so that nothing in a driver's words is read as Markdown. */

@@ -81,5 +81,5 @@ export function formatCandidates({ chosen, candidates }: AllReduceChoice): strin
         ]
       : [candidate.name, '-', '-', candidate.refusal],
   );
-  return formatTable([['all-reduce', 'µs a token', 'µs a prompt', ''], ...rows]);
+  return formatTable([['all-reduce', 'µs a sum of 1 token', 'of 512', ''], ...rows]);
 }

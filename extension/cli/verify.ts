@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { Engine } from '../client/engine-client';
-import type { Verdict } from '../protocol/measurements';
+import { pathDescriptions } from '../protocol/all-reduce';
+import type { Results } from '../protocol/engine-api';
 import { configFrom, withEngineFlags, type EngineFlags } from './engine-flags';
 import { print, printJson } from './output';
 import { installedStarter } from './starter';
@@ -19,9 +20,10 @@ export function addVerify(program: Command, engine: Engine): void {
   });
 }
 
-export function formatVerdict({ ok, error, tolerance, firstDifference: first }: Verdict): string {
+export function formatVerdict({ ok, error, tolerance, firstDifference: first, allReduce }: Results['verify']): string {
   const format = (value: number | null): string => value?.toExponential(1) ?? 'not finite';
-  const summary = `${ok ? 'Matches' : 'Differs from'} the unsharded model: error ${format(error)}, tolerance ${format(tolerance)}.\n`;
+  const sums = allReduce && allReduce !== 'host' ? ` Sums went ${pathDescriptions[allReduce]}.` : '';
+  const summary = `${ok ? 'Matches' : 'Differs from'} the unsharded model: error ${format(error)}, tolerance ${format(tolerance)}.${sums}\n`;
   if (!first) return summary;
   const what = first.op === 'NONE' ? `the weight ${first.node}` : `${first.node} (${first.op})`;
   return `${summary}First to differ: ${what} on ${first.device}, error ${format(first.error)}.\n`;

@@ -1,11 +1,17 @@
+import type { Results } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
-import type { Verdict } from '../protocol/measurements';
 import type { Addon } from './addon';
 import { optionsToLoad } from './load-options';
 
 /** Compares the model, as it would be loaded, with the unsharded one. */
-export async function verify(addon: Addon, config: EngineConfig): Promise<Verdict> {
+export async function verify(addon: Addon, config: EngineConfig): Promise<Results['verify']> {
   const options = await optionsToLoad(config, addon);
   const { error, tolerance, firstDifference = null } = await addon.verify(options);
-  return { ok: error <= tolerance && !firstDifference, error, tolerance, firstDifference };
+  return {
+    ok: error <= tolerance && !firstDifference,
+    error,
+    tolerance,
+    firstDifference,
+    allReduce: options.allReduceChoice.chosen,
+  };
 }

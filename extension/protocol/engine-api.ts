@@ -185,7 +185,8 @@ export interface Results {
   profile: Profile;
   values: Values;
   planText: string;
-  verify: Verdict;
+  /** With the path that the sums took. */
+  verify: Verdict & { allReduce: AllReduceChoice['chosen'] };
 }
 
 export type Method = keyof Results;

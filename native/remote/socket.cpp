@@ -37,7 +37,7 @@ Address resolve(const char* host, int port) {
   wanted.ai_family = AF_INET;
   wanted.ai_socktype = SOCK_STREAM;
   addrinfo* found = nullptr;
-  getaddrinfo(host, std::to_string(port).c_str(), &wanted, &found);
+  if (getaddrinfo(host, std::to_string(port).c_str(), &wanted, &found) != 0) found = nullptr;
   return {found, freeaddrinfo};
 }
 

@@ -20,10 +20,10 @@ export function capture(
   const output = new Promise<string>((resolve, reject) => {
     const settings = { maxBuffer: 2 ** 28, killSignal: 'SIGKILL', ...options, encoding: 'utf8' } as const;
     ({ pid } = execFile(program, args, settings, (error, stdout, stderr) => {
-      if (!error) return resolve(stdout);
       const log = stdout + stderr;
-      const lastWords = log.trim().split('\n').at(-1) || error.message;
-      reject(new ProgramError(options.signal?.aborted ? 'it ran out of time' : lastWords, log));
+      const lastWords = options.signal?.aborted ? 'it ran out of time' : log.trim().split('\n').at(-1);
+      if (error) reject(new ProgramError(lastWords || error.message, log));
+      else resolve(stdout);
     }));
   });
   return { pid, output };

@@ -36,7 +36,9 @@ describe.runIf(cuda13)("a backend's all-reduce", () => {
     const timed = allReduce.candidates.filter(({ microseconds }) => microseconds > 0);
     expect(timed.map(({ name }) => name)).toEqual(['host', 'copies', 'backend']);
     expect(JSON.parse((await bench('--depth', '9')).stdout)).toMatchObject({ allReduce, depth: 9 });
-    expect((await cli(['verify', ...flags, '--all-reduce', 'backend'])).stdout).toMatch(/^Matches/);
+    expect((await cli(['verify', ...flags, '--all-reduce', 'backend'])).stdout).toMatch(
+      /^Matches.* Sums went by the backend's own/,
+    );
   });
 
   it.each([
@@ -79,6 +81,13 @@ describe('check', () => {
       ['backend', 'absent'],
     ]);
     expect(readdirSync(folder).filter((name) => name.startsWith('shardscope-check'))).toEqual([]);
+  });
+
+  it('still reports if its result cannot be saved', async () => {
+    const env = { XDG_DATA_HOME: flags[1] };
+    const { status, stdout } = await cli(['check', '--devices', 'cpu,cpu', '--threads', '1'], { env });
+    expect(status).toBe(1);
+    expect(stdout).toMatch(/No graphics card was tested\. .*cannot be saved[^]*tensor mode, copies +\| passed/);
   });
 
   it.runIf(cuda13)('fails a path that sums wrongly, keeps the verdict, and reports nothing private', async () => {

@@ -40,7 +40,7 @@ export async function rememberCheck(devices: Devices, machine: Machine, { passed
     await writeAtomically(pathOfFile(), `${JSON.stringify({ version: 1, checks })}\n`);
   } catch (error) {
     throw new InputError(
-      `The verdict could not be saved (${messageOf(error)}). Make room or allow writing in ${userDataFolder()}.`,
+      `Its result cannot be saved as ${pathOfFile()} (${messageOf(error)}). Make room or allow writing there.`,
     );
   }
 }
