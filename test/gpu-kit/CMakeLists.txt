@@ -6,7 +6,6 @@ set(BUILD_SHARED_LIBS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 set(CMAKE_INSTALL_RPATH $ORIGIN)
-set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 set(GGML_BACKEND_DL ON CACHE BOOL "")
 set(GGML_NATIVE OFF CACHE BOOL "")
@@ -16,3 +15,9 @@ set(GGML_CUDA_GRAPHS ON CACHE BOOL "")
 set(GGML_CUDA_NCCL OFF CACHE BOOL "")
 
 add_subdirectory(../../ggml ggml)
+
+if(GGML_CUDA)
+  # The loader may not know the toolkit's folder.
+  find_package(CUDAToolkit REQUIRED)
+  set_property(TARGET ggml-cuda APPEND PROPERTY INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
+endif()
