@@ -83,10 +83,9 @@ BackendReducer::Exchange BackendReducer::connect(int first, int second) {
                     {opened, find_function<ggml_backend_comm_free_t>(device, "ggml_backend_comm_free")}};
 
   // CUDA's backend connects cards that it cannot serve too, and then declines every sum.
-  Workspace tensors;
   std::array<ggml_tensor*, 2> words{};
   for (const int side : {0, 1})
-    words[side] = tensors.in_slot(slots_, exchange.devices[side], 0, GGML_TYPE_F32, kSumAlignment / sizeof(float));
+    words[side] = probes_.in_slot(slots_, exchange.devices[side], 0, GGML_TYPE_F32, kSumAlignment / sizeof(float));
   const bool is_served = all_reduce_(opened, words.data());
   for (const int member : exchange.devices) backends_[member].wait();
   if (!is_served) throw Error(refusal);

@@ -36,6 +36,7 @@ class BackendReducer : public Reducer {
 
   MemberBackends& backends_;
   Slots slots_;
+  Workspace probes_;  ///< Kept, since Vulkan's descriptors go on naming them, and Mesa 22 reads even unused ones.
   bool allows_f16_;
   ggml_backend_comm_allreduce_tensor_t all_reduce_;
   std::vector<Exchange> exchanges_;

@@ -5,6 +5,13 @@
 #include "support/simulated_cuda.h"
 #include "support/zoo.h"
 
+#ifdef __SANITIZE_ADDRESS__
+/// llama.cpp's tensor mode never frees its buffer type.
+extern "C" const char* __lsan_default_suppressions() {
+  return "leak:ggml_backend_meta_device_get_buffer_type";
+}
+#endif
+
 namespace shardscope::test {
 namespace {
 
