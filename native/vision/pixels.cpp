@@ -4,9 +4,11 @@
 #include <cstdlib>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "runtime/errors.h"
 #include "stb/stb_image.h"
+#include "vision/orientation.h"
 
 namespace shardscope::vision {
 namespace {
@@ -31,14 +33,37 @@ uint32_t big_endian(std::string_view bytes) {
   return value;
 }
 
-/// The decoder would fill in what is missing. The end mark is sought after the header, whose thumbnail has its own.
-bool is_cut_off_jpeg(std::string_view file) {
-  if (!starts_with(file, "\xff\xd8")) return false;
+/// What the decoder does not tell of a file.
+struct Container {
+  std::string_view exif;
+  bool is_cut_off = false;
+};
+
+Container read_jpeg(std::string_view file) {
+  constexpr std::string_view kExifMark("Exif\0\0", 6);
+  Container container;
   size_t segment = 2;
   while (segment + 4 <= file.size() && file[segment] == '\xff' && file[segment + 1] != '\xda') {
-    segment += file[segment + 1] == '\xff' ? 1 : 2 + big_endian(file.substr(segment + 2, 2));
+    const size_t length = big_endian(file.substr(segment + 2, 2));
+    const std::string_view body = file.substr(segment + 4, std::max<size_t>(length, 2) - 2);
+    if (file[segment + 1] == '\xe1' && starts_with(body, kExifMark) && container.exif.empty()) {
+      container.exif = body.substr(kExifMark.size());
+    }
+    segment += file[segment + 1] == '\xff' ? 1 : 2 + length;
   }
-  return file.find("\xff\xd9", segment) == std::string_view::npos;
+  // The decoder would fill in what is missing. The end mark is sought after the header, whose thumbnail has its own.
+  container.is_cut_off = file.find("\xff\xd9", segment) == std::string_view::npos;
+  return container;
+}
+
+Container read_png(std::string_view file) {
+  // A chunk is its length, its type, its data and a checksum.
+  for (size_t chunk = 8; chunk + 8 <= file.size();) {
+    const size_t length = big_endian(file.substr(chunk, 4));
+    if (file.substr(chunk + 4, 4) == "eXIf") return {file.substr(chunk + 8, length)};
+    chunk += 12 + length;
+  }
+  return {};
 }
 
 void refuse_if_huge(int64_t width, int64_t height) {
@@ -55,7 +80,8 @@ void refuse_if_huge(int64_t width, int64_t height) {
 
 Pixels decode_image(std::string_view file) {
   const bool is_png = starts_with(file, "\x89PNG");
-  if (!is_png && !starts_with(file, "\xff\xd8") && !starts_with(file, "GIF8") && !starts_with(file, "BM")) {
+  const bool is_jpeg = starts_with(file, "\xff\xd8");
+  if (!is_png && !is_jpeg && !starts_with(file, "GIF8") && !starts_with(file, "BM")) {
     throw Refusal("The image is not a PNG, JPEG, GIF or BMP file. Convert it to one of these.");
   }
   // The decoder takes the very largest of these for damaged.
@@ -70,14 +96,15 @@ Pixels decode_image(std::string_view file) {
   refuse_if_huge(width, std::abs(int64_t{height}));  // A BMP's is negative if its top row comes first.
   const std::unique_ptr<stbi_uc, void (*)(void*)> rgba(
       stbi_load_from_memory(bytes, int(file.size()), &width, &height, nullptr, STBI_rgb_alpha), stbi_image_free);
-  if (!rgba || width == 0 || height == 0 || is_cut_off_jpeg(file)) throw Refusal(kDamaged);
+  const Container container = is_jpeg ? read_jpeg(file) : is_png ? read_png(file) : Container{};
+  if (!rgba || width == 0 || height == 0 || container.is_cut_off) throw Refusal(kDamaged);
 
   Pixels pixels{uint32_t(width), uint32_t(height), std::vector<uint8_t>(size_t{3} * width * height)};
   for (size_t index = 0; index < pixels.rgb.size(); ++index) {
     const stbi_uc* pixel = rgba.get() + index / 3 * 4;
     pixels.rgb[index] = 255 - (255 - pixel[index % 3]) * pixel[3] / 255;
   }
-  return pixels;
+  return upright(std::move(pixels), container.exif);
 }
 
 Pixels halved(const Pixels& pixels) {

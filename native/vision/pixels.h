@@ -12,7 +12,7 @@ struct Pixels {
   std::vector<uint8_t> rgb;
 };
 
-/// Decodes a PNG, JPEG, GIF or BMP file, on white where it is transparent. Refuses a damaged or huge one.
+/// Decodes a PNG, JPEG, GIF or BMP file, upright, and on white where it is transparent. Refuses a damaged or huge one.
 Pixels decode_image(std::string_view file);
 
 /// Half as wide and as high.
