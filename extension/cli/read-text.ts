@@ -2,7 +2,6 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
-import { decodeText } from '../protocol/text';
 
 /** Throws if that is too much. */
 type SizeCheck = (name: string, bytes: number) => void;
@@ -28,7 +27,22 @@ export async function readText(stream: Readable, name: string, checkSize: SizeCh
     checkSize(`The start of ${name} alone`, (bytes += chunk.length));
     chunks.push(chunk);
   }
-  const text = decodeText(Buffer.concat(chunks));
-  if (text.includes('\0')) throw new InputError(`${name} is not text. Name a source file in UTF-8 or UTF-16.`);
-  return text;
+  const text = decode(Buffer.concat(chunks), name);
+  if (!text.includes('\0')) return text;
+  throw new InputError(`${name} is not text, or has an encoding such as UTF-16 without a byte-order mark. ${remedy}`);
+}
+
+const remedy = 'Save it as UTF-8.';
+
+const encodingsByMark: Partial<Record<string, string>> = { fffe: 'UTF-16LE', feff: 'UTF-16BE' };
+
+function decode(bytes: Buffer, name: string): string {
+  const encoding = encodingsByMark[bytes.toString('hex', 0, 2)] ?? 'UTF-8';
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw new InputError(
+      `${name} is not valid ${encoding}. It has another encoding, such as Latin-1 or Shift-JIS, or is not text. ${remedy}`,
+    );
+  }
 }
