@@ -1,12 +1,22 @@
 import type { Engine } from '../client/engine-client';
 import { faultNotices } from '../protocol/all-reduce';
 import { fittingNotice, type ModelInfo, type Params } from '../protocol/engine-api';
+import type { EngineConfig } from '../protocol/engine-config';
+import { adaptersOf, markedName, ollamaModelOf } from '../system/ollama';
 import { note, showEngineProgress } from './progress';
 
 export async function loadModel(engine: Engine, target: Params<'load'>): Promise<ModelInfo> {
   const model = await engine.call('load', target, { onProgress: showEngineProgress });
+  noteUnusedLayers(target.config);
   const notice = fittingNotice(model);
   if (notice) note(notice);
   faultNotices(model.allReduce).forEach((fault) => note(fault));
   return model;
+}
+
+function noteUnusedLayers({ model: path, lora }: EngineConfig): void {
+  const model = ollamaModelOf(path, lora);
+  if (!model || model.unused.length === 0) return;
+  const [adapter] = adaptersOf(model);
+  note(`This is Ollama's ${markedName(model)}.${adapter ? ` For the fine-tune, give ${adapter} as --lora.` : ''}`);
 }

@@ -24,10 +24,14 @@ export function showEngineProgress(progress: Progress): void {
   else clearProgress();
 }
 
-/** Announces each stage, also in a log. */
+/** Announces each stage and each notice, also in a log. */
 export function fetchReporter(): (progress: FetchProgress) => void {
-  let announced = '';
-  return ({ stage, repository, doneBytes, totalBytes }) => {
+  let [announced, noted] = ['', ''];
+  return ({ stage, repository, doneBytes, totalBytes, notice }) => {
+    if (notice !== undefined) {
+      if (notice !== noted) note((noted = notice));
+      return;
+    }
     const step = `${stageNames[stage]} ${repository}`;
     if (step !== announced) note(`${(announced = step)} (${formatBytes(totalBytes)})`);
     showProgress(`${Math.floor((100 * doneBytes) / totalBytes)}%`);

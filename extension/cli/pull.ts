@@ -3,8 +3,9 @@ import type { Engine } from '../client/engine-client';
 import { pull } from '../models/pull';
 import { recommendFor } from '../models/recommended';
 import { formatBytes } from '../protocol/bytes';
+import { nameOfModel } from '../system/model-name';
 import { formatTable, print, printJson } from './output';
-import { fetchReporter } from './progress';
+import { fetchReporter, note } from './progress';
 import { useProxy } from './proxy';
 
 export function addPull(program: Command, engine: Engine): void {
@@ -17,6 +18,9 @@ export function addPull(program: Command, engine: Engine): void {
       if (reference === undefined) return recommend(engine, json);
       await useProxy();
       const model = await pull(reference, { onProgress: fetchReporter() });
+      const use =
+        model.drafts === 'only' ? 'It is a drafter, and no model: give it as --draft.' : 'Give it as --model.';
+      note(`${nameOfModel(model.path)} is downloaded (${formatBytes(model.bytes)}). ${use}`);
       if (json) printJson(model);
       else print(`${model.path}\n`);
     });

@@ -14,7 +14,7 @@ export interface ModelLabel {
 export function labelOf(config: EngineConfig, model: ModelInfo | undefined): ModelLabel {
   const devices = model?.devices ?? config.devices;
   return {
-    name: model?.name ?? nameOfModel(config.model),
+    name: model?.name ?? nameOfModel(config.model, config.lora),
     devices: devices ? describeDevices(devices) : 'automatic',
   };
 }

@@ -1,4 +1,4 @@
-import { checkAdapterFile, checkModelFile, checkProjectorFile } from './model-file';
+import { checkAdapterFile, checkMainModel, checkModelFile, checkProjectorFile } from './model-file';
 import { builtInDrafts, draftFileOf, type EngineConfig } from '../protocol/engine-config';
 import { codeOf, InputError } from '../protocol/errors';
 
@@ -6,7 +6,7 @@ import { codeOf, InputError } from '../protocol/errors';
 export async function checkFiles(config: EngineConfig): Promise<EngineConfig> {
   if (config.lora) await checkAdapterFile(config.lora);
   if (config.projector) await checkProjectorFile(config.projector);
-  const model = (await checkModelFile(config.model)).path;
+  const model = (await checkMainModel(config.model)).path;
   const drafter = draftFileOf(config);
   return { ...config, model, ...(drafter && { draft: await checkDrafter(drafter) }) };
 }

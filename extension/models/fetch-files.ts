@@ -5,8 +5,8 @@ import { basename, join } from 'node:path';
 import { formatBytes } from '../protocol/bytes';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
 import { withLock } from '../system/lock';
-import { bytesPresent, download } from './hub/download';
-import type { HubAccess, HubFile } from './hub/repository';
+import { bytesPresent, download, type RemoteFile } from './hub/download';
+import { listRepository, type HubAccess, type HubFile } from './hub/repository';
 import { checkSize } from './import/checkpoint-json';
 import { importCheckpoint, isCheckpointFile, settingsFiles } from './import/import-checkpoint';
 import { moveIntoPlace } from './move-into-place';
@@ -16,16 +16,18 @@ export interface FetchProgress {
   repository: string;
   doneBytes: number;
   totalBytes: number;
+  /** Trouble that does not end the work, such as a wait before another attempt. */
+  notice?: string;
 }
 
 /** Cancelling rejects with the signal's reason, and keeps what was downloaded for the next call. */
-export interface FetchOptions extends HubAccess {
+export interface FetchOptions extends Pick<HubAccess, 'signal' | 'token'> {
   onProgress?: (progress: FetchProgress) => void;
   /** By default the models folder. */
   folder?: string;
 }
 
-export interface Order extends FetchOptions {
+export interface Order extends FetchOptions, Pick<HubAccess, 'revision'> {
   repository: string;
   /** For a disk that is too small. */
   remedy?: string;
@@ -34,13 +36,13 @@ export interface Order extends FetchOptions {
 export const stageNames = { downloading: 'Downloading', converting: 'Converting', unpacking: 'Unpacking' };
 
 /** The text changes at most once a mebibyte. */
-export function describeFetch({ stage, repository, doneBytes, totalBytes }: FetchProgress): {
+export function describeFetch({ stage, repository, doneBytes, totalBytes, notice }: FetchProgress): {
   text: string;
   fraction: number;
 } {
   const wholeMebibytes = doneBytes - (doneBytes % 2 ** 20);
   const text = `${stageNames[stage]} ${repository}: ${formatBytes(wholeMebibytes)} of ${formatBytes(totalBytes)}`;
-  return { text, fraction: totalBytes > 0 ? doneBytes / totalBytes : 0 };
+  return { text: notice ?? text, fraction: totalBytes > 0 ? doneBytes / totalBytes : 0 };
 }
 
 /** Inside the models folder, so that a finished file is renamed into place and not copied. */
@@ -68,17 +70,25 @@ export async function fetchingInto<Result>(
 }
 
 /** Each file goes by its own name, without the folders that the hub has it in. */
-const pathIn = (folder: string, file: HubFile): string => join(folder, basename(file.path));
+const pathIn = (folder: string, file: RemoteFile): string => join(folder, basename(file.path));
 
-export async function downloadAll(files: HubFile[], into: string, order: Order, extraBytes = 0): Promise<void> {
+export function listFiles(order: Order): Promise<HubFile[]> {
+  const onNotice = (notice: string): void => reporter(order, 'downloading')(0, 0, notice);
+  return listRepository(order.repository, { ...order, onNotice });
+}
+
+export async function downloadAll(files: RemoteFile[], into: string, order: Order, extraBytes = 0): Promise<void> {
   await checkRoom(into, (await missingBytes(files, into)) + extraBytes, order);
   const totalBytes = sizeOf(files);
-  let earlierBytes = 0;
+  const report = reporter(order, 'downloading');
+  let doneBytes = 0;
   for (const file of files) {
-    const onProgress = (doneBytes: number): void =>
-      reporter(order, 'downloading')(earlierBytes + doneBytes, totalBytes);
-    await download(file, pathIn(into, file), { ...order, onProgress });
-    earlierBytes += file.bytes;
+    const earlierBytes = doneBytes;
+    await download(file, pathIn(into, file), {
+      ...order,
+      onProgress: (bytes) => report((doneBytes = earlierBytes + bytes), totalBytes),
+      onNotice: (notice) => report(doneBytes, totalBytes, notice),
+    });
   }
 }
 
@@ -89,7 +99,10 @@ export async function downloadSettings(files: HubFile[], workFolder: string, ord
   if ((await missingBytes(settings, workFolder)) > (await freeBytes(workFolder))) {
     await checkRoomToConvert(checkpointAmong(files), workFolder, order);
   }
-  await downloadAll(settings, workFolder, { ...order, onProgress: undefined });
+  await downloadAll(settings, workFolder, {
+    ...order,
+    onProgress: (progress) => progress.notice && order.onProgress?.(progress),
+  });
 }
 
 /** Downloads a safetensors checkpoint, and saves it at `path` as GGUF. */
@@ -120,7 +133,7 @@ async function checkRoomToConvert(checkpoint: HubFile[], workFolder: string, ord
   await checkRoom(workFolder, (await missingBytes(checkpoint, workFolder)) + sizeOf(checkpoint), order);
 }
 
-async function missingBytes(files: HubFile[], folder: string): Promise<number> {
+async function missingBytes(files: RemoteFile[], folder: string): Promise<number> {
   return sizeOf(files) - sum(await Promise.all(files.map((file) => bytesPresent(file, pathIn(folder, file)))));
 }
 
@@ -143,9 +156,9 @@ async function checkRoom(folder: string, bytes: number, { repository, remedy }: 
 
 const reporter =
   ({ repository, onProgress }: Order, stage: FetchProgress['stage']) =>
-  (doneBytes: number, totalBytes: number): void =>
-    onProgress?.({ stage, repository, doneBytes, totalBytes });
+  (doneBytes: number, totalBytes: number, notice?: string): void =>
+    onProgress?.({ stage, repository, doneBytes, totalBytes, notice });
 
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
-const sizeOf = (files: HubFile[]): number => sum(files.map(({ bytes }) => bytes));
+const sizeOf = (files: RemoteFile[]): number => sum(files.map(({ bytes }) => bytes));

@@ -1,6 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
 import { formatInteger } from '../protocol/text';
+import { projectorFinder } from '../system/projectors';
 import { ggufCandidates, type Candidate } from './discovery/candidates';
 import { filesBelow } from './discovery/files-below';
 import { ollamaCandidates } from './discovery/ollama';
@@ -11,13 +12,15 @@ import { checkModelFile, NotAModelError, type ModelHeader } from './model-file';
 export interface LocalModel extends ModelHeader {
   /** The tool that keeps it, or the user's folder. */
   source: string;
-  /** A projector lies beside it. */
+  /** It has a projector. */
   canSee: boolean;
 }
 
 /** A file or a folder that should be of use, and is not. */
 export interface Problem {
   path: string;
+  /** If its tool has one for it. */
+  name?: string;
   source: string;
   message: string;
 }
@@ -32,18 +35,23 @@ export interface Inventory {
 export async function findLocalModels(ownFolders: string[] = []): Promise<Inventory> {
   const models = new Map<string, LocalModel>();
   const problems = new Map<string, Problem>();
+  const projectorsOf = projectorFinder();
   for (const place of await placesToLook(ownFolders)) {
     const { source, folder } = place;
-    const report = (path: string, message: string): void => void problems.set(path, { path, source, message });
+    const report = (path: string, message: string, name?: string): void =>
+      void problems.set(path, { path, name, source, message });
     const candidates = await candidatesIn(place, (trouble) => report(folder, `${folder} ${trouble}`));
-    for (const { path, name, canSee = false } of candidates) {
+    for (const { path, name, problem } of candidates) {
       try {
+        if (problem) throw new InputError(problem);
         const header = await checkModelFile(path);
         const identity = await identityOf(header.path);
-        if (!models.has(identity)) models.set(identity, { ...header, name: name ?? header.name, source, canSee });
+        if (models.has(identity)) continue;
+        const canSee = header.drafts !== 'only' && (await projectorsOf(header.path)).length > 0;
+        models.set(identity, { ...header, name: name ?? header.name, source, canSee });
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
-        if (!(error instanceof NotAModelError)) report(path, error.message);
+        if (!(error instanceof NotAModelError)) report(path, error.message, name);
       }
     }
   }
@@ -67,7 +75,7 @@ async function candidatesIn(
       const limit = formatInteger(searchLimits.entries);
       report(`has more than ${limit} files and folders, so the search stopped. Name the folders that hold the models.`);
     }
-    return layout === 'ollama' ? await ollamaCandidates(folder, files) : ggufCandidates(files);
+    return layout === 'ollama' ? ollamaCandidates(folder, files) : ggufCandidates(files);
   } catch (error) {
     if (isChosen || codeOf(error) !== 'ENOENT') report(`cannot be searched for models${explainSearch(error)}`);
     return [];

@@ -25,7 +25,8 @@ export async function checkModelFile(path: string): Promise<ModelHeader> {
   const [first = given] = parts;
   const kind = kindOf(first);
   if (kind !== 'model') throw new NotAModelError(`${path} is ${notAModel[kind]}`);
-  if (parts.every((part) => part.tensorCount === 0)) {
+  const tensorNames = parts.flatMap((part) => part.tensorNames);
+  if (tensorNames.length === 0) {
     throw new NotAModelError(`${path} holds no weights, only a header. Choose the full model.`);
   }
   const architecture = textOf(first, 'general.architecture');
@@ -34,8 +35,15 @@ export async function checkModelFile(path: string): Promise<ModelHeader> {
     name: textOf(first, 'general.name') || printable(nameOfModelFile(basename(first.path))),
     architecture,
     bytes: parts.reduce((sum, part) => sum + part.bytes, 0),
-    ...traitsOf(first, architecture),
+    ...traitsOf(first, architecture, tensorNames),
   };
+}
+
+/** As `checkModelFile`, for a model that is to answer by itself. */
+export async function checkMainModel(path: string): Promise<ModelHeader> {
+  const model = await checkModelFile(path);
+  if (model.drafts === 'only') throw new NotAModelError(`${path} is ${notAModel.drafter}`);
+  return model;
 }
 
 /** As `checkModelFile`, for when a bad file is only to be left out. */
@@ -69,10 +77,11 @@ export async function checkProjectorFile(path: string): Promise<void> {
 const notAModel = {
   projector: 'a vision projector, not a model. Choose the model that it belongs to, usually a larger file beside it.',
   adapter: 'a LoRA adapter, not a model. Choose its base model, and give this file as --lora or shardscope.lora.',
+  drafter: 'a drafter, not a model. Choose the model that it drafts for, and give this as --draft or shardscope.draft.',
   other: 'a GGUF file that holds something other than a model. Choose a language model.',
 };
 
-function kindOf(file: GgufFile): 'model' | keyof typeof notAModel {
+function kindOf(file: GgufFile): 'model' | 'projector' | 'adapter' | 'other' {
   const type = textOf(file, 'general.type');
   const architecture = textOf(file, 'general.architecture');
   if (type === 'adapter') return 'adapter';

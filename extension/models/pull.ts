@@ -6,13 +6,14 @@ import {
   downloadAll,
   downloadSettings,
   fetchingInto,
+  listFiles,
   workFolderOf,
   type FetchOptions,
   type Order,
 } from './fetch-files';
 import { chooseFiles } from './hub/choose-files';
 import { parseReference, type Reference } from './hub/reference';
-import { listRepository, type HubFile } from './hub/repository';
+import type { HubFile } from './hub/repository';
 import { ambientToken } from './hub/token';
 import { CheckpointError } from './import/checkpoint-json';
 import { checkSettings } from './import/import-checkpoint';
@@ -22,28 +23,28 @@ import { modelsFolder } from './models-folder';
 /** Puts the model that `text` names in `OWNER/REPO` of the models folder. What is there and right is not fetched again. */
 export async function pull(text: string, options: FetchOptions = {}): Promise<ModelHeader> {
   const reference = parseReference(text);
-  const { repository } = reference;
+  const { repository, revision } = reference;
   const { folder = modelsFolder(), token = await ambientToken(), signal } = options;
-  const order = { ...options, repository, token };
-  const files = await listRepository(repository, order);
+  const order = { ...options, repository, revision, token };
+  const files = await listFiles(order);
   const chosen = chooseFiles(files, reference);
 
   const fetchModel = async (): Promise<string> => {
     if (!chosen[0]) return pullCheckpoint(files, reference, folder, order);
     // Models in different folders may have the same name. The root keeps `..` from leading anywhere else.
-    const into = join(folder, repository, join('/', dirname(chosen[0].path)));
+    const into = join(folder, homeOf(reference), join('/', dirname(chosen[0].path)));
     await downloadAll(chosen, into, order);
     return join(into, basename(chosen[0].path));
   };
-  return checkModelFile(await fetchingInto(folder, repository, fetchModel, signal));
+  return checkModelFile(await fetchingInto(folder, homeOf(reference), fetchModel, signal));
 }
 
-async function pullCheckpoint(
-  files: HubFile[],
-  { repository, choice }: Reference,
-  folder: string,
-  order: Order,
-): Promise<string> {
+/** Another revision has files of the same names, and must not replace those of the main branch. */
+const homeOf = ({ repository, revision }: Reference): string =>
+  revision === undefined ? repository : `${repository}@${revision.replace(/[^\w.-]/g, '_')}`;
+
+async function pullCheckpoint(files: HubFile[], reference: Reference, folder: string, order: Order): Promise<string> {
+  const { repository, choice } = reference;
   const remedy = 'Choose a repository of GGUF files; its name usually ends in -GGUF.';
   if (!files.some(({ path }) => path.endsWith('.safetensors')))
     throw new InputError(`${repository} has no model. ${remedy}`);
@@ -52,10 +53,10 @@ async function pullCheckpoint(
       `${repository} has only a checkpoint, which can be converted to F16 but not to ${choice}. ${remedy}`,
     );
   }
-  const path = join(folder, repository, `${basename(repository)}-F16.gguf`);
+  const path = join(folder, homeOf(reference), `${basename(repository)}-F16.gguf`);
   if (await usableModel(path)) return path;
 
-  const workFolder = workFolderOf(folder, repository);
+  const workFolder = workFolderOf(folder, homeOf(reference));
   const clear = (): Promise<void> => rm(workFolder, { recursive: true, force: true, maxRetries: 5 });
   try {
     // Most checkpoints cannot be converted, and that should not take a download of many gigabytes to show.

@@ -5,11 +5,12 @@ import {
   convertCheckpoint,
   downloadAll,
   fetchingInto,
+  listFiles,
   workFolderOf,
   type FetchOptions,
   type Order,
 } from './fetch-files';
-import { listRepository, RefusedError } from './hub/repository';
+import { RefusedError } from './hub/repository';
 import { CheckpointError } from './import/checkpoint-json';
 import { checkModelFile, usableModel } from './model-file';
 import { modelsFolder } from './models-folder';
@@ -88,7 +89,7 @@ function reasonToPassOver(error: unknown): string {
 
 /** Saves a repository's model at `path`. Returns why not, if it has no model to take. */
 async function fetchRepository(order: Order, workFolder: string, path: string): Promise<string | undefined> {
-  const files = await listRepository(order.repository, order);
+  const files = await listFiles(order);
   if (isGgufRepository(order.repository)) {
     const file = files.find((candidate) => starterQuantisation.test(candidate.path));
     if (!file) return 'it has no Q8_0 file';

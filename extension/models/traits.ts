@@ -1,8 +1,8 @@
 import { GGMLFileQuantizationType } from '@huggingface/gguf';
 import { basename } from 'node:path';
+import { quantisationIn } from '../protocol/quantisation';
 import { canFillIn } from './fill-in-tokens';
 import type { GgufFile } from './gguf/file';
-import { quantisationIn } from './quantisation';
 
 /** What a model's header says that it can do. */
 export interface Traits {
@@ -18,8 +18,11 @@ export interface Traits {
 
 const drafterArchitectures = ['dflash', 'eagle3', 'gemma4-assistant'];
 
-export function traitsOf({ path, metadata }: GgufFile, architecture: string): Traits {
+/** `tensorNames` are those of all parts. */
+export function traitsOf({ path, metadata }: GgufFile, architecture: string, tensorNames: string[]): Traits {
   const hasHeads = Number(metadata.get(`${architecture}.nextn_predict_layers`)) > 0;
+  const hasOnlyHeads =
+    tensorNames.some((name) => name.includes('.nextn.')) && !tensorNames.some((name) => name.startsWith('blk.0.'));
   const template = metadata.get('tokenizer.chat_template');
   // A name can tell apart mixes, such as Q4_K_XL, that the header gives one type.
   const named = quantisationIn(basename(path));
@@ -27,6 +30,6 @@ export function traitsOf({ path, metadata }: GgufFile, architecture: string): Tr
     quantisation: named ?? GGMLFileQuantizationType[Number(metadata.get('general.file_type'))] ?? '',
     canChat: typeof template === 'string' && template.trim() !== '',
     canFillIn: canFillIn(metadata),
-    drafts: drafterArchitectures.includes(architecture) ? 'only' : hasHeads ? 'itself' : undefined,
+    drafts: drafterArchitectures.includes(architecture) || hasOnlyHeads ? 'only' : hasHeads ? 'itself' : undefined,
   };
 }

@@ -1,4 +1,4 @@
-import { mkdir, truncate, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, truncate, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { maxImageBytes, type ChatMessage } from '../../extension/protocol/engine-api';
@@ -7,6 +7,8 @@ import { InputError } from '../../extension/protocol/errors';
 import { cli } from '../support/cli';
 import { cpus, normalisedSquaredError, TestEngine } from '../support/engine';
 import { expectSameGreedyRun } from '../support/greedy-runs';
+import { exifOf, jpeg } from '../support/jpeg';
+import { writeOllamaModel } from '../support/ollama';
 import { png, pngOf, somePng } from '../support/png';
 import { writeRandomDflash } from '../support/random-dflash';
 import { writeRandomModel } from '../support/random-model';
@@ -15,8 +17,8 @@ import { writeRandomProjector } from '../support/random-projector';
 const engine = new TestEngine();
 const path = (name: string) => join(engine.folder, name);
 const configOf = (model: string): EngineConfig => ({ model: path(model), devices: cpus(2), threads: 1, context: 1024 });
-const [hybrid, dense, blind] = ['seeing/hybrid.gguf', 'seeing/dense.gguf', 'blind.gguf'].map(configOf);
-const projector = path('seeing/mmproj-F32.gguf');
+const [hybrid, dense, blind] = ['seeing/random-hybrid.gguf', 'seeing/dense/random.gguf', 'blind.gguf'].map(configOf);
+const projector = path('seeing/mmproj-random.gguf');
 
 const about = (image: Buffer, content = 'What is this?'): ChatMessage => ({
   role: 'user',
@@ -29,7 +31,7 @@ const visionOf = async (config: EngineConfig) => (await engine.call('load', { co
 
 beforeAll(async () => {
   const shape = { width: 64, feedForward: 128, heads: 4, kvHeads: 2, type: 'f32' } as const;
-  await mkdir(path('seeing'));
+  await mkdir(path('seeing/dense'), { recursive: true });
   await writeRandomModel(hybrid.model, { ...shape, architecture: 'qwen35', predictionHead: 'included' });
   await writeRandomDflash(path('dflash.gguf'), 1, { ...shape, architecture: 'qwen35' });
   await writeRandomModel(dense.model, shape);
@@ -84,6 +86,59 @@ it('a large image is scaled down to a quarter of the context', async () => {
   expect(promptTokens).toBeLessThan(1024 / 4);
 });
 
+describe('a photo with an orientation tag', () => {
+  const [width, height] = [5, 3];
+  const shade = (x: number, y: number) => 16 * (x + width * y) + 8;
+  /** By the standard's table: the sides of the scene that the first stored row and the first stored column show. */
+  const sides = [
+    'top left',
+    'top right',
+    'bottom right',
+    'bottom left',
+    'left top',
+    'right top',
+    'right bottom',
+    'left bottom',
+  ];
+
+  /** The scene as a camera stores it, in blocks of 8 by 8 pixels. */
+  function stored(orientation: number): number[][] {
+    const [rowSide, columnSide] = sides[orientation - 1].split(' ');
+    const from = (side: string) => {
+      const places = Array.from({ length: /left|right/.test(side) ? width : height }, (_, index) => index);
+      return /right|bottom/.test(side) ? places.reverse() : places;
+    };
+    const isSideways = /left|right/.test(rowSide);
+    return from(rowSide).map((row) =>
+      from(columnSide).map((column) => (isSideways ? shade(row, column) : shade(column, row))),
+    );
+  }
+  const asPng = (blocks: number[][], exif?: Buffer) =>
+    png(8 * blocks[0].length, 8 * blocks.length, (x, y) => Array(3).fill(blocks[y >> 3][x >> 3]), exif);
+  const logitsOf = async (image: Buffer) => (await chat(dense, about(image))).logits[0];
+  const errorOf = async (image: Buffer) =>
+    normalisedSquaredError([await logitsOf(image)], [await logitsOf(asPng(stored(1)))]);
+
+  it.each([1, 2, 3, 4, 5, 6, 7, 8])('of %i is read upright', async (orientation) => {
+    const blocks = stored(orientation);
+    for (const image of [
+      jpeg(blocks, exifOf(orientation, 'MM')),
+      jpeg(blocks, exifOf(orientation, 'II')),
+      asPng(blocks, exifOf(orientation, 'MM')),
+    ]) {
+      expect(await errorOf(image)).toBeLessThan(1e-8);
+    }
+    if (orientation > 1) expect(await errorOf(jpeg(blocks))).toBeGreaterThan(1e-4);
+  });
+
+  it('that is damaged is read as it is stored', async () => {
+    const farDirectory = Buffer.from('MM\0*\xff\xff\xff\xff', 'latin1');
+    for (const exif of [exifOf(9, 'MM'), exifOf(6, 'MM').subarray(0, 30), farDirectory, Buffer.of()]) {
+      expect(await errorOf(jpeg(stored(1), exif))).toBeLessThan(1e-8);
+    }
+  });
+});
+
 it('the image of a turn that is left out is not decoded', async () => {
   const old = [1, 2, 3, 4].flatMap((): ChatMessage[] => [
     { role: 'assistant', content: 'a'.repeat(200) },
@@ -136,11 +191,17 @@ describe('an image that cannot be read', () => {
 });
 
 describe('the projector', () => {
-  it('is found beside the model, or chosen', async () => {
-    expect(await visionOf(dense)).toBe(true);
+  it('is found beside the model or one folder up, or chosen', async () => {
+    expect([await visionOf(hybrid), await visionOf(dense)]).toEqual([true, true]);
     expect(await visionOf(blind)).toMatch(/has no projector/);
     await expect(chat(blind, about(somePng()))).rejects.toThrow(/has no projector/);
     expect(await chat({ ...blind, projector }, about(somePng()))).toMatchObject({ generatedTokens: 4 });
+  });
+
+  it("is the one in Ollama's manifest", async () => {
+    const layers = { model: await readFile(blind.model), projector: await readFile(projector) };
+    const { model } = writeOllamaModel(path('ollama'), 'seeing:1b', layers);
+    expect(await chat({ ...blind, model }, about(somePng()))).toMatchObject({ generatedTokens: 4 });
   });
 
   it('of another model is refused, and text still works', async () => {

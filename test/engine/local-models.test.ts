@@ -7,6 +7,7 @@ import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { cli } from '../support/cli';
 import { TestEngine } from '../support/engine';
 import { serveHub } from '../support/hub';
+import { writeOllamaModel } from '../support/ollama';
 import { writeRandomModel } from '../support/random-model';
 
 const engine = new TestEngine();
@@ -55,9 +56,17 @@ it('pull goes through a proxy, and prints the path of the model', async () => {
     no_proxy: '',
     NO_PROXY: '',
   };
-  const { status, stdout } = await cli(['pull', 'owner/repo:q8_0'], { env: { ...env, ...network } });
+  const { status, stdout, stderr } = await cli(['pull', 'owner/repo:q8_0'], { env: { ...env, ...network } });
   expect([status, stdout]).toEqual([0, `${at('.ours/owner/repo/small-Q8_0.gguf')}\n`]);
+  expect(stderr).toContain('small-Q8_0 is downloaded');
   expect(tunnels).toContain(new URL(hub.url).host);
+});
+
+it("chat says which of an Ollama model's layers it leaves out", async () => {
+  const layers = { model: readFileSync(at('small.gguf')), adapter: 'tuning' };
+  const { model, adapter } = writeOllamaModel(at('.ollama'), 'tuned:1b', layers);
+  const { stderr } = await cli(['chat', 'Hi', '--model', model, '--threads', '1', '--max-tokens', '1'], { env });
+  expect(stderr).toContain(`tuned:1b (without its adapter). For the fine-tune, give ${adapter} as --lora.`);
 });
 
 it('a model that is released is loaded anew', async () => {

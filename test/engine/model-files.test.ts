@@ -1,16 +1,17 @@
 // What the header checks let through must also load, from where it lies.
 
 import { GGUFValueType } from '@huggingface/gguf';
-import { symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import { readFileSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { EngineMonitor } from '../../extension/editor/engine-monitor';
 import { checkFiles } from '../../extension/models/check-files';
 import { bytesOf, encodeUint32, field } from '../../extension/models/gguf/encoding';
+import { tensorBytes } from '../../extension/models/gguf/tensor-size';
 import { writeGguf } from '../../extension/models/gguf/writer';
 import { cpus, someTokens, TestEngine } from '../support/engine';
 import { completeModel, shapeFields, tokenizerFields, writeRandomModel } from '../support/random-model';
-import { readBack, writeBareModel } from '../unit/models/files';
+import { readBack, writeBareModel, zeros } from '../unit/models/files';
 
 const engine = new TestEngine();
 const whole = join(engine.folder, 'whole.gguf');
@@ -56,19 +57,41 @@ it('a model in three linked parts gives the logits of the whole, when its second
   expect(await logitsOf(second)).toEqual(await logitsOf(whole));
 });
 
+it("the header check knows the engine's tensor types, and their sizes", async () => {
+  const path = join(engine.folder, 'typed.gguf');
+  const shape = [256, 32];
+  for (let type = 0; type < 64; type++) {
+    const bytes = tensorBytes(type, shape);
+    const known = bytes === undefined ? zeros : { ...zeros, type, shape, chunks: () => [Buffer.alloc(bytes)] };
+    const file = readFileSync(await writeBareModel(path, {}, [known, { ...zeros, name: 'next' }]));
+    file.writeUInt32LE(type, file.indexOf(zeros.name) + zeros.name.length + 4 + 2 * 8);
+    writeFileSync(path, file);
+    // Only after ggml has read the tensors does llama.cpp find that it lacks this architecture.
+    const refusal = await engine.call('plan', { config: configFor(path), batch: 1 }).catch(String);
+    expect([type, String(refusal).includes('novel')]).toEqual([type, bytes !== undefined]);
+  }
+});
+
 it('the loaded model keeps its cache while bad files are picked', async () => {
   const bad = (name: string) => join(engine.folder, `${name}.gguf`);
   writeFileSync(bad('pointer'), 'version https://git-lfs.github.com/spec/v1\n');
   truncateSync(await writeBareModel(bad('cut')), 10_000);
   await writeBareModel(bad('projector'), { 'general.architecture': field.string('clip') });
   await writeBareModel(bad('adapter'), { 'general.type': field.string('adapter') });
+  await writeRandomModel(bad('heads'), { architecture: 'qwen35', predictionHead: 'alone' });
 
   const monitor = new EngineMonitor(engine, checkFiles);
   const target = { role: 'chat', config: configFor(whole) } as const;
   const warm = () => engine.call('warm', { ...target, prompt: { kind: 'parts', parts: [{ text: 'Some text.' }] } });
   await monitor.load(target);
   const { promptTokens } = await warm();
-  const diagnoses = { pointer: 'Git LFS', cut: 'cut off at 60%', projector: 'a vision projector', adapter: 'a LoRA' };
+  const diagnoses = {
+    pointer: 'Git LFS',
+    cut: 'cut off at 60%',
+    projector: 'a vision projector',
+    adapter: 'a LoRA',
+    heads: 'a drafter, not a model',
+  };
   for (const [name, diagnosis] of Object.entries(diagnoses)) {
     await expect(monitor.load({ role: 'chat', config: configFor(bad(name)) })).rejects.toThrow(diagnosis);
   }

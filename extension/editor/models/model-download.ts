@@ -90,7 +90,11 @@ export class ModelDownload {
 
 /** A user without a model has asked for this one already. */
 async function offerToUse({ path, name, drafts }: ModelHeader): Promise<void> {
-  if (drafts !== 'only' && readModelChoice('chat').kind === 'none') return writeSetting('model', path);
+  if (drafts !== 'only' && readModelChoice('chat').kind === 'none') {
+    await writeSetting('model', path);
+    void vscode.window.showInformationMessage(withoutLinks(`${name} is downloaded, and is now your model.`));
+    return;
+  }
   const choices =
     drafts === 'only'
       ? [{ title: 'Use for Drafting', setting: 'draft' } as const]

@@ -112,9 +112,9 @@ function jobsOf(path: string): string[] {
   return Object.entries(uses).flatMap(([setting, job]) => (paths[setting as keyof typeof uses] === path ? job : []));
 }
 
-const problemItem = ({ path, message }: Problem): vscode.TreeItem =>
-  Object.assign(new vscode.TreeItem(basename(path)), {
-    description: message.replace(`${path} `, ''),
+const problemItem = ({ path, name, message }: Problem): vscode.TreeItem =>
+  Object.assign(new vscode.TreeItem(name ?? basename(path)), {
+    description: message.replace(`${name ?? path} `, ''),
     tooltip: message,
     iconPath: warningIcon(),
   });

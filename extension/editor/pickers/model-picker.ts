@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { sep } from 'node:path';
 import * as vscode from 'vscode';
 import { findLocalModels } from '../../models/local-models';
-import { checkModelFile, usableModel, type ModelHeader } from '../../models/model-file';
+import { checkMainModel, usableModel, type ModelHeader } from '../../models/model-file';
 import type { Role } from '../../protocol/engine-api';
 import { runCommand, type CommandName } from '../commands';
 import { withoutIcons } from '../label-text';
@@ -34,7 +34,7 @@ export async function pickModelFor(role: Role, onClosed?: () => Promise<void>): 
   const path = picked?.isBrowse ? await browse() : picked?.path;
   await onClosed?.();
   // Checked first, so that a wrong file leaves the working model selected.
-  if (path) await writeSetting(role === 'chat' ? 'model' : 'completion.model', (await checkModelFile(path)).path);
+  if (path) await writeSetting(role === 'chat' ? 'model' : 'completion.model', (await checkMainModel(path)).path);
 }
 
 async function listItems(role: Role): Promise<Item[]> {

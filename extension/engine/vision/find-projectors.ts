@@ -1,7 +1,5 @@
-import { readdir } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
 import type { EngineConfig } from '../../protocol/engine-config';
-import { chooseProjectors } from '../../protocol/projector-names';
+import { projectorsOf } from '../../system/projectors';
 import type { Addon } from '../addon';
 
 /** The projectors that may suit a model, or why there is none. */
@@ -9,18 +7,13 @@ export async function findProjectors(
   addon: Pick<Addon, 'Projector'>,
   { model, projector }: EngineConfig,
 ): Promise<string[] | string> {
-  const candidates = projector === undefined ? await projectorsBeside(model) : [projector];
+  const candidates = projector === undefined ? await projectorsOf(model) : [projector];
   const usable = candidates.filter((path) => addon.Projector.isForImages(path));
   if (usable.length > 0) return usable;
   if (candidates[0])
     return `${candidates[0]} is damaged, or no projector for images. Download it again, or choose another.`;
   return (
-    'This model cannot read images, as it has no projector. Choose a vision model, and put its mmproj file ' +
-    'beside it or give that as --projector or shardscope.projector.'
+    'This model cannot read images, as it has no projector. Choose a vision model, and give its mmproj file as ' +
+    "--projector or shardscope.projector. Or put that beside it, with the model's name in its own if other models are there."
   );
-}
-
-async function projectorsBeside(model: string): Promise<string[]> {
-  const files = await readdir(dirname(model)).catch(() => []);
-  return chooseProjectors(basename(model), files).map((file) => join(dirname(model), file));
 }

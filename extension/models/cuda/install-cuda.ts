@@ -14,7 +14,7 @@ import {
 } from '../../system/cuda-builds';
 import { withLock } from '../../system/lock';
 import { downloadAll, type FetchOptions } from '../fetch-files';
-import { BusyError, RefusedError, type HubFile } from '../hub/repository';
+import { RefusedError, type HubFile } from '../hub/repository';
 import { addressOf, mirrorOf } from './package-address';
 import { unpack } from './unpack';
 
@@ -75,7 +75,7 @@ export async function installCuda(build: CudaBuild, options: Options = {}): Prom
   } catch (error) {
     options.signal?.throwIfAborted();
     const failure = `${nameOfBuild(build)} cannot be`;
-    if (error instanceof RefusedError || error instanceof BusyError) {
+    if (error instanceof RefusedError) {
       throw new InputError(
         `${failure} fetched: ${(await hostsOf(build)).join(' or ')} refused. Check any proxy or mirror, or try later.`,
       );

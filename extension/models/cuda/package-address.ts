@@ -3,9 +3,11 @@
 import { execFile } from 'node:child_process';
 import { homedir } from 'node:os';
 import { posix } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
-import { InputError, messageOf } from '../../protocol/errors';
+import { InputError } from '../../protocol/errors';
 import type { CudaArchive } from '../../system/cuda-builds';
+import { attempts, PassingFault, request, retrying } from '../hub/request';
 
 /** A machine with only a driver has no pip to ask. */
 const pipsDefault = 'https://pypi.org/simple';
@@ -15,8 +17,8 @@ const variables = { npm: 'npm_config_registry', pip: 'PIP_INDEX_URL' };
 /** It ends in a slash. */
 export async function mirrorOf(archive: CudaArchive): Promise<URL> {
   const { client, name } = archive;
-  const text = client === 'npm' ? await npmsRegistry(name) : await pipsIndex();
-  const url = URL.canParse(text) ? new URL(text.replace(/\/*$/, '/')) : undefined;
+  const address = client === 'npm' ? await npmsRegistry(name) : await pipsIndex();
+  const url = URL.canParse(address) ? new URL(address.replace(/\/*$/, '/')) : undefined;
   // The address is not quoted, since it may hold a password.
   if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
   throw new InputError(
@@ -31,17 +33,19 @@ export async function addressOf(archive: CudaArchive, signal?: AbortSignal): Pro
 
   const failure = (cause: string): InputError =>
     new InputError(
-      `${name} ${version} cannot be fetched: ${mirror.host} ${cause}. Check any proxy, or set ${variables.pip} to another mirror.`,
+      `${name} ${version} cannot be fetched: ${cause}. Check any proxy, or set ${variables.pip} to another mirror.`,
     );
-  const listing = await fetch(new URL(`${name}/`, mirror), { signal, headers: { accept: 'text/html' } }).catch(
-    (error: unknown) => {
-      throw failure(`cannot be reached (${messageOf(error instanceof Error ? (error.cause ?? error) : error)})`);
-    },
-  );
-  if (!listing.ok) throw failure(`answered with status ${listing.status}`);
+  const fetchListing = async (): Promise<{ url: string; html: string }> => {
+    const { ok, status, url, body } = await request(new URL(`${name}/`, mirror).href, { accept: 'text/html' }, signal);
+    if (!ok) throw failure(`${mirror.host} answered with status ${status}`);
+    return { url, html: await text(body) };
+  };
+  const listing = await retrying(fetchListing, attempts.forListing, { signal }).catch((error: unknown) => {
+    throw error instanceof PassingFault ? failure(error.message) : error;
+  });
   // An index ends each link with the file's hash.
-  const link = new RegExp(`href="([^"#]*)#sha256=${sha256}"`).exec(await listing.text())?.[1];
-  if (link === undefined) throw failure('does not list it');
+  const link = new RegExp(`href="([^"#]*)#sha256=${sha256}"`).exec(listing.html)?.[1];
+  if (link === undefined) throw failure(`${mirror.host} does not list it`);
   return new URL(link.replaceAll('&amp;', '&'), listing.url).href;
 }
 

@@ -1,27 +1,19 @@
-import { basename, dirname } from 'node:path';
 import { withoutPart } from '../../protocol/model-name';
-import { projectorChooser } from '../../protocol/projector-names';
+import { withoutPiece } from '../pieces';
 
 /** A file that should be a model, going by names alone. */
 export interface Candidate {
   path: string;
   /** If its tool has one for it. */
   name?: string;
-  /** A projector lies beside it. */
-  canSee?: boolean;
+  /** Why it cannot be chosen, if that is known without reading it. */
+  problem?: string;
 }
 
 /** The GGUF files among these. One part of a split model stands for all, since judging it reads the others. */
 export function ggufCandidates(files: string[]): Candidate[] {
-  const folders = new Map<string, string[]>();
-  for (const path of files.filter((file) => /\.gguf$/i.test(file))) {
-    const siblings = folders.get(dirname(path)) ?? [];
-    folders.set(dirname(path), siblings);
-    siblings.push(path);
-  }
-  return [...folders.values()].flatMap((paths) => {
-    const projectorsOf = projectorChooser(paths.map((path) => basename(path)));
-    const models = new Map(paths.map((path) => [withoutPart(path), path]));
-    return [...models.values()].map((path) => ({ path, canSee: projectorsOf(basename(path)).length > 0 }));
-  });
+  const ggufs = files.filter((path) => /\.gguf$/i.test(withoutPiece(path)));
+  // In reverse, so that a joined file stands for the pieces that it was made from.
+  const models = new Map(ggufs.toReversed().map((path) => [withoutPart(withoutPiece(path)), path]));
+  return [...models.values()].reverse().map((path) => ({ path }));
 }

@@ -1,26 +1,23 @@
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import * as z from 'zod';
-import { nameOfOllamaManifest } from '../../system/model-name';
+import { adaptersOf, listLayers, markedName, readOllamaModels, type OllamaModel } from '../../system/ollama';
 import type { Candidate } from './candidates';
 
-const manifestSchema = z.object({
-  layers: z.array(z.object({ mediaType: z.string(), digest: z.string().regex(/^sha256:[\da-f]+$/) })),
-});
-
-/** Ollama names its files by their hashes, and has a manifest for each model below `root`. */
-export async function ollamaCandidates(root: string, manifests: string[]): Promise<Candidate[]> {
-  const candidates: Candidate[] = [];
-  for (const manifest of manifests) {
-    const name = nameOfOllamaManifest(root, manifest);
-    const blobs = await blobsOfWeights(manifest).catch(() => []);
-    candidates.push(...blobs.map((blob) => ({ path: join(root, '../blobs', blob), name })));
-  }
-  return candidates;
+/** Each file of weights is one model. A manifest that differs from that model in what is left out is a problem. */
+export function ollamaCandidates(root: string, manifests: string[]): Candidate[] {
+  const listed = new Map<string, OllamaModel>();
+  return readOllamaModels(root, manifests).flatMap((model): Candidate[] => {
+    const base = listed.get(model.weights);
+    if (!base) {
+      listed.set(model.weights, model);
+      return [{ path: model.weights, name: markedName(model) }];
+    }
+    const own = model.unused.filter(({ path }) => !base.unused.some((layer) => layer.path === path));
+    if (own.length === 0) return [];
+    const problem = `${model.name} is ${base.name} with its own ${listLayers(own)}, which a load would leave out.`;
+    return [{ path: model.manifest, name: model.name, problem: `${problem} Choose ${base.name}${remedyFor(model)}.` }];
+  });
 }
 
-async function blobsOfWeights(manifest: string): Promise<string[]> {
-  const { layers } = manifestSchema.parse(JSON.parse(await readFile(manifest, 'utf8')));
-  const weights = layers.filter(({ mediaType }) => mediaType === 'application/vnd.ollama.image.model');
-  return weights.map(({ digest }) => digest.replace(':', '-'));
+function remedyFor(model: OllamaModel): string {
+  const [adapter] = adaptersOf(model);
+  return adapter ? `, and give ${adapter} as --lora or shardscope.lora` : '';
 }

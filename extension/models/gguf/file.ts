@@ -1,8 +1,9 @@
 import { lstat, open, stat, type FileHandle } from 'node:fs/promises';
 import { formatBytes } from '../../protocol/bytes';
 import { codeOf, InputError, messageOf } from '../../protocol/errors';
+import { withoutPiece } from '../pieces';
 import { Cursor, DamagedHeaderError, OversizedHeaderError, ShortHeaderError } from './cursor';
-import { readHeader, type GgufHeader } from './header';
+import { readHeader, UnsupportedTypeError, type GgufHeader } from './header';
 
 export interface GgufFile extends GgufHeader {
   path: string;
@@ -13,6 +14,10 @@ export interface GgufFile extends GgufHeader {
 export async function readGgufFile(path: string): Promise<GgufFile> {
   try {
     const bytes = await sizeOfFile(path);
+    if (withoutPiece(path) !== path) {
+      const remedy = `Join all its pieces in order, as cat does, into ${withoutPiece(path)}.`;
+      throw new InputError(`${path} is one piece of a file that was cut up. ${remedy}`);
+    }
     const handle = await open(path);
     const header = await readIfGguf(handle, path, bytes).finally(() => handle.close());
     if (bytes < header.fileBytes) {
@@ -79,6 +84,12 @@ function explain(error: unknown, path: string): unknown {
   }
   if (error instanceof DamagedHeaderError) {
     return new InputError(`${path} has a damaged header: ${error.message}. Download it again.`);
+  }
+  if (error instanceof UnsupportedTypeError) {
+    return new InputError(
+      `${path} has an unsupported tensor type: ${error.message}. It was made for a fork or another version of ` +
+        'llama.cpp. Choose a standard quantisation, such as Q4_K_M.',
+    );
   }
   switch (codeOf(error)) {
     case undefined:

@@ -1,4 +1,4 @@
-import { GGUFValueType } from '@huggingface/gguf';
+import { GGMLQuantizationType, GGUFValueType } from '@huggingface/gguf';
 import { formatInteger, printable } from '../../protocol/text';
 import { ggufLimits } from '../limits';
 import { DamagedHeaderError, OversizedHeaderError, type Cursor } from './cursor';
@@ -7,10 +7,13 @@ import { alignUp, defaultAlignment, tensorBytes } from './tensor-size';
 
 export interface GgufHeader {
   metadata: Map<string, MetadataValue>;
-  tensorCount: number;
+  tensorNames: string[];
   /** The least size that the whole file has. */
   fileBytes: number;
 }
+
+/** The file is sound, but was written for a fork of llama.cpp, or for another version. */
+export class UnsupportedTypeError extends Error {}
 
 export type MetadataValue = string | number | boolean | PackedArray;
 
@@ -37,13 +40,14 @@ export async function readHeader(cursor: Cursor): Promise<GgufHeader> {
   const metadata = new Map<string, MetadataValue>();
   for (let key = 0; key < keyCount; key++) metadata.set(await readName(cursor), await readValue(cursor));
 
-  let dataBytes = 0;
-  for (let tensor = 0; tensor < tensorCount; tensor++) dataBytes = Math.max(dataBytes, await readTensorEnd(cursor));
+  const tensors: TensorInfo[] = [];
+  while (tensors.length < tensorCount) tensors.push(await readTensorInfo(cursor));
 
   const alignment = metadata.get('general.alignment') ?? defaultAlignment;
   if (typeof alignment !== 'number' || alignment < 1) throw new DamagedHeaderError('its alignment is not valid');
+  const dataBytes = measureData(tensors, alignment);
   const fileBytes = dataBytes > 0 ? alignUp(cursor.offset, alignment) + dataBytes : cursor.offset;
-  return { metadata, tensorCount, fileBytes };
+  return { metadata, tensorNames: tensors.map(({ name }) => name), fileBytes };
 }
 
 async function readTotal(cursor: Cursor, noun: 'tensors' | 'keys'): Promise<number> {
@@ -59,17 +63,40 @@ async function readName(cursor: Cursor): Promise<string> {
   return name;
 }
 
-async function readTensorEnd(cursor: Cursor): Promise<number> {
+interface TensorInfo {
+  name: string;
+  shape: number[];
+  type: number;
+  offset: number;
+}
+
+async function readTensorInfo(cursor: Cursor): Promise<TensorInfo> {
   const name = await readName(cursor);
   const dimensions = await cursor.uint32();
   if (dimensions > 4) throw new DamagedHeaderError(`a tensor has ${dimensions} dimensions`);
   const shape: number[] = [];
   while (shape.length < dimensions) shape.push(await cursor.uint64());
-  const type = await cursor.uint32();
-  // Whether a type exists is for the engine to say. Of an unknown one, only the start can be checked.
-  const end = (await cursor.uint64()) + (tensorBytes(type, shape) ?? 1);
-  if (end <= Number.MAX_SAFE_INTEGER) return end;
-  throw new DamagedHeaderError(`the tensor ${printable(name.slice(0, 64))} has an impossible size`);
+  return { name, shape, type: await cursor.uint32(), offset: await cursor.uint64() };
+}
+
+/** ggml wants each tensor where the one before it ends, so a type's size shows in the offset of the next. */
+function measureData(tensors: TensorInfo[], alignment: number): number {
+  let dataBytes = 0;
+  for (const [index, { name, shape, type, offset }] of tensors.entries()) {
+    const tensor = (): string => `the tensor ${printable(name.slice(0, 64))}`;
+    const bytes = tensorBytes(type, shape);
+    if (bytes === undefined) throw new UnsupportedTypeError(`${tensor()} has type ${type}`);
+    const end = offset + bytes;
+    if (!(end <= Number.MAX_SAFE_INTEGER)) throw new DamagedHeaderError(`${tensor()} has an impossible size`);
+    // Forks have given some of ggml's numbers to quantised types of their own.
+    const typeName = GGMLQuantizationType[type] ?? '';
+    const next = tensors[index + 1];
+    if (typeName.includes('Q') && next && next.offset !== alignUp(end, alignment)) {
+      throw new UnsupportedTypeError(`${tensor()} has type ${type}, but not the size of ggml's ${typeName}`);
+    }
+    dataBytes = Math.max(dataBytes, end);
+  }
+  return dataBytes;
 }
 
 async function readValue(cursor: Cursor): Promise<MetadataValue> {

@@ -1,69 +1,88 @@
 import { posix } from 'node:path';
 import { InputError } from '../../protocol/errors';
-import { nameOfModelFile, withoutPart } from '../../protocol/model-name';
-import { chooseProjectors, isProjectorName } from '../../protocol/projector-names';
-import { quantisationIn } from '../quantisation';
+import { nameOfModelFile, wordsOf } from '../../protocol/model-name';
+import { chooseProjectors } from '../../protocol/projector-names';
+import { withoutPiece } from '../pieces';
+import type { RemoteFile } from './download';
+import { ggufFilesAmong, offersAmong, shortfallOf, type Offer } from './offers';
 import type { Reference } from './reference';
 import type { HubFile } from './repository';
 
-/** One model of a repository. */
-interface Offer {
-  path: string;
-  quantisation: string | undefined;
-  parts: HubFile[];
-}
-
 /** The parts of the model that is meant, and then its projector if it has one. Empty if there is no GGUF model. */
-export function chooseFiles(files: HubFile[], { repository, choice }: Reference): HubFile[] {
-  const ggufs = files.filter(({ path }) => /\.gguf$/i.test(path));
-  const offers = offersIn(ggufs.filter(({ path }) => !isProjectorName(path)));
+export function chooseFiles(files: HubFile[], reference: Reference): RemoteFile[] {
+  const ggufs = ggufFilesAmong(files);
+  const offers = offersAmong(ggufs);
   if (offers.length === 0) return [];
 
-  const chosen = offers.find((offer) => choice === undefined || isMeant(offer, choice));
-  if (!chosen) {
-    const labels = offers.map(({ quantisation, path }) => quantisation ?? nameOfModelFile(posix.basename(path)));
-    throw new InputError(
-      `${repository} has no ${choice ?? ''}. Choose from: ${[...new Set(labels)].sort().join(', ')}.`,
-    );
+  const chosen = chooseOffer(offers, reference);
+  const shortfall = shortfallOf(chosen);
+  if (shortfall) {
+    throw new InputError(`${reference.repository} has only ${shortfall}. Choose another quantisation, or try later.`);
   }
-  const names = ggufs.map(({ path }) => posix.basename(path));
-  const projectors = chooseProjectors(posix.basename(chosen.path), names);
-  const projector = projectors.find((name) => /(?<!b)f16/i.test(name)) ?? projectors[0];
-  return [...chosen.parts, ...ggufs.filter(({ path }) => posix.basename(path) === projector).slice(0, 1)];
+  const paths = ggufs.map(({ path }) => path);
+  const projectors = chosen.isDrafter ? [] : chooseProjectors(chosen.path, paths);
+  const projector = projectors.find((path) => /(?<!b)f16/i.test(posix.basename(path))) ?? projectors[0];
+  return [...chosen.parts, ...ggufs.filter(({ path }) => path === projector)];
 }
 
-/** The likeliest to be meant first. */
-function offersIn(files: HubFile[]): Offer[] {
-  const offers = new Map<string, Offer>();
-  for (const file of files.toSorted((a, b) => a.path.localeCompare(b.path))) {
-    const key = withoutPart(file.path);
-    const offer = offers.get(key) ?? { path: file.path, quantisation: quantisationIn(file.path), parts: [] };
-    offers.set(key, { ...offer, parts: [...offer.parts, file] });
-  }
-  const models = [...offers.values()].filter(({ path, quantisation }) => quantisation ?? !/imatrix/i.test(path));
+function chooseOffer(offers: Offer[], { repository, choice }: Reference): Offer {
+  const matches = choice === undefined ? offers.filter(({ isDrafter }) => !isDrafter) : matchesOf(offers, choice);
+  const [best] = matches.toSorted((a, b) => distanceOf(a) - distanceOf(b));
+  if (!best) throw new InputError(`${repository} has no ${choice ?? ''}. ${describeOffers(offers)}`);
+
+  const rivals = matches.filter(({ quantisation }) => quantisation === best.quantisation);
   // Some repositories have a model both whole and in parts.
-  return models.sort(
-    (a, b) => drafterWords(a) - drafterWords(b) || distanceOf(a) - distanceOf(b) || a.parts.length - b.parts.length,
+  const plainest = rivals
+    .toSorted((a, b) => a.parts.length - b.parts.length)
+    .find((offer) => rivals.every((rival) => isVariantOf(rival, offer)));
+  if (plainest) return plainest;
+  throw new InputError(
+    `${repository} has several such models. Name one after a colon: ${rivals.map(({ path }) => path).join(', ')}.`,
   );
 }
+
+/** By the closest kind of match that there is. A drafter matches only by its own name or folder. */
+function matchesOf(offers: Offer[], choice: string): Offer[] {
+  const models = offers.filter(({ isDrafter }) => !isDrafter);
+  const named = (among: Offer[], namesOf: (offer: Offer) => string[]): Offer[] =>
+    among.filter((offer) => namesOf(offer).some((name) => name.toLowerCase() === withoutPiece(choice).toLowerCase()));
+  const pathsOf = ({ parts }: Offer): string[] => parts.map(({ path }) => path);
+  const folderOf = ({ path }: Offer): string[] => [posix.dirname(path)];
+  const matches = [
+    named(offers, pathsOf),
+    named(models, ({ quantisation = '' }) => [quantisation]),
+    named(models, (offer) => [plainQuantisation(offer)]),
+    named(offers, (offer) => pathsOf(offer).flatMap((path) => fileNamesOf(posix.basename(path)))),
+    named(models, folderOf),
+    named(offers, folderOf),
+  ];
+  return matches.find((found) => found.length > 0) ?? [];
+}
+
+const fileNamesOf = (name: string): string[] => [name, nameOfModelFile(name)];
+
+/** `UD-Q4_K_M` is a publisher's own mix of `Q4_K_M`. */
+const plainQuantisation = ({ quantisation = '' }: Offer): string => quantisation.replace(/^UD-|_MOE$/, '');
 
 /** From Q4_K_M, the usual trade of size for quality. Fewer bits are worse than more. */
-function distanceOf({ quantisation = 'F16' }: Offer): number {
-  const bits = Number(/\d+/.exec(quantisation)?.[0]);
-  return quantisation === 'Q4_K_M' ? 0 : bits >= 4 ? bits : 14 - bits;
+function distanceOf(offer: Offer): number {
+  if (plainQuantisation(offer) === 'Q4_K_M') return offer.quantisation === 'Q4_K_M' ? 0 : 1;
+  const bits = Number(/\d+/.exec(offer.quantisation ?? 'F16')?.[0]);
+  return bits >= 4 ? bits : 14 - bits;
 }
 
-/** A model with heads of its own may have one such word, and the drafter beside it then has another. */
-const drafterWords = ({ path }: Offer): number => path.match(/(?<![a-z])(dflash|eagle|mtp|draft)/gi)?.length ?? 0;
+/** Its path only adds words to that of `plain`, as `m-imat-Q8_0` does to `m-Q8_0`. */
+function isVariantOf(variant: Offer, plain: Offer): boolean {
+  const words = wordsOf(nameOfModelFile(variant.path));
+  return wordsOf(nameOfModelFile(plain.path)).every((word) => words.includes(word));
+}
 
-function isMeant({ quantisation = '', parts }: Offer, choice: string): boolean {
-  const paths = parts.flatMap(({ path }) => [
-    path,
-    posix.dirname(path),
-    posix.basename(path),
-    nameOfModelFile(posix.basename(path)),
-  ]);
-  return [quantisation, quantisation.replace(/^UD-|_MOE$/, ''), ...paths].some(
-    (name) => name.toLowerCase() === choice.toLowerCase(),
+function describeOffers(offers: Offer[]): string {
+  const list = (names: string[]): string => [...new Set(names)].sort().join(', ');
+  const labels = offers.flatMap(({ isDrafter, quantisation, path }) =>
+    isDrafter ? [] : (quantisation ?? nameOfModelFile(posix.basename(path))),
   );
+  const drafters = offers.flatMap(({ isDrafter, path }) => (isDrafter ? path : []));
+  const aside = drafters.length > 0 ? ` These only draft for it: ${list(drafters)}.` : '';
+  return `Choose from: ${list(labels)}.${aside}`;
 }

@@ -1,18 +1,27 @@
 import { createHash } from 'node:crypto';
 import { constants, createReadStream } from 'node:fs';
 import { open, rm, stat, type FileHandle } from 'node:fs/promises';
-import { setTimeout } from 'node:timers/promises';
 import { formatBytes } from '../../protocol/bytes';
 import { InputError } from '../../protocol/errors';
 import { moveIntoPlace } from '../move-into-place';
-import { BusyError, errorForStatus, headersFor, type HubAccess, type HubFile } from './repository';
+import { askHub, type HubAccess, type HubFile } from './repository';
+import { attempts, PassingFault, remedyFor, retrying } from './request';
+
+/** A file that was cut up to fit the hub's size limit. Its pieces are downloaded into one file, end to end. */
+export interface JoinedFile {
+  path: string;
+  bytes: number;
+  pieces: HubFile[];
+}
+
+export type RemoteFile = HubFile | JoinedFile;
 
 export interface DownloadOptions extends HubAccess {
   onProgress?: (doneBytes: number) => void;
 }
 
 /** Puts a file at `path` once its hash is right. Goes on from where an earlier call stopped, however that ended. */
-export async function download(file: HubFile, path: string, options: DownloadOptions = {}): Promise<void> {
+export async function download(file: RemoteFile, path: string, options: DownloadOptions = {}): Promise<void> {
   if (await hasContentOf(file, path, options.signal)) {
     options.onProgress?.(file.bytes);
     return;
@@ -31,68 +40,81 @@ export async function download(file: HubFile, path: string, options: DownloadOpt
 }
 
 /** How much of the file an earlier call has left, going by size alone. */
-export async function bytesPresent(file: HubFile, path: string): Promise<number> {
+export async function bytesPresent(file: RemoteFile, path: string): Promise<number> {
   return (await sizeOf(path)) === file.bytes ? file.bytes : ((await sizeOf(partialOf(file, path))) ?? 0);
 }
 
+/** A hub file, and the range that it fills on disk. */
+interface Piece extends HubFile {
+  start: number;
+  end: number;
+}
+
+function piecesOf(file: RemoteFile): Piece[] {
+  let end = 0;
+  return ('pieces' in file ? file.pieces : [file]).map((piece) => ({
+    ...piece,
+    start: end,
+    end: (end += piece.bytes),
+  }));
+}
+
 /** The digest in the name keeps a file that has changed on the hub from being continued. */
-const partialOf = ({ digest }: HubFile, path: string): string =>
-  `${path}.${encodeURIComponent(digest.hex.slice(0, 12))}.partial`;
+const partialOf = (file: RemoteFile, path: string): string =>
+  `${path}.${encodeURIComponent(piecesOf(file)[0]?.digest.hex.slice(0, 12) ?? '')}.partial`;
 
-const fruitlessAttempts = 3;
-const retryMilliseconds = 300;
-
-/** Asks again after a dropped connection or a passing fault, for as long as that brings more of the file. */
-async function fill(handle: FileHandle, file: HubFile, options: DownloadOptions): Promise<void> {
-  let { size } = await handle.stat();
-  options.onProgress?.(Math.min(size, file.bytes));
-  let busy: BusyError | undefined;
-  for (let failures = 0; size < file.bytes;) {
-    if (failures === fruitlessAttempts) {
-      if (busy) throw busy;
-      throw new InputError(
-        `The download of ${file.path} broke off at ${formatBytes(size)} of ${formatBytes(file.bytes)}. ` +
-          'Check the connection and try again: it will go on from there.',
-      );
+async function fill(handle: FileHandle, file: RemoteFile, options: DownloadOptions): Promise<void> {
+  const written = async (): Promise<number> => (await handle.stat()).size;
+  const fetchRest = async (piece: Piece): Promise<void> => {
+    const before = await written();
+    try {
+      if (before < piece.end) await transfer(handle, piece, before, options);
+    } catch (error) {
+      if (error instanceof PassingFault) error.madeProgress = (await written()) > before;
+      throw error;
     }
-    await setTimeout(failures * retryMilliseconds, undefined, { signal: options.signal });
-    await transfer(handle, file, size, options).catch((error: unknown) => {
-      busy = error instanceof BusyError ? error : undefined;
-      // Every failure of the network comes out of `fetch` as a TypeError.
-      if (!busy && !(error instanceof TypeError)) throw error;
-    });
-    const before = size;
-    ({ size } = await handle.stat());
-    failures = size > before ? 0 : failures + 1;
+  };
+
+  options.onProgress?.(Math.min(await written(), file.bytes));
+  try {
+    for (const piece of piecesOf(file)) await retrying(() => fetchRest(piece), attempts.forFile, options);
+  } catch (error) {
+    if (!(error instanceof PassingFault)) throw error;
+    throw new InputError(
+      `The download of ${file.path} broke off at ${formatBytes(await written())} of ${formatBytes(file.bytes)}: ` +
+        `${error.message}. ${remedyFor(error, 'Check the connection and try again.')} It will go on from there.`,
+    );
   }
 }
 
-async function transfer(handle: FileHandle, file: HubFile, from: number, options: DownloadOptions): Promise<void> {
-  const { signal, onProgress } = options;
-  // `fetch` drops the token when it is sent on to another host, as it is for every large file.
-  const headers = { ...headersFor(options), ...(from > 0 && { range: `bytes=${from}-` }) };
-  const response = await fetch(file.url, { signal, headers });
-  if (!response.ok || !response.body) {
-    await response.body?.cancel();
-    throw errorForStatus(response.status, file.repository, options);
-  }
+async function transfer(handle: FileHandle, piece: Piece, from: number, options: DownloadOptions): Promise<void> {
+  const { status, body } = await askHub(
+    piece,
+    options,
+    from > piece.start ? { range: `bytes=${from - piece.start}-` } : {},
+  );
   // A server may ignore the range and send everything.
-  let position = response.status === 206 ? from : 0;
-  for await (const chunk of response.body as AsyncIterable<Uint8Array>) {
+  let position = status === 206 ? from : piece.start;
+  for await (const chunk of body) {
     for (let written = 0; written < chunk.length;) {
       written += (await handle.write(chunk, written, chunk.length - written, position + written)).bytesWritten;
     }
     position += chunk.length;
-    if (position > file.bytes) return;
-    onProgress?.(Math.max(from, position));
+    if (position > piece.end) return;
+    options.onProgress?.(Math.max(from, position));
   }
+  if (position < piece.end) throw new PassingFault('connection', `${new URL(piece.url).host} sent only a part`);
 }
 
-async function hasContentOf({ bytes, digest }: HubFile, path: string, signal?: AbortSignal): Promise<boolean> {
-  if ((await sizeOf(path)) !== bytes) return false;
-  const hash = digest.kind === 'git' ? createHash('sha1').update(`blob ${bytes}\0`) : createHash('sha256');
-  for await (const chunk of createReadStream(path, { signal, highWaterMark: 2 ** 20 })) hash.update(chunk as Buffer);
-  return hash.digest('hex') === digest.hex;
+async function hasContentOf(file: RemoteFile, path: string, signal?: AbortSignal): Promise<boolean> {
+  if ((await sizeOf(path)) !== file.bytes) return false;
+  for (const { start, end, bytes, digest } of piecesOf(file)) {
+    const hash = digest.kind === 'git' ? createHash('sha1').update(`blob ${bytes}\0`) : createHash('sha256');
+    const chunks = bytes > 0 ? createReadStream(path, { start, end: end - 1, signal, highWaterMark: 2 ** 20 }) : [];
+    for await (const chunk of chunks) hash.update(chunk as Buffer);
+    if (hash.digest('hex') !== digest.hex) return false;
+  }
+  return true;
 }
 
 async function sizeOf(path: string): Promise<number | undefined> {

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { cudaBuilds, folderOfBuild } from '../../../extension/system/cuda-builds';
 import { userDataFolder } from '../../../extension/system/user-data';
 import { buildFakeCuda } from '../../support/fake-cuda';
+import { writeOllamaModel } from '../../support/ollama';
 import { writeRandomModel } from '../../support/random-model';
 import { eventually } from '../eventually';
 import type { EditorWindow } from './editor-window';
@@ -50,6 +51,7 @@ describe('the views of models and devices', () => {
     await page.keyboard.press('Enter');
 
     await row(/Q8_0 · .*fill-in · fits · Shardscope · in use for chat and completion/).waitFor();
+    await page.locator('.notification-list-item', { hasText: 'is downloaded' }).waitFor();
     assert.deepEqual(await window.readSettings(), {
       'shardscope.model': join(sandbox.models, 'owner/gated/gated-Q8_0.gguf'),
     });
@@ -62,6 +64,23 @@ describe('the views of models and devices', () => {
     await eventually(async () => assert.match(JSON.stringify(await window.readSettings()), /SmolLM2|Qwen/));
     await row(/(SmolLM2|Qwen).*fits.*in use for chat/).waitFor();
     await window.screenshot('models-and-devices');
+  });
+
+  it("mark what an Ollama model lacks, and clear a split when the devices' number changes", async () => {
+    const { page, sandbox } = window;
+    const layers = { model: await readFile(join(sandbox.folder, 'gated.gguf')), adapter: 'tuning' };
+    const { model } = writeOllamaModel(join(sandbox.home, '.ollama/models'), 'tuned:1b', layers);
+    await window.writeSettings({ 'shardscope.devices': 'cpu,cpu', 'shardscope.split': '3,1' });
+    await row('tuned:1b (without its adapter)').waitFor();
+    await window.chooseFromMenu('Select Model');
+    await window.pickerRow('tuned:1b (without its adapter)').click();
+    await row(/tuned:1b.*in use for chat/).waitFor();
+
+    await window.chooseFromMenu('Select Devices');
+    await window.pickerRow('3 CPU shards').click();
+    await page.locator('.notification-list-item', { hasText: 'Cleared shardscope.split (3,1)' }).waitFor();
+    assert.deepEqual(await window.readSettings(), { 'shardscope.devices': 'cpu,cpu,cpu', 'shardscope.model': model });
+    await window.screenshot('split-cleared');
   });
 
   it('say why a backend is not used, and install CUDA with consent', async () => {

@@ -56,7 +56,7 @@ it("writes what our parser and the hub's both read back", async () => {
     fc.asyncProperty(models, text, async (model, sought) => {
       const data = await write(path, model);
       const [ours, theirs] = [await readGgufFile(path), await readBack(path)];
-      expect([ours.metadata.size, ours.tensorCount]).toEqual([model.entries.length, model.tensors.length]);
+      expect([ours.metadata.size, ours.tensorNames.length]).toEqual([model.entries.length, model.tensors.length]);
       model.entries.forEach(({ value }, index) => {
         const read = ours.metadata.get(`key${index}`);
         expect(theirs.metadata[`key${index}`]).toEqual(value);

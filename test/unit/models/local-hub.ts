@@ -1,4 +1,5 @@
 import { onTestFinished, vi } from 'vitest';
+import { patience } from '../../../extension/models/hub/request';
 import { serveHub, type Repositories } from '../../support/hub';
 
 export { faults } from '../../support/hub';
@@ -12,4 +13,11 @@ export async function localHub(repositories: Repositories) {
     await hub.close();
   });
   return hub;
+}
+
+/** Shortens the downloader's waits for the rest of the test. */
+export function hurry(waits: Partial<typeof patience> = { firstPauseMs: 1 }): void {
+  const usual = { ...patience };
+  Object.assign(patience, waits);
+  onTestFinished(() => void Object.assign(patience, usual));
 }

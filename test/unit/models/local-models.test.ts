@@ -7,6 +7,8 @@ import { field } from '../../../extension/models/gguf/encoding';
 import { searchLimits } from '../../../extension/models/limits';
 import { abilitiesOf, findLocalModels } from '../../../extension/models/local-models';
 import { modelsFolder } from '../../../extension/models/models-folder';
+import { writeOllamaModel } from '../../support/ollama';
+import { writeRandomModel } from '../../support/random-model';
 import { scratchFolder, writeBareModel, writeSplitModel } from './files';
 
 vi.mock('node:fs/promises', { spy: true });
@@ -97,7 +99,7 @@ describe("a user's models", () => {
       ['c', 'llama.cpp', 'c.gguf'],
       ['d', 'LM Studio', 'd.gguf'],
       ['e', 'LM Studio', 'e.gguf'],
-      ['f:7b', 'Ollama', 'sha256-0a'],
+      ['f:7b (without its template)', 'Ollama', 'sha256-0a'],
       ['g', 'mine', 'g.gguf'],
     ]);
     expect(problems).toEqual([]);
@@ -164,6 +166,60 @@ describe("a user's models", () => {
       ['', ['drafter']],
     ]);
     expect(problems).toEqual([]);
+  });
+
+  it('are not a file of prediction heads alone', async () => {
+    for (const predictionHead of ['alone', 'included'] as const) {
+      await writeRandomModel(at(`ours/${predictionHead}.gguf`), { architecture: 'qwen35', predictionHead });
+    }
+    const { models } = await find();
+    expect(Object.fromEntries(models.map(({ path, drafts }) => [basename(path), drafts]))).toEqual({
+      'alone.gguf': 'only',
+      'included.gguf': 'itself',
+    });
+  });
+
+  it('see with a projector one folder up, and not with one that could be any of theirs', async () => {
+    for (const path of ['one/Q8_0/a-Q8_0', 'two/b', 'two/c', 'three/Q8_0/d-Q8_0', 'three/other/e']) {
+      await writeBareModel(at(`ours/${path}.gguf`));
+      await writeBareModel(at(`ours/${path.split('/')[0]}/mmproj.gguf`), { 'general.type': field.string('mmproj') });
+    }
+    const seeing = (await find()).models.filter(({ canSee }) => canSee);
+    expect(seeing.map(({ name }) => name)).toEqual(['a-Q8_0']);
+  });
+
+  it("are Ollama's with their projectors, and never its base weights under a fine-tune's name alone", async () => {
+    const weights = async (name: string) => readFileSync(await writeBareModel(at(name), { name: field.string(name) }));
+    const [base, other, seeing] = [await weights('base'), await weights('other'), await weights('seeing')];
+    const store = join(home, '.ollama/models');
+    writeOllamaModel(store, 'base:7b', { model: base, license: 'MIT' });
+    const { adapter } = writeOllamaModel(store, 'a-tuned:latest', {
+      model: base,
+      adapter: 'tuning',
+      system: 'Be terse.',
+    });
+    writeOllamaModel(store, 'orphan:latest', { model: other, adapter: 'tuning', template: '{{ .Prompt }}' });
+    writeOllamaModel(store, 'seeing:1b', { model: seeing, projector: 'eyes' });
+
+    const { models, problems } = await find();
+    expect(models.map(({ name, canSee }) => [name, canSee])).toEqual([
+      ['base:7b', false],
+      ['orphan:latest (without its adapter and template)', false],
+      ['seeing:1b', true],
+    ]);
+    expect(problems).toMatchObject([
+      { name: 'a-tuned:latest', message: expect.stringContaining(`give ${adapter} as --lora`) },
+    ]);
+    expect(problems[0].message).toContain('is base:7b with its own adapter and system prompt');
+  });
+
+  it('that are still in pieces are named once, with the remedy', async () => {
+    for (const name of ['a.gguf.part1of2', 'a.gguf.part2of2', 'b.gguf', 'b.gguf.part1of2'])
+      await writeBareModel(at(`ours/${name}`));
+    expect(await find()).toMatchObject({
+      models: [{ name: 'b' }],
+      problems: [{ message: expect.stringMatching(/a.gguf.part1of2 is one piece .* Join .*a.gguf.$/) }],
+    });
   });
 
   it('that are damaged are named once each, and so is a folder that is gone', async () => {

@@ -55,12 +55,6 @@ describe('a model', () => {
     expect((await checkModelFile(path)).name).toBe('a\ufffd[2J\ufffdb\ufffd'.padEnd(200, 'c'));
   });
 
-  it('may have a tensor type that is not known', async () => {
-    await writeBareModel(path);
-    patch(zeros.name, 20, encodeUint32(200));
-    expect(await checkModelFile(path)).toMatchObject({ path });
-  });
-
   it('may be a sparse file above 4 GiB', async () => {
     const headerBytes = statSync(await writeBareModel(path)).size - 4 * 64 * 64;
     patch(zeros.name, 12, encodeUint64(2 ** 25));
@@ -138,6 +132,18 @@ describe('a file that is no model', () => {
     await writeRandomModel(path, { layers: 1 });
     truncateSync(path, Math.ceil(statSync(path).size * 0.6));
     expect(await refusal(checkModelFile(path))).toMatch(/is cut off at 60% \(1\.2 MiB of 2 MiB\)\. Download it again/);
+  });
+
+  it.each([
+    ['a number that ggml lacks', 200, 'type 200'],
+    ['a number that ggml has dropped', 31, 'type 31'],
+    ["ggml's number for another size", GGMLQuantizationType.Q2_0, "type 42, but not the size of ggml's Q2_0"],
+  ])("has a fork's tensor type, with %s", async (_, type, diagnosis) => {
+    await writeBareModel(path, {}, [zeros, { ...zeros, name: 'next' }]);
+    patch(zeros.name, 4 + 2 * 8, encodeUint32(type));
+    const message = await refusal(checkModelFile(path));
+    expect(message).toContain(`has an unsupported tensor type: the tensor zeros has ${diagnosis}.`);
+    expect(message).not.toMatch(/download/i);
   });
 
   it('is cut off at any byte', async () => {

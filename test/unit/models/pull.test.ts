@@ -26,6 +26,20 @@ it.each([
   ['https://huggingface.co/owner/repo?show_file_info=a.gguf', 'a.gguf'],
 ])('reads %j', (text, choice) => expect(parseReference(text)).toEqual({ repository: 'owner/repo', choice }));
 
+it.each([
+  ['commit/0a1b2c', '0a1b2c', undefined],
+  ['blob/0a1b2c/Q8/a.gguf', '0a1b2c', 'Q8/a.gguf'],
+  ['tree/v1.0', 'v1.0', undefined],
+  ['resolve/refs%2Fpr%2F4/a.gguf', 'refs/pr/4', 'a.gguf'],
+  ['blob/refs/pr/4/a.gguf', 'refs/pr/4', 'a.gguf'],
+])('reads the revision of %j', (page, revision, choice) =>
+  expect(parseReference(`https://huggingface.co/owner/repo/${page}`)).toEqual({
+    repository: 'owner/repo',
+    revision,
+    choice,
+  }),
+);
+
 it.each(['', 'repo', '../up', 'a/..', 'https://example.org/owner/repo', 'a/b/c'])('refuses %j', (text) =>
   expect(() => parseReference(text)).toThrow('Give owner/repo'),
 );
@@ -69,9 +83,56 @@ describe('the choice of files', () => {
     ['MXFP4', 'm-MXFP4_MOE.gguf', ['m-Q4_K_M.gguf']],
     ['MXFP4_MOE', 'm-MXFP4_MOE.gguf', ['m-Q4_K_M.gguf']],
     ['Q8_0', 'Q8_0/model.gguf', ['Q4_K_M/model.gguf']],
+    [undefined, 'm-UD-Q4_K_M.gguf', ['m-IQ4_XS.gguf', 'm-Q4_0.gguf']],
+    [undefined, 'm-Q4_K_M.gguf', ['UD/m-UD-Q4_K_M.gguf']],
+    ['Q5_K_M', 'z-Q5_K_M.gguf', ['z-1-UD-Q5_K_M.gguf']],
+    ['UD-Q4_K_M', 'm-UD-Q4_K_M.gguf', ['m-Q4_K_M.gguf']],
+    ['Q8_0', 'm-Q8_0.gguf', ['m-imat-Q8_0.gguf', 'a/m-Q8_0.gguf']],
+    [undefined, 'm-MXFP4.gguf', ['dspark-m-Q4_K_M.gguf', 'MTP/m-Q4_K_M.gguf']],
+    [undefined, 'Eagle-7B-Q8_0.gguf', ['Eagle-7B-F16.gguf']],
+    ['eagle3-m-Q8_0', 'eagle3-m-Q8_0.gguf', ['m-MXFP4.gguf', 'mmproj-F16.gguf']],
+    ['Q8_0', 'dflash-m-Q8_0.gguf', ['dflash-m-F16.gguf']],
   ])('for %s is %s, and not %j', (choice, meant, others) => {
     const files = [...others, meant].map((path) => ({ path }));
     expect(chooseFiles(files, { repository: 'owner/repo', choice })).toEqual([{ path: meant }]);
+  });
+
+  /** The paths that are chosen among these files, which have these sizes. */
+  const chooseAmong = (sizes: Record<string, number>, choice?: string) =>
+    chooseFiles(
+      Object.entries(sizes).map(([path, bytes]) => ({ path, bytes })),
+      { repository: 'owner/repo', choice },
+    ).map(({ path }) => path);
+
+  it.each([
+    ['eagle3-m-Q8_0.gguf', 20],
+    ['MTP/m-Q8_0.gguf', 20],
+    ['m-Q8_0-MTP.gguf', 1],
+    ['m-assistant-Q8_0.gguf', 1],
+  ])('does not take the drafter %s for the model', (drafter, bytes) => {
+    expect(() => chooseAmong({ 'm-MXFP4.gguf': 10, [drafter]: bytes }, 'Q8_0')).toThrow(
+      `has no Q8_0. Choose from: MXFP4. These only draft for it: ${drafter}.`,
+    );
+  });
+
+  it('takes a model with its prediction heads for a model', () => {
+    expect(chooseAmong({ 'm-Q4_0.gguf': 10, 'm-MTP-Q8_0.gguf': 20 }, 'Q8_0')).toEqual(['m-MTP-Q8_0.gguf']);
+  });
+
+  it("takes the projector of the model's own folder", () => {
+    const sizes = { 'a/model.gguf': 9, 'a/mmproj.gguf': 1, 'b/model.gguf': 9, 'b/mmproj.gguf': 1 };
+    expect(chooseAmong(sizes, 'b')).toEqual(['b/model.gguf', 'b/mmproj.gguf']);
+  });
+
+  it.each([
+    [
+      ['m-7B-Q8_0.gguf', 'm-14B-Q8_0.gguf'],
+      'several such models. Name one after a colon: m-7B-Q8_0.gguf, m-14B-Q8_0.gguf.',
+    ],
+    [['m-Q8_0-00001-of-00003.gguf', 'm-Q8_0-00003-of-00003.gguf'], 'has only 2 of the 3 parts'],
+    [['m-Q8_0.gguf.part1of2'], 'has only 1 of the 2 parts'],
+  ])('refuses to choose among %j', (names, message) => {
+    expect(() => chooseAmong(Object.fromEntries(names.map((name) => [name, 1])), 'Q8_0')).toThrow(message);
   });
 
   it('says what there is instead', () => {
@@ -112,10 +173,36 @@ describe('pull', () => {
     expect(hub.downloads.map(({ from }) => from)).toEqual([0, 5000]);
   });
 
-  it('asks again when the hub is busy', async () => {
-    const hub = await localHub({ 'owner/repo': { 'm.gguf': model } });
-    hub.faults.push(faults.status(429), faults.status(503));
-    expect(readFileSync((await pull('owner/repo', { folder })).path)).toEqual(model);
+  it('joins the pieces of a file, and goes on inside the second', async () => {
+    const pieces = {
+      'm.Q4_K_M.gguf.part1of2': model.subarray(0, 9000),
+      'm.Q4_K_M.gguf.part2of2': model.subarray(9000),
+    };
+    const hub = await localHub({ 'owner/repo': { 'm.Q2_K.gguf': model, ...pieces } });
+    hub.faults.push(faults.send(model.subarray(0, 9000)), faults.dropAfter(1000));
+    const { path } = await pull('owner/repo', { folder });
+    expect(readdirSync(dirname(path))).toEqual(['m.Q4_K_M.gguf']);
+    expect(readFileSync(path)).toEqual(model);
+    await pull('hf.co/owner/repo/blob/main/m.Q4_K_M.gguf.part2of2', { folder });
+    expect(hub.downloads.map(({ from }) => from)).toEqual([0, 0, 1000]);
+  });
+
+  it("keeps a commit's file apart from that of the main branch", async () => {
+    const older = Buffer.concat([model.subarray(0, -1), Buffer.of(1)]);
+    await localHub({ 'owner/repo': { 'm.gguf': model }, 'owner/repo@0a1b': { 'm.gguf': older } });
+    const pulled = [await pull('owner/repo', { folder }), await pull('hf.co/owner/repo/commit/0a1b', { folder })];
+    expect(pulled.map(({ path }) => readFileSync(path))).toEqual([model, older]);
+    expect(await refusal(pull('owner/repo/tree/gone', { folder }))).toContain('that it has the revision gone');
+  });
+
+  it('does without an expired token where none is needed, and else blames the token', async () => {
+    const hub = await localHub({ 'owner/a': { 'm.gguf': model }, 'owner/b': { 'm.gguf': model } });
+    const onProgress = vi.fn();
+    const options = { folder, token: hub.expiredToken, onProgress };
+    expect(readFileSync((await pull('owner/a', options)).path)).toEqual(model);
+    expect(onProgress.mock.calls[0][0].notice).toContain('token has expired');
+    hub.token = 'hf_right';
+    expect(await refusal(pull('owner/b', options))).toMatch(/401. Your access token has expired.* Give a new token/);
   });
 
   it('does not start without room for it', async () => {
@@ -145,7 +232,8 @@ describe('pull', () => {
     const hub = await localHub({ 'owner/a': { 'm.gguf': model }, 'owner/b': { 'm.gguf': model } });
     hub.token = 'hf_right';
     expect(await refusal(pull('owner/a', { folder }))).toMatch(/401.*accept its terms at .*owner\/a, and give a token/);
-    expect(await refusal(pull('owner/a', { folder, token: 'hf_wrong' }))).toContain(
+    hub.listingFaults.push(faults.status(403));
+    expect(await refusal(pull('owner/a', { folder, token: 'hf_other' }))).toContain(
       'check that your token may read it',
     );
     expect(await refusal(pull('owner/a', { folder, token: 'hf_a\nb' }))).not.toContain('hf_a');

@@ -6,7 +6,7 @@ import { pull } from '../../../extension/models/pull';
 import { fetchStarterModel, findStarterModel } from '../../../extension/models/starter';
 import { writeRandomModel } from '../../support/random-model';
 import { refusal, scratchFolder } from './files';
-import { faults, localHub } from './local-hub';
+import { faults, hurry, localHub } from './local-hub';
 import { tinyCheckpoint } from './tiny-checkpoint';
 
 const qwenGguf = 'Qwen/Qwen2.5-Coder-0.5B-Instruct-GGUF';
@@ -17,6 +17,7 @@ const smol = 'HuggingFaceTB/SmolLM2-135M-Instruct';
 let folder: string;
 let model: Buffer;
 beforeEach(async () => {
+  hurry();
   folder = scratchFolder();
   const path = join(scratchFolder(), 'model.gguf');
   await writeRandomModel(path, { layers: 1, width: 64, feedForward: 64, fillIn: true });
@@ -88,7 +89,7 @@ describe('the choice', () => {
   it('does not settle for a worse model while the hub is in trouble', async () => {
     const hub = await localHub({ [qwenGguf]: 503, [smol]: tinyCheckpoint() });
     expect(await refusal(fetchStarterModel({ folder }))).toContain('answered with status 503. Try again later.');
-    expect(hub.listed).toEqual([qwenGguf]);
+    expect(new Set(hub.listed)).toEqual(new Set([qwenGguf]));
   });
 });
 
@@ -136,7 +137,7 @@ describe('a download', () => {
 
   it('gives up when nothing more arrives, and keeps what did', async () => {
     const hub = await hubWithModel();
-    hub.faults.push(...[2048, 0, 0, 0].map(faults.dropAfter));
+    hub.faults.push(...[2048, 0, 0, 0, 0, 0, 0].map(faults.dropAfter));
     expect(await refusal(fetchStarterModel({ folder }))).toContain('broke off at 2 KiB');
     expect(await isFetchedWhole()).toBe(true);
     expect(hub.downloads.at(-1)?.from).toBe(2048);
@@ -152,7 +153,7 @@ describe('a download', () => {
 
   it('starts over when the part that it continued was bad', async () => {
     const hub = await hubWithModel();
-    hub.faults.push((response) => response.end(Buffer.alloc(1000)), faults.status(500));
+    hub.faults.push((response) => response.end(Buffer.alloc(1000)), faults.status(400));
     await refusal(fetchStarterModel({ folder }));
     expect(await isFetchedWhole()).toBe(true);
     expect(hub.downloads.map(({ from }) => from)).toEqual([0, 1000, 1000, 0]);

@@ -14,6 +14,18 @@ it.each([
     ['mmproj-gemma-3-1.gguf', 'mmproj-gemma-3-12b-BF16.gguf'],
     ['mmproj-gemma-3-12b-BF16.gguf'],
   ],
+  ['none with a general name among several models', 'a-7B-Q8_0.gguf', ['b-7B-Q8_0.gguf', 'mmproj-F16.gguf'], []],
+  [
+    "a general name among one model's files",
+    'm-Q8_0.gguf',
+    ['m-UD-Q2_K_XL.gguf', 'm.i1-IQ4_XS.gguf', 'm-MXFP4_MOE-v2.gguf', 'mtp-m-F16.gguf', 'imatrix_m.gguf', 'mmproj.gguf'],
+    ['mmproj.gguf'],
+  ],
+  ['one folder up', 'Q8_0/m-Q8_0.gguf', ['Q4_0/m-Q4_0.gguf', 'mmproj.gguf'], ['mmproj.gguf']],
+  ['one folder up, by name', '/a/m.gguf', ['/b/n.gguf', '/mmproj-m.gguf', '/mmproj-n.gguf'], ['/mmproj-m.gguf']],
+  ['none one folder up, among several models', 'a/model.gguf', ['b/model.gguf', 'mmproj.gguf'], []],
+  ['none two folders up', 'a/b/m.gguf', ['mmproj-m.gguf'], []],
+  ['its own folder first', 'a/m.gguf', ['a/mmproj.gguf', 'mmproj.gguf'], ['a/mmproj.gguf']],
   ['no unfinished download', 'model.gguf', ['mmproj.gguf.partial', '.mmproj.gguf'], []],
 ])('chooses %s', (_, model, others, expected) => {
   expect(chooseProjectors(model, [model, ...others])).toEqual(expected);
