@@ -26,6 +26,7 @@ import { Log } from './editor/status/log';
 import { showMenu } from './editor/status/menu';
 import { StatusItem } from './editor/status/status-item';
 import { findFastestMode } from './editor/tune';
+import { askForWorkerKey } from './editor/worker-key';
 import { WorkspacePrivacy } from './editor/workspace-privacy';
 import { checkFiles } from './models/check-files';
 
@@ -82,6 +83,7 @@ export function activate(context: ExtensionContext): void {
       selectDevices: () => pickDevices(engine),
       findFastestMode: () => findFastestMode(engine, monitor),
       checkCards: () => checkMyCards(context.asAbsolutePath('dist'), engine, monitor),
+      addWorkerKey: askForWorkerKey,
       downloadStarterModel: () => chat.downloadStarter(),
       downloadModel: () => download.start(),
       setHubToken: () => download.askForToken(),

@@ -20,6 +20,7 @@ import { addReport } from './report';
 import { addTune } from './tune';
 import { addVerify } from './verify';
 import { addWorker } from './worker';
+import { addWorkerKeyCommand } from './worker-key';
 
 const exitStatus = { done: 0, failure: 1, badInput: 2 };
 
@@ -31,7 +32,16 @@ async function main(): Promise<void> {
     .exitOverride()
     .configureOutput({ outputError: (message, write) => write(usageMessage(message)) });
   const forModels = [addChat, addComplete, addGraph, addPlan, addLogits, addVerify, addBench, addTune];
-  const forSetUp = [addDevices, addCheck, addModels, addPull, addInstallCuda, addWorker, addReport];
+  const forSetUp = [
+    addDevices,
+    addCheck,
+    addModels,
+    addPull,
+    addInstallCuda,
+    addWorker,
+    addWorkerKeyCommand,
+    addReport,
+  ];
   for (const add of [...forModels, ...forSetUp]) add(program, engine);
   try {
     await program.parseAsync();

@@ -16,7 +16,7 @@ export function addWorker(program: Command, engine: EngineClient): void {
   program
     .command('worker')
     .description("serve this machine's devices to another, which lists them as rpc:HOST:PORT")
-    .option('--host <address>', 'where to listen; whoever can reach it can run code here', '127.0.0.1')
+    .option('--host <address>', 'where to listen', '127.0.0.1')
     .option('--port <n>', '0 for any free one', integerFrom(0, 65535), 50052)
     .option('--devices <list>', 'such as CUDA0,CUDA1 (default: every graphics card, or else the CPU)')
     .option('--threads <n>', 'for the CPU (default: one per core)')
@@ -33,8 +33,9 @@ async function serve(engine: EngineClient, flags: Flags): Promise<never> {
     // Having come up, it is not to blame for the next crash.
     engine.forgetStops();
     note(`Serving ${progress.devices.join(', ')} to one engine at a time. Ctrl+C stops it.`);
+    note('On another machine, or as another user, a client needs the key that `shardscope worker-key` prints here.');
     if (!progress.host.startsWith('127.')) {
-      note('There is no authentication: whoever can reach this port can run code as you. An SSH tunnel is safer.');
+      note('The traffic is not encrypted. Where others can read or change it, use an SSH tunnel instead.');
     }
     print(`rpc:${progress.host}:${port}\n`);
   };

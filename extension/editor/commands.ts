@@ -24,6 +24,7 @@ export type CommandName =
   | 'selectDevices'
   | 'findFastestMode'
   | 'checkCards'
+  | 'addWorkerKey'
   | 'downloadStarterModel'
   | 'downloadModel'
   | 'setHubToken'

@@ -47,8 +47,8 @@ interface Hardware {
   /** Rejects with `input` if the devices do not have that path, and else if it sums wrongly. It may abort or hang. */
   tryAllReduce(trial: PathTrial): Promise<SumTimes>;
   nvidiaDriver(): Promise<NvidiaDriver | undefined>;
-  /** Serves the devices at HOST:PORT, by ggml's RPC protocol. */
-  serve(address: string, devices: string[], threads: number): Promise<never>;
+  /** Serves the devices at HOST:PORT, by ggml's RPC protocol, to clients that have the key. */
+  serve(address: string, key: string, devices: string[], threads: number): Promise<never>;
   cores(): number;
   /** Those that this process may run on; 0 where the system does not say. */
   numaNodes(): number;
@@ -64,7 +64,8 @@ export interface NvidiaDriver {
 
 /** Keep a reference to it while `connect` is pending. ggml aborts if the worker does not answer. */
 export interface NativeWorker {
-  connect(address: string): Promise<void>;
+  /** The key is empty for a stock server. */
+  connect(address: string, key: string): Promise<void>;
   devices(): Promise<Device[]>;
   /** The connection ends once no model is left on it. */
   dispose(): void;

@@ -6,6 +6,7 @@ import type { Params } from '../protocol/engine-api';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
 import { formatAddress, type WorkerAddress } from '../protocol/worker-address';
 import { tryConnect } from '../system/try-connect';
+import { ownWorkerKey } from '../system/worker-keys';
 import type { Addon } from './addon';
 import { backendNameOf, chooseDevices, listDevices } from './devices';
 import type { Job } from './job';
@@ -13,9 +14,10 @@ import type { Job } from './job';
 /** Makes this engine a worker, for as long as it lives. */
 export async function serveDevices(addon: Addon, request: Params<'serve'>, job: Job): Promise<never> {
   const devices = chooseDevices(request.devices, listDevices(addon));
+  const key = await ownWorkerKey();
   const address = await findFreeAddress(request);
   const names = devices.map(backendNameOf);
-  const serving = addon.serve(formatAddress(address), names, request.threads ?? addon.cores());
+  const serving = addon.serve(formatAddress(address), key, names, request.threads ?? addon.cores());
   while (!(await Promise.race([serving, isListening(address)]))) await delay(20);
   job.report({ kind: 'serving', ...address, devices: devices.map(({ name }) => name) });
   return serving;

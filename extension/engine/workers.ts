@@ -1,13 +1,12 @@
 import { lookup } from 'node:dns/promises';
-import { InputError } from '../protocol/errors';
 import { formatAddress, isRemoteDevice, workerLogMark, workerOf, type WorkerAddress } from '../protocol/worker-address';
-import { findWorkerFault } from '../system/worker-probe';
+import { probeWorker } from '../system/worker-probe';
 import type { Addon, Device, NativeWorker } from './addon';
 import { tryPathHere } from './all-reduce/trials';
 import { unlessStalled } from './watchdog';
 
 interface Link {
-  key: string;
+  id: string;
   /** The addresses as they were given. A name may resolve differently the next time, or not at all. */
   spellings: Set<string>;
   users: number;
@@ -52,11 +51,11 @@ export class Workers {
     const spelling = formatAddress(address);
     const findSpelled = (): Link | undefined =>
       [...this.links.values()].find(({ spellings }) => spellings.has(spelling));
-    const key = findSpelled()?.key ?? (await identify(address));
+    const id = findSpelled()?.id ?? (await identify(address));
     // Another call may have connected during the lookup.
-    const known = findSpelled() ?? this.links.get(key);
-    const link = known ?? { key, spellings: new Set(), users: 0, worker: this.connect(address) };
-    this.links.set(link.key, link);
+    const known = findSpelled() ?? this.links.get(id);
+    const link = known ?? { id, spellings: new Set(), users: 0, worker: this.connect(address) };
+    this.links.set(link.id, link);
     link.spellings.add(spelling);
     link.users++;
     return link;
@@ -64,7 +63,7 @@ export class Workers {
 
   private letGo(link: Link): void {
     if (--link.users > 0) return;
-    this.links.delete(link.key);
+    this.links.delete(link.id);
     link.worker.then(
       (worker) => worker.dispose(),
       () => undefined,
@@ -72,13 +71,12 @@ export class Workers {
   }
 
   private async connect(address: WorkerAddress): Promise<NativeWorker> {
-    const fault = await findWorkerFault(address);
-    if (fault) throw new InputError(fault);
-    const key = formatAddress(address);
-    if (!this.logged.has(key)) console.error(`${workerLogMark}rpc:${key}`);
-    this.logged.add(key);
+    const key = await probeWorker(address);
+    const spelling = formatAddress(address);
+    if (!this.logged.has(spelling)) console.error(`${workerLogMark}rpc:${spelling}`);
+    this.logged.add(spelling);
     const worker = new this.addon.Worker();
-    await unlessStalled(worker.connect(key), [`rpc:${key}`]);
+    await unlessStalled(worker.connect(spelling, key), [`rpc:${spelling}`]);
     return worker;
   }
 }

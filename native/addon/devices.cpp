@@ -67,9 +67,11 @@ Napi::Value nvidia_driver(const Napi::CallbackInfo& call) {
 }
 
 Napi::Value serve(const Napi::CallbackInfo& call) {
-  return run_async(call.Env(),
-                   [address = from_js<std::string>(call[0]), devices = from_js_array(call[1], read_device_name),
-                    threads = from_js<int>(call[2])]() -> Deliver { remote::serve(address, devices, threads); });
+  const auto address = from_js<std::string>(call[0]);
+  const auto key = from_js<std::string>(call[1]);
+  const auto devices = from_js_array(call[2], read_device_name);
+  const auto threads = from_js<int>(call[3]);
+  return run_async(call.Env(), [=]() -> Deliver { remote::serve(address, key, devices, threads); });
 }
 
 Napi::Value cores(const Napi::CallbackInfo& call) {

@@ -18,8 +18,10 @@ Napi::Function Worker::define(Napi::Env env) {
 }
 
 Napi::Value Worker::connect(const Napi::CallbackInfo& call) {
-  return run_async(call.Env(), [this, address = from_js<std::string>(call[0])]() -> Deliver {
-    return [this, worker = std::make_shared<const remote::Worker>(address)](Napi::Env env) {
+  const auto address = from_js<std::string>(call[0]);
+  const auto key = from_js<std::string>(call[1]);
+  return run_async(call.Env(), [this, address, key]() -> Deliver {
+    return [this, worker = std::make_shared<const remote::Worker>(address, key)](Napi::Env env) {
       worker_ = worker;
       return nothing(env);
     };

@@ -12,6 +12,7 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 #endif
@@ -21,6 +22,7 @@ namespace {
 
 #ifdef _WIN32
 using Handle = SOCKET;
+const auto poll = WSAPoll;
 #else
 using Handle = int;
 #endif
@@ -80,8 +82,8 @@ std::unique_ptr<Socket> Socket::listen(const char* host, int port) {
   // A worker that has crashed starts again on its port.
   turn_on(made->handle_, SOL_SOCKET, SO_REUSEADDR);
   const auto handle = Handle(made->handle_);
-  const bool listens = bind(handle, address->ai_addr, socklen_t(address->ai_addrlen)) == 0 && ::listen(handle, 1) == 0;
-  return listens ? std::move(made) : nullptr;
+  const bool is_bound = bind(handle, address->ai_addr, socklen_t(address->ai_addrlen)) == 0;
+  return is_bound && ::listen(handle, SOMAXCONN) == 0 ? std::move(made) : nullptr;
 }
 
 std::unique_ptr<Socket> Socket::connect(const char* host, int port) {
@@ -90,6 +92,17 @@ std::unique_ptr<Socket> Socket::connect(const char* host, int port) {
   if (!address || !made) return nullptr;
   const bool is_connected = ::connect(Handle(made->handle_), address->ai_addr, socklen_t(address->ai_addrlen)) == 0;
   return is_connected ? std::move(made) : nullptr;
+}
+
+std::vector<bool> Socket::wait_for_any(const std::vector<const Socket*>& sockets) {
+  std::vector<pollfd> watched(sockets.size());
+  std::transform(sockets.begin(), sockets.end(), watched.begin(), [](const Socket* socket) {
+    return pollfd{Handle(socket->handle_), POLLIN, 0};
+  });
+  uninterrupted([&] { return poll(watched.data(), unsigned(watched.size()), -1); });
+  std::vector<bool> has_news(watched.size());
+  std::transform(watched.begin(), watched.end(), has_news.begin(), [](const pollfd& one) { return one.revents != 0; });
+  return has_news;
 }
 
 Socket::~Socket() {
@@ -120,6 +133,13 @@ size_t Socket::receive_some(void* data, size_t most) const {
     return recv(Handle(handle_), static_cast<char*>(data), int(std::min(most, kMostAtOnce)), 0);
   };
   return size_t(std::max<intptr_t>(0, uninterrupted(receive)));
+}
+
+bool Socket::receive_more(std::string& message, size_t size) const {
+  const size_t known = message.size();
+  message.resize(size);
+  message.resize(known + receive_some(message.data() + known, size - known));
+  return message.size() > known;
 }
 
 }  // namespace shardscope::remote

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
+#include <vector>
 
 namespace shardscope::remote {
 
@@ -16,6 +18,9 @@ class Socket {
   static std::unique_ptr<Socket> listen(const char* host, int port);
   static std::unique_ptr<Socket> connect(const char* host, int port);
 
+  /// Tells of each whether it has bytes, a client to accept, or has ended.
+  static std::vector<bool> wait_for_any(const std::vector<const Socket*>& sockets);
+
   explicit Socket(intptr_t handle) : handle_(handle) {}
   Socket(const Socket&) = delete;
   Socket& operator=(const Socket&) = delete;
@@ -27,6 +32,9 @@ class Socket {
 
   /// Waits for at least one byte. Returns how many it got, or 0 if the connection has ended.
   size_t receive_some(void* data, size_t most) const;
+
+  /// The same, onto the end of a message that will have `size` bytes. False if the connection has ended.
+  bool receive_more(std::string& message, size_t size) const;
 
  private:
   intptr_t handle_;

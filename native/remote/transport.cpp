@@ -1,4 +1,5 @@
-// What ggml's RPC backend sends and receives by, in place of its own transport.cpp. The bytes on the wire are ggml's.
+// What ggml's RPC backend sends and receives by, in place of its own transport.cpp.
+// A worker's clients first prove its key (handshake.h). From then on, the bytes on the wire are ggml's.
 // A message leaves in one packet instead of three, and a client's graphs stay on the worker (kept_graphs.h).
 
 #include "ggml-rpc/transport.h"
@@ -9,9 +10,13 @@
 #include <optional>
 #include <vector>
 
+#include "remote/gate.h"
+#include "remote/handshake.h"
 #include "remote/kept_graphs.h"
+#include "remote/keys.h"
 #include "remote/socket.h"
 
+using shardscope::remote::Gate;
 using shardscope::remote::KeptGraphs;
 using shardscope::remote::Socket;
 
@@ -24,6 +29,10 @@ constexpr size_t kBufferSize = size_t{64} << 10;
 /// So a process that serves opens no other port, and no connection.
 std::atomic<bool> is_serving{false};
 
+std::string key_at(const char* host, int port) {
+  return shardscope::remote::key_of(std::string(host) + ":" + std::to_string(port));
+}
+
 }  // namespace
 
 struct socket_t::impl {
@@ -34,6 +43,7 @@ struct socket_t::impl {
 
   std::unique_ptr<Socket> socket;
   std::optional<KeptGraphs> graphs;  ///< Only a client has them.
+  std::optional<Gate> gate;          ///< A server has this instead of a socket.
   KeptGraphs::Message outgoing;
   std::vector<uint8_t> incoming = std::vector<uint8_t>(kBufferSize);
   size_t incoming_begin = 0;
@@ -45,18 +55,24 @@ socket_t::socket_t(std::unique_ptr<impl> p) : pimpl(std::move(p)) {}
 socket_t::~socket_t() = default;
 
 socket_ptr socket_t::create_server(const char* host, int port) {
-  if (is_serving) return nullptr;
-  socket_ptr server = impl::wrap(Socket::listen(host, port));
-  is_serving = server != nullptr;
-  return server;
+  const std::string key = key_at(host, port);
+  std::unique_ptr<Socket> listener = is_serving || key.empty() ? nullptr : Socket::listen(host, port);
+  if (!listener) return nullptr;
+  is_serving = true;
+  auto server = std::make_unique<impl>();
+  server->gate.emplace(std::move(listener), key);
+  return socket_ptr(new socket_t(std::move(server)));
 }
 
 socket_ptr socket_t::connect(const char* host, int port) {
-  return is_serving ? nullptr : impl::wrap(Socket::connect(host, port), KeptGraphs());
+  const std::string key = key_at(host, port);
+  std::unique_ptr<Socket> worker = is_serving ? nullptr : Socket::connect(host, port);
+  const bool is_let_in = worker && (key.empty() || shardscope::remote::prove_key(*worker, key));
+  return is_let_in ? impl::wrap(std::move(worker), KeptGraphs()) : nullptr;
 }
 
 socket_ptr socket_t::accept() {
-  return impl::wrap(pimpl->socket->accept());
+  return pimpl->gate ? impl::wrap(pimpl->gate->admit()) : nullptr;
 }
 
 bool socket_t::send_data(const void* data, size_t size) {

@@ -6,6 +6,7 @@
 
 #include "ggml-rpc.h"
 #include "remote/caches.h"
+#include "remote/keys.h"
 #include "runtime/errors.h"
 #include "runtime/log.h"
 
@@ -24,7 +25,8 @@ std::string fresh_endpoint(const std::string& address) {
 
 }  // namespace
 
-Worker::Worker(const std::string& address) {
+Worker::Worker(const std::string& address, const std::string& key) {
+  set_key(address, key);
   const std::string endpoint = fresh_endpoint(address);
   connection_.reset(ggml_backend_rpc_init(endpoint.c_str(), 0));
   ggml_backend_reg_t server = ggml_backend_rpc_add_server(endpoint.c_str());
@@ -50,7 +52,8 @@ ggml_backend_dev_t find_device(const std::string& name) {
   return found == connected.end() ? nullptr : found->second;
 }
 
-void serve(const std::string& address, std::vector<ggml_backend_dev_t> devices, int threads) {
+void serve(const std::string& address, const std::string& key, std::vector<ggml_backend_dev_t> devices, int threads) {
+  set_key(address, key);
   const runtime::LoggedError error;
   ggml_backend_rpc_start_server(address.c_str(), nullptr, threads, devices.size(), devices.data());
   throw runtime::Refusal("The worker cannot serve " + address + ": " + error.message() + ". Try another port.");

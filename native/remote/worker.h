@@ -11,8 +11,8 @@ namespace shardscope::remote {
 /// ggml aborts if a worker does not answer, now or later.
 class Worker {
  public:
-  /// `address` is HOST:PORT.
-  explicit Worker(const std::string& address);
+  /// `address` is HOST:PORT. The key is empty for a stock server.
+  Worker(const std::string& address, const std::string& key);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker();
@@ -28,7 +28,8 @@ class Worker {
 /// Among those of the workers that are connected. Null if there is none of that name.
 ggml_backend_dev_t find_device(const std::string& name);
 
-/// Serves these devices to one client after another. It ends only by throwing.
-[[noreturn]] void serve(const std::string& address, std::vector<ggml_backend_dev_t> devices, int threads);
+/// Serves these devices to one client after another, if it has the key. It ends only by throwing.
+[[noreturn]] void serve(const std::string& address, const std::string& key, std::vector<ggml_backend_dev_t> devices,
+                        int threads);
 
 }  // namespace shardscope::remote

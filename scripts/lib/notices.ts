@@ -31,7 +31,8 @@ export async function writeNotices(inputs: string[]): Promise<void> {
     })),
   );
   const stb = { title: 'stb_image', text: 'By Sean Barrett, who has placed it in the public domain.' };
-  const sections = [...native, stb, ...packages].map(
+  const sha256 = { title: 'SHA-256', text: 'By Igor Pavlov, who has placed it in the public domain.' };
+  const sections = [...native, stb, sha256, ...packages].map(
     ({ title, text }) => `${title}\n${'='.repeat(title.length)}\n\n${text.trim()}\n`,
   );
   await writeFile(

@@ -3,7 +3,7 @@ import { Workers } from '../../../extension/engine/workers';
 
 const lookup = vi.hoisted(() => vi.fn());
 vi.mock('node:dns/promises', () => ({ lookup }));
-vi.mock('../../../extension/system/worker-probe', () => ({ findWorkerFault: async () => undefined }));
+vi.mock('../../../extension/system/worker-probe', () => ({ probeWorker: async () => '' }));
 
 it('keeps to one connection to a worker whose name resolves differently each time', async () => {
   lookup.mockImplementation(async () => ({ address: `192.0.2.${lookup.mock.calls.length}` }));

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <string>
+
+#include "remote/socket.h"
+
+namespace shardscope::remote {
+
+/// A worker's only port. ggml's server reads nothing from a client that has not proved the key (handshake.h).
+class Gate {
+ public:
+  Gate(std::unique_ptr<Socket> listener, std::string key) : listener_(std::move(listener)), key_(std::move(key)) {}
+
+  /// Waits for a client that has the key. One that stalls in its handshake keeps no other waiting.
+  std::unique_ptr<Socket> admit();
+
+ private:
+  struct Visitor {
+    std::unique_ptr<Socket> socket;
+    std::string challenge;  ///< Empty until it has knocked.
+    std::string received;   ///< Of its knock, and then of its proof.
+  };
+
+  enum class Standing { kUnproved, kAdmitted, kRefused };
+
+  Standing hear(Visitor& visitor) const;
+
+  std::unique_ptr<Socket> listener_;
+  std::string key_;
+  std::list<Visitor> visitors_;  ///< The oldest first.
+};
+
+}  // namespace shardscope::remote
