@@ -12,6 +12,7 @@ import { IdleUnload } from './editor/idle-unload';
 import { registerInspectorEditors } from './editor/inspector/custom-editors';
 import { GraphPanel } from './editor/inspector/graph-panel';
 import { LanguageModelProvider } from './editor/language-model/provider';
+import { showModelWarnings } from './editor/model-warnings';
 import { CudaSetup } from './editor/models/cuda-setup';
 import { DevicesView } from './editor/models/devices-view';
 import { ModelDownload } from './editor/models/model-download';
@@ -44,6 +45,8 @@ export function activate(context: ExtensionContext): void {
   owner.register(onSettingsChanged(() => monitor.noteSettingsChanged()));
   owner.register(onSettingsChanged(() => engine.forgetStops()));
   owner.register(new IdleUnload(engine, monitor, readIdleMinutes));
+  const ownSettings = `@ext:${context.extension.id}`;
+  owner.register(showModelWarnings(monitor, ownSettings));
 
   const privacy = owner.register(new WorkspacePrivacy());
   const completion = owner.register(new CodeCompletion(engine, monitor, privacy, context.globalState));
@@ -97,7 +100,7 @@ export function activate(context: ExtensionContext): void {
       toggleCompletion,
       toggleCompletionForLanguage,
       snoozeCompletion: () => completion.snooze.toggle(),
-      openSettings: () => openSettings(`@ext:${context.extension.id}`),
+      openSettings: () => openSettings(ownSettings),
       installCuda: () => cuda.install().finally(() => devices.refresh()),
       restartEngine: () => restartEngine(engine, monitor).finally(() => devices.refresh()),
       reportBug: () => showBugReport(context.extension, engine, log),

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { parseEngineOptions, type EngineOptions } from '../client/engine-options';
 import { checkFiles } from '../models/check-files';
-import type { EngineConfig } from '../protocol/engine-config';
+import { chatTemplates, type EngineConfig } from '../protocol/engine-config';
 import { InputError } from '../protocol/errors';
 
 export type EngineFlags = Partial<EngineOptions>;
@@ -25,6 +25,7 @@ export function withEngineFlags(command: Command): Command {
     .option('--gpu-layers <n>', 'layers on the devices; the rest stay on the host')
     .option('--experts-on-host', 'keep the experts of a mixture on the host')
     .option('--lora <path>', 'a LoRA adapter')
+    .option('--chat-template <name|path>', `${chatTemplates.join(', ')}, or a Jinja file (default: the model's own)`)
     .option('--threads <n>', 'CPU threads in all (default: one per core)')
     .option('--context <n>', "tokens of context (default: the model's, up to 8192)")
     .option('--cache-type <type>', 'f16, q8_0, q4_0 and others; K,V for different types')

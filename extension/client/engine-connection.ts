@@ -17,7 +17,7 @@ import {
   type Progress,
   type Results,
 } from '../protocol/engine-api';
-import { EngineStoppedError, InputError } from '../protocol/errors';
+import { EngineStoppedError, InputError, ModelError } from '../protocol/errors';
 import type { EngineLocation } from './engine-location';
 import { attachOrStart, type EngineProcess } from './engine-process';
 import { Heartbeat } from './heartbeat';
@@ -137,6 +137,7 @@ export class EngineConnection {
     } catch (error) {
       if (error instanceof ResponseError) {
         if (error.code === errorCodes.input) throw new InputError(error.message);
+        if (error.code === errorCodes.model) throw new ModelError(error.message);
         if (error.code === errorCodes.failure) throw new Error(error.message);
         if (error.code === errorCodes.fatal) throw await this.lose(() => new EngineStoppedError(error.message));
       }

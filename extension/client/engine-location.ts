@@ -1,8 +1,14 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { lstatSync, mkdirSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, statSync } from 'node:fs';
 import { tmpdir, userInfo } from 'node:os';
-import { join } from 'node:path';
+import { isAbsolute, join, resolve } from 'node:path';
 import { InputError, messageOf } from '../protocol/errors';
+
+/** An engine's id, which names its socket. */
+const idLength = 12;
+
+/** In bytes, on macOS; Linux takes 107. A longer path is cut short, which would put the socket in a folder above. */
+const maxSocketPath = 103;
 
 /** Where an engine's code is, and where it is reached. */
 export interface EngineLocation {
@@ -20,12 +26,12 @@ export function sharedEngine(distFolder: string): EngineLocation {
     (file) => statSync(join(distFolder, file), { throwIfNoEntry: false })?.mtimeMs,
   );
   const build = createHash('sha256').update(JSON.stringify([distFolder, stamps]));
-  return locate(distFolder, build.digest('hex').slice(0, 12));
+  return locate(distFolder, build.digest('hex').slice(0, idLength));
 }
 
 /** An engine that no other client finds. */
 export function privateEngine(distFolder: string): EngineLocation {
-  return locate(distFolder, randomBytes(6).toString('hex'));
+  return locate(distFolder, randomBytes(idLength / 2).toString('hex'));
 }
 
 function locate(distFolder: string, id: string): EngineLocation {
@@ -41,9 +47,7 @@ function locate(distFolder: string, id: string): EngineLocation {
 /** A folder that only this user can enter, which is what keeps others from the socket. */
 function ownFolder(): string {
   const uid = process.getuid?.();
-  const runtime = process.env.XDG_RUNTIME_DIR;
-  const isOurs = runtime && statSync(runtime, { throwIfNoEntry: false })?.uid === uid;
-  const folder = join(isOurs ? runtime : tmpdir(), `shardscope-${uid ?? 'engine'}`);
+  const folder = chooseFolder(uid);
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
   } catch (error) {
@@ -56,6 +60,17 @@ function ownFolder(): string {
     );
   }
   return folder;
+}
+
+/** A relative `XDG_RUNTIME_DIR` counts as unset, as its specification says. */
+function chooseFolder(uid: number | undefined): string {
+  const below = (parent: string): string => resolve(parent, `shardscope-${uid ?? 'engine'}`);
+  // On Windows the socket is a pipe, whose name is no path.
+  if (uid === undefined) return below(tmpdir());
+  const { XDG_RUNTIME_DIR: runtime = '' } = process.env;
+  const isOurs = isAbsolute(runtime) && existsSync(runtime) && statSync(runtime).uid === uid;
+  const folders = [...(isOurs ? [runtime] : []), tmpdir()].filter(isAbsolute).map(below);
+  return folders.find((folder) => Buffer.byteLength(folder) + 1 + idLength <= maxSocketPath) ?? below('/tmp');
 }
 
 export function unwritableFolder(folder: string, cause: unknown): InputError {

@@ -5,7 +5,9 @@ import {
   allReduces,
   builtInDrafts,
   cacheTypes,
+  chatTemplates,
   cudaFastPaths,
+  maxContext,
   maxDevices,
   modes,
   type EngineConfig,
@@ -75,10 +77,10 @@ const cacheType: Reader<NonNullable<EngineConfig['cacheType']>> = {
   },
 };
 
-const draft: Reader<string> = {
-  expected: `${oneOf(builtInDrafts).expected}, or a path`,
-  read: (text) => oneOf(builtInDrafts).read(text) ?? path.read(text),
-};
+const nameOrPath = (names: readonly string[]): Reader<string> => ({
+  expected: `${oneOf(names).expected}, or a path`,
+  read: (text) => oneOf(names).read(text) ?? path.read(text),
+});
 
 const readers: { [Name in OptionName]-?: Reader<NonNullable<EngineConfig[Name]>> } = {
   model: path,
@@ -91,15 +93,16 @@ const readers: { [Name in OptionName]-?: Reader<NonNullable<EngineConfig[Name]>>
   expertsOnHost: onOrOff,
   lora: path,
   threads: integer(1, 512),
-  context: integer(1, 2 ** 24),
+  context: integer(1, maxContext),
   cacheType,
   flashAttention: onOrOff,
   kvOnHost: onOrOff,
   allReduce: oneOf(allReduces),
   allReduceBits: { expected: '32 or 16', read: (text) => ([32, 16] as const).find((bits) => String(bits) === text) },
   cudaFastPaths: oneOf(cudaFastPaths),
-  draft,
+  draft: nameOrPath(builtInDrafts),
   projector: path,
+  chatTemplate: nameOrPath(chatTemplates),
 };
 
 export const engineOptionNames = Object.keys(readers) as OptionName[];

@@ -9,7 +9,8 @@ import { EngineStoppedError } from '../protocol/errors';
 import { tryConnect } from '../system/try-connect';
 import { engineEnvironment } from './engine-environment';
 import { unwritableFolder, type EngineLocation } from './engine-location';
-import { describeExit, explainStop } from './explain-stop';
+import { describeExit, explainFailedStart, explainStop } from './explain-stop';
+import { raiseLimits } from './system-limits';
 
 const startTimeoutMs = 30_000;
 const exitTimeoutMs = 1000;
@@ -57,10 +58,13 @@ export async function attachOrStart(location: EngineLocation): Promise<EnginePro
     const hadEnded = child.hasEnded();
     const socket = await tryConnect({ path: location.socket });
     if (socket) return { socket, wasRunning: false, markLog, dismissAllBut, explainStop: explain, end };
-    if (hadEnded) throw await explain();
+    if (hadEnded) throw await explainFailedStart(location.log, logOffset, await child.ending);
   }
   child.kill();
-  throw new EngineStoppedError(`The engine did not start within ${startTimeoutMs / 1000} s. See ${location.log}.`);
+  throw new EngineStoppedError(
+    `The engine did not start within ${startTimeoutMs / 1000} s. Node waits so if it gets no threads. ` +
+      `${raiseLimits()} Its log is ${location.log}.`,
+  );
 }
 
 const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;

@@ -3,7 +3,7 @@ import type { Engine } from '../client/engine-client';
 import type { CallOptions } from '../client/engine-connection';
 import type { ModelInfo, Params, Role } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
-import { EngineStoppedError, InputError, messageOf } from '../protocol/errors';
+import { EngineStoppedError, InputError, messageOf, ModelError } from '../protocol/errors';
 import { unlessAborted } from '../protocol/unless-aborted';
 import { Topic } from './topic';
 
@@ -48,7 +48,7 @@ export class EngineMonitor {
 
   constructor(
     private readonly engine: Engine,
-    private readonly checkFiles: (config: EngineConfig) => Promise<EngineConfig>,
+    private readonly checkFiles: (config: EngineConfig, role: Role) => Promise<EngineConfig>,
   ) {}
 
   get state(): EngineState {
@@ -80,7 +80,7 @@ export class EngineMonitor {
       asked: target.config,
       signal,
       result: this.track(role, state, signal, async () => {
-        const config = await this.checkFiles(target.config);
+        const config = await this.checkFiles(target.config, role);
         const model = await this.engine.call('load', { role, config }, { signal, onProgress: report });
         load.loaded = { config, model };
         this.loaded.emit(role, model);
@@ -161,6 +161,7 @@ export class EngineMonitor {
     try {
       return await work();
     } catch (error) {
+      if (error instanceof ModelError) this.loads.delete(role);
       if (error instanceof EngineStoppedError) this.noteStopped(error);
       else if (!signal?.aborted && !isRefusedQuestion(role, state, error)) this.fail('failed', error);
       throw error;
@@ -179,4 +180,4 @@ export class EngineMonitor {
 
 /** That is the question's fault, and whoever asked it is told. Completion has only the status item to tell. */
 const isRefusedQuestion = (role: Role, state: EngineState, error: unknown): boolean =>
-  role === 'chat' && state.kind === 'generating' && error instanceof InputError;
+  role === 'chat' && state.kind === 'generating' && error instanceof InputError && !(error instanceof ModelError);

@@ -32,6 +32,6 @@ export function chooseModel(role: Role, read: (setting: string) => unknown): Mod
 
 /** The options that completion can set for itself, and those that then no longer fit. */
 const overrides: { option: OptionName; drops: OptionName[] }[] = [
-  { option: 'model', drops: ['lora', 'draft', 'projector'] },
+  { option: 'model', drops: ['lora', 'draft', 'projector', 'chatTemplate'] },
   { option: 'devices', drops: ['mode', 'split', 'memory'] },
 ];

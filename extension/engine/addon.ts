@@ -104,6 +104,8 @@ export interface NativeOptions {
   allReduceBits: 32 | 16;
   /** As in `EngineConfig`. */
   draft: string | undefined;
+  /** Jinja source, in the place of the model's own. */
+  chatTemplate?: string;
 }
 
 export type NativeSnapshot = Pick<Snapshot, 'tokens' | 'devices' | 'buffers' | 'nodes' | 'collectives' | 'failure'>;
@@ -140,10 +142,13 @@ export interface NativeModel {
 
 export interface ModelFacts {
   context: number;
+  trainedContext: number;
   /** The most tokens that one step takes. */
   batch: number;
   vocabulary: number;
   tokens: Partial<Record<Marker | 'start', number>>;
+  /** Its own, in its file. */
+  hasChatTemplate: boolean;
   canCallTools: boolean;
   drafter: Drafter;
   /** In tokens; 0 without a drafter. */

@@ -23,7 +23,7 @@ export async function bench(
       const step = Array.from({ length: Math.min(perStep, tokens - done) }, () =>
         Math.floor(Math.random() * vocabulary),
       );
-      await model.watch(context.read(step, Number(perStep === 1 || done + perStep >= tokens)));
+      await model.watch(() => context.read(step, Number(perStep === 1 || done + perStep >= tokens)));
     }
   };
   const time = async (context: NativeContext, tokens: number, perStep: number): Promise<number> => {

@@ -1,6 +1,7 @@
 import type { Drafter, ModelInfo, Role } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
-import { isInputError, messageOf } from '../protocol/errors';
+import { isInputError, messageOf, ModelError } from '../protocol/errors';
+import type { FileStamps } from '../system/file-stamps';
 import { nameOfModel } from '../system/model-name';
 import type {
   Addon,
@@ -13,11 +14,13 @@ import type {
 } from './addon';
 import { completionContextLimit } from './completion-context';
 import { optionsToLoad, type LoadOptions } from './load-options';
+import { refuseChangedFiles } from './model-files';
 import { defaultSampling, samplingOf } from './sampling';
 import { Sequence } from './sequence';
 import type { Turns } from './turns';
 import { findProjectors } from './vision/find-projectors';
 import { Vision } from './vision/vision';
+import { warningsFor } from './warnings';
 import { unlessStalled } from './watchdog';
 import type { Workers } from './workers';
 
@@ -26,6 +29,7 @@ interface Surroundings {
   steps: Turns;
   /** The model that it replaces has been freed, so that the free memory is what it can have. */
   roomMade: Promise<unknown>;
+  stamps: FileStamps;
 }
 
 interface Loading {
@@ -46,12 +50,12 @@ export class LoadedModel {
   /** The same for one step each, which is watched. */
   readonly steps: Pick<Turns, 'take'>;
   readonly vision: Vision;
-  private readonly info: Omit<ModelInfo, 'context' | 'vision' | 'drafter'>;
+  private readonly info: Omit<ModelInfo, 'context' | 'vision' | 'drafter' | 'warnings'>;
   private readonly completionContext: number;
   private drafter: Drafter;
   private readonly sequences = new Map<Role, Sequence>();
 
-  static load(config: EngineConfig, { workers, steps, roomMade }: Surroundings): Loading {
+  static load(config: EngineConfig, { workers, steps, roomMade, stamps }: Surroundings): Loading {
     const native = new workers.addon.Model();
     const reach = workers.reach(config.devices);
     const givenUp = new AbortController();
@@ -67,7 +71,8 @@ export class LoadedModel {
       const options = await optionsToLoad(config, { ...addon, plan });
       const projectors = await findProjectors(addon, config);
       await unlessStalled(native.load(options), namesOf(options), () => native.progress());
-      return (loaded = new LoadedModel(addon, native, options, projectors, steps));
+      refuseChangedFiles(stamps);
+      return (loaded = new LoadedModel(addon, native, options, projectors, steps, stamps));
     });
     return {
       model,
@@ -90,9 +95,10 @@ export class LoadedModel {
     readonly options: LoadOptions,
     projectors: string[] | string,
     turns: Turns,
+    private readonly stamps: FileStamps,
   ) {
     this.turns = turns.needing(processorsOf(options));
-    this.steps = { take: (task, turn) => this.turns.take(() => this.watch(task()), turn) };
+    this.steps = { take: (task, turn) => this.turns.take(() => this.watch(task), turn) };
     this.facts = native.describe();
     this.completionContext = Math.min(this.facts.context, completionContextLimit(options, native));
     this.vision = new Vision(addon, native, projectors, this.steps);
@@ -111,12 +117,18 @@ export class LoadedModel {
     };
   }
 
-  watch<Result>(step: Result | Promise<Result>): Promise<Result> {
-    return unlessStalled(step, this.info.devices);
+  /** A step on weights that have changed would give other text, or end the process. */
+  async watch<Result>(step: () => Result | Promise<Result>): Promise<Result> {
+    refuseChangedFiles(this.stamps);
+    const result = await unlessStalled(step(), this.info.devices);
+    refuseChangedFiles(this.stamps);
+    return result;
   }
 
   infoFor(role: Role): ModelInfo {
-    const info = { ...this.info, context: this.contextSize(role), vision: this.vision.status, drafter: this.drafter };
+    const context = this.contextSize(role);
+    const warnings = warningsFor(this, this.info.name, role, context);
+    const info = { ...this.info, context, warnings, vision: this.vision.status, drafter: this.drafter };
     // A model's recommendations are for chat: a penalty on repeats would keep code from using a name twice.
     return role === 'chat' ? info : { ...info, sampling: defaultSampling, drafter: { kind: 'off' } };
   }
@@ -164,7 +176,9 @@ export class LoadedModel {
 
   async openContext(outputs: number, role: Role = 'chat', drafts = false): Promise<NativeContext> {
     const context = new this.addon.Context();
-    await context.open(this.native, { outputs, size: this.contextSize(role), drafts });
+    await context.open(this.native, { outputs, size: this.contextSize(role), drafts }).catch((error: unknown) => {
+      throw isInputError(error) ? new ModelError(messageOf(error)) : error;
+    });
     return context;
   }
 }

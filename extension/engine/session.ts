@@ -9,7 +9,7 @@ import {
 import * as z from 'zod';
 import { version } from '../../package.json';
 import { errorCodes, progressMethod, requestSchemas, type Greeting, type Method } from '../protocol/engine-api';
-import { codeOf, InputError, isInputError, messageOf } from '../protocol/errors';
+import { codeOf, InputError, isInputError, messageOf, ModelError } from '../protocol/errors';
 import { maxOpenRequests } from '../protocol/limits';
 import { unlessAborted } from '../protocol/unless-aborted';
 import { Claims } from './claims';
@@ -76,6 +76,7 @@ export function serve(socket: Socket, shared: Shared, onFatal: (cause: unknown) 
 }
 
 function errorCodeOf(error: unknown): number {
+  if (error instanceof ModelError) return errorCodes.model;
   if (isInputError(error)) return errorCodes.input;
   return codeOf(error) === 'fatal' ? errorCodes.fatal : errorCodes.failure;
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { pathSchema, type AllReduceChoice } from './all-reduce';
-import { engineConfigSchema, type Mode } from './engine-config';
+import { engineConfigSchema, maxContext, type Mode } from './engine-config';
 import type { Profile, Values, Verdict } from './measurements';
 import type { Snapshot } from './snapshot';
 
@@ -140,7 +140,7 @@ export const requestSchemas = {
   /** The snapshot of a step of `batch` tokens, from the model's header alone. */
   plan: z.object({
     config: engineConfigSchema,
-    batch: z.int().positive(),
+    batch: z.int().positive().max(maxContext),
     /** For a graphics card per size in `config.memory`, instead of this machine's devices. */
     imagined: z.boolean().optional(),
     /** If the graph could be built but would not run, gives its snapshot with the failure, instead of an error. */
@@ -249,6 +249,8 @@ export interface ModelInfo {
   devices: string[];
   /** Completes "It fits with …", if the engine gave something up for that. */
   fitsWith?: string;
+  /** Whole sentences on why its output may be worse than the model can give. */
+  warnings: string[];
   /** With only the candidates that had to be tried. */
   allReduce: AllReduceChoice;
   /** Of the role that it was loaded for. */
@@ -304,4 +306,4 @@ export interface Greeting {
 export const progressMethod = 'progress';
 
 /** JSON-RPC error codes. After `fatal` the engine exits, as its devices can no longer be trusted. */
-export const errorCodes = { input: 1, failure: 2, fatal: 3 } as const;
+export const errorCodes = { input: 1, failure: 2, fatal: 3, model: 4 } as const;

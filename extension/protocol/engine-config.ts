@@ -5,7 +5,10 @@ export const cacheTypes = ['f32', 'f16', 'bf16', 'q8_0', 'q5_1', 'q5_0', 'q4_1',
 export const allReduces = ['auto', 'backend', 'copies', 'host'] as const;
 export const cudaFastPaths = ['auto', 'off', 'on', 'host'] as const;
 export const builtInDrafts = ['ngram', 'mtp', 'off'] as const;
+export const chatTemplates = ['chatml', 'llama2', 'llama3', 'mistral', 'gemma', 'alpaca', 'vicuna'] as const;
 export const maxDevices = 16;
+/** In tokens. No model was trained on more, and even a dry run needs memory for each. */
+export const maxContext = 2 ** 24;
 /** The most context that the runtime takes if none is set. */
 export const maxDefaultContext = 8192;
 
@@ -28,7 +31,7 @@ export const engineConfigSchema = z.object({
   lora: z.string().optional(),
   /** CPU threads in all. */
   threads: z.int().positive().optional(),
-  context: z.int().positive().optional(),
+  context: z.int().positive().max(maxContext).optional(),
   /** The types of the K and the V cache. */
   cacheType: z.tuple([z.enum(cacheTypes), z.enum(cacheTypes)]).optional(),
   flashAttention: z.boolean().optional(),
@@ -42,6 +45,8 @@ export const engineConfigSchema = z.object({
   draft: z.string().optional(),
   /** Absolute path of a vision projector. By default, the model's own beside it. */
   projector: z.string().optional(),
+  /** One of `chatTemplates`, or the absolute path of a Jinja file. By default, the model's own. */
+  chatTemplate: z.string().optional(),
   /**
    * What fitting leaves room for beside one context; by default both. A client sets it, and no user. Weights go to the
    * host for images only if they are named.
@@ -57,6 +62,9 @@ export function leavesModeOpen({ mode = 'auto', devices, split, memory }: Engine
 /** The drafter's file, if it has one. */
 export const draftFileOf = ({ draft }: EngineConfig): string | undefined =>
   builtInDrafts.some((name) => name === draft) ? undefined : draft;
+
+export const templateFileOf = ({ chatTemplate }: EngineConfig): string | undefined =>
+  chatTemplates.some((name) => name === chatTemplate) ? undefined : chatTemplate;
 
 export type EngineConfig = z.infer<typeof engineConfigSchema>;
 export type CacheType = (typeof cacheTypes)[number];

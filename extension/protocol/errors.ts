@@ -1,6 +1,11 @@
 /** Something the user can put right. The message names the cause and the remedy, and is shown as it is. */
 export class InputError extends Error {
-  override readonly name = 'InputError';
+  override readonly name: string = 'InputError';
+}
+
+/** The model cannot run as it was loaded, whatever it is asked. What is known of it may be out of date. */
+export class ModelError extends InputError {
+  override readonly name = 'ModelError';
 }
 
 /** The engine process ended while it was needed. The next request starts another. */

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { phases, roles } from './engine-api';
-import { cacheTypes, maxDevices } from './engine-config';
+import { cacheTypes, maxContext, maxDevices } from './engine-config';
 import { profileSchema, valuesSchema, verdictSchema } from './measurements';
 import { snapshotSchema } from './snapshot';
 
@@ -14,10 +14,10 @@ const planChoiceSchema = z.object({
   /** One per card, in any unit. By default, as their memory. */
   shares: z.array(z.number().nonnegative()).optional(),
   /** By default the model's own, up to 8192. */
-  context: z.int().positive().optional(),
+  context: z.int().positive().max(maxContext).optional(),
   cacheType: z.enum(cacheTypes),
   /** Tokens in the step. */
-  tokens: z.int().positive(),
+  tokens: z.int().positive().max(maxContext),
 });
 
 /** What an inspector looks at, and so which requests it may make. */

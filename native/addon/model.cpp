@@ -77,9 +77,12 @@ Napi::Value Model::describe(const Napi::CallbackInfo& call) {
 
   Napi::Object facts = Napi::Object::New(call.Env());
   facts["context"] = runtime::context_size(model_->get(), model_->options());
+  facts["trainedContext"] = llama_model_n_ctx_train(model_->get());
   facts["batch"] = model_->options().batch;
   facts["vocabulary"] = llama_vocab_n_tokens(vocab);
   facts["tokens"] = tokens;
+  facts["hasChatTemplate"] =
+      llama_model_chat_template(model_->get(), nullptr) || llama_model_chat_template(model_->get(), "tool_use");
   facts["canCallTools"] = chat_template().can_call_tools();
   facts["drafter"] = describe_draft(call.Env(), model_->options().draft);
   facts["longestDraft"] = model_->options().draft.tokens;

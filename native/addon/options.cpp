@@ -66,6 +66,7 @@ runtime::ModelOptions read_options(Napi::Value value) {
   options.gpu_layers = optional_field<int>(value, "gpuLayers").value_or(options.gpu_layers);
   options.experts_on_host = field<bool>(value, "expertsOnHost");
   options.lora = optional_field<std::string>(value, "lora").value_or("");
+  options.chat_template = optional_field<std::string>(value, "chatTemplate").value_or("");
   options.threads = field<int>(value, "threads");
   options.stall_timeout_ms = optional_field<int>(value, "stallTimeoutMs");
   options.all_reduce = read_path(value);

@@ -10,7 +10,7 @@ namespace shardscope::runtime {
 ChatTemplate::ChatTemplate(std::shared_ptr<const Model> model) : model_(std::move(model)) {
   if (!vocabulary().has_tokenizer()) return;
   try {
-    templates_ = common_chat_templates_init(model_->get(), "");
+    templates_ = common_chat_templates_init(model_->get(), model_->options().chat_template);
   } catch (const std::exception& error) {
     failure_ = error.what();
   }
@@ -27,7 +27,8 @@ bool ChatTemplate::can(const char* ability) const {
 }
 
 void ChatTemplate::refuse(const std::string& cause) {
-  throw Refusal("The model's chat template failed: " + cause + "\nStart a new chat, or choose another model.");
+  throw Refusal("The model's chat template failed: " + cause +
+                "\nStart a new chat, name another template, or choose another model.");
 }
 
 }  // namespace shardscope::runtime

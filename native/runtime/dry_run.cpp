@@ -66,6 +66,10 @@ class DryRun {
     shape.drafts = true;
     context_ = open_context(weights_, context_params(weights_.model.get(), options_, shape));
     placement_.batch = std::min(options.batch, llama_n_ubatch(context_.get()));
+    if (const auto positions = too_few_positions(context_.get())) {
+      throw Refusal("This model has learnt " + *positions + " positions, and cannot run with a longer context. " +
+                    "Set the context to at most " + *positions + ".");
+    }
     fit_batch();
     open_drafter();
     if (options.mode == Mode::tensor) plan();
@@ -118,12 +122,23 @@ class DryRun {
     return context ? std::optional(schedule(context, llama_n_ubatch(context), 1)) : std::nullopt;
   }
 
+  /// Some models look each position up in a table, and ggml aborts beyond its end. Gives its rows if it is too short.
+  std::optional<std::string> too_few_positions(llama_context* context) {
+    const int64_t needed = context_size(weights_.model.get(), options_);
+    if (!context || needed <= llama_model_n_ctx_train(llama_get_model(context))) return std::nullopt;
+    const ggml_tensor* table = ggml_graph_get_tensor(schedule(context, 1, 1).graph, "position_embd.weight");
+    return table && table->ne[1] < needed ? std::optional(std::to_string(table->ne[1])) : std::nullopt;
+  }
+
   void open_drafter() {
     Draft& draft = options_.draft;
     options_.batch = placement_.batch;
     draft.tokens = std::min(draft.tokens, placement_.batch - 1);
     if (draft.tokens > 0) {
       drafter_.emplace(weights_, options_, context_.get());
+      if (const auto positions = too_few_positions(drafter_->context())) {
+        throw Misfit("The draft model has learnt only " + *positions + " positions, and the context is longer.");
+      }
     } else if (draft.kind != Draft::Kind::off) {
       throw Misfit("The max buffer size or the context leaves no room to check a draft.");
     }

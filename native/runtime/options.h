@@ -48,7 +48,8 @@ struct ModelOptions {
   bool experts_on_host = false;
   bool repack = true;  ///< Rearrange weights for the CPU's kernels. They cannot be read back then.
   std::string lora;
-  int threads = 1;  ///< For what stays on the host.
+  std::string chat_template;  ///< Jinja source. Empty for the model's own.
+  int threads = 1;            ///< For what stays on the host.
   std::optional<int> stall_timeout_ms;
   shard::Path all_reduce;  ///< For tensor mode. It must have passed its trial.
 

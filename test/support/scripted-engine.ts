@@ -28,6 +28,7 @@ export function modelInfo(changes: Partial<ModelInfo> = {}): ModelInfo {
     mode: 'tensor',
     devices: ['cpu', 'cpu'],
     allReduce: { chosen: 'host', candidates: [] },
+    warnings: [],
     context: 4096,
     vocabulary: 256,
     markers: { prefix: '<PRE>', suffix: '<SUF>', middle: '<MID>' },

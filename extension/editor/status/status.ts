@@ -57,7 +57,14 @@ export function statusOf({ choice, model, engine, completion }: StatusFacts): St
       return calm(
         icon,
         model ? label : 'Shardscope',
-        ...[why, readiness, (model && fittingNotice(model)) ?? [], model ? describeSums(model) : [], fallback].flat(),
+        ...[
+          why,
+          readiness,
+          model?.warnings ?? [],
+          (model && fittingNotice(model)) ?? [],
+          model ? describeSums(model) : [],
+          fallback,
+        ].flat(),
       );
     }
   }

@@ -1,7 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { describeExit, explainStop } from '../../../extension/client/explain-stop';
+import { describeExit, explainFailedStart, explainStop } from '../../../extension/client/explain-stop';
+import { stampFiles, stampsLogMark } from '../../../extension/system/file-stamps';
 import { scratchFolder } from '../../support/scratch-folder';
 
 const cudaAbort = (cause: string) =>
@@ -18,12 +19,36 @@ it.each([
   ["terminate called after throwing an instance of 'std::bad_alloc'\n  what():  std::bad_alloc\n", /ran out of memory/],
   [`FATAL ERROR: JavaScript heap out of memory\n${' 1: 0xb8 node::Abort()\n'.repeat(30)}`, /ran out of memory/],
   ['/src/ggml-metal-context.m:12: fatal error\n', /: ggml-metal-context\.m:12: fatal error\./],
+  ['/src/ggml-cpu.c:3: GGML_ASSERT(rc == 0) failed\n', /could not start a thread.*End other programs/],
   [survived, /^The engine crashed \(SIGABRT\)\. Its log is/],
 ])('finds the cause of a crash in the log %j', async (text, expected) => {
   const log = join(scratchFolder(), 'log');
   const earlier = 'fatal: an earlier engine ran out of memory\n';
   writeFileSync(log, earlier + text);
   expect((await explainStop(log, earlier.length, describeExit(null, 'SIGABRT'))).message).toMatch(expected);
+});
+
+it.each(['', 'node[1]: pthread_create: Resource temporarily unavailable\n'])(
+  'blames threads for an abort at the start, with the log %j',
+  async (text) => {
+    const log = join(scratchFolder(), 'log');
+    writeFileSync(log, text);
+    const { message } = await explainFailedStart(log, 0, describeExit(null, 'SIGABRT'));
+    expect(message).toMatch(/could not start.*too few threads.*raise the limit/);
+  },
+);
+
+it('blames a crash on a loaded file that has changed, and on no other', async () => {
+  const folder = scratchFolder();
+  const [log, loaded, unloaded] = ['log', 'loaded', 'unloaded'].map((name) => join(folder, name));
+  for (const path of [loaded, unloaded]) writeFileSync(path, 'weights');
+  const line = (...paths: string[]) => `${stampsLogMark}${JSON.stringify(stampFiles(paths))}\n`;
+  writeFileSync(log, line(unloaded, loaded) + line(loaded));
+  const explain = async () => (await explainStop(log, 0, describeExit(null, 'SIGBUS'))).message;
+  writeFileSync(unloaded, '');
+  expect(await explain()).toMatch(/^The engine crashed \(SIGBUS\)/);
+  writeFileSync(loaded, '');
+  expect(await explain()).toContain(`because ${loaded} was changed`);
 });
 
 it('knows a crash on Windows by its status', () => {

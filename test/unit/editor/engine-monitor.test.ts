@@ -2,7 +2,7 @@ import { getEventListeners } from 'node:events';
 import { setImmediate as settle } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { EngineMonitor } from '../../../extension/editor/engine-monitor';
-import { EngineStoppedError } from '../../../extension/protocol/errors';
+import { EngineStoppedError, InputError, ModelError } from '../../../extension/protocol/errors';
 import { modelInfo, ScriptedEngine } from '../../support/scripted-engine';
 
 it.each([
@@ -37,6 +37,19 @@ it('leaves no listener on the signal of a caller that joined a load', async () =
   const { signal } = new AbortController();
   await Promise.all([monitor.load(target), monitor.load(target, { signal })]);
   expect(getEventListeners(signal, 'abort')).toEqual([]);
+});
+
+it.each([
+  [new ModelError('No context.'), { kind: 'failed', message: 'No context.' }, false],
+  [new InputError('Too long a question.'), { kind: 'idle' }, true],
+])('calls a model ready after %s only if the question was at fault', async (error, state, isLoaded) => {
+  const monitor = new EngineMonitor(new ScriptedEngine({ load: () => modelInfo() }), async (config) => config);
+  const target = { role: 'chat', config: { model: '/tiny.gguf' } } as const;
+  await monitor.load(target);
+  await expect(monitor.generating('chat', new AbortController().signal, () => Promise.reject(error))).rejects.toBe(
+    error,
+  );
+  expect([monitor.state, monitor.findLoaded(target) !== undefined]).toEqual([state, isLoaded]);
 });
 
 it('shows that the engine has stopped until the settings change', () => {

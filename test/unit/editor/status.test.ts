@@ -14,6 +14,7 @@ describe('statusOf', () => {
   it.each<[Partial<StatusFacts>, string, string]>([
     [{}, 'Tiny · 2 × cpu', 'ready on 2 × cpu'],
     [{ model: modelInfo({ name: 'x'.repeat(71) }) }, `${'x'.repeat(39)}… · 2 × cpu`, 'x'.repeat(71)],
+    [{ model: modelInfo({ warnings: ['It has no template.'] }) }, 'Tiny', 'It has no template.'],
     [{ choice: { kind: 'none' } }, 'no model', 'Select a model'],
     [{ choice: { kind: 'invalid', message: 'Bad split.' } }, 'invalid setting', 'Bad split.'],
     [{ model: undefined }, 'Shardscope', 'tiny loads at the first request'],

@@ -1,6 +1,7 @@
 import { formatBytes, parseBytes } from '../../../extension/protocol/bytes';
-import { maxDevices, type CacheType } from '../../../extension/protocol/engine-config';
+import { maxContext, maxDevices, type CacheType } from '../../../extension/protocol/engine-config';
 import type { PlanChoice } from '../../../extension/protocol/inspector-view';
+import { formatInteger } from '../../../extension/protocol/text';
 
 /** A plan, as it is typed. */
 export interface PlanFields {
@@ -57,5 +58,6 @@ export function toPlan(fields: PlanFields): PlanChoice | string {
   const context = fields.context.trim() ? Number(fields.context) : undefined;
   const tokens = Number(fields.tokens);
   if (!isCount(context ?? 1) || !isCount(tokens)) return 'Give the context and the step as whole numbers of tokens.';
+  if (Math.max(context ?? 1, tokens) > maxContext) return `Give at most ${formatInteger(maxContext)} tokens.`;
   return { memory, shares, context, cacheType: fields.cacheType, tokens };
 }
