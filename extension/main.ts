@@ -6,7 +6,8 @@ import { ChatView } from './editor/chat/chat-view';
 import { checkMyCards } from './editor/check-cards';
 import { registerCommands } from './editor/commands';
 import { CodeCompletion } from './editor/completion/code-completion';
-import { toggleCompletion, toggleCompletionForLanguage } from './editor/completion/settings';
+import { checkFilesFor } from './editor/completion/own-model';
+import { toggleCompletion, toggleCompletionForLanguage } from './editor/completion/toggle';
 import { EngineMonitor } from './editor/engine-monitor';
 import { IdleUnload } from './editor/idle-unload';
 import { registerInspectorEditors } from './editor/inspector/custom-editors';
@@ -19,7 +20,7 @@ import { ModelDownload } from './editor/models/model-download';
 import { ModelsView } from './editor/models/models-view';
 import { Owner } from './editor/owner';
 import { pickDevices } from './editor/pickers/device-picker';
-import { pickModel } from './editor/pickers/model-picker';
+import { pickModel, pickModelFor } from './editor/pickers/model-picker';
 import { restartEngine } from './editor/restart-engine';
 import { onSettingsChanged, openSettings, readIdleMinutes } from './editor/settings';
 import { showBugReport } from './editor/status/bug-report';
@@ -29,7 +30,6 @@ import { StatusItem } from './editor/status/status-item';
 import { findFastestMode } from './editor/tune';
 import { askForWorkerKey } from './editor/worker-key';
 import { WorkspacePrivacy } from './editor/workspace-privacy';
-import { checkFiles } from './models/check-files';
 
 let flushChat: (() => Promise<void>) | undefined;
 
@@ -40,7 +40,7 @@ export function activate(context: ExtensionContext): void {
 
   const location = sharedEngine(context.asAbsolutePath('dist'));
   const engine = owner.register(new EngineClient(location));
-  const monitor = new EngineMonitor(engine, checkFiles);
+  const monitor = new EngineMonitor(engine, checkFilesFor);
   engine.on('stopped', (error) => monitor.noteStopped(error));
   owner.register(onSettingsChanged(() => monitor.noteSettingsChanged()));
   owner.register(onSettingsChanged(() => engine.forgetStops()));
@@ -83,6 +83,7 @@ export function activate(context: ExtensionContext): void {
       stopOtherRequests: () => languageModel.requests.stopAll(),
       showComputeGraph: () => graph.reveal(),
       selectModel: pickModel,
+      selectCompletionModel: () => pickModelFor('completion'),
       selectDevices: () => pickDevices(engine),
       findFastestMode: () => findFastestMode(engine, monitor),
       checkCards: () => checkMyCards(context.asAbsolutePath('dist'), engine, monitor),

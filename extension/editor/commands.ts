@@ -21,6 +21,7 @@ export type CommandName =
   | 'stopOtherRequests'
   | 'showComputeGraph'
   | 'selectModel'
+  | 'selectCompletionModel'
   | 'selectDevices'
   | 'findFastestMode'
   | 'checkCards'

@@ -18,10 +18,10 @@ export function readSetting(name: string, document?: vscode.TextDocument): unkno
 }
 
 /** A setting's value in each place that counts. */
-export function layersOf(name: string, document?: vscode.TextDocument): Layers {
-  const layers: Layers = vscode.workspace.getConfiguration(section, document).inspect(name) ?? {};
-  const { globalLanguageValue, globalValue, defaultValue } = layers;
-  return heedsWorkspace(name) ? layers : { globalLanguageValue, globalValue, defaultValue };
+export function layersOf(name: string, scope?: vscode.ConfigurationScope): Layers {
+  const layers: Layers = vscode.workspace.getConfiguration(section, scope).inspect(name) ?? {};
+  const { globalLanguageValue, globalValue, defaultValue, languageIds } = layers;
+  return heedsWorkspace(name) ? layers : { globalLanguageValue, globalValue, defaultValue, languageIds };
 }
 
 const heedsWorkspace = (name: string): boolean => vscode.workspace.isTrusted && ofWorkspace.test(name);

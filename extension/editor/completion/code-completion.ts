@@ -2,11 +2,10 @@ import * as vscode from 'vscode';
 import type { Engine } from '../../client/engine-client';
 import { fallbackNotice } from '../../completion/prompt';
 import type { ModelInfo } from '../../protocol/engine-api';
-import { messageOf } from '../../protocol/errors';
+import { runCommand } from '../commands';
 import type { EngineMonitor } from '../engine-monitor';
 import { withoutLinks } from '../notification-text';
 import { Owner } from '../owner';
-import { pickModelFor } from '../pickers/model-picker';
 import type { WorkspacePrivacy } from '../workspace-privacy';
 import { InlineCompletion } from './inline-completion';
 import { CompletionSettings } from './settings';
@@ -54,9 +53,7 @@ export class CodeCompletion extends Owner {
     await this.memory.update(toldKey, [...told, model.name]);
     const message = withoutLinks(`${notice} A code model suggests better.`);
     if (await vscode.window.showInformationMessage(message, 'Select One for Completion…')) {
-      await pickModelFor('completion').catch((error: unknown) =>
-        vscode.window.showErrorMessage(withoutLinks(messageOf(error))),
-      );
+      await runCommand('selectCompletionModel');
     }
   }
 }

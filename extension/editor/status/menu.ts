@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { runCommand, type CommandName } from '../commands';
+import { hasOwnModel } from '../completion/own-model';
 import { isCompletionEnabled } from '../completion/settings';
 import type { Snooze } from '../completion/snooze';
 import type { Status } from './status';
@@ -13,7 +14,12 @@ export async function showMenu(status: Status, snooze: Snooze): Promise<void> {
     { label: '$(comment-discussion) Open Chat', command: 'openChat' },
     { label: '$(type-hierarchy-sub) Show Compute Graph', command: 'showComputeGraph' },
     separator,
-    { label: '$(package) Select Model…', command: 'selectModel' },
+    ...(hasOwnModel()
+      ? ([
+          { label: '$(package) Select Model for Chat…', command: 'selectModel' },
+          { label: '$(package) Select Model for Completion…', command: 'selectCompletionModel' },
+        ] as const)
+      : [{ label: '$(package) Select Model…', command: 'selectModel' } as const]),
     { label: '$(chip) Select Devices…', command: 'selectDevices' },
     { label: '$(list-flat) Show Models and Devices', command: 'showModels' },
     { label: '$(dashboard) Find the Fastest Mode', command: 'findFastestMode' },

@@ -18,17 +18,24 @@ describe('commands', () => {
     }
   });
 
-  it("toggle completion where it is set: for the file's language if it is set there", async () => {
+  it('turn completion off everywhere, whatever was set for a language', async () => {
     const isEnabled = (languageId: string): unknown =>
       vscode.workspace.getConfiguration('shardscope', { languageId }).get('completion.enabled');
+    const after = async (command: string): Promise<unknown[]> => {
+      await executeCommand(`shardscope.${command}`);
+      return ['markdown', 'python', 'go'].map(isEnabled);
+    };
     await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: 'markdown' }));
-    await executeCommand('shardscope.toggleCompletion');
-    assert.deepEqual([isEnabled('markdown'), isEnabled('python')], [false, false]);
-    await executeCommand('shardscope.toggleCompletion');
+    assert.deepEqual(await after('toggleCompletionForLanguage'), [false, true, true]);
+    assert.deepEqual(await after('toggleCompletionForLanguage'), [true, true, true]);
+    const forGo = vscode.workspace.getConfiguration('shardscope', { languageId: 'go' });
+    await forGo.update('completion.enabled', true, vscode.ConfigurationTarget.Workspace, true);
+    assert.deepEqual(await after('toggleCompletion'), [false, false, false]);
 
-    const forMarkdown = vscode.workspace.getConfiguration('shardscope', { languageId: 'markdown' });
-    await forMarkdown.update('completion.enabled', true, vscode.ConfigurationTarget.Global, true);
-    await executeCommand('shardscope.toggleCompletion');
-    assert.deepEqual([isEnabled('markdown'), isEnabled('python')], [false, true]);
+    assert.deepEqual(await after('toggleCompletionForLanguage'), [true, false, false]);
+    assert.deepEqual(await after('toggleCompletion'), [false, false, false]);
+    assert.deepEqual(await after('toggleCompletion'), [true, true, true]);
+    assert.deepEqual(await after('toggleCompletionForLanguage'), [false, true, true]);
+    assert.deepEqual(await after('toggleCompletion'), [true, true, true]);
   });
 });

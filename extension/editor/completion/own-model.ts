@@ -1,0 +1,38 @@
+// `completion.model` gives completion a model of its own. What is wrong with that must not be mended on the chat's.
+
+import * as vscode from 'vscode';
+import { checkFiles } from '../../models/check-files';
+import type { Role } from '../../protocol/engine-api';
+import type { EngineConfig } from '../../protocol/engine-config';
+import { InputError } from '../../protocol/errors';
+import { runCommand } from '../commands';
+import { withoutLinks } from '../notification-text';
+import { readSetting } from '../setting-values';
+import { writeSetting } from '../settings';
+
+export const hasOwnModel = (): boolean => /\S/.test((readSetting('completion.model') as string | null) ?? '');
+
+/** Typing tries the model again and again, so a fault is shown once for as long as it lasts. */
+let shown: string | undefined;
+
+/** `checkFiles`, which for completion's own model names that setting and offers to mend it. */
+export async function checkFilesFor(config: EngineConfig, role: Role): Promise<EngineConfig> {
+  if (role !== 'completion' || !hasOwnModel()) return checkFiles(config);
+  try {
+    const checked = await checkFiles(config);
+    shown = undefined;
+    return checked;
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    const message = `The setting shardscope.completion.model cannot be used. ${error.message}`;
+    if (message !== shown) void offer((shown = message));
+    throw new InputError(message);
+  }
+}
+
+async function offer(message: string): Promise<void> {
+  const [select, share] = ['Select Model for Completion…', "Use the Chat's Model"];
+  const picked = await vscode.window.showErrorMessage(withoutLinks(message), select, share);
+  if (picked === select) await runCommand('selectCompletionModel');
+  if (picked === share) await writeSetting('completion.model', undefined);
+}
