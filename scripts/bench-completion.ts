@@ -1,5 +1,7 @@
-// `npm run bench:completion` replays seeded typing through our completer and through llama-server, and compares them.
+// `npm run bench:completion` drives our completer and llama-server as an editor does, and compares their exact matches
+// and their waits.
 
+import { appendFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -11,15 +13,23 @@ import { llamaSource } from './lib/llama';
 import { buildNative } from './lib/native';
 import { workingFolder } from './lib/paths';
 import { findProgram, main } from './lib/shell';
-import type { Assistant } from './lib/typing/assistant';
+import type { Assistant, Machine } from './lib/typing/assistant';
 import { llamaServer } from './lib/typing/llama-server';
-import { guessLines, replay } from './lib/typing/replay';
+import { guessLines, type Trial } from './lib/typing/matches';
+import { replay, type Wait } from './lib/typing/replay';
 import { reportMatches, reportWaits } from './lib/typing/report';
 import { shardscope } from './lib/typing/shardscope';
-import { burstsFor, chooseSites, type Site } from './lib/typing/sites';
+import { burstsFor, chooseSites, type Random, type Site, type Source } from './lib/typing/sites';
+import { readTasks } from './lib/typing/tasks';
 
 const typedLines = 2;
 const hiddenLines = 8;
+
+interface Bench {
+  server: string;
+  machine: Machine;
+  random: Random;
+}
 
 main(async () => {
   const { values } = parseArgs({
@@ -28,17 +38,30 @@ main(async () => {
       devices: text('cpu'),
       threads: text(String(availableParallelism())),
       server: text(''),
-      repository: text(''),
-      'typing-sites': text('8'),
-      'hidden-sites': text('21'),
+      // EXTENSION or EXTENSION=FOLDER. The default folder is llama.cpp's source.
+      source: { type: 'string', multiple: true, default: ['cpp', 'py', 'ts'] },
+      // Both count for each source.
+      'typing-sites': text('2'),
+      'hidden-sites': text('7'),
+      tasks: text(''),
+      // A file to which each request for a hidden line is added, with its answers.
+      trials: text(''),
       seed: text('1'),
     },
   });
-  const number = wholeNumbersOf(values);
-  const repository = values.repository ? resolve(workingFolder, values.repository) : await llamaSource();
-  const [forTyping, forHiding] = [randomLcg(number('seed')), randomLcg(number('seed') + 0x1000)];
-  const typing = await chooseSites(repository, number('typing-sites'), typedLines, forTyping);
-  const hidden = await chooseSites(repository, number('hidden-sites'), hiddenLines, forHiding);
+  const { source: sources, ...flags } = values;
+  const number = wholeNumbersOf(flags);
+  const inPlace = (path: string): string => path && resolve(workingFolder, path);
+  const random = randomLcg(number('seed'));
+  const [typing, hidden]: [Site[], [string, Site[]][]] = [[], []];
+  if (values.tasks) hidden.push(['HumanEval', await readTasks(inPlace(values.tasks))]);
+  for (const given of sources) {
+    const [extension = '', folder = ''] = given.split(/=(.*)/);
+    const source: Source = { extension, folder: inPlace(folder) || (await llamaSource()) };
+    typing.push(...(await chooseSites(source, number('typing-sites'), typedLines, random)));
+    if (number('hidden-sites') === 0) continue;
+    hidden.push([`.${extension}`, await chooseSites(source, number('hidden-sites'), hiddenLines, random)]);
+  }
   const machine = {
     model: await modelFile(values.model),
     devices: values.devices.split(','),
@@ -46,38 +69,62 @@ main(async () => {
   };
   await buildAll();
   const server = values.server
-    ? (findProgram(values.server) ?? resolve(workingFolder, values.server))
+    ? (findProgram(values.server) ?? inPlace(values.server))
     : join(await buildNative(nativeOptions(), ['llama-server']), 'bin/llama-server');
 
+  const bench = { server, machine, random };
+  if (hidden.length > 0) process.stdout.write(await compareMatches(bench, hidden, inPlace(values.trials)));
+  if (typing.length > 0) process.stdout.write(await compareWaits(bench, typing));
+});
+
+function compareMatches({ server, machine, random }: Bench, sets: [string, Site[]][], log: string): Promise<string> {
+  const starts = [() => llamaServer(server, machine, { isAtItsBest: true }), () => shardscope(machine)];
+  return withAssistants(starts, async (assistants) => {
+    const results: [string, Trial[]][] = [];
+    for (const [title, sites] of sets) {
+      const trials: Trial[] = [];
+      for (const [index, site] of sites.entries()) {
+        console.error(`${title}: site ${index + 1} of ${sites.length}`);
+        const more = await guessLines(assistants, site, random);
+        if (log) await appendFile(log, more.map((trial) => `${JSON.stringify({ title, ...trial })}\n`).join(''));
+        trials.push(...more);
+      }
+      results.push([title, trials]);
+    }
+    const names = assistants.map(({ name }) => name);
+    return reportMatches(names, results);
+  });
+}
+
+/** Site by site, forwards and then backwards, so that a machine that speeds up or slows down favours none of them. */
+function compareWaits({ server, machine, random }: Bench, sites: Site[]): Promise<string> {
+  const starts = [
+    () => llamaServer(server, machine),
+    () => shardscope(machine),
+    () => shardscope(machine, { isChatting: true }),
+  ];
+  return withAssistants(starts, async (assistants) => {
+    const waits = new Map(assistants.map((assistant): [Assistant, Wait[]] => [assistant, []]));
+    for (const [index, site] of sites.entries()) {
+      console.error(`Typing: site ${index + 1} of ${sites.length}`);
+      const bursts = burstsFor(site, random);
+      for (const assistant of index % 2 === 0 ? assistants : assistants.toReversed()) {
+        waits.get(assistant)?.push(...(await replay(assistant, site, bursts)));
+      }
+    }
+    return reportWaits([...waits].map(([{ name }, all]) => [name, all]));
+  });
+}
+
+async function withAssistants(
+  starts: (() => Promise<Assistant>)[],
+  compare: (assistants: Assistant[]) => Promise<string>,
+): Promise<string> {
   const assistants: Assistant[] = [];
   try {
-    assistants.push(await llamaServer(server, machine));
-    assistants.push(await shardscope(machine));
-    if (hidden.length > 0) process.stdout.write(reportMatches(await inTurns(assistants, hidden, guessLines)));
-    if (typing.length === 0) return;
-    assistants.push(await shardscope(machine, { isChatting: true }));
-    const bursts = new Map(typing.map((site) => [site, burstsFor(site, forTyping)]));
-    const waits = await inTurns(assistants, typing, (assistant, site) =>
-      replay(assistant, site, bursts.get(site) ?? []),
-    );
-    process.stdout.write(reportWaits(waits));
+    for (const start of starts) assistants.push(await start());
+    return await compare(assistants);
   } finally {
     for (const assistant of assistants) assistant.close();
   }
-});
-
-/** Site by site, forwards and then backwards, so that a machine that speeds up or slows down favours none of them. */
-async function inTurns<Result>(
-  assistants: Assistant[],
-  sites: Site[],
-  run: (assistant: Assistant, site: Site) => Promise<Result[]>,
-): Promise<[name: string, results: Result[]][]> {
-  const results = new Map(assistants.map((assistant): [Assistant, Result[]] => [assistant, []]));
-  for (const [index, site] of sites.entries()) {
-    console.error(`Site ${index + 1} of ${sites.length}`);
-    for (const assistant of index % 2 === 0 ? assistants : assistants.toReversed()) {
-      results.get(assistant)?.push(...(await run(assistant, site)));
-    }
-  }
-  return [...results].map(([{ name }, all]) => [name, all]);
 }

@@ -1,5 +1,5 @@
 import { textAfter, textBefore, textSince, type Cursor, type Position } from './document';
-import { isBlank, isOnlyClosers } from './place';
+import { isOnlyClosers } from './place';
 
 /** A position with the text around it. It holds for as long as the user only types onwards from there. */
 export interface Anchor {
@@ -31,28 +31,25 @@ export function anchorBetween(start: Cursor, end: Cursor, before: string, after:
 
 /**
  * What lies between the anchor and the cursor, if that is at most `length` units, `agrees` with what is expected, and
- * nothing around it has changed.
+ * nothing around it has changed. The anchor's `after` starts at `end`.
  */
 export function typedSince(
   anchor: Anchor,
   cursor: Cursor,
   length: number,
-  agrees?: (typed: string) => boolean,
+  { agrees, end = pastClosers(cursor) }: { agrees?: (typed: string) => boolean; end?: Cursor } = {},
 ): string | undefined {
   const { documentId, position, before, after, endsDocument } = anchor;
   const typed = documentId === cursor.document.id ? textSince(position, cursor, length) : undefined;
   if (typed === undefined || agrees?.(typed) === false) return undefined;
   const isIntact =
     textBefore({ ...cursor, ...position }, before.length) === before &&
-    textAfter(pastClosers(cursor), after.length + (endsDocument ? oneMore : 0)) === after;
+    textAfter(end, after.length + (endsDocument ? oneMore : 0)) === after;
   return isIntact ? typed : undefined;
 }
 
 /** The editor adds closing brackets and quotes as the user types, and that is no change of the place. */
 export function pastClosers(cursor: Cursor): Cursor {
   const line = cursor.document.line(cursor.line);
-  const rest = line.slice(cursor.character);
-  // One that starts its line closes a block, and the model should know of that.
-  const areAdded = isOnlyClosers(rest) && (isBlank(rest) || !isBlank(line.slice(0, cursor.character)));
-  return areAdded ? { ...cursor, character: line.length } : cursor;
+  return isOnlyClosers(line.slice(cursor.character)) ? { ...cursor, character: line.length } : cursor;
 }

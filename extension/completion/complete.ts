@@ -20,7 +20,9 @@ export interface Completion extends Fit {
 export async function complete(loaded: Omit<Setup, 'contextTokens'>, cursor: Cursor): Promise<Completion> {
   const setup = { ...loaded, contextTokens: defaultContextTokens };
   const prompter = new Prompter(setup, new Ring());
-  const prompt = await prompter.singlePromptAt(cursor);
+  // The editor's prompt, as it is once the user has rested here.
+  await prompter.renew(cursor);
+  const prompt = await prompter.promptAt(cursor);
   const asked = { prompt: promptText(prompt, setup.model), method: methodFor(setup.model) };
   const guess = new Guess(cursor);
   await guess.write(setup, { prompt, maxTokens: prompter.budget.reply });

@@ -2,9 +2,10 @@ import type { Generation, Progress } from '../protocol/engine-api';
 import { anchorAt, typedSince, type Anchor } from './anchor';
 import type { Cursor } from './document';
 import { applyFilters, type Filtered } from './filters';
-import { isBlank, placeOf, type Place } from './place';
+import { isBlank, isOnlyClosers, placeOf, type Place } from './place';
 import type { PartsPrompt } from './prompt';
 import type { Setup } from './prompter';
+import { fitToLine, isEmpty } from './rest-of-line';
 
 export interface Order {
   prompt: PartsPrompt;
@@ -22,13 +23,14 @@ const sampleTemperature = 0.9;
 
 /** One continuation that the model writes, or has written, from a cursor. It serves for as long as the typing agrees. */
 export class Guess {
-  /** Set as soon as no more of the model's text can change it, which may be before the engine has stopped. */
   result: Filtered | undefined;
   /** False if the token limit cut its only line short. */
   endsLine = true;
   private readonly anchor: Anchor;
   private readonly place: Place;
   private written = '';
+  /** All that is to follow the cursor on its line, and below. It is settled once, so every way there ends alike. */
+  private outcome = '';
 
   /** `lead` is text that the user is expected to type first. */
   constructor(
@@ -39,11 +41,22 @@ export class Guess {
     this.place = placeOf(cursor, lead);
   }
 
-  /** What the user has not typed of it yet. Undefined if the cursor is elsewhere, or the typing went another way. */
+  /** Whether the result would change nothing. */
+  get isEmpty(): boolean {
+    return isEmpty(fitToLine(this.result?.text ?? '', this.place));
+  }
+
+  /**
+   * What is to follow the cursor, with what stands after it on its line.
+   * Undefined if the cursor is elsewhere, or the typing went another way.
+   */
   restAt(cursor: Cursor): string | undefined {
-    const text = this.lead + (this.result?.text ?? this.written);
+    const text = this.lead + (this.result ? this.outcome : this.written);
+    // Closers can be typed over. Other text after the cursor is a part of the anchor.
+    const { lineAfter } = this.place;
+    const length = text.length - (this.result && !isOnlyClosers(lineAfter) ? lineAfter.trimEnd().length : 0);
     const agrees = (typed: string): boolean => typed.startsWith(this.lead) && text.startsWith(typed);
-    const typed = typedSince(this.anchor, cursor, text.length, agrees);
+    const typed = typedSince(this.anchor, cursor, length, { agrees });
     return typed === undefined ? undefined : text.slice(typed.length);
   }
 
@@ -53,13 +66,27 @@ export class Guess {
   }
 
   /** Resolves with the result, and rejects if it is cancelled before. */
-  write({ engine, config, model }: Setup, order: Order): Promise<Filtered> {
-    const { prompt, maxTokens, timeBudgetMs, seed, signal } = order;
-    if (prompt.parts.every((part) => 'text' in part && isBlank(part.text))) {
-      return Promise.resolve(
-        (this.result = { text: '', reason: 'There is no text before the cursor for this model to continue.' }),
-      );
+  async write(setup: Setup, order: Order): Promise<Filtered> {
+    if (order.prompt.parts.every((part) => 'text' in part && isBlank(part.text))) {
+      return this.settle({ text: '', reason: 'There is no text before the cursor for this model to continue.' });
     }
+    const first = await this.attempt(setup, order);
+    // In mid-line, another first word would not go with what is typed.
+    const [firstWord] = (first.isRepeat && isBlank(this.place.lineBefore) && /^\s*(\w+|\S)/.exec(this.written)) || [];
+    const second = firstWord === undefined ? undefined : await this.attempt(setup, order, [firstWord]);
+    return this.settle(second?.text ? second : first);
+  }
+
+  private settle(result: Filtered): Filtered {
+    const { text, restOfLine } = fitToLine(result.text, this.place);
+    this.outcome = restOfLine ?? text + this.place.lineAfter.trimEnd();
+    return (this.result = result);
+  }
+
+  /** Resolves as soon as no more of the model's text can change the answer, and then stops the model. */
+  private attempt({ engine, config, model }: Setup, order: Order, avoid?: string[]): Promise<Filtered> {
+    const { prompt, maxTokens, timeBudgetMs, seed, signal } = order;
+    this.written = '';
     const enough = new AbortController();
     let timer: NodeJS.Timeout | undefined;
     let isLate = false;
@@ -68,18 +95,18 @@ export class Guess {
       const review = (ending?: 'finished' | 'cut'): void => {
         const hasLine = !isBlank(this.written.slice(0, this.written.lastIndexOf('\n') + 1));
         const state = ending ?? (isLate && hasLine ? 'cut' : 'writing');
-        this.result ??= applyFilters(this.written, { ...this.place, state, markers: Object.values(model.markers) });
-        if (!this.result) return;
+        const filtered = applyFilters(this.written, { ...this.place, state, markers: Object.values(model.markers) });
+        if (!filtered) return;
         enough.abort();
-        resolve(this.result);
+        resolve(filtered);
       };
       const runOutOfTime = (): void => {
         isLate = true;
-        review();
+        if (!enough.signal.aborted) review();
       };
       const onProgress = (progress: Progress): void => {
-        if (progress.kind !== 'text') return;
-        if (this.written === '') order.onFirstText?.();
+        if (progress.kind !== 'text' || enough.signal.aborted) return;
+        if (this.written === '' && !avoid) order.onFirstText?.();
         if (timeBudgetMs !== undefined) timer ??= setTimeout(runOutOfTime, timeBudgetMs);
         this.written += progress.text.replaceAll('\r', '');
         review();
@@ -89,11 +116,12 @@ export class Guess {
       engine
         .call(
           'generate',
-          { config, role: 'completion', prompt, maxTokens, temperature, seed, stop },
+          { config, role: 'completion', prompt, maxTokens, temperature, seed, stop, avoid },
           { signal: AbortSignal.any([signal ?? [], enough.signal].flat()), onProgress },
         )
         .then((generation) => {
           order.onEnd?.(generation);
+          if (enough.signal.aborted) return;
           if (generation.finish === 'cancelled') throw new DOMException('It was cancelled.', 'AbortError');
           this.written = generation.text.replaceAll('\r', '');
           this.endsLine = generation.finish === 'stop' || this.written.trimStart().includes('\n');

@@ -43,6 +43,15 @@ export function lineOf({ document, line, character }: Cursor): Pick<Place, 'line
 export const isInsideWord = ({ lineBefore, lineAfter }: Place): boolean =>
   /^\w\w$/.test(lineBefore.slice(-1) + lineAfter.slice(0, 1));
 
+/**
+ * Whoever has indented an empty line has chosen its depth, unless that is too little for the block that opens above.
+ * At the margin, the cursor may only have been put there.
+ */
+export function isIndented({ lineBefore, lineAfter, linesAbove: [above = ''] }: Place): boolean {
+  if (lineBefore === '' || !isBlank(lineBefore + lineAfter)) return false;
+  return !isBlockOpener(above) || lineBefore.length > indentOf(above).length;
+}
+
 export const isBlockOpener = (line: string): boolean => /([{[]|[^:]:|=>|\bdo|\bthen)$/.test(line.trimEnd());
 export const isOnlyClosers = (text: string): boolean => /^[\s)\]}"'`;,]{0,32}$/.test(text);
 export const isBlank = (text: string): boolean => text.trim() === '';

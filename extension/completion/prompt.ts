@@ -9,13 +9,15 @@ export interface PromptContent extends Pick<Document, 'path' | 'repository'> {
   before: string;
   /** Between `before` and the cursor. It goes last, as the start of the answer, so a keystroke changes nothing earlier. */
   typed: string;
+  /** `typed` ends with all the indentation that its line is to have. */
+  isIndented: boolean;
   after: string;
 }
 
 export type PartsPrompt = Extract<Prompt, { kind: 'parts' }>;
 
 export function methodFor({ markers }: ModelInfo): Method {
-  return markers.prefix && markers.suffix && markers.middle ? 'fill-in' : 'prefix-only';
+  return markers.prefix && markers.suffix ? 'fill-in' : 'prefix-only';
 }
 
 export function fallbackNotice(model: ModelInfo): string | undefined {
@@ -24,22 +26,22 @@ export function fallbackNotice(model: ModelInfo): string | undefined {
 }
 
 export function buildPrompt(content: PromptContent, model: ModelInfo): PartsPrompt {
-  const { before, typed, after } = content;
+  const { before, typed, after, isIndented } = content;
   const [marked, plain] = model.markers.fileSeparator ? [asRepository(content, model), []] : [[], asComments(content)];
-  const parts: PromptPart[] =
-    methodFor(model) === 'fill-in'
-      ? [
-          ...marked,
-          { marker: 'prefix' },
-          ...plain,
-          { text: before },
-          { marker: 'suffix' },
-          { text: after },
-          { marker: 'middle' },
-          { text: typed },
-        ]
-      : [...marked, ...plain, { text: before + typed }];
-  return { kind: 'parts', parts, isUnfinished: true };
+  const prefix: PromptPart[] = [{ marker: 'prefix' }, ...plain];
+  const suffix: PromptPart[] = [{ marker: 'suffix' }, { text: after }];
+  const middle: PromptPart[] = [{ marker: 'middle' }, { text: typed }];
+
+  const arrange = (): PromptPart[] => {
+    if (methodFor(model) === 'prefix-only') return [...plain, { text: before + typed }];
+    if (!model.isSuffixFirst) return [...prefix, { text: before }, ...suffix, ...middle];
+    return [
+      ...suffix,
+      ...prefix,
+      ...(model.markers.middle ? [{ text: before }, ...middle] : [{ text: before + typed }]),
+    ];
+  };
+  return { kind: 'parts', parts: [...marked, ...arrange()], isUnfinished: true, isIndented };
 }
 
 /** With each marker spelt as the model spells it. */

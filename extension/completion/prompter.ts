@@ -3,7 +3,8 @@ import type { Generation, ModelInfo } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
 import { anchorBetween, pastClosers, typedSince, type Anchor } from './anchor';
 import { budgetFor, type Budget } from './budget';
-import { textSince, type Cursor } from './document';
+import { textBefore, textSince, type Cursor } from './document';
+import { isBlank, isIndented, lineOf, placeOf } from './place';
 import { buildPrompt, type PartsPrompt } from './prompt';
 import { overlaps, type Chunk, type Lines, type Ring } from './ring';
 import { howManyFit, windowAfter, windowBefore, type CountTokens } from './window';
@@ -25,6 +26,8 @@ const minShare = 1 / 4;
 const assumedTokensPerSecond = 150;
 /** In ordinary code. */
 const fewestBytesPerToken = 2.5;
+/** Of a UTF-16 unit in UTF-8. */
+const maxBytesPerUnit = 3;
 
 /** Makes prompts that differ from one keystroke to the next only at their end. */
 export class Prompter {
@@ -49,15 +52,10 @@ export class Prompter {
   /** `lead` is text that is taken to be typed at the cursor already. */
   async promptAt(cursor: Cursor, lead = ''): Promise<PartsPrompt> {
     const typed = this.typedAt(cursor, this.budget.typed);
-    if (this.window && typed !== undefined) return this.build(cursor, this.window, typed + lead);
+    if (this.window && typed !== undefined) return this.build(cursor, this.window, typed, lead);
     const share = deadlineMs / this.readingMs(this.budget.before + this.budget.after);
     const moved = await this.moveWindow(cursor, Math.min(1, Math.max(minShare, share)));
-    return this.build(cursor, moved.window, moved.typed + lead);
-  }
-
-  /** For a cursor at which nothing will be typed: all before it is the prefix, and all after it the suffix. */
-  async singlePromptAt(cursor: Cursor): Promise<PartsPrompt> {
-    return this.build(cursor, await this.windowAround(cursor, cursor, 1), '');
+    return this.build(cursor, moved.window, moved.typed, lead);
   }
 
   /** Whether the prompt is due for a change that makes the engine read much of it again. */
@@ -104,18 +102,23 @@ export class Prompter {
   }
 
   private typedAt(cursor: Cursor, bytes: number): string | undefined {
-    return within(bytes, this.window && typedSince(this.window, cursor, bytes));
+    return within(bytes, this.window && typedSince(this.window, cursor, bytes, { end: startOfSuffix(cursor) }));
   }
 
-  /** To the start of the cursor's line if that is near, so that a backspace stays within what is typed. */
+  /**
+   * To the start of the cursor's line, or in a long line some way back. A model fills in best from there, and a
+   * backspace stays within what is typed.
+   */
   private async moveWindow(cursor: Cursor, share: number): Promise<{ window: Anchor; typed: string }> {
-    const lineStart = { ...cursor, character: 0 };
-    const line = within(this.budget.typed / 2, textSince(lineStart, cursor, this.budget.typed));
-    const window = await this.windowAround(line === undefined ? cursor : lineStart, pastClosers(cursor), share);
+    const most = this.budget.typed / 2;
+    const line = within(most, textSince({ ...cursor, character: 0 }, cursor, most));
+    const typed = line ?? textBefore(cursor, Math.floor(most / maxBytesPerUnit));
+    const start = { ...cursor, character: cursor.character - typed.length };
+    const window = await this.windowAround(start, startOfSuffix(cursor), share);
     this.window = window;
     this.isWindowShort = share < 1;
     this.latestBefore = window.before;
-    return { window, typed: line ?? '' };
+    return { window, typed };
   }
 
   private async windowAround(start: Cursor, end: Cursor, share: number): Promise<Anchor> {
@@ -127,12 +130,20 @@ export class Prompter {
     return anchorBetween(start, end, before, after);
   }
 
-  private build({ document }: Cursor, window: Anchor, typed: string): PartsPrompt {
+  private build(cursor: Cursor, window: Anchor, typed: string, lead: string): PartsPrompt {
     // The window has its lines as they are now, and an older copy would mislead the model.
     const shown = linesOf(window);
     const chunks = this.ring.chunks.filter((chunk) => !overlaps(chunk, shown));
-    return buildPrompt({ ...document, chunks, before: window.before, typed, after: window.after }, this.setup.model);
+    const { before, after } = window;
+    const content = { chunks, before, typed: typed + lead, isIndented: isIndented(placeOf(cursor, lead)), after };
+    return buildPrompt({ ...cursor.document, ...content }, this.setup.model);
   }
+}
+
+/** A closer that starts its line closes a block, and the model should know of that. */
+function startOfSuffix(cursor: Cursor): Cursor {
+  const { lineBefore, lineAfter } = lineOf(cursor);
+  return isBlank(lineBefore) && !isBlank(lineAfter) ? cursor : pastClosers(cursor);
 }
 
 const linesOf = ({ documentId, position, before, after }: Anchor): Lines => ({

@@ -30,6 +30,17 @@ export function fitToLine(text: string, line: Line): Fit {
   return replaces ? { text: insertion, restOfLine: text } : { text: insertion };
 }
 
+/**
+ * The edit that leaves just `rest` after the cursor. The editor may have added closers since `rest` was settled, and
+ * the user may have typed over some.
+ */
+export function editToward(rest: string, line: Line): Fit {
+  const after = line.lineAfter.trimEnd();
+  if (rest.endsWith(after)) return { text: rest.slice(0, rest.length - after.length) };
+  const { text } = fitToLine(rest, line);
+  return isOnlyClosers(after) && keepsAll(rest, after) ? { text, restOfLine: rest } : { text };
+}
+
 export const isEmpty = ({ text, restOfLine = '' }: Fit): boolean => isBlank(text + restOfLine);
 
 /** What a text at the cursor closes without having opened it. */

@@ -1,8 +1,8 @@
 import type { Cursor } from './document';
 import { nothingToAdd } from './filters';
 import type { Guess } from './guess';
-import { isBlank, lineOf, placeOf } from './place';
-import { fitToLine, isEmpty, type Fit } from './rest-of-line';
+import { lineOf, placeOf } from './place';
+import { editToward, type Fit } from './rest-of-line';
 
 export interface Answer {
   /** The best first, in the document's line ending. */
@@ -23,9 +23,9 @@ export function answerOf(guesses: Guess[], cursor: Cursor): Answer | undefined {
   });
   const line = lineOf(cursor);
   const inLineEnding = (text: string): string => text.replaceAll('\n', cursor.document.lineEnding);
-  const fits = new Map(agreeing.map(({ rest }) => [rest, fitToLine(rest, line)]));
+  const fits = new Map(agreeing.flatMap(({ guess, rest }) => (guess.isEmpty ? [] : [[rest, editToward(rest, line)]])));
   const suggestions = [...fits.values()]
-    .filter((fit) => !isEmpty(fit))
+    .filter(({ text, restOfLine }) => text !== '' || restOfLine !== undefined)
     .map(({ text, restOfLine }) => ({ text: inLineEnding(text), restOfLine: restOfLine && inLineEnding(restOfLine) }));
   if (suggestions.length > 0) return { suggestions, reason: null };
 
@@ -33,5 +33,5 @@ export function answerOf(guesses: Guess[], cursor: Cursor): Answer | undefined {
   const final = agreeing.find(
     ({ guess }) => guess.startsAt(cursor) || (guess.endsLine && !placeOf(cursor).isMultiline),
   );
-  return final && nothing(final.guess.result?.reason ?? (isBlank(final.rest) ? nothingToAdd : alreadyThere));
+  return final && nothing(final.guess.result?.reason ?? (final.guess.isEmpty ? alreadyThere : nothingToAdd));
 }

@@ -133,6 +133,8 @@ export interface NativeModel {
   metadata(key: string): string | undefined;
   /** May be part of a character. */
   piece(token: number, showControl: boolean): Buffer;
+  /** By its spelling in the file. */
+  findToken(spelling: string): number | undefined;
   /** Whether some token begins with these bytes and goes on. */
   hasLongerToken(bytes: Buffer): boolean;
   isEnd(token: number): boolean;
@@ -146,6 +148,7 @@ export interface ModelFacts {
   /** The most tokens that one step takes. */
   batch: number;
   vocabulary: number;
+  /** As llama.cpp finds them. */
   tokens: Partial<Record<Marker | 'start', number>>;
   /** Its own, in its file. */
   hasChatTemplate: boolean;
@@ -206,8 +209,8 @@ export interface EncodedTile {
   isCausal: boolean;
 }
 
-/** What is sampled begins with the bytes of `start`. */
-export type NativeSampling = Sampling & { seed: number | undefined; start: Buffer | undefined };
+/** What is sampled begins with the bytes of `start`, and goes on with none of `avoid`. */
+export type NativeSampling = Sampling & { seed: number | undefined; start: Buffer | undefined; avoid: string[] };
 
 /** One sequence. Make one call at a time, and keep a reference to it while `open` is pending. */
 export interface NativeContext {

@@ -87,6 +87,7 @@ async function continuePrompt(
       ...withDefaults(request, request.temperature === 0 ? { ...sampling, repeatPenalty: 1 } : sampling),
       seed,
       start,
+      avoid: [...(prompt.avoid ?? []), ...(request.avoid ?? [])],
     },
     chat: chat?.native,
     maxTokens: Math.min(maxTokens, room),

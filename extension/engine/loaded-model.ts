@@ -13,6 +13,7 @@ import type {
   NativeOptions,
 } from './addon';
 import { completionContextLimit } from './completion-context';
+import { fillInOf, type FillIn } from './fill-in';
 import { optionsToLoad, type LoadOptions } from './load-options';
 import { refuseChangedFiles } from './model-files';
 import { defaultSampling, samplingOf } from './sampling';
@@ -45,6 +46,7 @@ const cpuPromptChunk = 64;
 /** A model on its devices, with a sequence for each role. */
 export class LoadedModel {
   readonly facts: ModelFacts;
+  readonly fillIn: FillIn;
   /** Turns on the model's devices, of any length. */
   readonly turns: Pick<Turns, 'take'>;
   /** The same for one step each, which is watched. */
@@ -103,9 +105,11 @@ export class LoadedModel {
     this.completionContext = Math.min(this.facts.context, completionContextLimit(options, native));
     this.vision = new Vision(addon, native, projectors, this.steps);
     this.drafter = options.whyNoDrafter ? { kind: 'off', reason: options.whyNoDrafter } : this.facts.drafter;
-    const markers = Object.entries(this.facts.tokens).filter(([name]) => name !== 'start');
+    const name = nameOfModel(options.path);
+    this.fillIn = fillInOf(native, this.facts, name);
+    const markers = Object.entries(this.fillIn.tokens);
     this.info = {
-      name: nameOfModel(options.path),
+      name,
       mode: options.mode,
       devices: namesOf(options),
       fitsWith: options.fitsWith,
@@ -113,7 +117,8 @@ export class LoadedModel {
       vocabulary: this.facts.vocabulary,
       sampling: samplingOf(native),
       canCallTools: this.facts.canCallTools,
-      markers: Object.fromEntries(markers.map(([name, token]) => [name, native.piece(token, true).toString()])),
+      markers: Object.fromEntries(markers.map(([marker, token]) => [marker, native.piece(token, true).toString()])),
+      isSuffixFirst: this.fillIn.isSuffixFirst,
     };
   }
 

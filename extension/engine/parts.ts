@@ -1,42 +1,75 @@
-import type { Prompt } from '../protocol/engine-api';
+import type { Prompt, PromptPart } from '../protocol/engine-api';
 import { InputError } from '../protocol/errors';
 import type { ModelFacts, NativeModel } from './addon';
+import type { FillIn } from './fill-in';
+
+type Vocabulary = Pick<NativeModel, 'tokenize' | 'piece' | 'hasLongerToken'>;
 
 interface Tokenizer {
-  native: Pick<NativeModel, 'tokenize' | 'piece' | 'hasLongerToken'>;
+  native: Vocabulary;
   facts: Pick<ModelFacts, 'tokens'>;
+  fillIn: Pick<FillIn, 'tokens'>;
+}
+
+export interface TokenizedParts {
+  tokens: number[];
+  /** The end of the prompt's text, which is not in `tokens`: the model has to write it first. */
+  start?: Buffer;
+  /** What it may not go on with. */
+  avoid?: string[];
 }
 
 /** A word that is cut short may fall into several tokens, but seldom into more than this. */
 const maxUnfinishedTokens = 4;
 
-/** For an unfinished prompt, `start` is the end of its text, which the tokens leave out. */
-export function tokenizeParts(
-  { native, facts }: Tokenizer,
-  { parts, isUnfinished }: Extract<Prompt, { kind: 'parts' }>,
-): { tokens: number[]; start?: Buffer } {
-  const firstText = parts.find((part) => 'text' in part);
-  const tokenized = parts.map((part) => {
-    if ('text' in part) return part === firstText ? native.tokenize(part.text) : tokenizeFollowing(native, part.text);
-    const token = facts.tokens[part.marker];
-    if (token === undefined) {
-      throw new InputError(`This model has no ${part.marker} token. Choose one that is trained to fill in code.`);
-    }
-    return [token];
-  });
-  const tokens = [facts.tokens.start ?? [], ...tokenized].flat();
-  const endsInText = 'text' in (parts.at(-1) ?? {});
-  if (!isUnfinished || !endsInText) return { tokens };
+export function tokenizeParts(model: Tokenizer, prompt: Extract<Prompt, { kind: 'parts' }>): TokenizedParts {
+  const { parts, isUnfinished, isIndented } = prompt;
+  const { native } = model;
+  const tokenized = parts.map((part, index) => tokenizePart(model, part, parts[index - 1]));
+  const last = parts.at(-1);
+  const earlier = [model.facts.tokens.start ?? [], ...tokenized.slice(0, -1)].flat();
+  const own = tokenized.at(-1) ?? [];
+  if (!last || !('text' in last) || !(isUnfinished || isIndented)) return { tokens: [...earlier, ...own] };
 
-  const ending = tokens.slice(1).slice(-maxUnfinishedTokens);
-  const inLastPart = ending.slice(Math.max(0, ending.length - (tokenized.at(-1)?.length ?? 0)));
-  const pieces = inLastPart.map((token) => native.piece(token, false));
+  const ending = isIndented
+    ? beforeWord(native, tokenizePart(model, { text: last.text + anyWord }, parts.at(-2)))
+    : beforeLongerToken(native, own);
+  // The model needs something to read.
+  if (earlier.length + ending.tokens.length === 0) return { tokens: own };
+  return { ...ending, tokens: [...earlier, ...ending.tokens] };
+}
+
+/** Takes back the last tokens for as long as a longer one begins with their text. */
+function beforeLongerToken(native: Vocabulary, tokens: number[]): TokenizedParts {
+  const pieces = tokens.slice(-maxUnfinishedTokens).map((token) => native.piece(token, false));
   while (pieces.length > 0 && !native.hasLongerToken(Buffer.concat(pieces))) pieces.shift();
   return { tokens: tokens.slice(0, tokens.length - pieces.length), start: Buffer.concat(pieces) };
 }
 
+/** One letter, so that it is in one token. */
+const anyWord = 'x';
+
+/**
+ * Most tokenizers give an indentation's last blank to the word after it. A model that reads all of it as one token
+ * has seen that mostly before an empty line, or before more of it. So it reads what it would before any word.
+ */
+function beforeWord(native: Vocabulary, withWord: number[]): TokenizedParts {
+  const start = native.piece(withWord.at(-1) ?? 0, false).subarray(0, -anyWord.length);
+  return { tokens: withWord.slice(0, -1), start, avoid: [' ', '\t', '\r', '\n'] };
+}
+
+function tokenizePart({ native, fillIn }: Tokenizer, part: PromptPart, previous: PromptPart | undefined): number[] {
+  if ('text' in part) {
+    const startsDocument = !previous || ('marker' in previous && previous.marker === 'prefix');
+    return startsDocument ? native.tokenize(part.text) : tokenizeFollowing(native, part.text);
+  }
+  const token = fillIn.tokens[part.marker];
+  if (token !== undefined) return [token];
+  throw new InputError(`This model has no ${part.marker} token. Choose one that is trained to fill in code.`);
+}
+
 /** SentencePiece puts a space before every text, which in the middle of a prompt would shift the indentation. */
-function tokenizeFollowing(native: Tokenizer['native'], text: string): number[] {
+function tokenizeFollowing(native: Vocabulary, text: string): number[] {
   const lead = native.tokenize('\n');
   if (lead.length === 1) return native.tokenize(text);
   const tokens = native.tokenize(`\n${text}`);

@@ -3,14 +3,12 @@ import { InputError } from '../protocol/errors';
 import type { ChatFacts, NativeChat, NativeChatRequest } from './addon';
 import { tokenizeChat } from './chat/chat-prompt';
 import type { LoadedModel } from './loaded-model';
-import { tokenizeParts } from './parts';
+import { tokenizeParts, type TokenizedParts } from './parts';
 import type { Reading } from './stepper';
 import { refuseEndlessText } from './text-length';
 
-export interface TokenizedPrompt extends Reading {
+export interface TokenizedPrompt extends Reading, TokenizedParts {
   omittedMessages: number;
-  /** The end of the prompt's text, which is not in `tokens`: the model has to write it first. */
-  start?: Buffer;
   chat?: Pick<ChatFacts, 'stops' | 'markupTokens'> & { native: NativeChat; needsParsing: boolean };
 }
 
@@ -64,6 +62,6 @@ function ofParts(
     prompt.parts.flatMap((part) => ('text' in part ? part.text : [])),
     context,
   );
-  const { tokens, start } = tokenizeParts(model, prompt);
-  return { tokens, start, settledTokens: tokens.length - 1, omittedMessages: 0 };
+  const tokenized = tokenizeParts(model, prompt);
+  return { ...tokenized, settledTokens: tokenized.tokens.length - 1, omittedMessages: 0 };
 }

@@ -1,9 +1,12 @@
+import { familyNameKeys, findFillInFamily } from '../protocol/fill-in-families';
 import { PackedArray, type GgufHeader } from './gguf/header';
 
-/** Whether llama.cpp will find a prefix, a suffix and a middle token: each by its id in the header, or else by its text. */
+/** Whether it is of a known family, or llama.cpp will find a prefix, a suffix and a middle token by id or by text. */
 export function canFillIn(metadata: GgufHeader['metadata']): boolean {
   const tokens = metadata.get('tokenizer.ggml.tokens');
   if (!(tokens instanceof PackedArray)) return false;
+  const names = familyNameKeys.map((key) => metadata.get(key)).filter((value) => typeof value === 'string');
+  if (findFillInFamily({ names: names.join(' '), hasToken: (text) => tokens.includes(text) })) return true;
   return ([0, 1, 2] as const).every(
     (role) =>
       keys.some((names) => metadata.has(`tokenizer.ggml.${names[role]}_token_id`)) ||

@@ -74,6 +74,8 @@ const promptSchema = z.discriminatedUnion('kind', [
     ),
     /** The last part may end inside a token, such as in the middle of a word, so the model chooses that token anew. */
     isUnfinished: z.boolean().optional(),
+    /** The last part ends with the whole indentation of a line, so the line's text comes next. */
+    isIndented: z.boolean().optional(),
   }),
 ]);
 
@@ -106,6 +108,8 @@ export const requestSchemas = {
     seed: z.int().nonnegative().optional(),
     /** Ends the text before the first of these. */
     stop: z.array(z.string().min(1)).optional(),
+    /** The text begins with none of these. */
+    avoid: z.array(z.string().min(1)).max(16).optional(),
     /** Gives a chat reply's reasoning apart from its text, and without its tags. */
     separateReasoning: z.boolean().optional(),
     /** A file for the logits that each token was picked from, as float32 rows. */
@@ -258,6 +262,8 @@ export interface ModelInfo {
   vocabulary: number;
   /** The text of each fill-in token that the model has. */
   markers: Partial<Record<Marker, string>>;
+  /** It reads the text after the cursor before the text before it. */
+  isSuffixFirst: boolean;
   /** The model's own where its file has them, and else llama.cpp's. */
   sampling: Sampling;
   /** True if it can read images, and else why not. */

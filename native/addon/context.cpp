@@ -17,13 +17,14 @@ runtime::Tokens read_tokens(Napi::Value value) {
 }
 
 runtime::Sampling read_sampling(Napi::Value value) {
-  return {field<float>(value, "temperature"),
-          field<int>(value, "topK"),
-          field<float>(value, "topP"),
-          field<float>(value, "minP"),
-          field<float>(value, "repeatPenalty"),
-          optional_field<uint32_t>(value, "seed"),
-          optional_field<std::string>(value, "start").value_or("")};
+  return {
+      field<float>(value, "temperature"),
+      field<int>(value, "topK"),
+      field<float>(value, "topP"),
+      field<float>(value, "minP"),
+      field<float>(value, "repeatPenalty"),
+      optional_field<uint32_t>(value, "seed"),
+      {optional_field<std::string>(value, "start").value_or(""), array_field(value, "avoid", from_js<std::string>)}};
 }
 
 runtime::Phase read_phase(Napi::Value value) {

@@ -29,6 +29,7 @@ Napi::Function Model::define(Napi::Env env) {
                          InstanceMethod<&Model::tokenize>("tokenize"),
                          InstanceMethod<&Model::metadata>("metadata"),
                          InstanceMethod<&Model::piece>("piece"),
+                         InstanceMethod<&Model::find_token>("findToken"),
                          InstanceMethod<&Model::has_longer_token>("hasLongerToken"),
                          InstanceMethod<&Model::is_end>("isEnd"),
                          InstanceMethod<&Model::dispose>("dispose"),
@@ -105,6 +106,16 @@ Napi::Value Model::metadata(const Napi::CallbackInfo& call) {
 Napi::Value Model::piece(const Napi::CallbackInfo& call) {
   const std::string bytes = loaded()->vocabulary().piece(from_js<llama_token>(call[0]), from_js<bool>(call[1]));
   return Napi::Buffer<char>::Copy(call.Env(), bytes.data(), bytes.size());
+}
+
+Napi::Value Model::find_token(const Napi::CallbackInfo& call) {
+  const runtime::Vocabulary& vocabulary = loaded()->vocabulary();
+  const auto spelling = from_js<std::string>(call[0]);
+  const llama_token end = vocabulary.has_tokenizer() ? llama_vocab_n_tokens(vocabulary.get()) : 0;
+  for (llama_token token = 0; token < end; ++token) {
+    if (spelling == llama_vocab_get_text(vocabulary.get(), token)) return Napi::Number::New(call.Env(), token);
+  }
+  return nothing(call.Env());
 }
 
 Napi::Value Model::has_longer_token(const Napi::CallbackInfo& call) {

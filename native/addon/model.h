@@ -26,6 +26,7 @@ class Model : public Napi::ObjectWrap<Model> {
   Napi::Value tokenize(const Napi::CallbackInfo& call);
   Napi::Value metadata(const Napi::CallbackInfo& call);
   Napi::Value piece(const Napi::CallbackInfo& call);
+  Napi::Value find_token(const Napi::CallbackInfo& call);
   Napi::Value has_longer_token(const Napi::CallbackInfo& call);
   Napi::Value is_end(const Napi::CallbackInfo& call);
   void dispose(const Napi::CallbackInfo& call);

@@ -1,6 +1,5 @@
 #include "runtime/sampler.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "runtime/errors.h"
@@ -9,17 +8,15 @@
 namespace shardscope::runtime {
 namespace {
 
-/// Leaves the tokens that write a part of `start`, or all of it and more.
-void forbid_other_starts(const std::string& start, const std::vector<std::string>& pieces, float* logits) {
+void forbid_other_openings(const Opening& opening, const std::vector<std::string>& pieces, float* logits) {
   for (size_t token = 0; token < pieces.size(); ++token) {
-    const size_t shared = std::min(start.size(), pieces[token].size());
-    if (shared == 0 || pieces[token].compare(0, shared, start, 0, shared) != 0) logits[token] = -INFINITY;
+    if (!opening.allows(pieces[token])) logits[token] = -INFINITY;
   }
 }
 
 }  // namespace
 
-Sampler::Sampler(const Model& model, const Sampling& sampling, const ChatTurn* turn) : start_(sampling.start) {
+Sampler::Sampler(const Model& model, const Sampling& sampling, const ChatTurn* turn) : opening_(sampling.opening) {
   common_params_sampling params;
   params.temp = sampling.temperature;
   params.top_k = sampling.top_k;
@@ -38,7 +35,9 @@ Sampler::Sampler(const Model& model, const Sampling& sampling, const ChatTurn* t
 
 llama_token Sampler::sample(const Context& context, int index) {
   const Vocabulary& vocabulary = context.model().vocabulary();
-  if (!start_.empty()) forbid_other_starts(start_, vocabulary.pieces(), llama_get_logits_ith(context.get(), index));
+  if (!opening_.is_past()) {
+    forbid_other_openings(opening_, vocabulary.pieces(), llama_get_logits_ith(context.get(), index));
+  }
   const llama_token token = common_sampler_sample(sampler_.get(), context.get(), index);
   // An overflow anywhere in the model spreads to every logit.
   const float logit = llama_get_logits_ith(context.get(), index)[token];
@@ -48,7 +47,7 @@ llama_token Sampler::sample(const Context& context, int index) {
         "Try another quantisation of it or an f32 cache, or download it again.");
   }
   common_sampler_accept(sampler_.get(), token, true);
-  if (!start_.empty()) start_.erase(0, vocabulary.pieces()[token].size());
+  if (!opening_.is_past()) opening_.advance(vocabulary.pieces()[token]);
   return token;
 }
 

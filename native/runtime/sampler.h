@@ -2,10 +2,10 @@
 
 #include <memory>
 #include <optional>
-#include <string>
 
 #include "runtime/chat_turn.h"
 #include "runtime/context.h"
+#include "runtime/opening.h"
 
 struct common_sampler;
 
@@ -18,7 +18,7 @@ struct Sampling {
   float min_p;
   float repeat_penalty;
   std::optional<uint32_t> seed;
-  std::string start;  ///< The reply's bytes begin with these.
+  Opening opening;
 };
 
 /// Picks tokens for one reply.
@@ -32,7 +32,7 @@ class Sampler {
 
  private:
   std::shared_ptr<common_sampler> sampler_;
-  std::string start_;  ///< What is still to be written of it.
+  Opening opening_;
 };
 
 }  // namespace shardscope::runtime

@@ -74,6 +74,20 @@ describe('an unfinished prompt', () => {
     expect([word.promptTokens, other.promptTokens]).toEqual([1 + 'call'.length, 1 + 'call x1'.length]);
     expect(word.text).toMatch(/^\d/);
   });
+
+  it('goes on with no blank after a whole indentation, nor with what is to be avoided', async () => {
+    const prompt = { ...promptOf('call\n   '), isUnfinished: true } as Prompt;
+    const samples = (changes: object, avoid?: string[]) =>
+      Promise.all(
+        [1, 2, 3, 4, 5, 6].map(async (seed) => {
+          const request = { seed, avoid, temperature: 5, topK: 0, topP: 1, minP: 0, maxTokens: 2 };
+          return (await generate({ ...prompt, ...changes }, request)).text;
+        }),
+      );
+    expect(await samples({ isUnfinished: false })).toContainEqual(expect.stringMatching(/^ w/));
+    expect(await samples({ isIndented: true })).not.toContainEqual(expect.stringMatching(/^[ \t\n]/));
+    expect(await samples({ isUnfinished: false }, [' w'])).not.toContainEqual(expect.stringMatching(/^ w/));
+  });
 });
 
 it('counts tokens', async () => {

@@ -32,6 +32,16 @@ describe('the starter model on two CPU shards', () => {
     expect(completion.text).toMatch(/^width ?\* ?height/);
   });
 
+  it.each([
+    ['spaces', 'def area(width, height):\n    ▮\n'],
+    ['tabs and CRLF', 'def area(width, height):\r\n\t▮\r\n'],
+    ['a block above', 'def total(items):\n    result = 0\n    for item in items:\n        result += item\n    ▮\n'],
+  ])('completes an indented line at its own depth, with %s', async (_, marked) => {
+    const model = await engine.call('load', { config, role: 'completion' });
+    const { text } = await complete({ engine, config, model }, cursorIn(marked, 'a.py'));
+    expect(text).toMatch(/^(?!def )\S/);
+  });
+
   it('is really split', async () => {
     const snapshot = await engine.plan(config);
     const layers = snapshot.nodes.filter(({ name }) => /^cache_k_l\d+$/.test(name)).length;

@@ -32,6 +32,7 @@ export function modelInfo(changes: Partial<ModelInfo> = {}): ModelInfo {
     context: 4096,
     vocabulary: 256,
     markers: { prefix: '<PRE>', suffix: '<SUF>', middle: '<MID>' },
+    isSuffixFirst: false,
     sampling: { temperature: 0.8, topK: 40, topP: 0.95, minP: 0.05, repeatPenalty: 1 },
     vision: 'This model has no projector.',
     canCallTools: false,

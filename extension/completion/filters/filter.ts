@@ -4,6 +4,8 @@ import type { Place } from '../place';
 export interface Filter {
   /** Shown when this filter leaves nothing. */
   reason: string;
+  /** What it cuts is in the file already, so the model's next best guess may be right. */
+  findsRepeats?: boolean;
   /** How much of the text to keep, if not all. */
   findEnd(text: string, context: FilterContext): number | undefined;
 }

@@ -1,17 +1,12 @@
-import { indentOf, isBlank, isBlockOpener, type Place } from '../place';
+import { indentOf, isBlockOpener, type Place } from '../place';
 
-/** Puts the model's indentation into the file's own tabs or spaces, and does not repeat the one before the cursor. */
+/** Puts the model's indentation into the file's own tabs or spaces. */
 export function reindent(text: string, place: Place): string {
   const { linesAbove, lineBefore, linesBelow } = place;
   const unit = unitOfFile([...linesAbove.toReversed(), lineBefore, ...linesBelow]);
   const written = unitOfText(text);
   const isForeign = unit && written && (unit === '\t') !== (written === '\t');
-  const converted = isForeign ? text.replace(/(?<=\n)[ \t]+/g, (indent) => indent.replaceAll(written, unit)) : text;
-  if (!isIndentedTwice(converted, place)) return converted;
-  const once = converted.slice(lineBefore.length);
-  return isBlockOpener(once.split('\n')[0] ?? '')
-    ? once
-    : once.replaceAll(`\n${lineBefore}${lineBefore}`, `\n${lineBefore}`);
+  return isForeign ? text.replace(/(?<=\n)[ \t]+/g, (indent) => indent.replaceAll(written, unit)) : text;
 }
 
 /** One level, as the file's blocks have it. Other lines may only be aligned, as with spaces in a makefile. */
@@ -29,11 +24,4 @@ function unitOfText(text: string): string | undefined {
   if (!indents) return undefined;
   if (indents[0].startsWith('\t')) return '\t';
   return ' '.repeat(indents.every(({ length }) => length % 4 <= 1) ? 4 : 2);
-}
-
-function isIndentedTwice(text: string, { lineBefore, linesAbove: [above = ''] }: Place): boolean {
-  if (lineBefore === '' || !isBlank(lineBefore) || !/^[ \t]*\S/.test(text) || indentOf(text) !== lineBefore)
-    return false;
-  const depth = lineBefore.length - indentOf(above).length;
-  return isBlockOpener(above) ? depth > 0 : depth === 0 && /[;})]$/.test(above.trimEnd());
 }

@@ -2,6 +2,7 @@ import { isBlank } from '../place';
 import { blockEnd } from './block-end';
 import { brokenCharacter } from './broken-character';
 import { controlToken } from './control-token';
+import { enclosingHead } from './enclosing-head';
 import type { FilterContext } from './filter';
 import { reindent } from './indentation';
 import { lineEnd } from './line-end';
@@ -14,6 +15,8 @@ export interface Filtered {
   text: string;
   /** Why `text` is empty. */
   reason: string | null;
+  /** It is empty because all of it is in the file already. */
+  isRepeat?: boolean;
 }
 
 export const nothingToAdd = lineEnd.reason;
@@ -25,6 +28,7 @@ const filters = [
   loopingWords,
   unfinishedLine,
   blockEnd,
+  enclosingHead,
   repeatedLines,
   loopingLines,
 ];
@@ -38,7 +42,7 @@ export function applyFilters(written: string, context: FilterContext): Filtered 
     if (end === undefined) continue;
     text = text.slice(0, end);
     state = 'finished';
-    if (isBlank(text)) return { text: '', reason: filter.reason };
+    if (isBlank(text)) return { text: '', reason: filter.reason, isRepeat: filter.findsRepeats };
   }
   if (state === 'writing') return undefined;
   if (isBlank(text)) return { text: '', reason: nothingToAdd };

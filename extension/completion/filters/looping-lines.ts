@@ -5,6 +5,7 @@ const maxPeriod = 4;
 /** Ends a suggestion where it writes the lines just above it again, be they its own or the file's. */
 export const loopingLines: Filter = {
   reason: 'The suggestion only repeated the lines above the cursor.',
+  findsRepeats: true,
   findEnd(text, context) {
     const own = linesOf(text, context).filter(({ isWhole }) => isWhole);
     const above = context.linesAbove.slice(0, maxPeriod).map((line) => line.trimEnd());

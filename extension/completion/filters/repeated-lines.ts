@@ -6,6 +6,7 @@ const evidence = 2;
 /** Ends a suggestion where it runs into the lines below the cursor. */
 export const repeatedLines: Filter = {
   reason: 'The suggestion only repeated the lines below the cursor.',
+  findsRepeats: true,
   findEnd(text, context) {
     const below = context.linesBelow.slice(0, evidence).map((line) => line.trimEnd());
     const lines = linesOf(text, context).filter(({ isWhole }) => isWhole);

@@ -13,7 +13,7 @@ export interface Assistant {
   arrive(cursor: Cursor): Promise<void>;
   /** `signal` is aborted by the next key. */
   suggest(cursor: Cursor, signal: AbortSignal): Promise<Reply>;
-  /** Resolves when it no longer uses the processor. */
+  /** Resolves when it no longer uses the processor, and has forgotten its suggestions. */
   leave(): Promise<void>;
   close(): void;
 }

@@ -18,10 +18,16 @@ interface Question {
   suffix: string;
 }
 
+/** Those of llama.vscode, which wait half a second. */
+const asInEditor = { t_max_prompt_ms: 500, t_max_predict_ms: 500, samplers: ['top_k', 'top_p', 'infill'], seed: 1 };
+
+/** Those that match most lines: the likeliest tokens, for as long as a line takes. */
+const atItsBest = { samplers: ['top_k', 'top_p', 'infill', 'temperature'], temperature: 0, stop: ['\n'] };
+
 const linesBefore = 256;
 const linesAfter = 64;
 
-export async function llamaServer(program: string, machine: Machine): Promise<Assistant> {
+export async function llamaServer(program: string, machine: Machine, { isAtItsBest = false } = {}): Promise<Assistant> {
   const { url, close } = await serve(program, machine);
   const cache: (Question & { text: string })[] = [];
   let latest: Promise<unknown> = Promise.resolve();
@@ -36,7 +42,7 @@ export async function llamaServer(program: string, machine: Machine): Promise<As
         (old.line + old.text).startsWith(line),
     );
     if (known) return { text: (known.line + known.text).slice(line.length), isHit: true };
-    const text = await infill(url, question);
+    const text = await infill(url, question, isAtItsBest ? atItsBest : asInEditor);
     cache.push({ ...question, text });
     return { text, isHit: false };
   };
@@ -54,6 +60,7 @@ export async function llamaServer(program: string, machine: Machine): Promise<As
     },
     async leave() {
       await latest;
+      cache.length = 0;
     },
     close,
   };
@@ -69,7 +76,7 @@ function questionAt({ document, line, character }: Cursor): Question {
   };
 }
 
-async function infill(url: string, { prefix, line, suffix }: Question): Promise<string> {
+async function infill(url: string, { prefix, line, suffix }: Question, settings: object): Promise<string> {
   const body = {
     input_prefix: prefix,
     input_suffix: suffix,
@@ -78,13 +85,10 @@ async function infill(url: string, { prefix, line, suffix }: Question): Promise<
     prompt: isBlank(line) ? '' : line,
     n_predict: 128,
     n_indent: indentOf(line).length,
-    t_max_prompt_ms: 500,
-    t_max_predict_ms: 500,
     top_k: 40,
     top_p: 0.99,
-    samplers: ['top_k', 'top_p', 'infill'],
-    seed: 1,
     cache_prompt: true,
+    ...settings,
   };
   const response = await fetch(`${url}/infill`, { method: 'POST', body: JSON.stringify(body) });
   if (!response.ok) throw new Error(`llama-server refused a request: ${await response.text()}`);

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { indentOf } from '../../../extension/completion/place';
 import type { Assistant } from './assistant';
-import { isCode, type Burst, type Site } from './sites';
+import type { Burst, Site } from './sites';
 
 export interface Wait {
   milliseconds: number;
@@ -31,17 +31,4 @@ export async function replay(assistant: Assistant, site: Site, bursts: Burst[]):
   }
   await assistant.leave();
   return waits;
-}
-
-/** Writes the lines one by one, and tells of each whether the suggestion at its indentation starts with just that line. */
-export async function guessLines(assistant: Assistant, site: Site): Promise<boolean[]> {
-  const matches: boolean[] = [];
-  for (const [index, line] of site.lines.entries()) {
-    if (!isCode(line)) continue;
-    const cursor = site.cursorAfter([...site.lines.slice(0, index), indentOf(line)].join('\n'));
-    const { text } = await assistant.suggest(cursor, new AbortController().signal);
-    matches.push(text.split('\n')[0]?.trimEnd() === line.trim());
-  }
-  await assistant.leave();
-  return matches;
 }

@@ -1,5 +1,6 @@
 import { quantile } from 'd3';
 import { formatTable } from '../../../extension/cli/output';
+import { places, type Trial } from './matches';
 import type { Wait } from './replay';
 
 const groups: [string, (wait: Wait) => boolean][] = [
@@ -27,13 +28,26 @@ export function reportWaits(results: [name: string, waits: Wait[]][]): string {
   ]);
 }
 
-export function reportMatches(results: [name: string, matches: boolean[]][]): string {
-  const rows = results.map(([name, matches]) => {
-    const others = results.filter(([, other]) => other !== matches);
-    const alone = matches.filter((isMatch, line) => isMatch && !others.some(([, other]) => other[line]));
-    return [name, `${matches.filter(Boolean).length} of ${matches.length}`, String(alone.length)];
-  });
-  return formatTable([['Hidden lines', 'exact matches', 'by it alone'], ...rows]);
+/** The last assistant is compared with the first. */
+export function reportMatches(names: string[], sets: [title: string, trials: Trial[]][]): string {
+  const row = (title: string, place: string, trials: Trial[]): string[] => {
+    const counts = names.map(
+      (_, index) => trials.filter(({ suggested, wanted }) => suggested[index] === wanted).length,
+    );
+    const ratio = format((counts.at(-1) ?? NaN) / (counts[0] ?? NaN), 2);
+    return [title, place, String(trials.length), ...counts.map(String), ratio];
+  };
+  const all: (typeof sets)[number] = ['all', sets.flatMap(([, trials]) => trials)];
+  const rows = [...sets, all].flatMap(([title, trials]) =>
+    places.map((place, index) =>
+      row(
+        index === 0 ? title : '',
+        place,
+        trials.filter((trial) => trial.place === place),
+      ),
+    ),
+  );
+  return formatTable([['Exact matches', '', 'requests', ...names, 'ratio'], ...rows, row('', 'all', all[1])]);
 }
 
 const format = (value: number, digits: number): string => (Number.isFinite(value) ? value.toFixed(digits) : '-');

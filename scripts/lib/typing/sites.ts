@@ -1,8 +1,7 @@
-import { execFileSync } from 'node:child_process';
-import { readFile } from 'node:fs/promises';
+import { readdir, readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { randomInt } from 'd3';
-import { documentOf, type Cursor } from '../../../extension/completion/document';
+import { documentOf, type Cursor, type Document } from '../../../extension/completion/document';
 import { indentOf } from '../../../extension/completion/place';
 
 /** Some lines of a real file, which are taken out and written again. */
@@ -12,42 +11,56 @@ export interface Site {
   cursorAfter: (typed: string) => Cursor;
 }
 
+/** The files of one language. */
+export interface Source {
+  folder: string;
+  extension: string;
+}
+
 export type Random = () => number;
 
 /** Keys that are typed without looking up, each as the text that there is after it, and the time since the key before. */
 export type Burst = { typed: string; gapMs: number }[];
 
-const languages = ['cpp', 'py', 'ts'];
 const maxBurstKeys = 8;
 const slipChance = 0.03;
 
-/** Runs of `length` lines, mostly code, from the files that git tracks in `repository`, in each language by turns. */
-export async function chooseSites(repository: string, count: number, length: number, random: Random): Promise<Site[]> {
-  const files = execFileSync('git', ['-C', repository, 'ls-files', '-z'], { maxBuffer: Infinity })
-    .toString()
-    .split('\0');
-  const groups = languages.map((extension) => files.filter((file) => file.endsWith(`.${extension}`)));
-  const present = groups.filter((group) => group.length > 0);
-  const pick = <Item>(items: Item[]): Item | undefined => items[Math.floor(random() * items.length)];
+/** Runs of `length` lines, mostly code, from the files below `folder` that end in `.extension`. */
+export async function chooseSites(
+  { folder, extension }: Source,
+  count: number,
+  length: number,
+  random: Random,
+): Promise<Site[]> {
+  const files = (await readdir(folder, { recursive: true })).filter((file) => file.endsWith(`.${extension}`)).sort();
   const sites: Site[] = [];
   for (let tries = 0; sites.length < count; tries++) {
-    const path = pick(present[sites.length % present.length] ?? []);
-    if (!path || tries > 1000 * count) throw new Error(`${repository} has too little code in ${languages.join(', ')}.`);
-    const all = (await readFile(join(repository, path), 'utf8')).split(/\r?\n/);
+    const path = files[Math.floor(random() * files.length)];
+    if (!path || tries > 1000 * count) throw new Error(`${folder} has too little code in .${extension} files.`);
+    const all = (await readFile(join(folder, path), 'utf8').catch(() => '')).split(/\r?\n/);
     const start = Math.floor(random() * (all.length - length));
     const lines = all.slice(start, start + length);
     if (start < 40 || !isCode(lines[0] ?? '') || lines.filter(isCode).length <= length / 2) continue;
-    sites.push({
-      lines,
-      cursorAfter(typed) {
-        const upToCursor = [...all.slice(0, start), ...typed.split('\n')];
-        const text = [...upToCursor, ...all.slice(start + length)].join('\n');
-        const document = documentOf(text, { id: path, path, repository: basename(repository) });
-        return { document, line: upToCursor.length - 1, character: upToCursor.at(-1)?.length ?? 0 };
-      },
-    });
+    const file = { id: path, path, repository: basename(folder) };
+    sites.push(siteOf(file, all.slice(0, start), lines, all.slice(start + length)));
   }
   return sites;
+}
+
+export function siteOf(
+  file: Pick<Document, 'id' | 'path' | 'repository'>,
+  above: string[],
+  lines: string[],
+  below: string[],
+): Site {
+  return {
+    lines,
+    cursorAfter(typed) {
+      const upToCursor = [...above, ...typed.split('\n')];
+      const document = documentOf([...upToCursor, ...below].join('\n'), file);
+      return { document, line: upToCursor.length - 1, character: upToCursor.at(-1)?.length ?? 0 };
+    },
+  };
 }
 
 /** Neither a comment, nor a lone bracket, nor data. */

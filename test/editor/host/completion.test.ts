@@ -35,6 +35,15 @@ describe('inline completion, with a trained model', () => {
     assert.equal(await accept(await suggestIn(`${calls}print(▮)`)), `${calls}print(d);`);
   });
 
+  it('gives word by word what Tab gives', async () => {
+    const code = 'names = ["a", "b"]\nages = [1, 2]\nprint(len(ages))\n';
+    const whole = await accept(await suggestIn(`${code}print(▮)`));
+    assert.match(whole.slice(code.length), /^print\(\w+\(.*\)\)$/);
+    const document = await suggestIn(`${code}print(▮)`);
+    while (document.getText().length < whole.length) await accept(document, 'acceptNextWord');
+    assert.equal(document.getText(), whole);
+  });
+
   it('has alternatives on request', async () => {
     const document = await suggestIn('colour = "');
     const likeliest = await accept(document);

@@ -3,13 +3,17 @@ import { complete } from '../../../extension/completion/complete';
 import { modelInfo, ScriptedEngine } from '../../support/scripted-engine';
 import { countTokens, cursorIn, writing } from './scene';
 
-/** Completes `marked` at its ▮, with a model that writes `written`. */
-async function completeAt(marked: string, written: string, { model = {}, finish = 'stop' as 'stop' | 'length' } = {}) {
+/** Completes `marked` at its ▮, with a model that writes `written`, or `otherwise` if it must not. */
+async function completeAt(
+  marked: string,
+  written: string,
+  { model = {}, finish = 'stop' as 'stop' | 'length', otherwise = written } = {},
+) {
   let generatedTokens = 0;
   const engine = new ScriptedEngine({
     countTokens: ({ texts }) => countTokens(texts),
     async generate(params, options) {
-      const result = await writing(written, finish)(params, options);
+      const result = await writing(params.avoid ? otherwise : written, finish)(params, options);
       generatedTokens = result.generatedTokens;
       return result;
     },
@@ -24,14 +28,39 @@ async function completeAt(marked: string, written: string, { model = {}, finish 
 describe('the prompt', () => {
   it("uses the model's fill-in markers, and keeps the same text in the file as text", async () => {
     const { engine, prompt, method } = await completeAt('a <MID> ▮\nb', 'x');
-    expect([prompt, method]).toEqual(['<PRE>a <MID> <SUF>\nb<MID>', 'fill-in']);
+    expect([prompt, method]).toEqual(['<PRE><SUF>\nb<MID>a <MID> ', 'fill-in']);
     expect(engine.paramsOf('generate')[0].prompt.parts).toContainEqual({ text: 'a <MID> ' });
   });
 
   it('names the repository and the file, if the model has tokens for that', async () => {
     const markers = { ...modelInfo().markers, repository: '<REPO>', fileSeparator: '<FILE>' };
     const { prompt } = await completeAt('a▮b', 'x', { model: { markers } });
-    expect(prompt).toBe('<REPO>repo\n<FILE>src/a.ts\n<PRE>a<SUF>b<MID>');
+    expect(prompt).toBe('<REPO>repo\n<FILE>src/a.ts\n<PRE><SUF>b<MID>a');
+  });
+
+  it.each([
+    ['Mellum', { fileSeparator: '<FILE>', middle: '<MID>' }, '<FILE>src/a.ts\n<SUF>\nc<PRE>a\n<MID>b'],
+    ['Seed-Coder', { middle: '<MID>' }, '<SUF>\nc<PRE>a\n<MID>b'],
+    ['Codestral', {}, '<SUF>\nc<PRE>a\nb'],
+  ])('has the suffix first for %s', async (_, more, expected) => {
+    const model = { markers: { prefix: '<PRE>', suffix: '<SUF>', ...more }, isSuffixFirst: true };
+    expect(await completeAt('a\nb▮\nc', 'x', { model })).toMatchObject({ prompt: expected, method: 'fill-in' });
+  });
+
+  it.each([
+    ['def f():\n    ▮\n', '    ', true],
+    ['def f():\r\n\tif a:\r\n\t\tb()\r\n\t▮\r\n', '\t', true],
+    ['def f():\n    if a:\n    ▮\n', '    ', false],
+    ['def f():\n    a()\n▮\n', '', false],
+    ['f() {\n  ▮}\n', '  ', false],
+  ])('in %j, has the indentation %j begin the answer, and as all of it: %s', async (marked, text, isIndented) => {
+    const [{ prompt }] = (await completeAt(marked, 'x')).engine.paramsOf('generate');
+    expect([prompt.parts.slice(-2), prompt.isIndented]).toEqual([[{ marker: 'middle' }, { text }], isIndented]);
+  });
+
+  it('has the end of a very long line begin the answer', async () => {
+    const { prompt } = await completeAt(`a = "${'é😀'.repeat(200)}", ▮\n`, 'x');
+    expect(prompt).toMatch(/^<PRE>a = "[é😀]+<SUF>\n<MID>[é😀]+", $/u);
   });
 
   it('falls back to the text before the cursor', async () => {
@@ -53,7 +82,7 @@ describe('the prompt', () => {
   });
 
   it('is cut exactly after emoji and CJK', async () => {
-    expect((await completeAt('a = "😀漢▮😀"', 'x')).prompt).toBe('<PRE>a = "😀漢<SUF>😀"<MID>');
+    expect((await completeAt('a = "😀漢▮😀"', 'x')).prompt).toBe('<PRE><SUF>😀"<MID>a = "😀漢');
   });
 });
 
@@ -81,7 +110,8 @@ describe('the suggestion', () => {
     ['free of broken characters', 'a = ▮', '"é\uFFFD"', '"é'],
     ["in the file's tabs", 'f() {\n\tif (a) {▮\n\t}', '\n        b();\n    }', '\n\t\tb();'],
     ["in the file's spaces", 'def f():\n    if a:▮', '\n\t\tb()', '\n        b()'],
-    ['not indented twice', 'def f():\n    ▮', '    a()\n        b()', 'a()\n    b()'],
+    ['not the head of its own function', 'def f(a):\n  b()\n  ▮', 'c()\n  def f(a):\n    d()', 'c()'],
+    ['an else within an else', 'else:\n  if a:\n    b()\n  ▮', 'else:\n    c()', 'else:\n    c()'],
     ["in a makefile's tabs", 'A = a \\\n    b\nall:▮', '\n\tcc a', '\n\tcc a'],
     ['a row of equal words', 'f(▮', `${'nullptr, '.repeat(6)}&out);`, `${'nullptr, '.repeat(6)}&out);`],
     ['a body as deep as its opener', 'switch x {▮', '\ncase 1:\n\ta()\n}\nb()', '\ncase 1:\n\ta()\n}'],
@@ -115,6 +145,15 @@ describe('the suggestion', () => {
   ])('in %j, for %j, makes the line %j', async (marked, written, line) => {
     const { text, restOfLine } = await completeAt(marked, written);
     expect(restOfLine === undefined ? marked.replace('▮', text) : marked.split('▮')[0] + restOfLine).toBe(line);
+  });
+
+  it.each([
+    ['its head', 'def f(a):\n  """Doc.\n  More.\n  And\n  more.\n  """\n  ▮', 'def f(a):\n', 'def'],
+    ['the line above', 'a();\nstop();\n▮', 'stop();', 'stop'],
+    ['the line below', '▮\n}', '}', '}'],
+  ])('is the next best if the model repeats %s', async (_, marked, written, firstWord) => {
+    const { text, engine } = await completeAt(marked, written, { otherwise: 'go()' });
+    expect([text, engine.paramsOf('generate').map(({ avoid }) => avoid)]).toEqual(['go()', [undefined, [firstWord]]]);
   });
 
   it('drops a last line that the token limit cut off', async () => {

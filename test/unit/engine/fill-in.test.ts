@@ -1,0 +1,50 @@
+import { describe, expect, it } from 'vitest';
+import { fillInOf } from '../../../extension/engine/fill-in';
+import { tokenizeParts } from '../../../extension/engine/parts';
+
+const starCoder = ['<fim_prefix>', '<fim_suffix>', '<fim_middle>', '<filename>'];
+const mistral = ['[PREFIX]', '[SUFFIX]', '[MIDDLE]'];
+const stock = { prefix: 0, suffix: 1, middle: 2 };
+
+it.each([
+  ['StarCoder', starCoder, {}, stock, stock, false],
+  ['model', starCoder, { 'tokenizer.ggml.pre': 'mellum' }, stock, { ...stock, fileSeparator: 3 }, true],
+  ['Codestral-22B', mistral, {}, { prefix: 7, suffix: 8, middle: 9 }, { prefix: 0, suffix: 1 }, true],
+  ['model', mistral, { 'general.name': 'Codestral 22B' }, {}, { prefix: 0, suffix: 1 }, true],
+  ['Mistral-Small', mistral, {}, {}, {}, false],
+  ['Mamba-Codestral', mistral, {}, {}, {}, false],
+  ['model', ['<[fim-prefix]>', '<[fim-suffix]>', '<[fim-middle]>'], {}, {}, stock, true],
+  ['model', ['<PRE>', '<SUF>'], {}, { prefix: 0, suffix: 1 }, {}, false],
+])('finds the format of %s with the tokens %j and %j', (name, spellings, header, found, tokens, isSuffixFirst) => {
+  const findToken = (text: string) => (spellings.includes(text) ? spellings.indexOf(text) : undefined);
+  expect(fillInOf({ metadata: (key) => header[key], findToken }, { tokens: found }, name)).toEqual({
+    tokens,
+    isSuffixFirst,
+  });
+});
+
+describe('a prompt that ends in an indentation', () => {
+  /** `pattern` cuts a text into tokens. */
+  function read(pattern: RegExp, text: string) {
+    const pieces = ['<MID>'];
+    const native = {
+      tokenize: (words: string) => (words.match(pattern) ?? []).map((piece) => pieces.push(piece) - 1),
+      piece: (token: number) => Buffer.from(pieces[token]),
+    };
+    const model = { native, facts: { tokens: {} }, fillIn: { tokens: { middle: 0 } } };
+    const parts = [{ marker: 'middle' }, { text }];
+    const { tokens, start, avoid } = tokenizeParts(model, { parts, isUnfinished: true, isIndented: true });
+    expect(avoid).toEqual(expect.arrayContaining([' ', '\t', '\n']));
+    return [tokens.slice(1).map((token) => pieces[token]), String(start)];
+  }
+  const joinsBlank = /[ \t]?\w+|[ \t]+(?!\S)|\s/g;
+
+  it.each([
+    [joinsBlank, '    ', ['   '], ' '],
+    [joinsBlank, 'a\n\t\t', ['a', '\n', '\t'], '\t'],
+    [joinsBlank, '\t', [], '\t'],
+    [/\w+| +|\s/g, '    ', ['    '], ''],
+  ])('is read as before a word, by %s for %j', (pattern, text, tokens, start) => {
+    expect(read(pattern, text)).toEqual([tokens, start]);
+  });
+});
