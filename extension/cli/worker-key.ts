@@ -11,11 +11,15 @@ export function addWorkerKeyCommand(program: Command): void {
     .option('--add', "instead, keep another worker's key, which is read from standard input")
     .addOption(new Option('--renew', 'replace it first, for workers that start from now on').conflicts('add'))
     .action(async (flags: { add?: boolean; renew?: boolean }) => {
-      if (!flags.add) return print(`${await ownWorkerKey({ isRenewed: flags.renew })}\n`);
-      if (process.stdin.isTTY) note('Paste the key, and press Enter.');
-      await addWorkerKey(await readLine());
-      note('The key has been added.');
+      if (flags.add) await addFromInput();
+      else print(`${await ownWorkerKey({ isRenewed: flags.renew })}\n`);
     });
+}
+
+async function addFromInput(): Promise<void> {
+  if (process.stdin.isTTY) note('Paste the key, and press Enter.');
+  await addWorkerKey(await readLine());
+  note('The key has been added.');
 }
 
 /** A key is no argument, since other users can see those. */
