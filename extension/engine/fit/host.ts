@@ -4,7 +4,7 @@ import { InputError } from '../../protocol/errors';
 import type { SnapshotDevice } from '../../protocol/snapshot';
 import { formatInteger } from '../../protocol/text';
 import type { Addon, NativeOptions } from '../addon';
-import { backendNameOf } from '../devices';
+import { backendNameOf, describeDevice } from '../devices';
 
 /**
  * Refuses a long context whose cache this machine's memory cannot hold. The system would grant it, and then swap or
@@ -29,7 +29,8 @@ export async function refuseContextBeyondHost(
   const inHostMemory = devices.filter((_, index) => !hasOwnMemory[index]);
   const leftOnHost = whole ? sum(whole.devices, 'cacheBytes') - sum(devices, 'cacheBytes') : 0;
   const bytes = leftOnHost + sum(inHostMemory, 'cacheBytes') + sum(inHostMemory, 'computeBytes');
-  const freeBytes = present.find(({ kind }) => kind === 'cpu')?.freeBytes ?? Infinity;
+  const host = present.find(({ kind }) => kind === 'cpu');
+  const freeBytes = host ? describeDevice(host).freeBytes : Infinity;
   if (bytes <= freeBytes) return;
   const fitting = Math.floor((context * freeBytes) / bytes);
   throw new InputError(

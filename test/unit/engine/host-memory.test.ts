@@ -1,10 +1,12 @@
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { refuseContextBeyondHost } from '../../../extension/engine/fit/host';
 
 const GiB = 2 ** 30;
+vi.mock('node:os', () => ({ freemem: () => 16 * 2 ** 30 }));
+
 const machine = {
   devices: () => [
-    { name: 'CPU', kind: 'cpu', freeBytes: 16 * GiB },
+    { name: 'CPU', kind: 'cpu', freeBytes: 64 * GiB },
     { name: 'CUDA0', kind: 'gpu', freeBytes: 80 * GiB },
   ],
   /** A token takes 1 MiB of cache, in 10 layers. */
