@@ -6,6 +6,7 @@ import type { ImageAttachment, TextAttachment } from './turn';
 const maxProblems = 100;
 
 export interface Problem {
+  uri: string;
   path: string;
   /** From 1. */
   line: number;
@@ -32,10 +33,17 @@ export function textAttachment(attachment: TextAttachment & { text: string }): T
 
 /** Errors first. */
 export function problemsAttachment(problems: Problem[]): TextAttachment {
-  const lines = problems
+  const listed = problems
     .toSorted((one, other) => Number(other.severity === 'error') - Number(one.severity === 'error'))
-    .slice(0, maxProblems)
-    .map(({ path, line, severity, message }) => `${path}:${line}: ${severity}: ${message}`);
+    .slice(0, maxProblems);
+  const lines = listed.map(({ path, line, severity, message }) => `${path}:${line}: ${severity}: ${message}`);
   const count = lines.length < problems.length ? `${lines.length} of ${problems.length}` : lines.length;
-  return textAttachment({ kind: 'problems', name: `Problems (${count})`, language: '', text: lines.join('\n') });
+  const sources = [...new Set(listed.map(({ uri }) => uri))];
+  return textAttachment({
+    kind: 'problems',
+    name: `Problems (${count})`,
+    language: '',
+    text: lines.join('\n'),
+    sources,
+  });
 }

@@ -1,22 +1,49 @@
 import { inertMarkdown } from './inert-markdown';
-import { fenced, oneLine } from './quoting';
-import type { Attachment, Turn } from './turn';
-import { notesOn } from './turn-notes';
+import { abridged, fenced, oneLine } from './quoting';
+import type { Attachment, Part, Turn } from './turn';
+import { namesOf, notesOn } from './turn-notes';
+import type { Branch } from './turn-tree';
 
-/** A conversation as a Markdown document, in which nothing runs or loads. */
-export function exportMarkdown(title: string, turns: readonly Turn[]): string {
-  const blocks = turns.flatMap((turn, index) => [
-    '## You',
-    ...turn.attachments.flatMap(attachmentBlocks),
-    // A question is plain text, which is seldom meant as Markdown.
-    /^\p{L}[\p{L}\p{N} ,.;:?!'’"()/-]*$/u.test(turn.question) ? turn.question : fenced(turn.question, 'text'),
-    `## ${escaped(turn.author?.name ?? 'Model')}`,
-    ...(turn.reasoning.trim() === '' ? [] : ['Reasoning:', fenced(turn.reasoning.trim(), 'text')]),
-    inertMarkdown(turn.reply),
-    ...notesOn(turns, index).map(remark),
-    turn.ending?.kind === 'failed' ? remark(turn.ending.message) : '',
-  ]);
-  return `${[`# ${escaped(title)}`, ...blocks].filter((block) => block !== '').join('\n\n')}\n`;
+/**
+ * A conversation as a Markdown document, in which nothing runs or loads. The first branch is whole, and each other
+ * begins at its fork. Replies that may quote a private attachment are left out, unless `withPrivateReplies`.
+ */
+export function exportMarkdown(title: string, branches: Branch[], { withPrivateReplies = false } = {}): string {
+  const blocks = branches.flatMap((branch, number) => {
+    const { turns, fork } = branch;
+    const exchanges = turns.flatMap((turn, index) => {
+      if (index < fork.turn) return [];
+      const hasQuestion = index > fork.turn || fork.message === 'question';
+      return [...(hasQuestion ? questionBlocks(turn) : []), ...replyBlocks(turns, index, withPrivateReplies)];
+    });
+    return [`# ${escaped(number === 0 ? title : describeFork(branch))}`, ...exchanges];
+  });
+  return `${blocks.filter((block) => block !== '').join('\n\n')}\n`;
+}
+
+/** The private attachments that some reply may quote. */
+export const quotableIn = (branches: Branch[]): Attachment[] =>
+  branches.flatMap(({ turns }) =>
+    quotableBy(
+      turns,
+      turns.findLastIndex(({ reply }) => reply.parts.length > 0),
+    ),
+  );
+
+/** A model can reword or encode what it has read, and repeat it in any later turn, so the reply's text is no guide. */
+const quotableBy = (turns: readonly Turn[], index: number): Attachment[] =>
+  turns.slice(0, index + 1).flatMap(({ attachments }) => attachments.filter(({ isPrivate }) => isPrivate));
+
+function describeFork({ turns, fork: { turn, message } }: Branch): string {
+  const quoted = (index: number): string => `“${abridged(turns[index]?.question ?? '', 40)}”`;
+  if (message === 'reply') return `Another reply to question ${turn + 1}, ${quoted(turn)}`;
+  return `Another version of question ${turn + 1}${turn > 0 ? `, after ${quoted(turn - 1)}` : ''}`;
+}
+
+function questionBlocks({ question, attachments }: Turn): string[] {
+  // A question is plain text, which is seldom meant as Markdown.
+  const isProse = /^\p{L}[\p{L}\p{N} ,.;:?!'’"()/-]*$/u.test(question);
+  return ['## You', ...attachments.flatMap(attachmentBlocks), isProse ? question : fenced(question, 'text')];
 }
 
 function attachmentBlocks(attachment: Attachment): string[] {
@@ -24,6 +51,32 @@ function attachmentBlocks(attachment: Attachment): string[] {
   if (attachment.isPrivate) return [`${heading} (private, so not exported)`];
   if (attachment.kind === 'image') return [`${heading} (an image)`];
   return [heading, fenced(attachment.text ?? '', attachment.language)];
+}
+
+function replyBlocks(turns: readonly Turn[], index: number, withPrivateReplies: boolean): string[] {
+  const { parts = [], author, ending } = turns[index]?.reply ?? {};
+  const quotable = withPrivateReplies || parts.length === 0 ? [] : quotableBy(turns, index);
+  return [
+    `## ${escaped(author?.name ?? 'Model')}`,
+    ...(quotable.length > 0
+      ? [remark(`Left out, because it may quote ${namesOf(quotable)}.`)]
+      : parts.flatMap(partBlocks)),
+    ...notesOn(turns, index).map(remark),
+    ending?.kind === 'failed' ? remark(ending.message) : '',
+  ];
+}
+
+function partBlocks(part: Part): string[] {
+  switch (part.kind) {
+    case 'text':
+      return [inertMarkdown(part.text)];
+    case 'reasoning':
+      return part.text.trim() === '' ? [] : ['Reasoning:', fenced(part.text.trim(), 'text')];
+    case 'toolCall':
+      return [`Called ${escaped(part.name)}:`, fenced(part.arguments, 'json')];
+    case 'toolResult':
+      return ['Result:', fenced(part.text, 'text')];
+  }
 }
 
 const remark = (text: string): string => `> ${escaped(text)}`;

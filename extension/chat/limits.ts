@@ -2,7 +2,8 @@ import { formatBytes } from '../protocol/bytes';
 import { maxImageBytes } from '../protocol/engine-api';
 import { InputError } from '../protocol/errors';
 import { excessOfImages, excessOfText } from '../protocol/limits';
-import type { Attachment, Turn } from './turn';
+import { textOf, type Asked, type Attachment } from './turn';
+import type { TurnTree } from './turn-tree';
 
 /** Of one file. About as much as the largest contexts hold. */
 const maxTextBytes = 2 ** 20;
@@ -27,10 +28,13 @@ export function assertAttachable(attachments: Attachment[]): void {
   if (excess) throw new InputError(`The attachments would have ${excess}. Attach fewer.`);
 }
 
-/** Throws unless a conversation can go on with this question. Unanswered turns count, since they are saved. */
-export function assertRoom(turns: readonly Turn[], next: Pick<Turn, 'question' | 'attachments'>): void {
-  const texts = turns.flatMap(({ question, reasoning, reply }) => [question, reasoning, reply]);
-  const attachments = [...turns, next].flatMap((turn) => turn.attachments);
+/** Throws unless a conversation can go on with this question. Every version counts, since all are in one file. */
+export function assertRoom({ questions, replies }: TurnTree, next: Asked): void {
+  const texts = [
+    ...questions.map(({ question }) => question),
+    ...replies.flatMap((reply) => [textOf(reply), textOf(reply, 'reasoning')]),
+  ];
+  const attachments = [...new Set([...questions, next].flatMap((asked) => asked.attachments))];
   const excess = excessOf([...texts, next.question], attachments);
   if (excess) throw new InputError(`This conversation would have ${excess}. Start a new chat, or attach less.`);
 }

@@ -1,6 +1,6 @@
 import type { ChatMessage } from '../protocol/engine-api';
 import { fenced, oneLine } from './quoting';
-import type { Attachment, Turn } from './turn';
+import { isAnswered, type Attachment, type Reply, type Turn } from './turn';
 
 interface PromptOptions {
   /** Without one, the model's template gives its own. */
@@ -14,19 +14,22 @@ export function messagesOf(turns: readonly Turn[], { systemPrompt = '', canSee }
   const system: ChatMessage[] = systemPrompt.trim() === '' ? [] : [{ role: 'system', content: systemPrompt }];
   const exchanges = turns.flatMap((turn, index): ChatMessage[] => {
     if (index === turns.length - 1) return [questionOf(turn, canSee)];
-    return isAnswered(turn) ? [questionOf(turn, canSee), replyOf(turn)] : [];
+    // Many chat templates insist that the roles alternate, so an unanswered question is left out.
+    return isAnswered(turn) ? [questionOf(turn, canSee), ...messagesOfReply(turn.reply)] : [];
   });
   return [...system, ...exchanges];
 }
 
 /** How many of `turns` lie before the first that the model read, if it left out this many messages. */
 export function countOmittedTurns(turns: readonly Turn[], omittedMessages: number): number {
-  const answered = turns.flatMap((turn, index) => (isAnswered(turn) ? [index] : []));
-  return (answered[Math.ceil(omittedMessages / 2) - 1] ?? -1) + 1;
+  let count = 0;
+  for (const turn of turns) {
+    if (omittedMessages <= 0) break;
+    if (isAnswered(turn)) omittedMessages -= 1 + messagesOfReply(turn.reply).length;
+    count++;
+  }
+  return count;
 }
-
-/** Many chat templates insist that the roles alternate, so an unanswered question is left out. */
-export const isAnswered = ({ reply }: Turn): boolean => reply !== '';
 
 function questionOf({ question, attachments }: Turn, canSee: boolean): ChatMessage {
   const images: ChatMessage['images'] = [];
@@ -38,8 +41,21 @@ function questionOf({ question, attachments }: Turn, canSee: boolean): ChatMessa
   return { role: 'user', content: [...passages, question].join('\n\n'), ...(images.length > 0 && { images }) };
 }
 
-function replyOf({ reply, reasoning }: Turn): ChatMessage {
-  return { role: 'assistant', content: reply, ...(reasoning !== '' && { reasoning }) };
+/** A tool's result ends the model's message, and what the model writes next begins another. */
+function messagesOfReply({ parts }: Reply): ChatMessage[] {
+  const messages: ChatMessage[] = [];
+  for (const part of parts) {
+    if (part.kind === 'toolResult') {
+      messages.push({ role: 'tool', content: part.text, toolCallId: part.callId });
+      continue;
+    }
+    let message = messages.at(-1);
+    if (message?.role !== 'assistant') messages.push((message = { role: 'assistant', content: '' }));
+    if (part.kind === 'text') message.content += part.text;
+    else if (part.kind === 'reasoning') message.reasoning = (message.reasoning ?? '') + part.text;
+    else (message.toolCalls ??= []).push({ id: part.id, name: part.name, arguments: part.arguments });
+  }
+  return messages;
 }
 
 const headings = { selection: 'Code from ', file: 'File ', problems: '', image: 'Image ' };

@@ -1,10 +1,9 @@
-import { isAnswered } from './prompt';
 import { abridged } from './quoting';
-import type { Turn } from './turn';
+import { isAnswered, textOf, type Turn } from './turn';
 
 const finishNotes = {
   cancelled: 'Stopped.',
-  interrupted: 'The window closed before this reply was finished.',
+  interrupted: 'This reply is unfinished: its window closed, or is still writing it.',
   length: 'The reply reached its length limit.',
   context: 'The context is full, so the reply ends here. Start a new chat, or raise the setting shardscope.context.',
 };
@@ -12,22 +11,29 @@ const finishNotes = {
 /** What the reader should know of the reply at `index`: what the model did not see, and how it ended. */
 export function notesOn(turns: readonly Turn[], index: number): string[] {
   const turn = turns[index];
-  const ending = turn?.ending;
-  if (!ending || ending.kind === 'failed') return [];
-  if (ending.kind !== 'generated') return [finishNotes[ending.kind]];
+  if (!turn) return [];
+  const { withheld, author, ending } = turn.reply;
+  const notes = withheld ? [describeWithheld(withheld)] : [];
+  if (!ending || ending.kind === 'failed') return notes;
+  if (ending.kind !== 'generated') return [...notes, finishNotes[ending.kind]];
 
   const omitted = turns.slice(0, ending.omittedTurns).filter(isAnswered);
   const read = turns.slice(ending.omittedTurns, index + 1).filter((other) => other === turn || isAnswered(other));
   const unread = read
     .flatMap(({ attachments }) => attachments)
-    .filter((attachment) => attachment.kind === 'image' && turn.author?.canSee === false);
+    .filter((attachment) => attachment.kind === 'image' && author?.canSee === false);
 
-  const notes: string[] = [];
   if (omitted.length > 0) notes.push(describeOmitted(omitted));
   if (unread.length > 0) notes.push(`This model reads no images, so it did not see ${namesOf(unread)}.`);
   if (ending.finish !== 'stop') notes.push(finishNotes[ending.finish]);
-  else if (turn.reply.trim() === '') notes.push('The model ended its turn without writing anything.');
+  else if (textOf(turn.reply).trim() === '') notes.push('The model ended its turn without writing anything.');
   return notes;
+}
+
+function describeWithheld(names: string[]): string {
+  const [is, it] = names.length > 1 ? ['are', 'them'] : ['is', 'it'];
+  const files = namesOf(names.map((name) => ({ name })));
+  return `The model did not see ${files}, which ${is} private. Attach ${it} again to ask about ${it}.`;
 }
 
 function describeOmitted(omitted: Turn[]): string {

@@ -1,23 +1,33 @@
-import type { Attachment, Turn } from './turn';
+import { isAnswered, type Asked, type Attachment, type Turn } from './turn';
 
-type Attached = Pick<Turn, 'attachments'>;
-
-/** Gives those of the turns' attachments whose files have been excluded since they were attached. */
-export type FindExcluded = (turns: readonly Attached[]) => Promise<Attachment[]>;
+/** Gives those of the questions' attachments whose files have been excluded since they were attached. */
+export type FindExcluded = (questions: readonly Pick<Asked, 'attachments'>[]) => Promise<Attachment[]>;
 
 /** The turns, with only the names left of the `withheld` attachments. */
 export const withholding = (turns: readonly Turn[], withheld: Attachment[]): Turn[] =>
-  turns.map((turn) => without(turn, (attachment) => withheld.includes(attachment)));
+  turns.map((turn) => ({
+    ...turn,
+    attachments: turn.attachments.map((attachment) =>
+      withheld.includes(attachment) ? nameOnly(attachment) : attachment,
+    ),
+  }));
 
-/** What may be written to disk of a turn or a draft. */
-export const withoutPrivate = <Asked extends Attached>(asked: Asked): Asked =>
-  without(asked, ({ isPrivate = false }) => isPrivate);
+/** What may be written to disk of an attachment. */
+export const withoutPrivate = (attachment: Attachment): Attachment =>
+  attachment.isPrivate ? nameOnly(attachment) : attachment;
 
-function without<Asked extends Attached>(asked: Asked, isWithheld: (attachment: Attachment) => boolean): Asked {
-  const attachments = asked.attachments.map((attachment) =>
-    isWithheld(attachment) ? nameOnly(attachment) : attachment,
-  );
-  return { ...asked, attachments };
+export const isNameOnly = (attachment: Attachment): boolean =>
+  (attachment.kind === 'image' ? attachment.data : attachment.text) === null;
+
+/** What the prompt for the last of `turns` only names, unless it was attached again. Undefined if there is nothing. */
+export function namesWithheld(turns: readonly Turn[]): string[] | undefined {
+  const names = new Set<string>();
+  const read = turns.filter((turn) => turn === turns.at(-1) || isAnswered(turn));
+  for (const attachment of read.flatMap(({ attachments }) => attachments)) {
+    if (isNameOnly(attachment)) names.add(attachment.name);
+    else names.delete(attachment.name);
+  }
+  return names.size > 0 ? [...names] : undefined;
 }
 
 function nameOnly(attachment: Attachment): Attachment {

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import { Conversation, type SendOptions } from '../chat/conversation';
-import { isAnswered } from '../chat/prompt';
+import { isAnswered } from '../chat/turn';
 import type { Engine } from '../client/engine-client';
 import { InputError } from '../protocol/errors';
 import { readAttachments, standardInput } from './attached-files';
@@ -82,7 +82,7 @@ async function answer(
         progress.kind === 'text' && !json ? print(progress.text) : showEngineProgress(progress),
     })
     .finally(() => {
-      if (!json && conversation.turns.at(-1)?.reply) print('\n');
+      if (!json && conversation.turns.slice(-1).some(isAnswered)) print('\n');
     });
   if (json) printJson(generation);
   if (generation.omittedMessages > 0)

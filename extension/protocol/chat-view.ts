@@ -22,6 +22,8 @@ const attachmentSchema = z.object({
   kind: z.enum(['selection', 'file', 'problems', 'image']),
   name: z.string(),
   isPrivate: z.boolean(),
+  /** It was private and so not saved, and the model can no longer read it. */
+  isNameOnly: z.boolean(),
   /** A data URL, for an image that is small enough. */
   preview: z.string().nullable(),
 });
@@ -29,7 +31,12 @@ const attachmentSchema = z.object({
 const questionSchema = z.object({ question: z.string(), attachments: z.array(attachmentSchema) });
 const modelLabelSchema = z.object({ name: z.string(), devices: z.string() });
 
+const messageKindSchema = z.enum(['question', 'reply']);
+/** Which of a message's versions is shown, from 0. */
+const versionPlaceSchema = z.object({ index, count: index });
+
 const turnSchema = questionSchema.extend({
+  versions: z.record(messageKindSchema, versionPlaceSchema),
   reasoning: z.string(),
   /** Markdown. */
   reply: z.string(),
@@ -92,6 +99,8 @@ const summarySchema = z.object({
   messages: index,
   /** Where the search found a word that the title lacks. */
   excerpt: z.string().nullable(),
+  /** The reply that must be shown for the excerpt to be seen, if that is in another version. */
+  foundIn: z.string().optional(),
 });
 
 const searchResultSchema = z.object({
@@ -126,9 +135,10 @@ export const fromChatSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('theme'), theme: line }),
 
   z.object({ kind: z.literal('send'), text: question }),
-  /** Asks anew in the place of a turn, with those of its attachments whose indices are `kept`. */
+  /** Asks another version of a turn's question, with those of its attachments whose indices are `kept`. */
   z.object({ kind: z.literal('resend'), turn: index, text: question, kept: z.array(index).max(1000) }),
   z.object({ kind: z.enum(['stop', 'retry']) }),
+  z.object({ kind: z.literal('showVersion'), turn: index, message: messageKindSchema, index }),
 
   /** Lets the user choose what. */
   z.object({ kind: z.literal('attach') }),
@@ -142,7 +152,8 @@ export const fromChatSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('apply'), code: fromReply, language: fromReply, turn: index }),
 
   z.object({ kind: z.literal('search'), query: line }),
-  z.object({ kind: z.enum(['open', 'delete', 'export']), id }),
+  z.object({ kind: z.literal('open'), id, foundIn: line.optional() }),
+  z.object({ kind: z.enum(['delete', 'export']), id }),
   z.object({ kind: z.literal('rename'), id, title: line }),
 
   /** Null goes back to the model's own. */
@@ -161,6 +172,8 @@ export const fromChatSchema = z.discriminatedUnion('kind', [
 
 export type ChatState = z.infer<typeof stateSchema>;
 export type ChatTurn = z.infer<typeof turnSchema>;
+export type MessageKind = z.infer<typeof messageKindSchema>;
+export type VersionPlace = z.infer<typeof versionPlaceSchema>;
 export type ChatQuestion = z.infer<typeof questionSchema>;
 export type ChatAttachment = z.infer<typeof attachmentSchema>;
 export type ChatActivity = z.infer<typeof activitySchema>;

@@ -1,6 +1,7 @@
 // One test file, so that all topics share a browser.
 
 import './chat/replies';
+import './chat/versions';
 import './chat/message-box';
 import './chat/pages';
 import './chat/panel';

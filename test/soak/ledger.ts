@@ -1,9 +1,10 @@
 import { ConversationStore } from '../../extension/chat/store/conversation-store';
+import { textOf } from '../../extension/chat/turn';
 import type { Outcome } from './window/messages';
 
 /** Every message that a window has said is saved, to hold against the files. */
 export class Ledger {
-  /** How many messages have been entered. One in a copy of a conversation counts again. */
+  /** How many messages have been entered. */
   entered = 0;
   /** By conversation, the oldest first: the reply to each question. */
   private readonly conversations = new Map<string, Map<string, string>>();
@@ -29,9 +30,11 @@ export class Ledger {
   async audit(): Promise<void> {
     for (const { id } of await this.store.list()) if (!this.conversations.has(id)) this.enter({ id, messages: [] });
     for (const [id, replies] of this.conversations) {
-      const turns = (await this.store.read(id))?.turns ?? [];
+      const questions = (await this.store.read(id))?.tree.questions ?? [];
       for (const [question, reply] of replies) {
-        if (turns.some((turn) => turn.question === question && turn.reply === reply)) continue;
+        // The window that wrote a reply may have saved more of it than any has reported.
+        const saved = questions.filter((node) => node.question === question).flatMap((node) => node.replies);
+        if (saved.some((version) => textOf(version).startsWith(reply))) continue;
         throw new Error(`A saved message is lost from ${id}: ${JSON.stringify({ question, reply })}.`);
       }
     }

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useRef } from 'preact/hooks';
+import { useMemo, useRef } from 'preact/hooks';
 import type { View } from './use-view';
 
 const activityTexts = { loading: 'Loading the model.', reading: 'Reading.', writing: 'Writing the reply.' };
@@ -8,7 +8,11 @@ const activityTexts = { loading: 'Loading the model.', reading: 'Reading.', writ
 export function Announcer({ view: { activity, last, opening } }: { view: View }): VNode {
   const watched = useRef<number | undefined>(undefined);
   if (activity) watched.current = activity.kind === 'loading' ? undefined : opening;
-  const outcome = last && watched.current === opening ? [last.reply, ...last.notes].join(' ') : '';
+  // Taken as the reply ends, so that paging to another version does not have the last reply read out.
+  const outcome = useMemo(
+    () => (last && watched.current === opening ? [last.reply, ...last.notes].join(' ') : ''),
+    [activity === null, opening],
+  );
   return (
     <div class="screen-reader-only" role="status">
       {activity ? activityTexts[activity.kind] : outcome}

@@ -10,6 +10,8 @@ interface Props {
   /** Both the tooltip and what a screen reader says. */
   label: string;
   disabled?: boolean;
+  /** Unlike a disabled button, it keeps the focus. */
+  'aria-disabled'?: boolean;
   onClick: () => void;
 }
 

@@ -1,13 +1,21 @@
 import type { ConversationSummary, SearchResult } from '../../protocol/chat-view';
 import { messageOf } from '../../protocol/errors';
 import { abridged } from '../quoting';
+import { textOf, type Reply } from '../turn';
 import type { ConversationStore } from './conversation-store';
 import { titleOf, type SavedConversation } from './format';
 
-interface Entry extends Omit<ConversationSummary, 'excerpt'> {
+interface Entry extends Omit<ConversationSummary, 'excerpt' | 'foundIn'> {
   stamp: string;
-  /** The questions, the names of their attachments, and the replies. */
+  /** Those of the shown turns come first. */
+  passages: Passage[];
+}
+
+/** A question with the names of its attachments, or a reply. */
+interface Passage {
   text: string;
+  /** The reply that must be shown for the passage to be seen, if it is not shown now. */
+  hiddenAt: string | undefined;
 }
 
 /** Searches the saved conversations. It reads a file again only when that has changed. */
@@ -23,11 +31,13 @@ export class Catalogue {
       (word) => new RegExp(word.replace(/[^\w\u0080-\uffff]/g, '\\$&'), 'i'),
     );
     const conversations = [...this.entries.values()]
-      .filter(({ title, text }) => words.every((word) => word.test(title) || word.test(text)))
+      .filter(({ title, passages }) => words.every((word) => word.test(title) || findIn(passages, word)))
       .sort((one, other) => other.updatedAt.localeCompare(one.updatedAt))
-      .map(({ id, title, updatedAt, messages, text }) => {
+      .map(({ id, title, updatedAt, messages, passages }) => {
         const word = words.find((candidate) => !candidate.test(title));
-        return { id, title, updatedAt, messages, excerpt: word ? excerptAt(text, text.search(word)) : null };
+        const found = word && findIn(passages, word);
+        const excerpt = found ? excerptAt(found.text, found.text.search(word)) : null;
+        return { id, title, updatedAt, messages, excerpt, foundIn: found?.hiddenAt };
       });
     return { query, conversations, problems };
   }
@@ -52,14 +62,22 @@ export class Catalogue {
 
 function entryOf(id: string, stamp: string, conversation: SavedConversation | undefined): Entry | undefined {
   if (!conversation) return undefined;
-  const { updatedAt, turns } = conversation;
-  const texts = turns.flatMap(({ question, attachments, reply }) => [
-    question,
-    ...attachments.map(({ name }) => name),
-    reply,
-  ]);
-  return { id, stamp, title: titleOf(conversation), updatedAt, messages: 2 * turns.length, text: texts.join('\n') };
+  const { updatedAt, tree } = conversation;
+  const shown = new Set(tree.turns.map(({ reply }) => reply));
+  const passageOf = (text: string, replies: Reply[]): Passage => ({
+    text,
+    hiddenAt: replies.some((reply) => shown.has(reply)) ? undefined : replies.at(-1)?.id,
+  });
+  const passages = tree.questions
+    .flatMap(({ question, attachments, replies }) => [
+      passageOf([question, ...attachments.map(({ name }) => name)].join('\n'), replies),
+      ...replies.map((reply) => passageOf(textOf(reply), [reply])),
+    ])
+    .sort((one, other) => Number(one.hiddenAt !== undefined) - Number(other.hiddenAt !== undefined));
+  return { id, stamp, title: titleOf(conversation), updatedAt, messages: passages.length, passages };
 }
+
+const findIn = (passages: Passage[], word: RegExp): Passage | undefined => passages.find(({ text }) => word.test(text));
 
 function excerptAt(text: string, index: number): string {
   const start = Math.max(0, index - 20);

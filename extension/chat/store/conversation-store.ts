@@ -1,20 +1,12 @@
-import { randomUUID } from 'node:crypto';
-import { readdir, readFile, rm, stat } from 'node:fs/promises';
+import { readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { conversationId } from '../../protocol/chat-view';
 import { InputError } from '../../protocol/errors';
 import { withLock } from '../../system/lock';
 import { unfinishedEnding, writeAtomically } from '../../system/write-atomically';
-import type { Turn } from '../turn';
-import { ensureFolder, isLeftover, setAside, unlessAbsent } from './files';
-import { decode, encode, formatVersion, titleOf, type Decoded, type SavedConversation } from './format';
+import { ensureFolder, namesIn, setAside, sweep, unlessAbsent } from './files';
+import { decode, encode, formatVersion, type Decoded, type SavedConversation } from './format';
 import { describeNewer } from './versioned-json';
-
-/** Where a conversation is saved, and which state of it a window has seen. */
-export interface Bookmark {
-  id: string;
-  revision: string;
-}
 
 export interface Listed {
   id: string;
@@ -22,29 +14,35 @@ export interface Listed {
   stamp: string;
 }
 
-/**
- * A folder with a file for each conversation, which any number of windows may share. A file is only ever replaced
- * whole, and only by a window that has seen all of its turns.
- */
+/** A folder with a file for each conversation, which any number of windows may share. A file is only ever replaced whole. */
 export class ConversationStore {
   /** `onSetAside` is told the new path of each damaged file. */
   constructor(
     readonly folder: string,
-    private readonly onSetAside: (path: string) => void,
+    private readonly onSetAside: (path: string, id: string) => void,
   ) {}
 
   async list(): Promise<Listed[]> {
+    await sweep(this.folder);
     const listed: Listed[] = [];
-    for (const name of (await unlessAbsent(readdir(this.folder))) ?? []) {
-      const path = join(this.folder, name);
-      const stats = await unlessAbsent(stat(path));
-      if (!stats?.isFile()) continue;
+    for (const name of await namesIn(this.folder)) {
       const id = name.replace(/\.json$/, '');
-      if (id !== name && conversationId.test(id))
-        listed.push({ id, stamp: `${stats.ino} ${stats.mtimeMs} ${stats.size}` });
-      if (isLeftover(name, stats)) await rm(path, { force: true });
+      const stamp = id !== name && conversationId.test(id) ? await this.stampOf(id) : undefined;
+      if (stamp !== undefined) listed.push({ id, stamp });
     }
     return listed;
+  }
+
+  /** Undefined if there is no such file. */
+  async stampOf(id: string): Promise<string | undefined> {
+    const stats = await unlessAbsent(stat(this.pathOf(id)));
+    return stats?.isFile() ? `${stats.ino} ${stats.mtimeMs} ${stats.size}` : undefined;
+  }
+
+  /** What the file holds, which is left as it is. Undefined if there is none. */
+  async look(id: string): Promise<Decoded | undefined> {
+    const text = await unlessAbsent(readFile(this.pathOf(id), 'utf8'));
+    return text === undefined ? undefined : decode(text);
   }
 
   /** Undefined if it is gone, or was damaged. */
@@ -54,54 +52,38 @@ export class ConversationStore {
     return this.unlessNewer(id, found?.kind === 'damaged' ? await this.locked(id, () => this.examine(id)) : found);
   }
 
-  /** If another window or a newer release has written since `seen`, their file stays, and the result has a new id. */
-  async save(turns: readonly Turn[], seen?: Bookmark): Promise<Bookmark> {
-    if (!seen) return this.write(randomUUID(), null, turns);
-    return this.locked(seen.id, async () => {
-      const found = await this.examine(seen.id);
-      if (!found) return this.write(seen.id, null, turns);
-      if (found.kind === 'newer') return this.write(randomUUID(), null, turns);
-      const conversation = found.content;
-      if (conversation.revision === seen.revision) return this.write(seen.id, conversation.title, turns);
-      return this.write(randomUUID(), `${titleOf(conversation)} (copy)`, turns);
+  /** Writes what `change` makes of the file, if anything, while no other window can. A damaged file is set aside first. */
+  async update(id: string, change: (found: Decoded | undefined) => SavedConversation | undefined): Promise<void> {
+    await this.locked(id, async () => {
+      const changed = change(await this.examine(id));
+      if (changed) await writeAtomically(this.pathOf(id), encode(changed));
     });
   }
 
   /** Null goes back to the title that the first question gives. */
-  async rename(id: string, title: string | null): Promise<void> {
-    await this.locked(id, async () => {
-      const conversation = this.unlessNewer(id, await this.examine(id));
-      if (conversation) await writeAtomically(this.pathOf(id), encode({ ...conversation, title }));
+  rename(id: string, title: string | null): Promise<void> {
+    return this.update(id, (found) => {
+      const conversation = this.unlessNewer(id, found);
+      return conversation && { ...conversation, title };
     });
   }
 
-  /** Takes no lock, so that it works on a full disk. */
   async delete(id: string): Promise<void> {
     this.unlessNewer(id, await this.look(id));
-    const names = (await unlessAbsent(readdir(this.folder))) ?? [];
-    const leftovers = names.filter((name) => name.startsWith(`${id}.json.`) && name.endsWith(unfinishedEnding));
-    for (const name of [`${id}.json`, ...leftovers]) await rm(join(this.folder, name), { force: true });
-  }
-
-  private async write(id: string, title: string | null, turns: readonly Turn[]): Promise<Bookmark> {
-    const revision = randomUUID();
-    const text = encode({ title, updatedAt: new Date().toISOString(), revision, turns: [...turns] });
-    await ensureFolder(this.folder);
-    await writeAtomically(this.pathOf(id), text);
-    return { id, revision };
-  }
-
-  private async look(id: string): Promise<Decoded | undefined> {
-    const text = await unlessAbsent(readFile(this.pathOf(id), 'utf8'));
-    return text === undefined ? undefined : decode(text);
+    const remove = async (): Promise<void> => {
+      const isLeftover = (name: string): boolean => name.startsWith(`${id}.json.`) && name.endsWith(unfinishedEnding);
+      const leftovers = (await namesIn(this.folder)).filter(isLeftover);
+      for (const name of [`${id}.json`, ...leftovers]) await rm(join(this.folder, name), { force: true });
+    };
+    // The lock keeps a save that is under way from bringing the file back, but a full disk has no room for one.
+    await this.locked(id, remove).catch(remove);
   }
 
   /** Sets a damaged file aside, so the caller must hold its lock. */
-  private async examine(id: string): Promise<Exclude<Decoded, { kind: 'damaged' }> | undefined> {
+  private async examine(id: string): Promise<Decoded | undefined> {
     const found = await this.look(id);
-    if (found?.kind !== 'damaged') return found;
-    this.onSetAside(await setAside(this.pathOf(id)));
-    return undefined;
+    if (found?.kind === 'damaged') this.onSetAside(await setAside(this.pathOf(id)), id);
+    return found;
   }
 
   private unlessNewer(id: string, found: Decoded | undefined): SavedConversation | undefined {

@@ -1,24 +1,20 @@
 import { createHash } from 'node:crypto';
-import { readdir, readFile, rm, stat } from 'node:fs/promises';
+import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../../protocol/errors';
 import { writeAtomically } from '../../system/write-atomically';
-import { turnSchema, type Turn } from '../turn';
+import { askedSchema, type Asked } from '../turn';
 import { withoutPrivate } from '../withhold';
-import { ensureFolder, isLeftover, setAside, unlessAbsent } from './files';
+import { ensureFolder, setAside, unlessAbsent } from './files';
 import { decodeVersioned, describeNewer } from './versioned-json';
 
 /** What has not been asked yet. The question is empty if there are only attachments. */
-export type Draft = Pick<Turn, 'question' | 'attachments'>;
+export type Draft = Asked;
 
 /** Every later release must read the files of this one. `test/unit/chat/draft-1.json` is such a file. */
 const formatVersion = 1;
-const draftSchema = turnSchema.pick({ question: true, attachments: true });
 
-/** Nothing tells that a window has closed for good. */
-const abandonedMilliseconds = 90 * 24 * 3_600_000;
-
-/** One window's draft, in a folder that all windows share. There is no file while the draft is empty. */
+/** One window's draft, in a folder that all windows share. It stays however old it is, and an empty one has no file. */
 export class DraftFile {
   private readonly path: string;
 
@@ -35,7 +31,7 @@ export class DraftFile {
   async read(): Promise<Draft | undefined> {
     const text = await unlessAbsent(readFile(this.path, 'utf8'));
     if (text === undefined) return undefined;
-    const found = decodeVersioned(text, formatVersion, draftSchema);
+    const found = decodeVersioned(text, [askedSchema]);
     if (found.kind === 'sound') return found.content;
     if (found.kind === 'newer') throw new InputError(describeNewer(this.path, found.version, formatVersion));
     this.onSetAside(await setAside(this.path));
@@ -44,18 +40,8 @@ export class DraftFile {
 
   async write(draft: Draft): Promise<void> {
     if (draft.question === '' && draft.attachments.length === 0) return rm(this.path, { force: true });
+    const attachments = draft.attachments.map(withoutPrivate);
     await ensureFolder(this.folder);
-    await writeAtomically(this.path, JSON.stringify({ version: formatVersion, ...withoutPrivate(draft) }));
-  }
-
-  /** Deletes what other windows left long ago. */
-  async sweep(): Promise<void> {
-    for (const name of (await unlessAbsent(readdir(this.folder))) ?? []) {
-      const path = join(this.folder, name);
-      const stats = path === this.path ? undefined : await unlessAbsent(stat(path));
-      if (!stats?.isFile()) continue;
-      if (isLeftover(name, stats) || Date.now() - stats.mtimeMs > abandonedMilliseconds)
-        await rm(path, { force: true });
-    }
+    await writeAtomically(this.path, JSON.stringify({ version: formatVersion, ...draft, attachments }));
   }
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { Stats } from 'node:fs';
-import { mkdir, rename } from 'node:fs/promises';
+import { mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import { codeOf, messageOf } from '../../protocol/errors';
 import { unfinishedEnding } from '../../system/write-atomically';
 
@@ -18,9 +18,16 @@ export async function unlessAbsent<Result>(pending: Promise<Result>): Promise<Re
   }
 }
 
-/** No write takes an hour, so an unfinished file of that age is that of a killed process. */
-export const isLeftover = (name: string, { mtimeMs }: Stats): boolean =>
-  name.endsWith(unfinishedEnding) && Date.now() - mtimeMs > 3_600_000;
+export const namesIn = async (folder: string): Promise<string[]> => (await unlessAbsent(readdir(folder))) ?? [];
+
+/** Deletes the unfinished files of killed processes. No write takes an hour. */
+export async function sweep(folder: string): Promise<void> {
+  for (const name of await namesIn(folder)) {
+    const path = join(folder, name);
+    const stats = name.endsWith(unfinishedEnding) ? await unlessAbsent(stat(path)) : undefined;
+    if (stats?.isFile() && Date.now() - stats.mtimeMs > 3_600_000) await rm(path, { force: true });
+  }
+}
 
 /** Moves a damaged file out of the way, and returns its new path. */
 export async function setAside(path: string): Promise<string> {

@@ -3,16 +3,12 @@ import * as z from 'zod';
 export type Versioned<Content> =
   { kind: 'sound'; content: Content } | { kind: 'newer'; version: number } | { kind: 'damaged' };
 
-/** `schema` is that of a file of `version`, apart from the field that says so. */
-export function decodeVersioned<Content>(
-  text: string,
-  version: number,
-  schema: z.ZodType<Content>,
-): Versioned<Content> {
+/** `readers` has a schema for each version from 1, which gives the content as this release knows it. */
+export function decodeVersioned<Content>(text: string, readers: z.ZodType<Content>[]): Versioned<Content> {
   const json = parseJson(text);
-  const found = z.object({ version: z.int() }).safeParse(json).data?.version ?? 0;
-  if (found > version) return { kind: 'newer', version: found };
-  const content = found === version ? schema.safeParse(json).data : undefined;
+  const version = z.object({ version: z.int() }).safeParse(json).data?.version ?? 0;
+  if (version > readers.length) return { kind: 'newer', version };
+  const content = readers[version - 1]?.safeParse(json).data;
   return content === undefined ? { kind: 'damaged' } : { kind: 'sound', content };
 }
 

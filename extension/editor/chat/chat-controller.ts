@@ -96,8 +96,9 @@ export class ChatController {
       theme: async ({ theme }) => editor.post({ kind: 'colors', colors: await editor.readTokenColors(theme) }),
 
       send: ({ text }) => this.inTurn(() => box.send(text)),
-      resend: ({ turn, text, kept }) => this.inTurn(() => box.resend(turn, text, kept, () => history.leave())),
+      resend: ({ turn, text, kept }) => this.inTurn(() => box.resend(turn, text, kept)),
       retry: () => this.inTurn(() => session.retry()),
+      showVersion: ({ turn, message, index }) => this.inTurn(() => session.showVersion(turn, message, index)),
       stop: () => session.stop(),
 
       attach: async () => box.attach(await editor.pickAttachments()),
@@ -113,7 +114,7 @@ export class ChatController {
       apply: ({ turn, ...code }) => editor.propose(code, session.turns.slice(0, turn + 1)),
 
       search: ({ query }) => this.search(query),
-      open: ({ id }) => this.inTurn(() => history.open(id)),
+      open: ({ id, foundIn }) => this.inTurn(() => history.open(id, foundIn)),
       rename: ({ id, title }) => changeHistory(() => history.rename(id, title)),
       delete: ({ id }) => changeHistory(() => history.delete(id)),
       export: ({ id }) => history.export(id),

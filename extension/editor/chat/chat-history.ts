@@ -1,9 +1,11 @@
-import { exportMarkdown } from '../../chat/export';
+import { exportMarkdown, quotableIn } from '../../chat/export';
 import { abridged } from '../../chat/quoting';
-import { Autosave } from '../../chat/store/autosave';
+import { Autosave, type News } from '../../chat/store/autosave';
 import { Catalogue } from '../../chat/store/catalogue';
 import { ConversationStore } from '../../chat/store/conversation-store';
 import { titleOf, type SavedConversation } from '../../chat/store/format';
+import { namesOf } from '../../chat/turn-notes';
+import { TurnTree } from '../../chat/turn-tree';
 import { withholding, type FindExcluded } from '../../chat/withhold';
 import type { SearchResult } from '../../protocol/chat-view';
 import { InputError } from '../../protocol/errors';
@@ -17,12 +19,24 @@ export interface HistoryEditor {
   readLastOpen(): string | undefined;
   writeLastOpen(id: string | undefined): void;
   confirm(question: string, detail: string, action: string): Promise<boolean>;
+  /** The action that the user chose, if any. The first is the default. */
+  choose(question: string, detail: string, ...actions: string[]): Promise<string | undefined>;
   findExcluded: FindExcluded;
   /** Asks the user where. */
   saveMarkdown(title: string, markdown: string): Promise<void>;
 }
 
 const maxTitleLength = 200;
+
+/** A reply is saved this often while it is written, unless saving would take more than a twentieth of the time. */
+const partialSaveMilliseconds = 5000;
+
+const newsTexts: Record<News, string> = {
+  branched: 'Another window has gone on with this conversation too. The arrows under a message lead to its versions.',
+  deleted: 'This conversation was deleted in another window. If you go on with it here, it is saved again.',
+  restored: 'This conversation was deleted in another window. You have gone on with it here, so it is saved again.',
+  copied: 'A later release of Shardscope has changed this conversation, so it goes on here as a copy.',
+};
 
 /** Saves the session's conversation as it goes on, and lets the user go back to the others. */
 export class ChatHistory extends Owner {
@@ -31,6 +45,7 @@ export class ChatHistory extends Owner {
   private readonly store: ConversationStore;
   private readonly catalogue: Catalogue;
   private autosave: Autosave;
+  private nextPartialSave = 0;
 
   constructor(
     folder: string,
@@ -38,13 +53,12 @@ export class ChatHistory extends Owner {
     private readonly editor: HistoryEditor,
   ) {
     super();
-    this.store = new ConversationStore(folder, (path) =>
-      this.noticed.emit(`A conversation's file is damaged. It has been set aside as ${path}.`),
-    );
+    this.store = new ConversationStore(folder, (path, id) => this.noteDamage(path, id));
     this.catalogue = new Catalogue(this.store);
-    this.autosave = new Autosave(this.store);
+    this.autosave = this.autosaveOf(session.tree);
     this.register(session.recorded.listen(() => void this.save()));
-    this.register(session.branched.listen(() => (this.autosave = this.autosave.branch())));
+    this.register(session.paged.listen(() => void this.save({ isOptional: true })));
+    this.register(session.progressed.listen(({ kind }) => kind !== 'activity' && this.savePartialReply()));
   }
 
   get openId(): string | undefined {
@@ -66,9 +80,18 @@ export class ChatHistory extends Owner {
     if (await this.leave()) this.show(undefined);
   }
 
-  async open(id: string): Promise<void> {
-    if (id === this.openId && (this.session.activity || this.saveFailure || (await this.isCurrent(id)))) return;
-    if (await this.leave()) this.show({ id, ...(await this.read(id)) });
+  /** `foundIn` is the id of a reply to show. */
+  async open(id: string, foundIn?: string): Promise<void> {
+    // The open one is not read afresh, since its file lacks the private attachments.
+    if (id === this.openId) await this.catchUp();
+    else if (await this.leave()) this.show({ id, ...(await this.read(id)) });
+    if (id === this.openId && foundIn !== undefined) this.session.showReply(foundIn);
+  }
+
+  /** Takes in what other windows have done to the open conversation. */
+  async catchUp(): Promise<void> {
+    await this.autosave.catchUp();
+    this.changed.emit();
   }
 
   async search(query: string): Promise<SearchResult> {
@@ -77,8 +100,9 @@ export class ChatHistory extends Owner {
   }
 
   /** A blank title goes back to the one that the first question gives. */
-  rename(id: string, title: string): Promise<void> {
-    return this.store.rename(id, abridged(title, maxTitleLength) || null);
+  async rename(id: string, title: string): Promise<void> {
+    await this.store.rename(id, abridged(title, maxTitleLength) || null);
+    await this.catchUp();
   }
 
   async delete(id: string): Promise<void> {
@@ -90,25 +114,27 @@ export class ChatHistory extends Owner {
     if (id === this.openId) this.show(undefined);
   }
 
-  /** The open conversation is exported as it is shown, whether or not it could be saved. */
+  /** Every version is exported. The open conversation has what other windows saved, and what this one could not. */
   async export(id = this.openId): Promise<void> {
-    const shown = id === this.openId ? [...this.session.turns] : undefined;
-    const reading = id === undefined ? undefined : this.store.read(id);
-    // Of the open one, the file only gives the title.
-    const saved = await (shown ? reading?.catch(() => undefined) : reading);
-    const turns = shown ?? saved?.turns;
-    if (!turns?.length) throw new InputError('There is no conversation to export.');
-    const title = titleOf({ title: saved?.title ?? null, turns });
-    const exported = withholding(turns, await this.editor.findExcluded(turns));
-    await this.editor.saveMarkdown(title, exportMarkdown(title, exported));
+    const { title, tree } = id === undefined || id === this.openId ? await this.readOpen() : await this.read(id);
+    if (tree.turns.length === 0) throw new InputError('There is no conversation to export.');
+    // Taken before the rules are asked, so that no message that arrives meanwhile escapes them.
+    const { branches, questions } = tree;
+    const excluded = await this.editor.findExcluded(questions);
+    const exported = branches.map(({ turns, fork }) => ({ turns: withholding(turns, excluded), fork }));
+    const withPrivateReplies = await this.askAboutPrivateReplies(quotableIn(exported));
+    if (withPrivateReplies === undefined) return;
+    const heading = titleOf({ title, tree });
+    await this.editor.saveMarkdown(heading, exportMarkdown(heading, exported, { withPrivateReplies }));
   }
 
-  async save(): Promise<void> {
+  async save(options?: { isOptional: boolean }): Promise<void> {
     const { autosave } = this;
     if (this.session.turns.length === 0) return;
-    if ((await autosave.save(this.session.lastingTurns)) === 'copied') {
-      this.noticed.emit('Another window has changed this conversation, so it goes on here as a copy.');
-    }
+    const start = performance.now();
+    this.nextPartialSave = Infinity;
+    await autosave.save(options);
+    this.nextPartialSave = start + Math.max(partialSaveMilliseconds, 20 * (performance.now() - start));
     if (autosave === this.autosave) this.editor.writeLastOpen(autosave.id);
     this.changed.emit();
   }
@@ -116,11 +142,37 @@ export class ChatHistory extends Owner {
   /** For a window that is closing, and has no time to wait for the engine to stop. */
   async flush(): Promise<void> {
     const isWriting = this.session.activity?.kind === 'writing';
-    await (isWriting || this.saveFailure ? this.autosave.save(this.session.lastingTurns) : this.autosave.settle());
+    await (isWriting || this.saveFailure ? this.autosave.save() : this.autosave.settle());
+  }
+
+  /** The open conversation is still whole here, so it is saved again. */
+  private noteDamage(path: string, id: string): void {
+    this.noticed.emit(`A conversation's file is damaged. It has been set aside as ${path}.`);
+    if (id !== this.openId) return;
+    this.autosave.forgetFile();
+    void this.save();
+  }
+
+  /** So that a killed editor loses only the last seconds of a long reply. */
+  private savePartialReply(): void {
+    if (performance.now() >= this.nextPartialSave) void this.save({ isOptional: true });
+  }
+
+  /** Whether to export the replies that may quote these files. Undefined if the user cancels the export. */
+  private async askAboutPrivateReplies(quotable: { name: string }[]): Promise<boolean | undefined> {
+    if (quotable.length === 0) return false;
+    const [leaveOut, include] = ['Leave Them Out', 'Include Them'];
+    const choice = await this.editor.choose(
+      'Export the replies that may quote a private file?',
+      `Any reply since you attached ${namesOf(quotable)} may repeat private text. The attachments themselves are never exported.`,
+      leaveOut,
+      include,
+    );
+    return choice === undefined ? undefined : choice === include;
   }
 
   /** False if the user would rather stay with messages that cannot be saved. */
-  async leave(): Promise<boolean> {
+  private async leave(): Promise<boolean> {
     await this.close();
     if (this.saveFailure) await this.save();
     return !this.saveFailure || this.editor.confirm('Leave this conversation?', this.saveFailure, 'Leave');
@@ -132,16 +184,20 @@ export class ChatHistory extends Owner {
     await this.autosave.settle();
   }
 
-  /** False if another window has changed the open conversation. Its file has no private attachments to open again. */
-  private async isCurrent(id: string): Promise<boolean> {
-    await this.autosave.settle();
-    return (await this.store.read(id))?.revision === this.autosave.revision;
+  private show(saved: (SavedConversation & { id: string }) | undefined): void {
+    const tree = saved?.tree ?? new TurnTree();
+    this.autosave = this.autosaveOf(tree, saved);
+    this.editor.writeLastOpen(saved?.id);
+    this.session.open(tree);
   }
 
-  private show(saved: (SavedConversation & { id: string }) | undefined): void {
-    this.autosave = new Autosave(this.store, saved && { id: saved.id, revision: saved.revision });
-    this.editor.writeLastOpen(saved?.id);
-    this.session.open(saved?.turns ?? []);
+  private autosaveOf(tree: TurnTree, file?: { id: string; title: string | null }): Autosave {
+    return new Autosave(this.store, tree, (news) => this.noticed.emit(newsTexts[news]), file);
+  }
+
+  private async readOpen(): Promise<Pick<SavedConversation, 'title' | 'tree'>> {
+    await this.catchUp();
+    return { title: this.autosave.title, tree: this.session.tree };
   }
 
   private async read(id: string): Promise<SavedConversation> {

@@ -66,7 +66,7 @@ export class ChatPresenter extends Owner {
 
   publish(): void {
     const { session } = this.parts;
-    const turns = session.turns.slice(0, session.waiting?.replaces);
+    const turns = session.turns.slice(0, session.waiting?.at);
     const firstChanged = turns.findIndex((turn, index) => turn !== this.posted[index]);
     const keptTurns = firstChanged < 0 ? turns.length : firstChanged;
     this.posted = turns;
@@ -74,8 +74,10 @@ export class ChatPresenter extends Owner {
     this.editor.post({ kind: 'state', state: this.stateWith(turns), keptTurns, turns: views });
   }
 
+  /** Information is added to what has been said since the user's last action, so that none hides another. */
   notify(kind: 'info' | 'error', text: string): void {
-    this.notice = { kind, text };
+    const earlier = kind === 'info' && this.notice?.kind === 'info' ? this.notice.text.split('\n') : [];
+    this.notice = { kind, text: [...new Set([...earlier, text])].join('\n') };
     this.publish();
   }
 

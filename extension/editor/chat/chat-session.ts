@@ -2,12 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { Conversation, describeFailure, type SendOptions } from '../../chat/conversation';
 import { assertRoom } from '../../chat/limits';
 import type { ParsedSettings } from '../../chat/settings';
-import type { Turn } from '../../chat/turn';
+import { asksTheSame, type Asked, type Reply } from '../../chat/turn';
 import { namesOf } from '../../chat/turn-notes';
+import type { ShownTurn, TurnTree } from '../../chat/turn-tree';
 import type { FindExcluded } from '../../chat/withhold';
 import type { Engine } from '../../client/engine-client';
 import type { CallOptions } from '../../client/engine-connection';
-import type { ChatActivity, ToChat } from '../../protocol/chat-view';
+import type { ChatActivity, MessageKind, ToChat } from '../../protocol/chat-view';
 import type { Generation, ModelInfo, Progress } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/engine-config';
 import { InputError } from '../../protocol/errors';
@@ -15,9 +16,9 @@ import type { EngineMonitor } from '../engine-monitor';
 import type { ModelChoice } from '../model-choice';
 import { Topic } from '../topic';
 
-export interface Question extends Pick<Turn, 'question' | 'attachments'> {
-  /** The index of the turn whose place it takes. */
-  replaces?: number;
+export interface Question extends Asked {
+  /** The index of the turn that it becomes, by default the next. */
+  at?: number;
 }
 
 export interface SessionSettings {
@@ -37,10 +38,11 @@ export class ChatSession {
   readonly noticed = new Topic<[text: string]>();
   /** The turns are worth saving. */
   readonly recorded = new Topic();
-  /** An earlier question was edited, and the turns after it are about to go. */
-  readonly branched = new Topic();
+  /** Another version is shown. */
+  readonly paged = new Topic();
 
-  waiting: Question | undefined;
+  /** It keeps its place, whatever another window adds meanwhile. */
+  waiting: Required<Question> | undefined;
   /** Why the waiting question could not be asked. */
   obstacle: string | undefined;
   activity: ChatActivity | null = null;
@@ -59,18 +61,19 @@ export class ChatSession {
     this.conversation = new Conversation(engine);
   }
 
-  get turns(): readonly Turn[] {
-    return this.conversation.turns;
+  get tree(): TurnTree {
+    return this.conversation.tree;
   }
 
-  get lastingTurns(): readonly Turn[] {
-    return this.conversation.lastingTurns;
+  get turns(): readonly ShownTurn[] {
+    return this.tree.turns;
   }
 
   /** The waiting question, unless it only asks for another reply to one that the conversation has. */
   get unasked(): Question | undefined {
     const { waiting } = this;
-    return waiting?.question === this.turns[waiting?.replaces ?? Infinity]?.question ? undefined : waiting;
+    const current = waiting && this.turns[waiting.at];
+    return current && asksTheSame(current, waiting) ? undefined : waiting;
   }
 
   /** One that cannot be asked is handed back. Throws if it never can be, in this conversation. */
@@ -81,12 +84,12 @@ export class ChatSession {
       return;
     }
     try {
-      assertRoom(this.turns.slice(0, question.replaces), question);
+      assertRoom(this.tree, question);
     } catch (error) {
       this.handedBack.emit(question);
       throw error;
     }
-    this.waiting = question;
+    this.waiting = { ...question, at: question.at ?? this.turns.length };
     this.proceed();
   }
 
@@ -94,12 +97,18 @@ export class ChatSession {
   retry(): void {
     const last = this.turns.at(-1);
     if (this.job) return;
-    this.waiting ??= last && {
-      question: last.question,
-      attachments: last.attachments,
-      replaces: this.turns.length - 1,
-    };
+    this.waiting ??= last && { question: last.question, attachments: last.attachments, at: this.turns.length - 1 };
     this.proceed();
+  }
+
+  /** Does nothing while a question is under way, since that belongs to the turns that are shown. */
+  showVersion(turn: number, message: MessageKind, index: number): void {
+    this.page(() => this.tree.showVersion(turn, message, index));
+  }
+
+  /** The same, for the version that has this reply. */
+  showReply(id: string): void {
+    this.page(() => this.tree.show(id));
   }
 
   /** Goes on with the waiting question, if there is one and the settings name a model. */
@@ -131,14 +140,21 @@ export class ChatSession {
   }
 
   /** Goes on with another conversation. Stop this one first. */
-  open(turns: readonly Turn[]): void {
-    this.conversation = new Conversation(this.engine, turns);
+  open(tree: TurnTree): void {
+    this.conversation = new Conversation(this.engine, tree);
     this.opening++;
     this.changed.emit();
   }
 
-  private async answer(asked: Question, chosen: EngineConfig, signal: AbortSignal): Promise<void> {
-    const { question, replaces } = asked;
+  private page(change: () => void): void {
+    if (this.job || this.waiting) return;
+    change();
+    this.changed.emit();
+    this.paged.emit();
+  }
+
+  private async answer(asked: Required<Question>, chosen: EngineConfig, signal: AbortSignal): Promise<void> {
+    const { question, at } = asked;
     const options = { signal, onProgress: (progress: Progress) => this.report(progress) };
     this.show({ kind: 'loading', fraction: 0 });
     const request = await this.prepare(asked, chosen, options).catch((error: unknown) => {
@@ -147,16 +163,16 @@ export class ChatSession {
     if (!request || signal.aborted) return;
 
     const isNew = this.unasked !== undefined;
-    const replaced = this.turns[replaces ?? Infinity];
+    const earlier = this.turns[at]?.reply.id;
     this.waiting = undefined;
-    if (replaces !== undefined && replaces < this.turns.length - 1) this.branched.emit();
     const reply = this.monitor.generating('chat', signal, () => this.conversation.send(question, request));
     this.show({ kind: 'reading', done: 0, total: 0 });
-    // A reply that is being regenerated stays on disk until there is a new one.
+    // A regenerated reply is not saved before it has begun, since it is dropped if it never does.
     if (isNew) this.recorded.emit();
     await reply.then(whyUnanswered, describeFailure).then((cause) => {
       // Otherwise the turn itself records how it ended.
-      if (!signal.aborted && this.turns.at(-1) === replaced) this.noticed.emit(`${cause} The earlier reply stays.`);
+      if (!signal.aborted && this.turns[at]?.reply.id === earlier)
+        this.noticed.emit(`${cause} The earlier reply stays.`);
     });
     this.recorded.emit();
     await this.checkDrafter(chosen, signal).catch(() => undefined);
@@ -172,8 +188,8 @@ export class ChatSession {
   }
 
   /** Loads the model, and throws if the question cannot be put to it. */
-  private async prepare(asked: Question, chosen: EngineConfig, options: CallOptions): Promise<SendOptions> {
-    const { attachments, replaces } = asked;
+  private async prepare(asked: Required<Question>, chosen: EngineConfig, options: CallOptions): Promise<SendOptions> {
+    const { attachments, at } = asked;
     const { config, model } = await this.monitor.load({ role: 'chat', config: chosen }, options);
     const image = attachments.find(({ kind }) => kind === 'image');
     if (image && model.vision !== true)
@@ -183,12 +199,12 @@ export class ChatSession {
     const { settings, problem } = this.settings.readChatSettings();
     if (problem !== undefined) throw new InputError(problem);
 
-    const withheld = await this.findExcluded([...this.turns.slice(0, replaces), asked]);
+    const withheld = await this.findExcluded([...this.turns.slice(0, at), asked]);
     if (withheld.length > 0) {
       this.noticed.emit(`The privacy rules now exclude ${namesOf(withheld)}, which the model therefore does not read.`);
     }
     const author = authorOf(model);
-    return { ...settings, ...options, config, author, attachments, withheld, replaces, separateReasoning: true };
+    return { ...settings, ...options, config, author, attachments, withheld, at, separateReasoning: true };
   }
 
   private report(progress: Progress): void {
@@ -213,7 +229,7 @@ function whyUnanswered({ finish }: Generation): string {
   return 'The model gave no answer.';
 }
 
-const authorOf = ({ name, devices, context, vision }: ModelInfo): Turn['author'] => ({
+const authorOf = ({ name, devices, context, vision }: ModelInfo): Reply['author'] => ({
   name,
   devices,
   context,

@@ -77,6 +77,10 @@ export class ChatView extends Owner {
       readLastOpen: () => workspaceState.get(lastOpenKey),
       writeLastOpen: (id) => void workspaceState.update(lastOpenKey, id),
       confirm: confirmInPanel,
+      choose: (question, detail, ...actions) =>
+        Promise.resolve(vscode.window.showWarningMessage(question, { modal: true, detail }, ...actions)).finally(
+          focusPanel,
+        ),
       findExcluded,
       saveMarkdown: (name, markdown) =>
         saveAs({ title: 'Export as Markdown', name, ending: '.md' }, markdown).finally(focusPanel),
@@ -119,6 +123,7 @@ export class ChatView extends Owner {
       showGraph,
     });
     this.register(this.proposals.changed.listen(() => presenter.publish()));
+    this.register(vscode.window.onDidChangeWindowState(({ focused }) => focused && void history.catchUp()));
     this.register(onSettingsChanged(() => this.controller.noteSettingsChanged()));
   }
 

@@ -1,5 +1,5 @@
 import { DraftFile, type Draft } from '../../chat/store/draft-file';
-import { describeWriteFailure } from '../../chat/store/files';
+import { describeWriteFailure, sweep } from '../../chat/store/files';
 import { namesOf } from '../../chat/turn-notes';
 import type { FindExcluded } from '../../chat/withhold';
 import { Owner } from '../owner';
@@ -50,7 +50,7 @@ export class DraftKeeper extends Owner {
     if (draft) await this.putBack(draft);
     this.register(this.box.draftChanged.listen(() => this.save()));
     this.save();
-    this.writes = this.writes.then(() => this.file.sweep()).catch(() => undefined);
+    this.writes = this.writes.then(() => sweep(this.file.folder)).catch(() => undefined);
   }
 
   /** A question is not asked by itself: it may lack an attachment now, or be what brought the window down. */

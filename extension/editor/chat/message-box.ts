@@ -18,7 +18,7 @@ export class MessageBox extends Owner {
   readonly handedBack = new Topic<[text: string]>();
   readonly noticed = new Topic<[text: string]>();
   attachments: Attachment[] = [];
-  /** While its mentions are being read, which may take a confirmation. */
+  /** While the reply before it is stopped and its mentions are read, which may take a confirmation. */
   private sending: Question | undefined;
 
   constructor(
@@ -63,21 +63,19 @@ export class MessageBox extends Owner {
     return this.ask({ question, attachments: this.attachments.splice(0) });
   }
 
-  /** `mayLeave` is asked before the later turns go, and the question comes back if they may not. */
-  async resend(turn: number, question: string, kept: number[], mayLeave: () => Promise<boolean>): Promise<void> {
-    await this.session.stop();
-    const attachments = this.session.turns[turn]?.attachments.filter((_, index) => kept.includes(index)) ?? [];
-    const edited = { question, attachments, replaces: turn };
-    if (turn >= this.session.turns.length - 1 || (await mayLeave())) await this.ask(edited);
-    else this.takeBack(edited);
+  /** Asks another version of a turn's question, with those of its attachments whose indices are `kept`. */
+  async resend(at: number, question: string, kept: number[]): Promise<void> {
+    const attachments = this.session.turns[at]?.attachments.filter((_, index) => kept.includes(index)) ?? [];
+    await this.ask({ question, attachments, at }, this.session.stop());
   }
 
   /** If a file that it mentions cannot be attached, nothing is sent and nothing is lost. */
-  private async ask(question: Question): Promise<void> {
+  private async ask(question: Question, stopped?: Promise<void>): Promise<void> {
     let attachments: Attachment[] | undefined;
     this.sending = question;
     this.changed.emit();
     try {
+      await stopped;
       attachments = await this.withMentioned(question);
     } finally {
       this.sending = undefined;
@@ -118,5 +116,7 @@ function joined(earlier: Attachment[], fresh: Attachment[]): Attachment[] {
 function isSame(one: Attachment, other: Attachment): boolean {
   // Every pasted image has the same name.
   if (one.kind === 'image' && other.kind === 'image') return one.data === other.data;
+  // A name tells the lines of a selection, and one line can have several.
+  if (one.kind === 'selection' && one.origin?.column !== other.origin?.column) return false;
   return one.kind === other.kind && (one.name === other.name || one.kind === 'problems');
 }

@@ -1,6 +1,8 @@
 import { imageTypeOf } from '../../chat/image-type';
-import type { Attachment, Ending, Turn } from '../../chat/turn';
+import { textOf, type Attachment, type Ending, type Turn } from '../../chat/turn';
 import { notesOn } from '../../chat/turn-notes';
+import type { ShownTurn } from '../../chat/turn-tree';
+import { isNameOnly } from '../../chat/withhold';
 import type { ChatAttachment, ChatState, ChatTurn } from '../../protocol/chat-view';
 import { describeDevices } from '../model-label';
 
@@ -8,13 +10,15 @@ import { describeDevices } from '../model-label';
 const maxPreviewLength = 2 ** 21;
 
 /** A turn as the panel shows it. */
-export function viewOfTurn(turn: Turn, index: number, turns: readonly Turn[]): ChatTurn {
-  const { question, attachments, reasoning, reply, author, ending } = turn;
+export function viewOfTurn(turn: ShownTurn, index: number, turns: readonly Turn[]): ChatTurn {
+  const { question, attachments, reply, versions } = turn;
+  const { author, ending } = reply;
   return {
     question,
     attachments: attachments.map(viewOfAttachment),
-    reasoning,
-    reply,
+    versions,
+    reasoning: textOf(reply, 'reasoning'),
+    reply: textOf(reply),
     isFinished: ending !== undefined,
     notes: notesOn(turns, index),
     error: ending?.kind === 'failed' ? ending.message : null,
@@ -27,12 +31,18 @@ export function viewOfAttachment(attachment: Attachment): ChatAttachment {
   const { kind, name, isPrivate = false } = attachment;
   const data = attachment.kind === 'image' ? attachment.data : null;
   const type = data !== null && data.length <= maxPreviewLength && imageTypeOf(data);
-  return { kind, name, isPrivate, preview: type ? `data:${type};base64,${data}` : null };
+  return {
+    kind,
+    name,
+    isPrivate,
+    isNameOnly: isNameOnly(attachment),
+    preview: type ? `data:${type};base64,${data}` : null,
+  };
 }
 
 /** How full the latest reply left the context. */
 export function viewOfContext(turns: readonly Turn[]): ChatState['context'] {
-  const { author, ending } = turns.findLast((turn) => turn.ending?.kind === 'generated') ?? {};
+  const { author, ending } = turns.findLast(({ reply }) => reply.ending?.kind === 'generated')?.reply ?? {};
   if (!author || ending?.kind !== 'generated') return null;
   const { promptTokens, generatedTokens, omittedTurns } = ending;
   return { usedTokens: promptTokens + generatedTokens, size: author.context, omittedTurns };

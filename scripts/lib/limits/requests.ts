@@ -1,6 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import { imageAttachment, textAttachment } from '../../../extension/chat/attachments';
 import { messagesOf } from '../../../extension/chat/prompt';
 import { ConversationStore } from '../../../extension/chat/store/conversation-store';
+import { TurnTree } from '../../../extension/chat/turn-tree';
 import type { Engine } from '../../../extension/client/engine-client';
 import type { ChatMessage, Params } from '../../../extension/protocol/engine-api';
 import { maxOpenRequests, maxPromptCharacters } from '../../../extension/protocol/limits';
@@ -54,9 +56,11 @@ export const attachments: Input = {
     return async () => {
       const files = ['a.py', 'b.py', 'c.py'].map((name) => textAttachment({ kind: 'file', name, language: '', text }));
       const all = [...files, imageAttachment('a.png', image)];
-      const turns = [{ question: 'Why?', attachments: all, reasoning: '', reply: '' }];
-      await new ConversationStore(path, () => undefined).save(turns);
-      const texts = messagesOf(turns, { canSee: true }).map(({ content }) => content);
+      const tree = new TurnTree();
+      tree.add({ question: 'Why?', attachments: all, reply: { id: 'reply', parts: [] } });
+      const conversation = { title: null, updatedAt: new Date().toISOString(), tree };
+      await new ConversationStore(path, () => undefined).update(randomUUID(), () => conversation);
+      const texts = messagesOf(tree.turns, { canSee: true }).map(({ content }) => content);
       await engine.call('countTokens', { config, role, texts });
     };
   },

@@ -19,6 +19,7 @@ export const writing = { kind: 'writing' } as const;
 export const turn = (reply: string, changes: Partial<ChatTurn> = {}): ChatTurn => ({
   question: 'A question',
   attachments: [],
+  versions: { question: { index: 0, count: 1 }, reply: { index: 0, count: 1 } },
   reasoning: '',
   reply,
   isFinished: true,
@@ -31,7 +32,13 @@ export const turn = (reply: string, changes: Partial<ChatTurn> = {}): ChatTurn =
 
 export const unfinished = (reply = ''): ChatTurn => turn(reply, { isFinished: false });
 
-export const file = (name: string): ChatAttachment => ({ kind: 'file', name, isPrivate: false, preview: null });
+export const file = (name: string): ChatAttachment => ({
+  kind: 'file',
+  name,
+  isPrivate: false,
+  isNameOnly: false,
+  preview: null,
+});
 
 type Shown = Partial<ChatState> & { turns?: ChatTurn[]; keptTurns?: number };
 

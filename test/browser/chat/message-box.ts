@@ -112,10 +112,10 @@ describe('a question', () => {
     await expectPosted({ kind: 'resend', turn: 0, text: 'A question?', kept: [] });
   });
 
-  it('from earlier says that it branches, and Escape leaves it and the reply as they are', async () => {
+  it('from earlier says that it stays, and Escape leaves it and the reply as they are', async () => {
     await open({ turns: [turn('One'), unfinished('Tw')], activity: writing });
     await button('Edit question').first().click();
-    await textOf('.question-editor > p').toEqual([expect.stringContaining('branch')]);
+    await textOf('.question-editor > p').toEqual([expect.stringContaining('another version')]);
     await press('?', 'Escape', 'a');
     expect([await input().inputValue(), chat.received]).toEqual(['a', []]);
   });

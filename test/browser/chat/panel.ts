@@ -51,6 +51,12 @@ describe('the panel', () => {
     await textOf('.markdown, .cut').toEqual(['One', 'The model did not read what is above', 'Two']);
   });
 
+  it('says on its chip that a private file was not kept', async () => {
+    await open({ turns: [turn('One', { attachments: [{ ...file('.env'), isPrivate: true, isNameOnly: true }] })] });
+    await chat.page.getByText('not kept').waitFor();
+    expect(await chat.page.getByRole('listitem').ariaSnapshot()).toContain('the model no longer sees it');
+  });
+
   it('ignores a message that does not fit the protocol', async () => {
     await open({ turns: [turn('Kept')] });
     await chat.send({ kind: 'state', state: { turns: 'none' } } as never);
@@ -60,9 +66,11 @@ describe('the panel', () => {
 
   it('fits 170 pixels, and has a name for every control', async () => {
     const reply = `1. See \`${'long_'.repeat(9)}\`\n\n\`\`\`js\nconst sum = (a, b) => a + b; // adds "two"\n\`\`\`\n\n|Device|Weights|Cache|\n|-|-:|-:|\n|CUDA0|3 GiB|1 GiB|`;
-    const attachments = [file(`src/${'long_'.repeat(9)}.py`)];
+    const secret = { ...file(`${'long_'.repeat(9)}.env`), isPrivate: true, isNameOnly: true };
+    const attachments = [file(`src/${'long_'.repeat(9)}.py`), secret];
+    const versions = { question: { index: 0, count: 2 }, reply: { index: 10, count: 12 } };
     const speed = { tokensPerSecond: 41.26, details: '' };
-    const turns = [turn(reply, { attachments, reasoning: 'Hm.', notes: ['The context is full.'], speed })];
+    const turns = [turn(reply, { attachments, versions, reasoning: 'Hm.', notes: ['The context is full.'], speed })];
     const context = { usedTokens: 4096, size: 4096, omittedTurns: 0 };
     await open(
       { turns, attachments, context, proposal: 'sum.js', setup: { kind: 'offer', found: [] } },

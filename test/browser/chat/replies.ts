@@ -1,5 +1,18 @@
 import { describe, expect, it } from 'vitest';
-import { author, button, chat, expectPosted, open, press, show, textOf, turn, unfinished, writing } from './fixture';
+import {
+  author,
+  button,
+  chat,
+  expectPosted,
+  file,
+  open,
+  press,
+  show,
+  textOf,
+  turn,
+  unfinished,
+  writing,
+} from './fixture';
 
 describe('a reply', () => {
   it('streams as Markdown, after the progress of loading and reading', async () => {
@@ -68,7 +81,7 @@ describe('a reply', () => {
     const markup = '<img src="https://example.test/a.png" onerror="document.title=1"><script>document.title=1</script>';
     const links = '![chart](https://example.test/b.png) [run](command:workbench.action.quit) [js](javascript:void(0))';
     const reply = `${markup}\n\n${links} [site](https://example.test/)\n\n\`\`\`<b>x\n<i>\n\`\`\`\n\n|a|\n|-:|\n|1|`;
-    const attachments = [{ kind: 'file', name: '<b>.py', isPrivate: false, preview: null } as const];
+    const attachments = [file('<b>.py')];
     await open({
       turns: [turn(`${reply}\n\n\`\`\`html\n${markup}`, { question: `${markup} **plain**`, attachments })],
     });

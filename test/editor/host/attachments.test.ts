@@ -66,10 +66,12 @@ describe("the chat's attachments", () => {
     assert.equal(await mentions.read('../profile/User/settings.json'), 'unknown');
   });
 
-  it('are found to be excluded once an ignore file names them', async () => {
+  it('are found to be excluded once an ignore file names them, or a file whose problems they list', async () => {
     const attachments = await reader.files([await write('later/a.txt', 'a'), await write('later/b.txt', 'b')]);
+    diagnostics.set(await write('later/b.txt', 'b'), [error(0, 'bad b')]);
+    attachments.push(...(await reader.problems()));
     await write('later/.shardscopeignore', 'b.txt');
-    await eventually(async () => assert.deepEqual(await reader.findExcluded([{ attachments }]), [attachments[1]]));
+    await eventually(async () => assert.deepEqual(await reader.findExcluded([{ attachments }]), attachments.slice(1)));
   });
 
   it('are text or images, and anything else is refused by name', async () => {

@@ -6,6 +6,7 @@ import { ConversationStore } from '../../../extension/chat/store/conversation-st
 import { chatMl } from '../../support/random-model';
 import { writeRandomProjector } from '../../support/random-projector';
 import { writeScriptedModel } from '../../support/scripted-model';
+import { saveNew, treeOf } from '../../unit/chat/turns';
 import { eventually } from '../eventually';
 import { EditorWindow } from './editor-window';
 import { fixedMedian, median, medianTurn } from './median';
@@ -79,6 +80,14 @@ describe('the chat panel', () => {
     assert.match(await chat.locator('.question').innerText(), /stats\.py.*briefly/s);
   });
 
+  it('pages by keyboard to the question as it was, and back', async () => {
+    await button('Previous version of the question').press('Enter');
+    await window.chat.locator('.question', { hasText: /Explain what.*1\/2/s }).waitFor();
+    await window.screenshot('chat-versions');
+    await window.page.keyboard.press('ArrowRight');
+    await window.chat.locator('.question', { hasText: /briefly.*2\/2/s }).waitFor();
+  });
+
   it('attaches an excluded file only when that is confirmed, and saves none of it', async () => {
     const { page, chat, sandbox } = window;
     await writeFile(join(sandbox.workspace, 'keys.env'), 'TOKEN=swordfish\n');
@@ -111,10 +120,11 @@ describe('the chat panel', () => {
     }
   });
 
-  it('takes the focus back from the dialog of an export', async () => {
+  it('exports no reply that may quote that file, and takes the focus back from the dialogs', async () => {
     await window.quickOpen('stats.py', 'stats.py');
     await window.quickOpen('>Shardscope: Export Chat', 'Export Chat');
-    assert.match(await window.saveAs('chat.md'), /## You/);
+    await dialogButton('Leave Them Out').click();
+    assert.match(await window.saveAs('chat.md'), /Left out, because it may quote keys\.env.*# Another version/s);
     await window.chat.locator('textarea:focus').waitFor();
   });
 
@@ -150,7 +160,7 @@ describe('the chat panel', () => {
   });
 
   it('finds and opens a conversation that another window has saved', async () => {
-    await store.save([medianTurn(path)]);
+    await saveNew(store, treeOf(medianTurn(path)));
     await window.page.getByRole('button', { name: 'Show Chat History' }).click();
     await window.chat.locator('.history li').nth(1).waitFor();
     await window.screenshot('chat-history');

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout as delay } from 'node:timers/promises';
+import { textOf } from '../../../extension/chat/turn';
 import { documentOf } from '../../../extension/completion/document';
 import { chunkAround } from '../../../extension/completion/ring';
 import { snapshotSchema } from '../../../extension/protocol/snapshot';
@@ -67,9 +68,10 @@ export class User {
     for (const listener of listeners) listener.dispose();
 
     if (isHandedBack) return;
-    const turn = session.turns.at(-1);
-    assert.equal(turn?.question, question, 'A question is neither in the chat nor back in the message box.');
-    assert.equal(turn.reply, shown, 'A reply is not what was shown of it.');
+    // Another window may have gone on from it already.
+    const turn = session.turns.findLast((candidate) => candidate.question === question);
+    assert.ok(turn, 'A question is neither in the chat nor back in the message box.');
+    assert.equal(textOf(turn.reply), shown, 'A reply is not what was shown of it.');
   }
 
   private async type({ line, text, isInvoked, movesOn, cancelAfterMs }: ActionOf<'type'>) {

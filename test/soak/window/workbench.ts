@@ -1,3 +1,4 @@
+import { textOf } from '../../../extension/chat/turn';
 import { EngineClient, type Engine } from '../../../extension/client/engine-client';
 import { ChatHistory } from '../../../extension/editor/chat/chat-history';
 import { ChatSession } from '../../../extension/editor/chat/chat-session';
@@ -42,6 +43,7 @@ export class Workbench {
       writeLastOpen: () => undefined,
       // This user deletes what they chose to, but never leaves messages that are not saved.
       confirm: async (_question, _detail, action) => action === 'Delete',
+      choose: async () => undefined,
       findExcluded,
       saveMarkdown: async () => undefined,
     });
@@ -59,7 +61,7 @@ export class Workbench {
     const { openId: id, saveFailure } = this.history;
     [this.failures, this.requests] = [[], new Tally()];
     if (saveFailure) return { ...outcome, failures: [...outcome.failures, saveFailure] };
-    const messages = this.session.turns.map(({ question, reply }) => ({ question, reply }));
+    const messages = this.session.turns.map(({ question, reply }) => ({ question, reply: textOf(reply) }));
     return { ...outcome, saved: id === undefined ? undefined : { id, messages } };
   }
 

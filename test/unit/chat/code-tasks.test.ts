@@ -7,7 +7,9 @@ import { turn } from './turns';
 it.each([true, undefined])("gives a fix's problems the file and the privacy (%s) of its code", (isPrivate) => {
   const origin = { uri: 'file:///a.py', line: 2, column: 0 };
   const code = { kind: 'selection', name: 'a.py:3', language: 'python', text: 'hunter2', origin, isPrivate } as const;
-  const problems = problemsAttachment([{ path: 'a.py', line: 3, severity: 'error', message: 'No hunter2.' }]);
+  const problems = problemsAttachment([
+    { uri: origin.uri, path: 'a.py', line: 3, severity: 'error', message: 'No hunter2.' },
+  ]);
   const attachments = attachmentsFor(codeTasks.fix, code, problems);
   expect(attachments).toEqual([code, { ...problems, origin, isPrivate }]);
   expect(targetsOf([turn('Fix', { attachments })], undefined)).toMatchObject([{ focus: { text: 'hunter2' } }]);

@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { Conversation } from '../../../extension/chat/conversation';
 import { EngineStoppedError } from '../../../extension/protocol/errors';
 import { generation, ScriptedEngine, writeUntilCancelled } from '../../support/scripted-engine';
+import { linesOf } from './turns';
 
 const config = { model: '/tiny.gguf' };
 
@@ -32,7 +33,12 @@ describe('Conversation', () => {
     const conversation = new Conversation(engine);
     await expect(conversation.send('A story', { config })).rejects.toBe(error);
     expect(conversation.turns).toMatchObject([
-      { reply: 'Once upon', ending: { kind: 'failed', message: 'The engine crashed. The next request restarts it.' } },
+      {
+        reply: {
+          parts: [{ text: 'Once upon' }],
+          ending: { kind: 'failed', message: 'The engine crashed. The next request restarts it.' },
+        },
+      },
     ]);
 
     engine.script.generate = () => generation('a time');
@@ -51,7 +57,10 @@ describe('Conversation', () => {
     });
     const conversation = new Conversation(engine);
     await expect(conversation.send('Well?', { config })).rejects.toThrow();
-    expect(conversation.turns).toMatchObject([{ reasoning: 'Hm.', reply: 'Yes' }]);
+    expect(conversation.turns[0].reply.parts).toEqual([
+      { kind: 'reasoning', text: 'Hm.' },
+      { kind: 'text', text: 'Yes' },
+    ]);
   });
 
   it('keeps the partial reply when the user stops, and takes no question before that', async () => {
@@ -62,7 +71,7 @@ describe('Conversation', () => {
     stop.abort();
 
     expect((await reply).finish).toBe('cancelled');
-    expect(conversation.turns.map((turn) => turn.reply)).toEqual(['Once']);
+    expect(linesOf(conversation.turns)).toEqual(['A story: Once']);
   });
 
   it('shows an unanswered question but leaves it out of the prompt', async () => {

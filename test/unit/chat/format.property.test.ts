@@ -1,20 +1,21 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { decode, encode } from '../../../extension/chat/store/format';
-import { turn } from './turns';
+import { treeOf, turn } from './turns';
 
 const text = fc.string({ unit: fc.constantFrom('a', '"', '\\', '\n', '\0', '\u2028', '😀', '\ud83d') });
 const conversations = fc.record({
   title: fc.option(text),
   updatedAt: fc.constant(new Date(0).toISOString()),
-  revision: text,
-  turns: fc.array(
-    fc.tuple(text, text, text).map(([question, reply, file]) => {
-      const attachment = { kind: 'file', name: 'a.txt', language: '', text: file } as const;
-      return turn(question, { reply, attachments: [attachment] });
-    }),
-    { maxLength: 3 },
-  ),
+  tree: fc
+    .array(
+      fc.tuple(text, text, text).map(([question, reply, file]) => {
+        const attachment = { kind: 'file', name: 'a.txt', language: '', text: file } as const;
+        return turn(question, { reply, attachments: [attachment] });
+      }),
+      { maxLength: 3 },
+    )
+    .map((turns) => treeOf(...turns)),
 });
 
 it('reads back any text from the bytes of its file, and takes no part of a file for a whole one', () => {

@@ -4,16 +4,24 @@ import { copyFile, open, readdir, readFile, stat, utimes, writeFile } from 'node
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { Autosave } from '../../../extension/chat/store/autosave';
 import { Catalogue } from '../../../extension/chat/store/catalogue';
 import { ConversationStore } from '../../../extension/chat/store/conversation-store';
 import { scratchFolder } from '../../support/scratch-folder';
-import { turn } from './turns';
+import { saveNew, treeOf, turn } from './turns';
 
 function openStore(folder = scratchFolder()) {
   const setAside: string[] = [];
   const store = new ConversationStore(folder, (path) => setAside.push(path));
-  const questionsOf = async (id: string) => (await store.read(id))?.turns.map(({ question }) => question);
-  return { store, folder, setAside, questionsOf };
+  const questionsOf = async (id: string) => (await store.read(id))?.tree.questions.map(({ question }) => question);
+  /** A window that has read the conversation, and added a question to it. */
+  const goOn = async (id: string, question: string) => {
+    const { title, tree } = (await store.read(id))!;
+    const autosave = new Autosave(store, tree, () => undefined, { id, title });
+    tree.add(turn(question));
+    return autosave;
+  };
+  return { store, folder, setAside, questionsOf, goOn, saveOne: () => saveNew(store, treeOf(turn('One'))) };
 }
 
 /** Makes the next write of a file put down half of its text, and fail. */
@@ -28,7 +36,7 @@ async function fillDiskInMidWrite(): Promise<void> {
   });
 }
 
-/** A process that saves another turn in the conversation, and is killed when it has written half of the file. */
+/** A process that renames the conversation, and is killed when it has written half of the file. */
 async function killInMidWrite(folder: string, id: string): Promise<void> {
   const contents = `
     import { open } from 'node:fs/promises';
@@ -39,8 +47,7 @@ async function killInMidWrite(folder: string, id: string): Promise<void> {
     };
     const [folder, id] = process.argv.slice(2);
     const store = new ConversationStore(folder, () => {});
-    const { turns, revision } = await store.read(id);
-    await store.save([...turns, ...turns], { id, revision });`;
+    await store.rename(id, 'Killed');`;
   const outfile = join(scratchFolder(), 'writer.mjs');
   const stdin = { contents, resolveDir: import.meta.dirname };
   await build({ stdin, outfile, bundle: true, platform: 'node', format: 'esm' });
@@ -48,85 +55,94 @@ async function killInMidWrite(folder: string, id: string): Promise<void> {
 }
 
 describe('the store', () => {
-  // Users have such files. If this fails, mend the reader and leave the fixture as it is.
-  it('opens a file of format 1, and keeps all of it when it saves it again', async () => {
-    const { store, folder } = openStore();
-    const fixture = join(import.meta.dirname, 'format-1.json');
-    await copyFile(fixture, join(folder, 'old.json'));
-    const { title, turns } = JSON.parse(await readFile(fixture, 'utf8'));
-    const read = (await store.read('old'))!;
-    expect(read).toMatchObject({ title, turns });
-    await store.save(read.turns, { id: 'old', revision: read.revision });
-    expect(await store.read('old')).toMatchObject({ title, turns });
+  it('leaves a file of format 1 as it is until the conversation goes on', async () => {
+    const { store, folder, questionsOf, goOn } = openStore();
+    const [fixture, path] = [join(import.meta.dirname, 'format-1.json'), join(folder, 'old.json')];
+    await copyFile(fixture, path);
+    const autosave = await goOn('old', 'More');
+    await autosave.catchUp();
+    expect(await readFile(path)).toEqual(await readFile(fixture));
+    await autosave.save();
+    expect(await questionsOf('old')).toEqual(['Fix this.', 'Why?', 'Go on.', 'Und für Kreise? 🙂', 'More']);
+    expect((await store.read('old'))?.title).toBe('Areas');
   });
 
   it('loses nothing to a kill in mid-write, and clears up after it', async () => {
-    const { store, folder, questionsOf } = openStore();
-    const saved = await store.save([turn('One')]);
-    await killInMidWrite(folder, saved.id);
-    expect(await questionsOf(saved.id)).toEqual(['One']);
+    const { store, folder, questionsOf, goOn, saveOne } = openStore();
+    const id = await saveOne();
+    await killInMidWrite(folder, id);
+    expect(await questionsOf(id)).toEqual(['One']);
 
-    const leftovers = (await readdir(folder)).filter((name) => name !== `${saved.id}.json`);
+    const leftovers = (await readdir(folder)).filter((name) => name !== `${id}.json`);
     expect(leftovers).toHaveLength(2);
     for (const name of leftovers) await utimes(join(folder, name), 0, 0);
-    await store.save([turn('One'), turn('Two')], saved);
+    await (await goOn(id, 'Two')).save();
     expect(await store.list()).toHaveLength(1);
-    expect(await readdir(folder)).toEqual([`${saved.id}.json`]);
-    expect(await questionsOf(saved.id)).toEqual(['One', 'Two']);
+    expect(await readdir(folder)).toEqual([`${id}.json`]);
+    expect(await questionsOf(id)).toEqual(['One', 'Two']);
   });
 
   it('loses nothing to a full disk', async () => {
-    const { store, folder, questionsOf } = openStore();
-    const saved = await store.save([turn('One')]);
+    const { folder, questionsOf, goOn, saveOne } = openStore();
+    const id = await saveOne();
+    const autosave = await goOn(id, 'Two');
     await fillDiskInMidWrite();
-    await expect(store.save([turn('One'), turn('Two')], saved)).rejects.toThrow('no space');
-    expect(await questionsOf(saved.id)).toEqual(['One']);
-    expect(await readdir(folder)).toEqual([`${saved.id}.json`]);
+    await autosave.save();
+    expect(autosave.failure).toContain('is full');
+    expect(await questionsOf(id)).toEqual(['One']);
+    expect(await readdir(folder)).toEqual([`${id}.json`]);
   });
 
   it('loses nothing to two windows that save and rename at once', async () => {
-    const left = openStore();
-    const right = openStore(left.folder);
-    const seen = await left.store.save([turn('One')]);
-    const [one, other] = await Promise.all([
-      left.store.save([turn('One'), turn('Left')], seen),
-      right.store.save([turn('One'), turn('Right')], seen),
-      right.store.rename(seen.id, 'Both'),
-    ]);
-    expect(await left.questionsOf(one.id)).toEqual(['One', 'Left']);
-    expect(await left.questionsOf(other.id)).toEqual(['One', 'Right']);
-    expect((await left.store.read(seen.id))?.title).toBe('Both');
+    const { store, questionsOf, goOn, saveOne } = openStore();
+    const id = await saveOne();
+    const [left, right] = [await goOn(id, 'Left'), await goOn(id, 'Right')];
+    await Promise.all([left.save(), right.save(), store.rename(id, 'Both')]);
+    expect((await questionsOf(id))?.sort()).toEqual(['Left', 'One', 'Right']);
+    expect((await store.read(id))?.title).toBe('Both');
   });
 
-  it.each(['', '{"version": 1, "turns": [', '{"version": 1, "turns": 7}', '\0\0\0'])(
+  it('does not let a save that is under way undo a deletion', async () => {
+    const { store, saveOne } = openStore();
+    const id = await saveOne();
+    let deleted: Promise<void> | undefined;
+    await store.update(id, (found) => {
+      deleted = store.delete(id);
+      return found?.kind === 'sound' ? { ...found.content, title: 'long '.repeat(1e6) } : undefined;
+    });
+    await deleted;
+    expect(await store.list()).toEqual([]);
+  });
+
+  it.each(['', '{"version": 1, "turns": [', '{"version": 1, "turns": 7}', '{"version": 2}', '\0\0\0'])(
     'sets the damaged file %j aside, and does not write over it',
     async (text) => {
-      const { store, folder, setAside, questionsOf } = openStore();
-      const saved = await store.save([turn('One')]);
-      await writeFile(join(folder, `${saved.id}.json`), text);
-      await store.save([turn('One'), turn('Two')], saved);
+      const { folder, setAside, questionsOf, goOn, saveOne } = openStore();
+      const id = await saveOne();
+      const autosave = await goOn(id, 'Two');
+      await writeFile(join(folder, `${id}.json`), text);
+      await autosave.save();
       expect(await readFile(setAside[0], 'utf8')).toBe(text);
-      expect(await questionsOf(saved.id)).toEqual(['One', 'Two']);
+      expect(await questionsOf(id)).toEqual(['One', 'Two']);
     },
   );
 
-  it("leaves a later release's file as it is, and lists the others", async () => {
+  it("leaves a later release's file as it is, goes on in a copy, and lists the others", async () => {
     const { store, folder, setAside } = openStore();
-    const [text, path] = ['{"version": 2}', join(folder, 'newer.json')];
+    const [text, path, onNews] = ['{"version": 3}', join(folder, 'newer.json'), vi.fn()];
     await writeFile(path, text);
-    await store.save([turn('One')], { id: 'newer', revision: '' });
+    await new Autosave(store, treeOf(turn('One')), onNews, { id: 'newer', title: null }).save();
     await expect(store.rename('newer', 'Other')).rejects.toThrow('Update Shardscope');
     expect(await new Catalogue(store).search('')).toMatchObject({
       conversations: [{ title: 'One' }],
-      problems: [expect.stringContaining('format 2')],
+      problems: [expect.stringContaining('format 3')],
     });
-    expect([await readFile(path, 'utf8'), setAside]).toEqual([text, []]);
+    expect([await readFile(path, 'utf8'), setAside, onNews.mock.calls]).toEqual([text, [], [['copied']]]);
   });
 
   it('keeps to its folder, and to its user', async () => {
-    const { store, folder } = openStore();
+    const { store, folder, saveOne } = openStore();
     await expect(store.delete('../other')).rejects.toThrow('does not name a conversation');
-    const { id } = await store.save([turn('One')]);
-    expect((await stat(join(folder, `${id}.json`))).mode & 0o077).toBe(0);
+    expect((await stat(join(folder, `${await saveOne()}.json`))).mode & 0o077).toBe(0);
   });
 });

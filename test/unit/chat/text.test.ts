@@ -7,7 +7,7 @@ import { resolvePath, suggestPaths } from '../../../extension/chat/file-names';
 import { messagesOf } from '../../../extension/chat/prompt';
 import { widenOuterFences } from '../../../extension/protocol/fences';
 import { findMentions, mentionOf } from '../../../extension/protocol/mentions';
-import { turn } from './turns';
+import { treeOf, turn } from './turns';
 
 const viewer = new MarkdownIt({ html: true });
 viewer.validateLink = () => true;
@@ -29,7 +29,7 @@ describe('an attachment', () => {
   });
 
   it('of many problems has the errors first, and says how many it leaves out', () => {
-    const warning = { path: 'a.py', line: 1, severity: 'warning', message: 'unused' } as const;
+    const warning = { uri: 'file:///a.py', path: 'a.py', line: 1, severity: 'warning', message: 'unused' } as const;
     const { name, text } = problemsAttachment([...Array(150).fill(warning), { ...warning, severity: 'error' }]);
     expect([name, text?.split('\n')[0]]).toEqual(['Problems (100 of 151)', 'a.py:1: error: unused']);
   });
@@ -73,7 +73,9 @@ describe('an export', () => {
   it('has the questions, attachments, reasoning and replies', () => {
     const attachments = [{ kind: 'file', name: 'a_b.py', language: 'python', text: 'pass' } as const];
     const reply = 'Use **this**, as [the manual](https://example.test/) says:\n\n```py\nx = a<b\n```';
-    expect(exportMarkdown('A #1', [turn('Is it right?', { attachments, reasoning: 'Hm.', reply })])).toBe(
+    expect(
+      exportMarkdown('A #1', treeOf(turn('Is it right?', { attachments, reasoning: 'Hm.', reply })).branches),
+    ).toBe(
       '# A \\#1\n\n## You\n\nAttached: a\\_b.py\n\n```python\npass\n```\n\nIs it right?\n\n' +
         `## Model\n\nReasoning:\n\n\`\`\`text\nHm.\n\`\`\`\n\n${reply}\n\n> Stopped.\n`,
     );
@@ -85,7 +87,10 @@ describe('an export', () => {
     const text = fc.string({ unit, maxLength: 12 });
     fc.assert(
       fc.property(text, text, text, (title, question, reply) => {
-        const html = viewer.render(exportMarkdown(title, [turn(question, { reply }), turn('Last', { reply })]));
+        const tree = treeOf(turn(question, { reply }));
+        tree.add(turn(question, { reply }), 0);
+        tree.add(turn('Last', { reply }));
+        const html = viewer.render(exportMarkdown(title, tree.branches));
         expect(html).not.toMatch(/<img|<script|<!--|href="(?!https:)/);
         expect(html).toContain('<h2>You</h2>\n<p>Last</p>');
       }),

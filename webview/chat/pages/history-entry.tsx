@@ -9,7 +9,7 @@ interface Props extends ConversationSummary {
   onOpened: () => void;
 }
 
-export function HistoryEntry({ id, title, updatedAt, messages, excerpt, isOpen, onOpened }: Props): VNode {
+export function HistoryEntry({ id, title, updatedAt, messages, excerpt, foundIn, isOpen, onOpened }: Props): VNode {
   const [isRenaming, setRenaming] = useState<boolean>();
   const button = useRef<HTMLButtonElement>(null);
   useLayoutEffect(() => {
@@ -29,7 +29,7 @@ export function HistoryEntry({ id, title, updatedAt, messages, excerpt, isOpen, 
   }
 
   const open = (): void => {
-    host.post({ kind: 'open', id });
+    host.post({ kind: 'open', id, foundIn });
     onOpened();
   };
   const remove = (): void => host.post({ kind: 'delete', id });

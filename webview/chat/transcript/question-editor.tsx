@@ -9,12 +9,11 @@ import { host } from '../host';
 
 interface Props extends ChatQuestion {
   index: number;
-  isLatest: boolean;
   editKeeper: EditKeeper;
   onClose: () => void;
 }
 
-export function QuestionEditor({ question, attachments, index, isLatest, editKeeper, onClose }: Props): VNode {
+export function QuestionEditor({ question, attachments, index, editKeeper, onClose }: Props): VNode {
   const [text, setText] = useState(question);
   const [kept, setKept] = useState([...attachments.keys()]);
   const input = useRef<HTMLTextAreaElement>(null);
@@ -47,7 +46,7 @@ export function QuestionEditor({ question, attachments, index, isLatest, editKee
         />
         <MessageInput input={input} label="Edited question" text={text} onChange={setText} onSubmit={resend} />
       </div>
-      {!isLatest && <p class="muted">This starts a branch. The later messages stay in the history.</p>}
+      <p class="muted">The question as it was, and all that follows it, stay as another version.</p>
       <div class="actions">
         <Button disabled={!isSendable(text)} onClick={resend}>
           Resend

@@ -7,6 +7,7 @@ import { host } from '../host';
 import { Markdown } from '../markdown/markdown';
 import { Notice } from '../notice';
 import { CopyTool, Tool } from '../tool';
+import { Pager } from './pager';
 
 interface Props {
   turn: ChatTurn;
@@ -59,10 +60,11 @@ function Reasoning({ text, isUnderWay }: { text: string; isUnderWay: boolean }):
   );
 }
 
-function Footer({ turn: { reply, error, speed, author }, isLatest, hasGraph }: Props): VNode {
+function Footer({ turn: { reply, error, speed, author, versions }, index, isLatest, hasGraph }: Props): VNode {
   const byline = author ? `${author.name} on ${author.devices}. ` : '';
   return (
     <footer class="muted">
+      <Pager turn={index} message="reply" {...versions.reply} />
       {reply !== '' && <CopyTool label="Copy reply" text={reply} />}
       {isLatest && error === null && <Tool icon="refresh" label="Regenerate" onClick={retry} />}
       {hasGraph && error === null && (

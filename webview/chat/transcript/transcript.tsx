@@ -12,6 +12,7 @@ import './transcript.css';
 import { Turn } from './turn';
 import { useBacklog } from './use-backlog';
 import { useFollowEnd } from './use-follow-end';
+import { Paging, usePaging } from './use-paging';
 
 interface Props {
   view: View;
@@ -26,6 +27,8 @@ export function Transcript({ view, editing, editKeeper, onEdit }: Props): VNode 
   const questions = earlier.length + (last ? 1 : 0) + (waiting ? 1 : 0);
   const scroller = useFollowEnd<HTMLDivElement>(questions);
   const backlog = useBacklog(scroller.ref, earlier.length);
+  // A question that is under way or being edited belongs to the turns that are shown.
+  const paging = usePaging(scroller.ref, activity !== null || waiting !== null || editing !== undefined);
 
   const announcementAfter = (count: number): VNode | false =>
     announcement?.afterTurns === count && <Notice kind="info" text={announcement.text} />;
@@ -76,11 +79,16 @@ export function Transcript({ view, editing, editKeeper, onEdit }: Props): VNode 
       ) : (
         announcementAfter(0)
       )}
-      {earlierEntries}
-      {last && entryOf(last, earlier.length)}
+      <Paging value={paging.pagers}>
+        {earlierEntries}
+        {last && entryOf(last, earlier.length)}
+      </Paging>
       {waiting && <Question {...waiting} />}
       {activity && <Activity activity={activity} />}
       {setup && <Setup setup={setup} isWaiting={waiting !== null} />}
+      <div class="screen-reader-only" aria-live="polite">
+        {paging.announcement}
+      </div>
     </div>
   );
 }

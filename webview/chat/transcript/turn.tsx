@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { ChatTurn } from '../../../extension/protocol/chat-view';
 import type { EditKeeper } from '../composer/use-draft';
+import { Pager } from './pager';
 import { Question } from './question';
 import { QuestionEditor } from './question-editor';
 import { Reply } from './reply';
@@ -22,12 +23,11 @@ export function Turn({ turn, index, isLatest, isEditing, hasGraph, editKeeper, o
     () => (
       <>
         {isEditing ? (
-          <QuestionEditor
-            {...{ question, attachments, index, isLatest, editKeeper }}
-            onClose={() => onEdit(undefined)}
-          />
+          <QuestionEditor {...{ question, attachments, index, editKeeper }} onClose={() => onEdit(undefined)} />
         ) : (
-          <Question {...{ question, attachments }} onEdit={() => onEdit(index)} />
+          <Question {...{ question, attachments }} onEdit={() => onEdit(index)}>
+            <Pager turn={index} message="question" {...turn.versions.question} />
+          </Question>
         )}
         <Reply {...{ turn, index, isLatest, hasGraph }} onEdit={() => onEdit(index)} />
       </>

@@ -15,6 +15,8 @@ interface Backlog {
 export function useBacklog(scroller: RefObject<HTMLElement | null>, turns: number): Backlog {
   const [first, setFirst] = useState(turns - turnsAtOnce);
   const hidden = Math.max(0, Math.min(first, turns - turnsAtOnce));
+  // What a shorter version has brought into view is not hidden again by a longer one.
+  if (hidden < first) setFirst(hidden);
   const fromEnd = useRef<number | undefined>(undefined);
 
   const reveal = (): void => {

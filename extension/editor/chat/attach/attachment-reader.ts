@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { imageAttachment, isImagePath, textAttachment } from '../../../chat/attachments';
 import { attachmentsFor, type CodeTask } from '../../../chat/code-tasks';
 import { assertAttachable, assertSize } from '../../../chat/limits';
-import type { Attachment, TextAttachment, Turn } from '../../../chat/turn';
+import type { Asked, Attachment, TextAttachment } from '../../../chat/turn';
 import { InputError } from '../../../protocol/errors';
 import { confirm } from '../../confirm';
 import type { WorkspacePrivacy } from '../../workspace-privacy';
@@ -46,11 +46,12 @@ export class AttachmentReader {
   }
 
   /** Those that were attached freely, and whose files have been excluded since. */
-  async findExcluded(turns: readonly Pick<Turn, 'attachments'>[]): Promise<Attachment[]> {
+  async findExcluded(questions: readonly Pick<Asked, 'attachments'>[]): Promise<Attachment[]> {
     const excluded: Attachment[] = [];
-    for (const attachment of turns.flatMap(({ attachments }) => attachments)) {
-      const uri = attachment.isPrivate ? undefined : attachment.origin?.uri;
-      if (uri && (await this.privacy.exclusionOfFile(vscode.Uri.parse(uri)))) excluded.push(attachment);
+    for (const attachment of new Set(questions.flatMap(({ attachments }) => attachments))) {
+      const uris = attachment.isPrivate ? [] : filesOf(attachment);
+      const exclusions = await Promise.all(uris.map((uri) => this.privacy.exclusionOfFile(vscode.Uri.parse(uri))));
+      if (exclusions.some(Boolean)) excluded.push(attachment);
     }
     return excluded;
   }
@@ -78,10 +79,16 @@ export class AttachmentReader {
 
   private async admit<Kind extends Attachment>(attachment: Kind, exclusion: string | undefined): Promise<Kind[]> {
     if (exclusion === undefined) return [attachment];
-    const detail = `${exclusion} If you attach it, the model reads it in this conversation. It is not saved or exported.`;
+    const detail = `${exclusion} If you attach it, the model reads it in this conversation. It is not saved or exported, but what a reply quotes of it is saved with that reply.`;
     const isWanted = await this.ask(`Attach ${attachment.name}?`, detail, 'Attach Anyway');
     return isWanted ? [{ ...attachment, isPrivate: true }] : [];
   }
+}
+
+/** The URIs of the files whose text it may hold. */
+function filesOf(attachment: Attachment): string[] {
+  if (attachment.origin) return [attachment.origin.uri];
+  return attachment.kind === 'image' ? [] : (attachment.sources ?? []);
 }
 
 /** As the editor has it: decoded, and with what has not been saved. */

@@ -43,6 +43,7 @@ function problemsOf(uri: vscode.Uri, diagnostics: vscode.Diagnostic[]): Problem[
   return diagnostics
     .filter(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning)
     .map(({ range, severity, message }) => ({
+      uri: uri.toString(),
       path: nameOf(uri),
       line: range.start.line + 1,
       severity: severity === vscode.DiagnosticSeverity.Error ? 'error' : 'warning',

@@ -38,6 +38,19 @@ describe('a mention', () => {
   });
 });
 
+describe('a selection', () => {
+  it('takes the place of itself, and not of another on its line', () => {
+    const { box } = openChat();
+    const at = (column: number): TextAttachment => ({
+      ...file('a.py:3'),
+      kind: 'selection',
+      origin: { uri: 'file:///a.py', line: 2, column },
+    });
+    for (const column of [0, 8, 8]) box.attach([at(column)]);
+    expect(box.attachments).toEqual([at(0), at(8)]);
+  });
+});
+
 describe('a file that is excluded after it was attached', () => {
   it('is in no later prompt and no export', async () => {
     const chat = openChat();
@@ -45,7 +58,9 @@ describe('a file that is excluded after it was attached', () => {
     chat.box.attach([notes, file('a.py', 'harmless')]);
     await chat.send('Read these');
     chat.editor.findExcluded.mockResolvedValue([notes]);
-    expect((await chat.send('And now?')).notice?.text).toMatch(/now exclude notes\.py/);
+    const { notice, turns } = await chat.send('And now? See @gone.py');
+    expect(notice?.text).toMatch(/no such file.*\n.*now exclude notes\.py/);
+    expect(turns[1].notes).toEqual([expect.stringContaining('did not see notes.py')]);
     await chat.controller.exportOpen();
     for (const text of [chat.prompt()[0].content, chat.editor.saveMarkdown.mock.calls[0][1]]) {
       expect(text).toContain('harmless');

@@ -3,9 +3,8 @@ import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { DraftFile } from '../../../../extension/chat/store/draft-file';
 import type { Attachment } from '../../../../extension/chat/turn';
-import { openChat } from './open-chat';
+import { openChat, type Chat } from './open-chat';
 
-type Chat = ReturnType<typeof openChat>;
 type Options = Parameters<typeof openChat>[0];
 
 const file = (name: string, text = 'pass'): Attachment => ({ kind: 'file', name, language: '', text });
@@ -110,15 +109,12 @@ describe("a draft's file", () => {
     expect(await filesOf(chat)).toEqual([]);
   });
 
-  it.each([
-    [89, 'second', 1],
-    [91, 'second', 0],
-    [91, 'first', 1],
-  ])('of %i days, when the %s window opens, leaves %i', async (days, windowId, count) => {
+  it('stays however old it is, while what a killed write left goes', async () => {
     const { chat, path } = await withAttached(image);
-    const then = new Date(Date.now() - days * 24 * 3_600_000);
-    await utimes(path, then, then);
-    expect(await filesOf(await show({ drafts: chat.drafts, windowId }))).toHaveLength(count);
+    await writeFile(`${path}.1.unfinished`, '{');
+    for (const old of await filesOf(chat)) await utimes(old, 0, 0);
+    expect(await filesOf(await show({ drafts: chat.drafts, windowId: 'second' }))).toEqual([path]);
+    expect((await reload(chat)).box.attachments).toEqual([image]);
   });
 
   it('of format 1 opens whole', async () => {

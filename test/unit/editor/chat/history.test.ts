@@ -3,23 +3,11 @@ import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { ConversationStore } from '../../../../extension/chat/store/conversation-store';
 import { generation, writeUntilCancelled } from '../../../support/scripted-engine';
-import { openChat } from './open-chat';
-
-type Chat = ReturnType<typeof openChat>;
-
-const titlesOf = async (chat: Chat, query = '') => (await chat.search(query)).conversations.map(({ title }) => title);
-
-/** Another window, or the same one after a restart. */
-async function reopen(chat: Chat): Promise<Chat> {
-  await chat.search();
-  const other = openChat({ folder: chat.folder, lastOpen: chat.editor.readLastOpen() });
-  await other.receive({ kind: 'ready' });
-  return other;
-}
+import { chatWith, openChat, reopen, shownBy, titlesOf, type Chat } from './open-chat';
 
 function fillDisk(): () => void {
   const full = Object.assign(new Error('no space left on device'), { code: 'ENOSPC' });
-  const save = vi.spyOn(ConversationStore.prototype, 'save').mockRejectedValue(full);
+  const save = vi.spyOn(ConversationStore.prototype, 'update').mockRejectedValue(full);
   onTestFinished(() => save.mockRestore());
   return () => save.mockRestore();
 }
@@ -47,25 +35,32 @@ describe('a conversation', () => {
     expect((await reopen(chat)).state().turns).toMatchObject([{ reply: 'Once', notes }]);
   });
 
-  it('keeps its saved reply while that is being regenerated', async () => {
+  it('keeps its reply if the window is closed while that is being regenerated', async () => {
     const chat = openChat();
     await chat.send('Hello');
     chat.engine.script.generate = writeUntilCancelled('Good');
     await chat.receive({ kind: 'retry' });
-    expect((await reopen(chat)).state().turns).toMatchObject([{ reply: 'Hi.' }]);
+    await chat.history.flush();
+    const after = await reopen(chat);
+    await after.receive({ kind: 'showVersion', turn: 0, message: 'reply', index: 0 });
+    expect(shownBy(after)).toEqual(['Hello: Hi.']);
   });
 
-  it('keeps its saved reply if the window is closed while the new one is only reasoning', async () => {
+  it('keeps all but the last seconds of a long reply if the window is killed', async () => {
     const chat = openChat();
-    await chat.send('Hello');
+    let write: (text: string) => void = () => undefined;
     chat.engine.script.generate = (params, options) => {
-      queueMicrotask(() => options.onProgress({ kind: 'reasoning', text: 'Hm.' }));
-      return writeUntilCancelled('')(params, options);
+      write = (text) => options.onProgress?.({ kind: 'text', text });
+      return writeUntilCancelled('Once')(params, options);
     };
-    await chat.receive({ kind: 'retry' });
-    expect(chat.session.activity).toEqual({ kind: 'writing' });
-    await chat.history.flush();
-    expect((await reopen(chat)).state().turns).toMatchObject([{ reply: 'Hi.' }]);
+    await chat.send('A story');
+    await chat.search();
+    const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now() + 600_000);
+    onTestFinished(() => clock.mockRestore());
+    write(' upon');
+    await chat.search();
+    write(' a time');
+    expect(shownBy(await reopen(chat))).toEqual(['A story: Once upon']);
   });
 
   it.each([0, 1])('keeps the edit of question %i if the window is killed in mid-reply', async (turn) => {
@@ -74,27 +69,6 @@ describe('a conversation', () => {
     chat.engine.script.generate = writeUntilCancelled('Once');
     await chat.receive({ kind: 'resend', turn, text: 'Edited', kept: [] });
     expect((await reopen(chat)).state().turns[turn].question).toBe('Edited');
-  });
-
-  it('branches when an earlier question is edited', async () => {
-    const chat = openChat();
-    for (const question of ['One', 'Two']) await chat.send(question);
-    const { turns } = await chat.receive({ kind: 'resend', turn: 0, text: 'Uno', kept: [] });
-    expect(turns).toMatchObject([{ question: 'Uno' }]);
-    expect(await titlesOf(chat, 'Two')).toEqual(['One']);
-    expect(await titlesOf(chat, 'Uno')).toEqual(['Uno']);
-  });
-
-  it('that two windows go on with becomes two', async () => {
-    const first = openChat();
-    await first.send('Hello');
-    const second = await reopen(first);
-    await first.send('Left');
-    await first.search();
-    await second.send('Right');
-    expect(await titlesOf(second, 'Left')).toEqual(['Hello']);
-    expect(await titlesOf(second, 'Right')).toEqual(['Hello (copy)']);
-    expect(second.state().notice?.text).toMatch(/Another window/);
   });
 
   it('on a full disk says so, is not left unasked, can be exported, and is saved once there is room', async () => {
@@ -110,14 +84,13 @@ describe('a conversation', () => {
     expect(await titlesOf(chat)).toEqual(['Hello']);
   });
 
-  it('on a full disk does not branch unasked, which would drop its later messages', async () => {
-    const chat = openChat();
-    fillDisk();
-    for (const question of ['One', 'Two']) await chat.send(question);
-    chat.editor.confirm.mockResolvedValue(false);
-    const { turns } = await chat.receive({ kind: 'resend', turn: 0, text: 'Uno', kept: [] });
-    expect(turns).toMatchObject([{ question: 'One' }, { question: 'Two' }]);
-    expect(chat.posted).toContainEqual({ kind: 'draft', text: 'Uno' });
+  it('on a full disk keeps the versions of an edited question until there is room', async () => {
+    const makeRoom = fillDisk();
+    const chat = await chatWith('One', 'Two');
+    await chat.receive({ kind: 'resend', turn: 0, text: 'Uno', kept: [] });
+    makeRoom();
+    await chat.receive({ kind: 'save' });
+    expect(await titlesOf(chat, 'Uno Two')).toEqual(['Uno']);
   });
 
   it('is exported though its folder can no longer be read', async () => {
@@ -168,6 +141,14 @@ describe('a conversation', () => {
     const [aside] = await readdir(chat.folder);
     expect(turns).toEqual([]);
     expect(notice?.text).toContain(`set aside as ${join(chat.folder, aside)}`);
+  });
+
+  it('that is open when its file is found damaged is saved again', async () => {
+    const chat = await chatWith('Hello');
+    await chat.search();
+    await writeFile(join(chat.folder, `${chat.history.openId}.json`), '');
+    await chat.search();
+    expect(shownBy(await reopen(chat))).toEqual(['Hello: Hi.']);
   });
 });
 

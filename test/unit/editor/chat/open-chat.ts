@@ -3,7 +3,7 @@ import { onTestFinished, vi } from 'vitest';
 import { parseChatSettings } from '../../../../extension/chat/settings';
 import type { FindExcluded } from '../../../../extension/chat/withhold';
 import { ChatController } from '../../../../extension/editor/chat/chat-controller';
-import { ChatHistory } from '../../../../extension/editor/chat/chat-history';
+import { ChatHistory, type HistoryEditor } from '../../../../extension/editor/chat/chat-history';
 import { ChatPresenter } from '../../../../extension/editor/chat/chat-presenter';
 import { ChatSession, type SessionSettings } from '../../../../extension/editor/chat/chat-session';
 import { DraftKeeper } from '../../../../extension/editor/chat/draft-keeper';
@@ -81,6 +81,7 @@ export function openChat(options: Options = {}) {
     post,
     windowId,
     confirm: vi.fn(async () => true),
+    choose: vi.fn<HistoryEditor['choose']>(async (_question, _detail, byDefault) => byDefault),
     findExcluded: vi.fn<FindExcluded>(async () => []),
     saveMarkdown: vi.fn<(title: string, markdown: string) => Promise<void>>(),
     readLastOpen: () => lastOpen,
@@ -150,4 +151,31 @@ export function openChat(options: Options = {}) {
     prompt,
     selectModel,
   };
+}
+
+export type Chat = ReturnType<typeof openChat>;
+
+export async function chatWith(...questions: string[]): Promise<Chat> {
+  const chat = openChat();
+  for (const question of questions) await chat.send(question);
+  return chat;
+}
+
+/** Another window, or the same one after a restart. */
+export async function reopen(chat: Chat): Promise<Chat> {
+  await chat.search();
+  const other = openChat({ folder: chat.folder, lastOpen: chat.editor.readLastOpen() });
+  await other.receive({ kind: 'ready' });
+  return other;
+}
+
+/** Each turn on the page, as `question: reply`. */
+export const shownBy = (chat: Chat) => chat.state().turns.map(({ question, reply }) => `${question}: ${reply}`);
+
+export const titlesOf = async (chat: Chat, query = '') =>
+  (await chat.search(query)).conversations.map(({ title }) => title);
+
+export async function exportOf(chat: Chat): Promise<string> {
+  await chat.controller.exportOpen();
+  return chat.editor.saveMarkdown.mock.lastCall![1];
 }
