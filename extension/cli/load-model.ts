@@ -18,5 +18,5 @@ function noteUnusedLayers({ model: path, lora }: EngineConfig): void {
   const model = ollamaModelOf(path, lora);
   if (!model || model.unused.length === 0) return;
   const [adapter] = adaptersOf(model);
-  note(`This is Ollama's ${markedName(model)}.${adapter ? ` For the fine-tune, give ${adapter} as --lora.` : ''}`);
+  note(`Running ${markedName(model)}.${adapter ? ` For the fine-tune, give ${adapter} as --lora.` : ''}`);
 }

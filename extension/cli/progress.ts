@@ -26,10 +26,10 @@ export function showEngineProgress(progress: Progress): void {
 
 /** Announces each stage and each notice, also in a log. */
 export function fetchReporter(): (progress: FetchProgress) => void {
-  let [announced, noted] = ['', ''];
+  let announced = '';
   return ({ stage, repository, doneBytes, totalBytes, notice }) => {
     if (notice !== undefined) {
-      if (notice !== noted) note((noted = notice));
+      note(notice);
       return;
     }
     const step = `${stageNames[stage]} ${repository}`;

@@ -59,9 +59,11 @@ export function ollamaModelOf(path: string, adapter?: string): OllamaModel | und
 export const adaptersOf = ({ unused }: OllamaModel): string[] =>
   unused.flatMap(({ kind, path }) => (kind === 'adapter' ? path : []));
 
-/** `tuned:7b (without its adapter and template)`, so that no view can show the name alone. */
-export const markedName = ({ name, unused }: OllamaModel): string =>
-  unused.length > 0 ? `${name} (without its ${listLayers(unused)})` : name;
+/** `base of tuned:7b (without its adapter)`. A narrow view shows only the start, so the gravest lack is marked there. */
+export function markedName(model: OllamaModel): string {
+  const name = adaptersOf(model).length > 0 ? `base of ${model.name}` : model.name;
+  return model.unused.length > 0 ? `${name} (without its ${listLayers(model.unused)})` : name;
+}
 
 export const listLayers = (layers: OllamaModel['unused']): string =>
   new Intl.ListFormat('en-GB').format(new Set(layers.map(({ kind }) => kind)));

@@ -6,6 +6,7 @@ import { pull } from '../../models/pull';
 import { recommendFor } from '../../models/recommended';
 import { formatBytes } from '../../protocol/bytes';
 import { withoutLinks } from '../notification-text';
+import { selectModel } from '../pickers/select-model';
 import { readModelChoice, writeSetting } from '../settings';
 import { Topic } from '../topic';
 import { withFetchProgress } from './fetch-progress';
@@ -103,5 +104,5 @@ async function offerToUse({ path, name, drafts }: ModelHeader): Promise<void> {
           { title: 'Use for Completion', setting: 'completion.model' },
         ] as const);
   const choice = await vscode.window.showInformationMessage(withoutLinks(`${name} is downloaded.`), ...choices);
-  if (choice) await writeSetting(choice.setting, path);
+  if (choice) await selectModel(choice.setting, path);
 }

@@ -10,6 +10,7 @@ import { isRemoteDevice } from '../../protocol/worker-address';
 import { describeModel } from '../model-label';
 import { withoutLinks } from '../notification-text';
 import { Owner } from '../owner';
+import { selectModel } from '../pickers/select-model';
 import { onSettingsChanged, readConfigFor, readModelChoice, readModelFolders, writeSetting } from '../settings';
 import { Catalogue } from './catalogue';
 
@@ -62,7 +63,7 @@ export class ModelsView extends Owner implements vscode.TreeDataProvider<Row> {
   /** `row` is what the view gives to a command of its menu. */
   async use(setting: keyof typeof uses, row: unknown): Promise<void> {
     const model = this.catalogue.inventory?.models.find(({ path }) => path === (row as Row | undefined)?.path);
-    if (model) await writeSetting(setting, model.path);
+    if (model) await selectModel(setting, model.path);
   }
 
   getChildren(): Row[] {
@@ -94,10 +95,12 @@ function modelItem(model: LocalModel, fit: Fit | undefined): vscode.TreeItem {
   const jobs = jobsOf(model.path);
   const isUnfit = fit !== undefined && fit.verdict !== 'fits';
   const inUse = jobs.length > 0 && `in use for ${new Intl.ListFormat('en').format(jobs)}`;
+  const description = [describeModel(model), fit?.verdict, basename(model.source), inUse].filter(Boolean).join(' · ');
   return Object.assign(new vscode.TreeItem(model.name), {
     id: model.path,
-    description: [describeModel(model), fit?.verdict, basename(model.source), inUse].filter(Boolean).join(' · '),
-    tooltip: [model.path, fit?.detail].filter(Boolean).join('\n'),
+    description,
+    // A long name leaves the row no room for the description.
+    tooltip: [model.name, description, model.path, fit?.detail].filter(Boolean).join('\n'),
     iconPath: isUnfit ? warningIcon() : new vscode.ThemeIcon(inUse ? 'check' : 'package'),
     contextValue: model.drafts === 'only' ? 'drafter' : 'model',
   });

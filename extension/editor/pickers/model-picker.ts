@@ -7,7 +7,8 @@ import type { Role } from '../../protocol/engine-api';
 import { runCommand, type CommandName } from '../commands';
 import { withoutIcons } from '../label-text';
 import { describeModel } from '../model-label';
-import { readModelChoice, readModelFolders, writeSetting } from '../settings';
+import { readModelChoice, readModelFolders } from '../settings';
+import { selectModel } from './select-model';
 
 interface Item extends vscode.QuickPickItem {
   path?: string;
@@ -34,7 +35,7 @@ export async function pickModelFor(role: Role, onClosed?: () => Promise<void>): 
   const path = picked?.isBrowse ? await browse() : picked?.path;
   await onClosed?.();
   // Checked first, so that a wrong file leaves the working model selected.
-  if (path) await writeSetting(role === 'chat' ? 'model' : 'completion.model', (await checkMainModel(path)).path);
+  if (path) await selectModel(role === 'chat' ? 'model' : 'completion.model', (await checkMainModel(path)).path);
 }
 
 async function listItems(role: Role): Promise<Item[]> {

@@ -34,7 +34,12 @@ export async function listRepository(repository: string, access: HubAccess): Pro
   const hub = hubUrl();
   const { revision = 'main' } = access;
   const fetchPage = async (url: string): Promise<Response> => {
-    const { body, headers } = await askHub({ repository, url }, access);
+    const { body, headers, isTokenRefused } = await askHub({ repository, url }, access);
+    if (isTokenRefused) {
+      access.onNotice?.(
+        `Your access token has expired or is wrong. Going on without it; make a new one at ${tokenPage()}.`,
+      );
+    }
     return new Response(await buffer(body), { headers });
   };
   const ask: typeof fetch = (url) => retrying(() => fetchPage(url as string), attempts.forListing, access);
@@ -60,16 +65,15 @@ export async function askHub(
   { repository, url }: Pick<HubFile, 'repository' | 'url'>,
   access: HubAccess,
   headers: Record<string, string> = {},
-): Promise<Answer> {
-  const { token, signal, onNotice } = access;
+): Promise<Answer & { isTokenRefused?: boolean }> {
+  const { token, signal } = access;
   // `fetch` drops the token when it is sent on to another host, as it is for every large file.
   const answer = await request(url, { ...headers, ...authorization(token) }, signal);
   if (answer.ok) return answer;
   // The hub refuses an expired token even where it needs none.
   const anonymous = token && answer.status === 401 ? await request(url, headers, signal) : undefined;
   if (!anonymous?.ok) throw errorForStatus(answer.status, repository, access);
-  onNotice?.(`Your access token has expired or is wrong. Going on without it; make a new one at ${tokenPage()}.`);
-  return anonymous;
+  return { ...anonymous, isTokenRefused: true };
 }
 
 function authorization(token: string | undefined): Record<string, string> {

@@ -140,4 +140,4 @@ const reasonOf = (error: unknown): string =>
   (error instanceof Error && error.cause !== undefined && messageOf(error.cause)) || messageOf(error);
 
 const formatWait = (ms: number): string =>
-  ms < 120_000 ? `${Math.ceil(ms / 1000)} s` : `${Math.ceil(ms / 60_000)} min`;
+  ms < 120_000 ? `${Math.ceil(ms / 100) / 10} s` : `${Math.ceil(ms / 60_000)} min`;

@@ -66,15 +66,19 @@ describe('the views of models and devices', () => {
     await window.screenshot('models-and-devices');
   });
 
-  it("mark what an Ollama model lacks, and clear a split when the devices' number changes", async () => {
+  it('mark what an Ollama model lacks, and clear what was set for another model or other devices', async () => {
     const { page, sandbox } = window;
     const layers = { model: await readFile(join(sandbox.folder, 'gated.gguf')), adapter: 'tuning' };
     const { model } = writeOllamaModel(join(sandbox.home, '.ollama/models'), 'tuned:1b', layers);
-    await window.writeSettings({ 'shardscope.devices': 'cpu,cpu', 'shardscope.split': '3,1' });
+    const earlier = { 'shardscope.model': join(sandbox.folder, 'gated.gguf'), 'shardscope.lora': '/adapter.gguf' };
+    await window.writeSettings({ ...earlier, 'shardscope.devices': 'cpu,cpu', 'shardscope.split': '3,1' });
     await row('tuned:1b (without its adapter)').waitFor();
     await window.chooseFromMenu('Select Model');
     await window.pickerRow('tuned:1b (without its adapter)').click();
     await row(/tuned:1b.*in use for chat/).waitFor();
+    const offer = page.locator('.notification-list-item', { hasText: 'shardscope.lora' });
+    // The status item's tooltip may cover the button.
+    await offer.getByText('Clear', { exact: true }).dispatchEvent('click');
 
     await window.chooseFromMenu('Select Devices');
     await window.pickerRow('3 CPU shards').click();

@@ -203,8 +203,8 @@ describe("a user's models", () => {
 
     const { models, problems } = await find();
     expect(models.map(({ name, canSee }) => [name, canSee])).toEqual([
+      ['base of orphan:latest (without its adapter and template)', false],
       ['base:7b', false],
-      ['orphan:latest (without its adapter and template)', false],
       ['seeing:1b', true],
     ]);
     expect(problems).toMatchObject([

@@ -21,7 +21,7 @@ it("gives weights a fine-tune's name only with its adapter, or with a mark", () 
   expect([tuned, orphan].flatMap(({ model, adapter }) => [nameOfModel(model), nameOfModel(model, adapter)])).toEqual([
     'base:7b (without its template)',
     'a-tuned:7b (without its template)',
-    'orphan:7b (without its adapter)',
+    'base of orphan:7b (without its adapter)',
     'orphan:7b',
   ]);
 });
