@@ -13,8 +13,8 @@ struct Opening {
 
   bool is_past() const { return start.empty() && avoided.empty(); }
 
-  /// Whether a token with this text may come next. A control token has none.
-  bool allows(std::string_view piece) const;
+  /// What to add to the logit of a token with this text, which is empty for a control token. -∞ rules it out.
+  float bias(std::string_view piece) const;
 
   /// Leaves what is still to be met after that token.
   void advance(std::string_view piece);

@@ -8,10 +8,8 @@
 namespace shardscope::runtime {
 namespace {
 
-void forbid_other_openings(const Opening& opening, const std::vector<std::string>& pieces, float* logits) {
-  for (size_t token = 0; token < pieces.size(); ++token) {
-    if (!opening.allows(pieces[token])) logits[token] = -INFINITY;
-  }
+void favour(const Opening& opening, const std::vector<std::string>& pieces, float* logits) {
+  for (size_t token = 0; token < pieces.size(); ++token) logits[token] += opening.bias(pieces[token]);
 }
 
 }  // namespace
@@ -35,9 +33,7 @@ Sampler::Sampler(const Model& model, const Sampling& sampling, const ChatTurn* t
 
 llama_token Sampler::sample(const Context& context, int index) {
   const Vocabulary& vocabulary = context.model().vocabulary();
-  if (!opening_.is_past()) {
-    forbid_other_openings(opening_, vocabulary.pieces(), llama_get_logits_ith(context.get(), index));
-  }
+  if (!opening_.is_past()) favour(opening_, vocabulary.pieces(), llama_get_logits_ith(context.get(), index));
   const llama_token token = common_sampler_sample(sampler_.get(), context.get(), index);
   // An overflow anywhere in the model spreads to every logit.
   const float logit = llama_get_logits_ith(context.get(), index)[token];

@@ -9,6 +9,7 @@ import { lineEnd } from './line-end';
 import { loopingLines } from './looping-lines';
 import { loopingWords } from './looping-words';
 import { repeatedLines } from './repeated-lines';
+import { secondDocstring } from './second-docstring';
 import { unfinishedLine } from './unfinished-line';
 
 export interface Filtered {
@@ -24,6 +25,7 @@ export const nothingToAdd = lineEnd.reason;
 const filters = [
   controlToken,
   brokenCharacter,
+  secondDocstring,
   lineEnd,
   loopingWords,
   unfinishedLine,

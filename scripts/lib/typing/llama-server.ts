@@ -21,8 +21,8 @@ interface Question {
 /** Those of llama.vscode, which wait half a second. */
 const asInEditor = { t_max_prompt_ms: 500, t_max_predict_ms: 500, samplers: ['top_k', 'top_p', 'infill'], seed: 1 };
 
-/** Those that match most lines: the likeliest tokens, for as long as a line takes. */
-const atItsBest = { samplers: ['top_k', 'top_p', 'infill', 'temperature'], temperature: 0, stop: ['\n'] };
+/** The likeliest tokens, for as long as a line takes. They match more lines than its `infill` sampler's. */
+const atItsBest = { temperature: 0, stop: ['\n'] };
 
 const linesBefore = 256;
 const linesAfter = 64;

@@ -150,6 +150,7 @@ describe('the suggestion', () => {
   it.each([
     ['its head', 'def f(a):\n  """Doc.\n  More.\n  And\n  more.\n  """\n  ▮', 'def f(a):\n', 'def'],
     ['the line above', 'a();\nstop();\n▮', 'stop();', 'stop'],
+    ['its docstring', 'def f():\n  """Doc."""\n  ▮', '"""Doc again."""', '"'],
     ['the line below', '▮\n}', '}', '}'],
   ])('is the next best if the model repeats %s', async (_, marked, written, firstWord) => {
     const { text, engine } = await completeAt(marked, written, { otherwise: 'go()' });
