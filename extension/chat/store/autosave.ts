@@ -84,19 +84,16 @@ export class Autosave {
   }
 
   private async write(id = this.id ?? randomUUID()): Promise<void> {
-    const seen: { found?: Decoded; written?: Set<string> } = {};
-    await this.store.update(id, (found) => {
-      const conversation = this.toWrite(id, found);
-      Object.assign(seen, { found, written: conversation && replyIdsOf(this.tree) });
-      return conversation;
-    });
-    if (seen.found?.kind === 'newer') return this.write(randomUUID());
-    if (!seen.written) {
-      this.noteDeleted();
-      return;
+    const replies = replyIdsOf(this.tree);
+    const { found, isWritten } = await this.store.update(id, (file) => this.toWrite(id, file));
+    if (found === 'newer') await this.write(randomUUID());
+    else if (!isWritten) this.noteDeleted();
+    else {
+      if (found === 'absent' && this.id !== undefined) this.onNews(id === this.id ? 'restored' : 'copied');
+      this.id = id;
+      this.saved = new Set([...this.saved, ...replies]);
+      this.isDeleted = false;
     }
-    if (this.id !== undefined && !seen.found) this.onNews(id === this.id ? 'restored' : 'copied');
-    [this.id, this.saved, this.isDeleted] = [id, seen.written, false];
   }
 
   private toWrite(id: string, found: Decoded | undefined): SavedConversation | undefined {
@@ -113,7 +110,9 @@ export class Autosave {
   private takeIn({ title, tree }: SavedConversation): void {
     const known = replyIdsOf(this.tree);
     this.tree.merge(tree);
-    [this.title, this.saved, this.isDeleted] = [title, replyIdsOf(tree), false];
+    this.title = title;
+    this.saved = replyIdsOf(tree);
+    this.isDeleted = false;
     for (const { reply } of this.tree.turns) known.add(reply.id);
     if (tree.replies.some(({ id }) => !known.has(id))) this.onNews('branched');
   }

@@ -14,6 +14,11 @@ export interface Listed {
   stamp: string;
 }
 
+interface Update {
+  found: Decoded['kind'] | 'absent';
+  isWritten: boolean;
+}
+
 /** A folder with a file for each conversation, which any number of windows may share. A file is only ever replaced whole. */
 export class ConversationStore {
   /** `onSetAside` is told the new path of each damaged file. */
@@ -53,16 +58,18 @@ export class ConversationStore {
   }
 
   /** Writes what `change` makes of the file, if anything, while no other window can. A damaged file is set aside first. */
-  async update(id: string, change: (found: Decoded | undefined) => SavedConversation | undefined): Promise<void> {
-    await this.locked(id, async () => {
-      const changed = change(await this.examine(id));
+  update(id: string, change: (found: Decoded | undefined) => SavedConversation | undefined): Promise<Update> {
+    return this.locked(id, async () => {
+      const found = await this.examine(id);
+      const changed = change(found);
       if (changed) await writeAtomically(this.pathOf(id), encode(changed));
+      return { found: found?.kind ?? 'absent', isWritten: changed !== undefined };
     });
   }
 
   /** Null goes back to the title that the first question gives. */
-  rename(id: string, title: string | null): Promise<void> {
-    return this.update(id, (found) => {
+  async rename(id: string, title: string | null): Promise<void> {
+    await this.update(id, (found) => {
       const conversation = this.unlessNewer(id, found);
       return conversation && { ...conversation, title };
     });

@@ -1,29 +1,22 @@
-import { exportMarkdown, quotableIn } from '../../chat/export';
 import { abridged } from '../../chat/quoting';
 import { Autosave, type News } from '../../chat/store/autosave';
 import { Catalogue } from '../../chat/store/catalogue';
 import { ConversationStore } from '../../chat/store/conversation-store';
 import { titleOf, type SavedConversation } from '../../chat/store/format';
-import { namesOf } from '../../chat/turn-notes';
 import { TurnTree } from '../../chat/turn-tree';
-import { withholding, type FindExcluded } from '../../chat/withhold';
 import type { SearchResult } from '../../protocol/chat-view';
 import { InputError } from '../../protocol/errors';
 import { Owner } from '../owner';
 import { Topic } from '../topic';
+import { exportConversation, type ExportEditor } from './chat-export';
 import type { ChatSession } from './chat-session';
 
 /** What the history needs of the editor. */
-export interface HistoryEditor {
+export interface HistoryEditor extends ExportEditor {
   /** The conversation that this workspace had open. */
   readLastOpen(): string | undefined;
   writeLastOpen(id: string | undefined): void;
   confirm(question: string, detail: string, action: string): Promise<boolean>;
-  /** The action that the user chose, if any. The first is the default. */
-  choose(question: string, detail: string, ...actions: string[]): Promise<string | undefined>;
-  findExcluded: FindExcluded;
-  /** Asks the user where. */
-  saveMarkdown(title: string, markdown: string): Promise<void>;
 }
 
 const maxTitleLength = 200;
@@ -114,18 +107,10 @@ export class ChatHistory extends Owner {
     if (id === this.openId) this.show(undefined);
   }
 
-  /** Every version is exported. The open conversation has what other windows saved, and what this one could not. */
+  /** The open conversation is exported with what other windows have saved, and with what this one could not save. */
   async export(id = this.openId): Promise<void> {
-    const { title, tree } = id === undefined || id === this.openId ? await this.readOpen() : await this.read(id);
-    if (tree.turns.length === 0) throw new InputError('There is no conversation to export.');
-    // Taken before the rules are asked, so that no message that arrives meanwhile escapes them.
-    const { branches, questions } = tree;
-    const excluded = await this.editor.findExcluded(questions);
-    const exported = branches.map(({ turns, fork }) => ({ turns: withholding(turns, excluded), fork }));
-    const withPrivateReplies = await this.askAboutPrivateReplies(quotableIn(exported));
-    if (withPrivateReplies === undefined) return;
-    const heading = titleOf({ title, tree });
-    await this.editor.saveMarkdown(heading, exportMarkdown(heading, exported, { withPrivateReplies }));
+    const conversation = id === undefined || id === this.openId ? await this.readOpen() : await this.read(id);
+    await exportConversation(conversation, this.editor);
   }
 
   async save(options?: { isOptional: boolean }): Promise<void> {
@@ -156,19 +141,6 @@ export class ChatHistory extends Owner {
   /** So that a killed editor loses only the last seconds of a long reply. */
   private savePartialReply(): void {
     if (performance.now() >= this.nextPartialSave) void this.save({ isOptional: true });
-  }
-
-  /** Whether to export the replies that may quote these files. Undefined if the user cancels the export. */
-  private async askAboutPrivateReplies(quotable: { name: string }[]): Promise<boolean | undefined> {
-    if (quotable.length === 0) return false;
-    const [leaveOut, include] = ['Leave Them Out', 'Include Them'];
-    const choice = await this.editor.choose(
-      'Export the replies that may quote a private file?',
-      `Any reply since you attached ${namesOf(quotable)} may repeat private text. The attachments themselves are never exported.`,
-      leaveOut,
-      include,
-    );
-    return choice === undefined ? undefined : choice === include;
   }
 
   /** False if the user would rather stay with messages that cannot be saved. */
