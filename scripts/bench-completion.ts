@@ -77,8 +77,12 @@ main(async () => {
   if (typing.length > 0) process.stdout.write(await compareWaits(bench, typing));
 });
 
+/** Neither side has a time limit, so that the figures hold on a machine of any speed. */
 function compareMatches({ server, machine, random }: Bench, sets: [string, Site[]][], log: string): Promise<string> {
-  const starts = [() => llamaServer(server, machine, { isAtItsBest: true }), () => shardscope(machine)];
+  const starts = [
+    () => llamaServer(server, machine, { isAtItsBest: true }),
+    () => shardscope(machine, { isUnhurried: true }),
+  ];
   return withAssistants(starts, async (assistants) => {
     const results: [string, Trial[]][] = [];
     for (const [title, sites] of sets) {

@@ -18,10 +18,8 @@ export interface Completion extends Fit {
 
 /** One suggestion, with no time limit, so that the same file gives the same text on a slow machine. */
 export async function complete(loaded: Omit<Setup, 'contextTokens'>, cursor: Cursor): Promise<Completion> {
-  const setup = { ...loaded, contextTokens: defaultContextTokens };
+  const setup = { ...loaded, contextTokens: defaultContextTokens, isUnhurried: true };
   const prompter = new Prompter(setup, new Ring());
-  // The editor's prompt, as it is once the user has rested here.
-  await prompter.renew(cursor);
   const prompt = await prompter.promptAt(cursor);
   const asked = { prompt: promptText(prompt, setup.model), method: methodFor(setup.model) };
   const guess = new Guess(cursor);

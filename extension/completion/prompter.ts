@@ -15,6 +15,8 @@ export interface Setup {
   config: EngineConfig;
   model: ModelInfo;
   contextTokens: number;
+  /** Nobody is typing, so the first prompt at a place is whole however long it takes to read. */
+  isUnhurried?: boolean;
 }
 
 type Reading = Pick<Generation, 'promptTokens' | 'reusedTokens' | 'promptTokensPerSecond'>;
@@ -53,7 +55,7 @@ export class Prompter {
   async promptAt(cursor: Cursor, lead = ''): Promise<PartsPrompt> {
     const typed = this.typedAt(cursor, this.budget.typed);
     if (this.window && typed !== undefined) return this.build(cursor, this.window, typed, lead);
-    const share = deadlineMs / this.readingMs(this.budget.before + this.budget.after);
+    const share = this.setup.isUnhurried ? 1 : deadlineMs / this.readingMs(this.budget.before + this.budget.after);
     const moved = await this.moveWindow(cursor, Math.min(1, Math.max(minShare, share)));
     return this.build(cursor, moved.window, moved.typed, lead);
   }

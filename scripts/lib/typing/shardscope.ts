@@ -8,7 +8,10 @@ import { dist } from '../paths';
 import type { Assistant, Machine } from './assistant';
 
 /** Our completer with its default settings, on an engine of its own. */
-export async function shardscope(config: Machine, { isChatting = false } = {}): Promise<Assistant> {
+export async function shardscope(
+  config: Machine,
+  { isChatting = false, isUnhurried = false } = {},
+): Promise<Assistant> {
   const client = new EngineClient(privateEngine(dist));
   let requests = 0;
   const engine: Engine = {
@@ -18,7 +21,10 @@ export async function shardscope(config: Machine, { isChatting = false } = {}): 
     },
   };
   const model = await engine.call('load', { config, role: 'completion' });
-  const completer = new Completer({ engine, config, model, contextTokens: defaultContextTokens }, new Ring());
+  const completer = new Completer(
+    { engine, config, model, contextTokens: defaultContextTokens, isUnhurried },
+    new Ring(),
+  );
   let chat: { stop: AbortController; done: Promise<void> } | undefined;
 
   return {
