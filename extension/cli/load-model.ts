@@ -10,7 +10,7 @@ export async function loadModel(engine: Engine, target: Params<'load'>): Promise
   noteUnusedLayers(target.config);
   const notice = fittingNotice(model);
   if (notice) note(notice);
-  faultNotices(model.allReduce).forEach((fault) => note(fault));
+  for (const warning of [...model.warnings, ...faultNotices(model.allReduce)]) note(warning);
   return model;
 }
 

@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
 
 /** Throws if that is too much. */
@@ -34,10 +35,8 @@ export async function readText(stream: Readable, name: string, checkSize: SizeCh
 
 const remedy = 'Save it as UTF-8.';
 
-const encodingsByMark: Partial<Record<string, string>> = { fffe: 'UTF-16LE', feff: 'UTF-16BE' };
-
 function decode(bytes: Buffer, name: string): string {
-  const encoding = encodingsByMark[bytes.toString('hex', 0, 2)] ?? 'UTF-8';
+  const encoding = (getBOMEncoding(bytes) ?? 'utf-8').toUpperCase();
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {

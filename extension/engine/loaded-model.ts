@@ -105,7 +105,7 @@ export class LoadedModel {
     this.completionContext = Math.min(this.facts.context, completionContextLimit(options, native));
     this.vision = new Vision(addon, native, projectors, this.steps);
     this.drafter = options.whyNoDrafter ? { kind: 'off', reason: options.whyNoDrafter } : this.facts.drafter;
-    const name = nameOfModel(options.path);
+    const name = nameOfModel(options.path, options.lora);
     this.fillIn = fillInOf(native, this.facts, name);
     const markers = Object.entries(this.fillIn.tokens);
     this.info = {

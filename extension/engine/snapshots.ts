@@ -66,7 +66,7 @@ function complete(
   const capacities = config.memory ?? totalMemory(options, addon);
   return {
     version: 1,
-    model: nameOfModel(options.path),
+    model: nameOfModel(options.path, options.lora),
     source,
     fitsWith: options.fitsWith,
     ...step,

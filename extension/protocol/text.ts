@@ -1,8 +1,5 @@
 /** A file's text as an editor shows it: UTF-8 or UTF-16, without the byte-order mark. */
-export function decodeText(bytes: Uint8Array): string {
-  const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);
-  return new TextDecoder(mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8').decode(bytes);
-}
+export { legacyHookDecode as decodeText } from '@exodus/bytes/encoding-lite.js';
 
 /** Control characters, what XML forbids, and the marks that reverse the text after them. */
 const unprintable = /[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;

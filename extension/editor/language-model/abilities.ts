@@ -1,10 +1,8 @@
-import { readdir } from 'node:fs/promises';
-import { basename, dirname } from 'node:path';
 import { readGgufFile } from '../../models/gguf/file';
 import { checkModelFile } from '../../models/model-file';
 import type { ModelInfo } from '../../protocol/engine-api';
 import { maxDefaultContext, type EngineConfig } from '../../protocol/engine-config';
-import { chooseProjectors } from '../../protocol/projector-names';
+import { projectorsOf } from '../../system/projectors';
 
 /** What a model is likely to be able to do, by its header. The engine has the last word once it has loaded it. */
 export async function foresee(config: EngineConfig): Promise<Pick<ModelInfo, 'context' | 'canCallTools' | 'vision'>> {
@@ -13,7 +11,7 @@ export async function foresee(config: EngineConfig): Promise<Pick<ModelInfo, 'co
   const [trained, template] = [`${architecture}.context_length`, 'tokenizer.chat_template'].map((key) =>
     metadata.get(key),
   );
-  const projector = config.projector ?? chooseProjectors(basename(path), await readdir(dirname(path)))[0];
+  const projector = config.projector ?? (await projectorsOf(path))[0];
   return {
     context: config.context ?? Math.min(typeof trained === 'number' ? trained : Infinity, maxDefaultContext),
     canCallTools: typeof template === 'string' && template.includes('tool_calls'),

@@ -3,6 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { formatBytes } from '../../protocol/bytes';
 import { chatTemplates } from '../../protocol/engine-config';
 import { InputError, messageOf } from '../../protocol/errors';
+import { decodeText } from '../../protocol/text';
 
 /** What stands before and after a message's text. */
 type Frame = readonly [before: string, after: string];
@@ -58,9 +59,9 @@ export async function readChatTemplate(choice: string): Promise<string> {
     refuse(`cannot be read (${messageOf(error)})`),
   );
   if (bytes.length > maxTemplateBytes) refuse(`is larger than ${formatBytes(maxTemplateBytes)}`);
-  const source = new TextDecoder().decode(bytes);
+  const source = decodeText(bytes);
   if (/^\s*{\s*"/.test(source)) refuse('is JSON, and not the template in it');
-  return source.includes('messages') ? source : refuse('does not use `messages`, or is not in UTF-8');
+  return source.includes('messages') ? source : refuse('does not use `messages`');
 }
 
 function toJinja({ system, isInline, user, assistant }: Format): string {
