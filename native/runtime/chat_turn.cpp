@@ -1,5 +1,7 @@
 #include "runtime/chat_turn.h"
 
+#include <regex>
+
 #include "chat.h"
 #include "common.h"
 #include "runtime/stand_ins.h"
@@ -63,6 +65,14 @@ std::string screened(const common_chat_prompt& rendered, StandIns& stand_ins) {
   return text;
 }
 
+/// A trigger's pattern is searched for in the reply, by a `std::regex` that recurses for each character of a repeat.
+/// Those repeats stand for the space within a call's opening, or for a tool's name.
+std::string with_bounded_repeats(const std::string& pattern) {
+  static const std::regex some(R"((\\s|\])\+)");
+  static const std::regex any(R"((\\s|\])\*)");
+  return std::regex_replace(std::regex_replace(pattern, some, "$1{1,256}"), any, "$1{0,256}");
+}
+
 }  // namespace
 
 ChatTurn::ChatTurn(const ChatTemplate& chat_template, const ChatRequest& request) {
@@ -87,7 +97,7 @@ ChatTurn::ChatTurn(const ChatTemplate& chat_template, const ChatRequest& request
   if (llama_vocab_get_add_bos(vocab) && (tokens_.empty() || tokens_.front() != first)) {
     tokens_.insert(tokens_.begin(), first);
   }
-  opening_tokens_ = common_tokenize(vocab, session_->generation_prompt(), false, true).size();
+  opening_tokens_ = tokenize(vocab, session_->generation_prompt(), Spellings::become_tokens).size();
 }
 
 ChatTurn::~ChatTurn() = default;
@@ -105,10 +115,13 @@ const std::vector<std::string>& ChatTurn::stops() const {
 
 void ChatTurn::constrain(const llama_vocab* vocab, common_params_sampling& sampling) const {
   session_->apply_sampling(sampling);
+  for (common_grammar_trigger& trigger : sampling.grammar_triggers) {
+    if (trigger.type == COMMON_GRAMMAR_TRIGGER_TYPE_PATTERN) trigger.value = with_bounded_repeats(trigger.value);
+  }
   // With these, a call that the model only thinks about does not start the grammar.
-  sampling.reasoning_budget_start = common_tokenize(vocab, session_->thinking_start_tag(), false, true);
+  sampling.reasoning_budget_start = tokenize(vocab, session_->thinking_start_tag(), Spellings::become_tokens);
   for (const std::string& tag : session_->thinking_end_tags()) {
-    sampling.reasoning_budget_end.push_back(common_tokenize(vocab, tag, false, true));
+    sampling.reasoning_budget_end.push_back(tokenize(vocab, tag, Spellings::become_tokens));
   }
 }
 

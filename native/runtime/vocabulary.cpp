@@ -9,7 +9,7 @@ namespace shardscope::runtime {
 
 Tokens Vocabulary::tokenize(const std::string& text) const {
   require_tokenizer();
-  return common_tokenize(vocab_, text, false, false);
+  return runtime::tokenize(vocab_, text, Spellings::stay_text);
 }
 
 std::string Vocabulary::piece(llama_token token, bool show_control) const {

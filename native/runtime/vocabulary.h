@@ -5,10 +5,9 @@
 #include <vector>
 
 #include "llama.h"
+#include "runtime/tokenizer.h"
 
 namespace shardscope::runtime {
-
-using Tokens = std::vector<llama_token>;
 
 /// Text to tokens and back. Users' text never becomes a control token.
 class Vocabulary {

@@ -41,7 +41,7 @@ if(GTest_FOUND)
   file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
   add_executable(native-tests ${test_sources} ${PROJECT_SOURCE_DIR}/plugin/random_pattern.cpp)
   target_include_directories(native-tests PRIVATE .)
-  target_compile_definitions(native-tests PRIVATE BACKEND_FOLDER="${LLAMA_BACKEND_FOLDER}")
+  target_compile_definitions(native-tests PRIVATE BACKEND_FOLDER="${LLAMA_BACKEND_FOLDER}" LLAMA_SOURCE="${LLAMA_SOURCE}")
   target_compile_options(native-tests PRIVATE -O0)
   set_source_files_properties(support/simulated_driver.cpp PROPERTIES COMPILE_OPTIONS -O1)  # It holds the kernels.
   target_link_libraries(native-tests PRIVATE runtime GTest::gtest)
