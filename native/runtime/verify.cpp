@@ -2,18 +2,23 @@
 
 #include <algorithm>
 #include <array>
+#include <random>
 
 #include "runtime/context.h"
 #include "runtime/trace.h"
 #include "shard/audit.h"
+#include "shard/rules.h"
 
 namespace shardscope::runtime {
 namespace {
 
 constexpr double kFloatTolerance = 1e-4;
 
-/// Quantisation magnifies any change in the order of sums. Two correct runs show by how much, give or take this.
+/// Quantisation magnifies any change in the order of sums. A few runs show by how much, give or take this.
 constexpr double kNoiseMargin = 10;
+constexpr int kNoiseRuns = 2;
+
+constexpr uint32_t kShortContext = 256;
 
 constexpr size_t kBatchTokens = 12;
 constexpr size_t kSingleTokens = 4;
@@ -62,20 +67,34 @@ ModelOptions unsharded(ModelOptions options) {
   return options;
 }
 
-/// The most by which stock runs differ that sum in other orders: token by token on repacked weights, and with the
-/// other attention kernel where the cache allows both.
-double rounding_noise(ModelOptions stock, const Logits& expected) {
-  stock.repack = true;
-  stock.batch = 1;
-  const double noise = error_between(run(open(load(stock))), expected);
-  if (ggml_is_quantized(stock.value_type)) return noise;
-  stock.flash_attention = !stock.flash_attention.value_or(true);
-  return std::max(noise, error_between(run(open(load(stock))), expected));
+/// Changes each element of each product by up to what rounding it to half precision would, as a device's kernels may.
+ContextShape with_rounding_errors(std::minstd_rand& random) {
+  ContextShape shape;
+  shape.observer_data = &random;
+  shape.observer = [](ggml_tensor* node, bool is_asking, void* source) {
+    if (is_asking) return shard::is_matrix_product(*node) && node->type == GGML_TYPE_F32;
+    constexpr float kHalfRounding = 0x1p-11F;
+    std::uniform_real_distribution<float> factor(1 - kHalfRounding, 1 + kHalfRounding);
+    auto* values = static_cast<float*>(node->data);
+    for (int64_t index = 0; index < ggml_nelements(node); ++index) {
+      values[index] *= factor(*static_cast<std::minstd_rand*>(source));
+    }
+    return true;
+  };
+  return shape;
 }
 
-}  // namespace
+/// How far correct runs can be apart. Two stock runs in other orders would not show it: they may agree bit for bit.
+double rounding_noise(const std::shared_ptr<Model>& stock, const Logits& expected) {
+  std::minstd_rand random;
+  double noise = 0;
+  for (int count = 0; count < kNoiseRuns; ++count) {
+    noise = std::max(noise, error_between(run(open(stock, with_rounding_errors(random))), expected));
+  }
+  return noise;
+}
 
-Verdict verify(const ModelOptions& options) {
+Verdict compare_with_stock(const ModelOptions& options) {
   std::shared_ptr<Model> model = load(options);
   const Logits actual = run(open(model));
   // Repacked weights cannot be read back, so the runs that are traced do without.
@@ -90,13 +109,32 @@ Verdict verify(const ModelOptions& options) {
   run(traced);
   Verdict verdict{error_between(actual, expected), kFloatTolerance};
   if (trace.has_quantized_tensor()) {
-    verdict.tolerance = std::max(verdict.tolerance, kNoiseMargin * rounding_noise(stock->options(), expected));
+    verdict.tolerance = std::max(verdict.tolerance, kNoiseMargin * rounding_noise(stock, expected));
   }
 
   const auto tolerance = verdict.error > verdict.tolerance ? std::optional(verdict.tolerance) : std::nullopt;
   run(open(load(readable), trace.comparer(tolerance)));
   verdict.first_difference = trace.first_difference();
   return verdict;
+}
+
+ModelOptions with_float_cache(ModelOptions options) {
+  options.key_type = options.value_type = GGML_TYPE_F16;
+  // The user's context may fit only in the user's type.
+  options.context = options.context > 0 ? std::min(options.context, kShortContext) : kShortContext;
+  return options;
+}
+
+}  // namespace
+
+Verdict verify(const ModelOptions& options) {
+  Verdict verdict = compare_with_stock(options);
+  if (!verdict.matches() || (!ggml_is_quantized(options.key_type) && !ggml_is_quantized(options.value_type))) {
+    return verdict;
+  }
+  // A quantised cache's noise can hide a small fault elsewhere, which a float cache then shows.
+  Verdict stricter = compare_with_stock(with_float_cache(options));
+  return stricter.matches() ? verdict : stricter;
 }
 
 }  // namespace shardscope::runtime

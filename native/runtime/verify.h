@@ -21,6 +21,8 @@ struct Verdict {
 
   /// A weight that is not as in the file or, if the error is above the tolerance, the node where it starts.
   std::optional<Difference> first_difference;
+
+  bool matches() const { return error <= tolerance && !first_difference; }
 };
 
 /// Runs a few tokens on the chosen devices, and on llama.cpp's own CPU backend.

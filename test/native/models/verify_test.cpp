@@ -7,10 +7,10 @@
 namespace shardscope::test {
 namespace {
 
-void negate(ggml_tensor& tensor) {
+void scale(ggml_tensor& tensor, float factor) {
   ASSERT_EQ(tensor.type, GGML_TYPE_F32);
   auto* values = static_cast<float*>(tensor.data);
-  for (int64_t index = 0; index < ggml_nelements(&tensor); ++index) values[index] = -values[index];
+  for (int64_t index = 0; index < ggml_nelements(&tensor); ++index) values[index] *= factor;
 }
 
 TEST(Verify, PassesASoundSplit) {
@@ -31,6 +31,36 @@ TEST(Verify, StaysStrictWithACoarselyQuantisedCache) {
   EXPECT_FALSE(verdict.first_difference);
 }
 
+TEST(Verify, FindsAFaultThatIsSmallerThanTheNoiseOfAQuantisedCache) {
+  TestDevices members(3);
+  runtime::ModelOptions options = sharded(stock("qwen3-dense"), members);
+  options.key_type = options.value_type = GGML_TYPE_Q4_0;
+  const double tolerance = runtime::verify(options).tolerance;
+  members[2].after_compute = [&](ggml_tensor& node) {
+    if (node.name == std::string("result_output")) scale(node, 1.03F);
+    return GGML_STATUS_SUCCESS;
+  };
+  const runtime::Verdict verdict = runtime::verify(options);
+  EXPECT_LT(verdict.error, tolerance);
+  EXPECT_FALSE(verdict.matches());
+  ASSERT_TRUE(verdict.first_difference);
+  EXPECT_EQ(verdict.first_difference->device, "T2");
+}
+
+TEST(Verify, FindsAWrongShardOfAQuantisedCache) {
+  TestDevices members(2);
+  runtime::ModelOptions options = sharded(stock("qwen3-dense"), members);
+  options.key_type = options.value_type = GGML_TYPE_Q4_0;
+  members[0].after_compute = [&](ggml_tensor& node) {
+    if (node.op == GGML_OP_FLASH_ATTN_EXT && node.src[1]->type == GGML_TYPE_Q4_0) scale(node, -1);
+    return GGML_STATUS_SUCCESS;
+  };
+  const runtime::Verdict verdict = runtime::verify(options);
+  ASSERT_TRUE(verdict.first_difference);
+  EXPECT_EQ(verdict.first_difference->op, "FLASH_ATTN_EXT");
+  EXPECT_EQ(verdict.first_difference->device, "T0");
+}
+
 TEST(Verify, FindsOneWrongShardOfAnAttentionExpertOrStateSpaceWeight) {
   for (const auto& [model, weight] : {std::pair{"llama-dense", "blk.1.attn_q.weight"},
                                       {"qwen3moe-moe", "blk.0.ffn_down_exps.weight"},
@@ -38,7 +68,7 @@ TEST(Verify, FindsOneWrongShardOfAnAttentionExpertOrStateSpaceWeight) {
     SCOPED_TRACE(weight);
     TestDevices members(2);
     members[1].after_write = [name = std::string(weight)](ggml_tensor& shard) {
-      if (shard.name == name) negate(shard);
+      if (shard.name == name) scale(shard, -1);
     };
     const runtime::Verdict verdict = runtime::verify(sharded(stock(model), members));
     EXPECT_GT(verdict.error, 1e-4);
@@ -53,7 +83,7 @@ TEST(Verify, FindsADeviceThatComputesASplitMirroredOrPartialNodeWrongly) {
     SCOPED_TRACE(faulty);
     TestDevices members(3);
     members[2].after_compute = [&](ggml_tensor& node) {
-      if (node.name == faulty) negate(node);
+      if (node.name == faulty) scale(node, -1);
       return GGML_STATUS_SUCCESS;
     };
     const runtime::Verdict verdict = runtime::verify(sharded(stock("llama-dense"), members));
@@ -69,7 +99,7 @@ TEST(Verify, TellsANodeFromAnEarlierOneOfTheSameName) {
   int norms = 0;
   members[1].after_compute = [&](ggml_tensor& node) {
     // A layer has two: before attention, and before the feed-forward block.
-    if (node.name == std::string("norm-0") && ++norms % 2 == 0) negate(node);
+    if (node.name == std::string("norm-0") && ++norms % 2 == 0) scale(node, -1);
     return GGML_STATUS_SUCCESS;
   };
   const runtime::Difference first = runtime::verify(sharded(stock("llama-dense"), members)).first_difference.value();
