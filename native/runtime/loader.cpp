@@ -1,10 +1,15 @@
 #include "runtime/loader.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include "common.h"
 #include "runtime/errors.h"
+#include "runtime/host_memory.h"
+#include "runtime/largest_tensor.h"
+#include "runtime/lavapipe.h"
 #include "runtime/log.h"
+#include "runtime/strided_inputs.h"
 
 namespace shardscope::runtime {
 namespace {
@@ -17,6 +22,12 @@ void load_drafter(const Draft& draft, llama_model_params params, Weights& weight
   params.load_mtp = draft.kind == Draft::Kind::mtp;
   weights.drafter.reset(llama_model_load_from_file(draft.path.c_str(), params));
   if (!weights.drafter) weights.drafter_failure = draft.path + " could not be loaded: " + error.message() + ".";
+}
+
+/// Without a mapping, llama.cpp reads each tensor whole into memory from `malloc`.
+bool can_load_without_mapping(const ModelOptions& options) {
+  return !has_tensor_above(options.path, kLargestFromMalloc) &&
+         (options.draft.path.empty() || !has_tensor_above(options.draft.path, kLargestFromMalloc));
 }
 
 Weights load(const ModelOptions& options, std::vector<ggml_backend_dev_t> devices, llama_model_params params) {
@@ -54,10 +65,16 @@ Weights load(const ModelOptions& options, std::vector<ggml_backend_dev_t> device
 }  // namespace
 
 Weights load_weights(const ModelOptions& options, std::vector<ggml_backend_dev_t> devices, LoadControl& control) {
+  static std::once_flag is_prepared;
+  std::call_once(is_prepared, copy_strided_inputs_of_repacked_matrices);
+  for (const DeviceChoice& choice : options.devices) fill_descriptor_sets_if_lavapipe(choice.device);
+
   llama_model_params params = llama_model_default_params();
   // CPU shards copy what they hold, so a mapping of the file would keep it in memory twice until the load is done.
   const bool keeps_layers_on_host = devices.empty() || options.gpu_layers >= 0 || options.experts_on_host;
-  if (options.has_cpu_device() && !keeps_layers_on_host) params.load_mode = LLAMA_LOAD_MODE_NONE;
+  if (options.has_cpu_device() && !keeps_layers_on_host && can_load_without_mapping(options)) {
+    params.load_mode = LLAMA_LOAD_MODE_NONE;
+  }
   params.progress_callback_user_data = &control;
   params.progress_callback = [](float progress, void* user) {
     auto& watched = *static_cast<LoadControl*>(user);

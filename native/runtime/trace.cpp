@@ -6,7 +6,6 @@
 #include "ggml-cpp.h"
 #include "shard/audit.h"
 #include "shard/layout.h"
-#include "shard/memory/transfer.h"
 #include "shard/plan.h"
 #include "shard/recording.h"
 
@@ -82,9 +81,7 @@ void Trace::compare_weights(const ggml_tensor& node) {
     if (first_difference_ || !shard::is_sharded(weight)) return;
     const auto original = unchecked_weights_.extract(shard::Plan::key_of(weight));
     if (original.empty()) return;
-    std::vector<char> bytes;
-    shard::read_dense(*original.mapped(), bytes);
-    if (const auto deviation = shard::audit_bytes(weight, bytes)) {
+    if (const auto deviation = shard::audit_bytes(weight, static_cast<const char*>(original.mapped()->data))) {
       first_difference_ = {weight.name, ggml_op_desc(&weight), deviation->device, deviation->error};
     }
   });

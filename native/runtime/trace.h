@@ -14,7 +14,8 @@ namespace shardscope::runtime {
 /// Every node's value in one run, to find where another run of the same tokens departs from it.
 class Trace {
  public:
-  /// For the reference context, which must outlive the comparison: the trace points at weights that its cache owns.
+  /// For the reference context, on the host. It must outlive the comparison: the trace points at weights that its
+  /// cache owns.
   ContextShape recorder();
 
   /// For the context under test. Weights must be exact; other nodes are judged only if there is a tolerance.

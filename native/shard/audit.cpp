@@ -1,5 +1,6 @@
 #include "shard/audit.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -9,6 +10,9 @@
 
 namespace shardscope::shard {
 namespace {
+
+/// A whole weight can be too large for `malloc`.
+constexpr size_t kBlocksPerAudit = size_t{1} << 18;
 
 template <typename Value>
 std::vector<Value> part_of(const std::vector<Value>& whole, const Pattern& pattern, int device) {
@@ -78,16 +82,24 @@ bool is_sharded(const ggml_tensor& tensor) {
   return tensor.buffer && Memory::made(*tensor.buffer);
 }
 
-std::optional<Deviation> audit_bytes(const ggml_tensor& root, const std::vector<char>& expected) {
+std::optional<Deviation> audit_bytes(const ggml_tensor& root, const char* expected) {
   const Storage& storage = Storage::of(root);
   const Pattern pattern = storage.state_of(root).pattern;
-  std::vector<char> actual;
-  for (int device = 0; device < storage.devices(); ++device) {
-    read_dense(storage.shard_of(root, pattern, device), actual);
-    const std::vector<char> part = part_of(expected, in_bytes(pattern, root.type), device);
-    if (actual == part) continue;
-    return Deviation{storage.member(device).name,
-                     normalized_error(to_floats(root.type, actual), to_floats(root.type, part))};
+  const auto size = int64_t(dense_bytes(root));
+  const auto stride = int64_t(kBlocksPerAudit * ggml_type_size(root.type));
+  for (int64_t begin = 0; begin < size; begin += stride) {
+    const ByteRange range{in_bytes(pattern, root.type), begin, std::min(size, begin + stride)};
+    for (int device = 0; device < storage.devices(); ++device) {
+      std::vector<char> part(range.local_size(device));
+      if (part.empty()) continue;
+      range.pack(device, expected + begin, part.data());
+      std::vector<char> actual(part.size());
+      const ggml_tensor shard = storage.shard_of(root, pattern, device);
+      ggml_backend_tensor_get(&shard, actual.data(), range.local_begin(device), actual.size());
+      if (actual == part) continue;
+      return Deviation{storage.member(device).name,
+                       normalized_error(to_floats(root.type, actual), to_floats(root.type, part))};
+    }
   }
   return std::nullopt;
 }

@@ -27,8 +27,9 @@ std::vector<float> read_floats(const ggml_tensor& tensor);
 /// Whether the tensor is in one of our buffers.
 bool is_sharded(const ggml_tensor& tensor);
 
-/// The first device whose shard of a root does not have exactly these bytes.
-std::optional<Deviation> audit_bytes(const ggml_tensor& root, const std::vector<char>& expected);
+/// The first device whose shard of a root does not have exactly these bytes, and the error of the stretch
+/// in which that shows.
+std::optional<Deviation> audit_bytes(const ggml_tensor& root, const char* expected);
 
 /// The device whose part of a node's value is furthest from `expected`, just after the node has run as the last of a
 /// program. A sum is equally wrong everywhere, so each summand is computed again and compared with the CPU's instead,

@@ -7,6 +7,7 @@ const kernel = 4;
 const experts = 2;
 const mambaState = 16;
 const mambaRank = 8;
+const latent = { rank: 64, rotated: 32 };
 
 /** The keys that an architecture needs besides those of Llama. */
 export function layerFields(model: RandomModel): Fields {
@@ -21,6 +22,7 @@ export function layerFields(model: RandomModel): Fields {
   if (architecture === 'gemma3') return { 'attention.sliding_window': field.uint32(32) };
   if (architecture === 'mamba') return stateSpace(2 * width, mambaState, mambaRank);
   if (architecture === 'grok') return { expert_count: field.uint32(experts), expert_used_count: field.uint32(1) };
+  if (architecture === 'deepseek2') return latentFields(model);
   if (architecture !== 'qwen35') return {};
   const headLayers = predictionHead === 'none' ? 0 : model.predictionLayers;
   return {
@@ -32,10 +34,27 @@ export function layerFields(model: RandomModel): Fields {
   };
 }
 
+function latentFields({ layers, width, heads, feedForward }: RandomModel): Fields {
+  const sizes = {
+    leading_dense_block_count: layers,
+    expert_feed_forward_length: feedForward,
+    expert_shared_count: 0,
+    'rope.dimension_count': latent.rotated,
+    'attention.q_lora_rank': 0,
+    'attention.kv_lora_rank': latent.rank,
+    'attention.key_length': latent.rank + latent.rotated,
+    'attention.value_length': latent.rank,
+    'attention.key_length_mla': width / heads + latent.rotated,
+    'attention.value_length_mla': width / heads,
+  };
+  return Object.fromEntries(Object.entries(sizes).map(([key, size]) => [key, field.uint32(size)]));
+}
+
 export function layerOf(model: RandomModel, index: number, weights: RandomWeights): GgufTensor[] {
   const { architecture, layers, width, feedForward } = model;
   const { matrix, norm } = weights;
   const isRecurrent = architecture === 'qwen35' && index < layers && index % 4 !== 3;
+  const mixer = isRecurrent ? deltaNet : architecture === 'deepseek2' ? latentAttention : attention;
   const norms = architecture === 'qwen35' ? ['post_attention_norm'] : ['ffn_norm'];
   if (architecture === 'gemma3') norms.push('post_attention_norm', 'post_ffw_norm');
   if (architecture === 'grok') norms.push('attn_output_norm', 'layer_output_norm');
@@ -43,7 +62,7 @@ export function layerOf(model: RandomModel, index: number, weights: RandomWeight
     architecture === 'mamba'
       ? mamba(model, weights)
       : [
-          ...(isRecurrent ? deltaNet(model, weights) : attention(model, weights)),
+          ...mixer(model, weights),
           ...norms.map((name) => norm(name, width)),
           matrix('ffn_gate', width, feedForward),
           matrix('ffn_up', width, feedForward),
@@ -71,6 +90,18 @@ function attention(model: RandomModel, { matrix, norm, bias }: RandomWeights) {
     ...(architecture === 'qwen2' ? projections.map(([name, length]) => bias(`attn_${name}`, length)) : []),
     ...(normsHeads ? ['q', 'k'].map((name) => norm(`attn_${name}_norm`, headWidth)) : []),
     matrix('attn_output', width, width, sparingFavourites(model)),
+  ];
+}
+
+function latentAttention({ width, heads }: RandomModel, { tensor, matrix, norm }: RandomWeights) {
+  const headWidth = width / heads;
+  return [
+    matrix('attn_q', width, heads * (headWidth + latent.rotated)),
+    matrix('attn_kv_a_mqa', width, latent.rank + latent.rotated),
+    norm('attn_kv_a_norm', latent.rank),
+    tensor('attn_k_b.weight', [headWidth, latent.rank, heads], 0, headWidth ** -0.5),
+    tensor('attn_v_b.weight', [latent.rank, headWidth, heads], 0, latent.rank ** -0.5),
+    matrix('attn_output', width, width),
   ];
 }
 

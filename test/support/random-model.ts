@@ -4,8 +4,11 @@ import { layerFields, layerOf } from './random-layers';
 import { randomWeights, type Override, type WeightType } from './random-weights';
 
 export interface RandomModel {
-  /** `gemma3` has a sliding window, `mamba` only recurrent layers, and `qwen35` three of those to each of attention. */
-  architecture: 'llama' | 'qwen2' | 'qwen3' | 'gemma3' | 'mamba' | 'qwen35' | 'grok';
+  /**
+   * `gemma3` has a sliding window, `mamba` only recurrent layers, and `qwen35` three of those to each of attention.
+   * `deepseek2` has latent attention, and so one KV head.
+   */
+  architecture: 'llama' | 'qwen2' | 'qwen3' | 'gemma3' | 'mamba' | 'qwen35' | 'grok' | 'deepseek2';
   layers: number;
   width: number;
   feedForward: number;

@@ -15,7 +15,8 @@ export function randomWeights(seed: number, type: WeightType) {
   const tensor = (name: string, shape: number[], mean: number, deviation: number, override?: Override): GgufTensor => {
     const [columns, ...outer] = shape;
     const rows = outer.reduce((product, length) => product * length, 1);
-    const encoding = encodings[shape.length === 2 && !name.includes('conv1d') ? type : 'f32'];
+    const isMatrix = shape.length === 2 ? !name.includes('conv1d') : /attn_[kv]_b/.test(name);
+    const encoding = encodings[isMatrix ? type : 'f32'];
     if (columns % encoding.block !== 0) throw new Error(`Rows of ${type} must be multiples of ${encoding.block} long.`);
     function* chunks() {
       for (let row = 0; row < rows; row += 256) {
@@ -40,21 +41,29 @@ export function randomWeights(seed: number, type: WeightType) {
 const encodings = {
   f32: { type: GGMLQuantizationType.F32, block: 1, encode: bytesOf },
   f16: { type: GGMLQuantizationType.F16, block: 1, encode: (values: Float32Array) => bytesOf(toHalves(values)) },
-  q8_0: { type: GGMLQuantizationType.Q8_0, block: 32, encode: quantise },
+  q8_0: { type: GGMLQuantizationType.Q8_0, block: 32, encode: quantiser(127, (levels) => bytesOf(levels)) },
+  q4_0: { type: GGMLQuantizationType.Q4_0, block: 32, encode: quantiser(7, nibblesOf) },
 };
 
-/** Each block is a half-precision scale and 32 signed bytes. */
-function quantise(values: Float32Array): Buffer {
-  const blockAt = (index: number) => values.subarray(32 * index, 32 * index + 32);
-  const scales = new Float32Array(values.length / 32).map(
-    (_, index) => blockAt(index).reduce((largest, value) => Math.max(largest, Math.abs(value)), 0) / 127,
-  );
-  const bytes = Buffer.alloc(34 * scales.length);
-  toHalves(scales).forEach((scale, index) => bytes.writeUInt16LE(scale, 34 * index));
-  scales.forEach((scale, index) =>
-    blockAt(index).forEach((value, at) => bytes.writeInt8(Math.round(value / scale), 34 * index + 2 + at)),
-  );
-  return bytes;
+/** Each block is a half-precision scale and 32 levels, from minus `most` to `most`. */
+function quantiser(most: number, pack: (levels: Int8Array) => Uint8Array) {
+  return (values: Float32Array): Buffer => {
+    const blocks = Array.from({ length: values.length / 32 }, (_, index) =>
+      values.subarray(32 * index, 32 * index + 32),
+    );
+    return Buffer.concat(
+      blocks.flatMap((block) => {
+        const scale = Math.fround(block.reduce((largest, value) => Math.max(largest, Math.abs(value)), 0) / most);
+        const levels = Int8Array.from(block, (value) => Math.round(value / scale));
+        return [bytesOf(toHalves(Float32Array.of(scale))), pack(levels)];
+      }),
+    );
+  };
+}
+
+/** A byte has a level of the block's first half and, above it, one of the second, each raised by 8. */
+function nibblesOf(levels: Int8Array): Uint8Array {
+  return Uint8Array.from({ length: 16 }, (_, index) => levels[index] + 8 + 16 * (levels[index + 16] + 8));
 }
 
 /** Uniform in [0, 1): a counter, stirred by the finaliser of MurmurHash3. */

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import type { Prompt } from '../../extension/protocol/engine-api';
 import type { EngineConfig } from '../../extension/protocol/engine-config';
 import { errorAgainstStock, TestEngine } from '../support/engine';
 import { writeRandomModel } from '../support/random-model';
@@ -13,6 +14,8 @@ const base = { model, devices: ['Vulkan0', 'Vulkan1'], threads: 1, context: 256 
 beforeAll(async () => {
   // The devices' own allocation limit, small enough that their weights take several buffers.
   vi.stubEnv('GGML_VK_SUBALLOCATION_BLOCK_SIZE', '1000000');
+  // glibc then zeroes what is freed, so that a driver that uses it again is likelier to crash.
+  vi.stubEnv('MALLOC_PERTURB_', '256');
   await writeRandomModel(model, { architecture: 'qwen2' });
 });
 afterAll(() => engine.close());
@@ -30,6 +33,20 @@ describe('two Vulkan devices', () => {
     ["the backend's own sums", { allReduce: 'backend' }],
   ])('match unsharded llama.cpp with %s', async (_, options) => {
     expect(await errorAgainstStock(engine, { ...base, ...options })).toBeLessThan(1e-4);
+  });
+
+  it("go on when attention's scratch memory has been replaced by a larger one", async () => {
+    // With a KV head for each query head, it grows with the tokens of a step.
+    const config = { ...base, model: join(engine.folder, 'ungrouped.gguf'), allReduce: 'host' } as const;
+    await writeRandomModel(config.model, { architecture: 'qwen2', kvHeads: 8 });
+    // Each context starts anew, and only in some does the driver's fault show.
+    for (const context of [256, 512, 768, 1024, 1280]) {
+      for (const text of ['', 'abc']) {
+        const prompt: Prompt = { kind: 'parts', parts: [{ text }] };
+        const generation = await engine.generate({ config: { ...config, context }, prompt, maxTokens: 2 });
+        expect(generation.generatedTokens).toBe(2);
+      }
+    }
   });
 
   it('sum by the fastest of the paths, all of which pass their trial', async () => {

@@ -26,13 +26,17 @@ bool takes(ggml_backend_dev_t device, ggml_backend_buffer_type_t type, ggml_tens
 
 }  // namespace
 
+std::vector<ggml_backend_buffer_type_t> repacking_types(ggml_backend_dev_t device) {
+  if (!is_cpu(device)) return {};
+  const auto list = find_function<ggml_backend_dev_get_extra_bufts_t>(device, "ggml_backend_dev_get_extra_bufts");
+  std::vector<ggml_backend_buffer_type_t> types;
+  for (ggml_backend_buffer_type_t* type = list ? list(device) : nullptr; type && *type; ++type) types.push_back(*type);
+  return types;
+}
+
 ggml_backend_buffer_type_t buffer_type_for_matrix(ggml_backend_dev_t device, const ggml_tensor& matrix) {
-  if (is_cpu(device)) {
-    const auto list_types =
-        find_function<ggml_backend_dev_get_extra_bufts_t>(device, "ggml_backend_dev_get_extra_bufts");
-    for (ggml_backend_buffer_type_t* type = list_types ? list_types(device) : nullptr; type && *type; ++type) {
-      if (takes(device, *type, matrix)) return *type;
-    }
+  for (ggml_backend_buffer_type_t type : repacking_types(device)) {
+    if (takes(device, type, matrix)) return type;
   }
   return ggml_backend_dev_buffer_type(device);
 }

@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <map>
+#include <new>
 #include <vector>
 
 #include "shard/layout.h"
@@ -10,6 +11,19 @@
 
 namespace shardscope::shard {
 namespace {
+
+/// Room for a device's part of a range. A ggml buffer, since a weight's shard can be too large for `malloc`.
+class PackedPart {
+ public:
+  explicit PackedPart(size_t size) : buffer_(ggml_backend_buft_alloc_buffer(ggml_backend_cpu_buffer_type(), size)) {
+    if (!buffer_) throw std::bad_alloc();
+  }
+
+  char* data() const { return static_cast<char*>(ggml_backend_buffer_get_base(buffer_.get())); }
+
+ private:
+  ggml_backend_buffer_ptr buffer_;
+};
 
 /// An access to a view is an access to a range of its root.
 class Access {
@@ -127,15 +141,14 @@ void write_tensor(const ggml_tensor& tensor, const void* data, size_t offset, si
   Access access(tensor, offset, size);
   access.mirror_if_whole();
   const auto* whole = static_cast<const char*>(data);
-  std::vector<char> packed;
   access.for_each_shard([&](int device, ggml_tensor& shard, const ByteRange& range) {
     const size_t local_size = range.local_size(device);
-    const std::optional<size_t> start = range.start_if_unbroken(device);
-    if (!start) {
-      packed.resize(local_size);
-      range.pack(device, whole, packed.data());
+    if (const std::optional<size_t> start = range.start_if_unbroken(device)) {
+      return ggml_backend_tensor_set(&shard, whole + *start, range.local_begin(device), local_size);
     }
-    ggml_backend_tensor_set(&shard, start ? whole + *start : packed.data(), range.local_begin(device), local_size);
+    const PackedPart packed(local_size);
+    range.pack(device, whole, packed.data());
+    ggml_backend_tensor_set(&shard, packed.data(), range.local_begin(device), local_size);
   });
 }
 
@@ -148,14 +161,13 @@ void read_tensor(const ggml_tensor& tensor, void* data, size_t offset, size_t si
   if (access.state().is_partial()) return read_summands(access, data, size);
   auto* whole = static_cast<char*>(data);
   std::vector<Download> pieces;
-  std::map<int, std::vector<char>> packed;  // By device, for the parts with gaps.
+  std::map<int, PackedPart> packed;  // By device, for the parts with gaps.
   access.for_each_shard([&](int device, ggml_tensor& shard, const ByteRange& range) {
     if (!pieces.empty() && pieces.back().size == size) return;
     const size_t local_size = range.local_size(device);
     const std::optional<size_t> start = range.start_if_unbroken(device);
-    if (!start) packed[device].resize(local_size);
-    pieces.push_back(
-        {device, shard, range.local_begin(device), local_size, start ? whole + *start : packed[device].data()});
+    char* target = start ? whole + *start : packed.try_emplace(device, local_size).first->second.data();
+    pieces.push_back({device, shard, range.local_begin(device), local_size, target});
   });
   download(pieces);
   for (const auto& [device, part] : packed) access.range().unpack(device, part.data(), whole, true);

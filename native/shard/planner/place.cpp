@@ -68,9 +68,13 @@ bool mirror_gathered(Graph& graph, Plan& plan, const Abilities& devices) {
 }
 
 /// The products that repacking kernels offer: a plain matrix or a stack of experts, on floats, as the plan splits it.
+/// Those for a plain matrix ignore the strides of its input.
 bool suits_repacking(const ggml_tensor& product, const State& have, const State& need) {
-  const int dimensions = product.op == GGML_OP_MUL_MAT ? 2 : 3;
-  return ggml_n_dims(product.src[0]) == dimensions && product.src[1]->type == GGML_TYPE_F32 && have == need;
+  const ggml_tensor* input = product.src[1];
+  const int dimensions = ggml_n_dims(product.src[0]);
+  const bool has_kernel =
+      product.op == GGML_OP_MUL_MAT ? dimensions == 2 && ggml_is_contiguous(input) : dimensions == 3;
+  return has_kernel && input->type == GGML_TYPE_F32 && have == need;
 }
 
 void mark_matrices(std::vector<Graph>& graphs, const Labels& labels, Plan& plan, const Abilities& devices) {

@@ -160,7 +160,7 @@ TEST(Memory, ReadsAndWritesAnyRangeThroughALateViewOfAView) {
       ggml_backend_tensor_get(rows, read.data(), offset, read.size());
       ASSERT_TRUE(read == bytes) << "seed " << seed;
     }
-    ASSERT_FALSE(shard::audit_bytes(*root, expected)) << "seed " << seed;
+    ASSERT_FALSE(shard::audit_bytes(*root, expected.data())) << "seed " << seed;
   }
 }
 

@@ -187,15 +187,14 @@ void SimulatedCuda::become_cuda(TestDevice& card) {
 }
 
 ggml_backend_buffer_t SimulatedCuda::allocate_pinned(size_t size) {
-  ggml_backend_buffer_t buffer = ggml_backend_buft_alloc_buffer(ggml_backend_cpu_buffer_type(), size);
+  ggml_backend_buffer_t buffer = allocate_on_heap(size);
   buffer->buft = &pinned_;
-  static const auto free_memory = buffer->iface.free_buffer;
   buffer->iface.free_buffer = [](ggml_backend_buffer_t self) {
     if (machine) {
       const Lock lock(machine->mutex_);
       machine->regions_.erase(static_cast<const char*>(ggml_backend_buffer_get_base(self)));
     }
-    free_memory(self);
+    ggml_aligned_free(self->context, self->size);
   };
   return note(buffer, kHost);
 }

@@ -54,18 +54,20 @@ TestDevice::TestDevice() {
   };
 }
 
+ggml_backend_buffer_t allocate_on_heap(size_t size) {
+  return ggml_backend_cpu_buffer_from_ptr(size > 0 ? ggml_aligned_malloc(size) : nullptr, size);
+}
+
 ggml_backend_buffer_t TestDevice::allocate(size_t size) {
   if (size > room) return nullptr;
   largest_allocation = std::max(largest_allocation, size);
-  ggml_backend_buffer_t buffer = ggml_backend_buft_alloc_buffer(ggml_backend_cpu_buffer_type(), size);
+  ggml_backend_buffer_t buffer = allocate_on_heap(size);
   ggml_backend_buffer_clear(buffer, 0xFF);
   buffer->buft = &type_;
   buffers.insert(buffer);
-  static void (*free_memory)(ggml_backend_buffer_t);
-  if (size > 0) free_memory = buffer->iface.free_buffer;
   buffer->iface.free_buffer = [](ggml_backend_buffer_t self) {
     owner(self->buft).buffers.erase(self);
-    if (self->size > 0) free_memory(self);
+    ggml_aligned_free(self->context, self->size);
   };
   buffer->iface.init_tensor = [](ggml_backend_buffer_t self, ggml_tensor* tensor) {
     tensor->extra = self;

@@ -10,6 +10,9 @@
 
 namespace shardscope::test {
 
+/// A CPU buffer whose bounds a sanitizer knows, at any size. Its owner frees its context, with `ggml_aligned_free`.
+ggml_backend_buffer_t allocate_on_heap(size_t size);
+
 /// The CPU, made as unforgiving as a GPU and then some. Its memory starts as NaNs and cannot be reached by pointer,
 /// and it fails any graph with a tensor that is not within one of its own concrete buffers and initialised by it. It
 /// fuses a gate where CUDA would, and counts the calls that are slow on a card.

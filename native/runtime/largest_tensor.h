@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace shardscope::runtime {
+
+/// Whether a GGUF file, or a further part of the same model, has a tensor of more than `bytes`. It reads only headers.
+bool has_tensor_above(const std::string& path, size_t bytes);
+
+}  // namespace shardscope::runtime
