@@ -1,4 +1,3 @@
-import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import { Conversation, type SendOptions } from '../chat/conversation';
 import { isAnswered } from '../chat/turn';
@@ -11,6 +10,7 @@ import { loadModel } from './load-model';
 import { integerFrom, nonNegativeNumber } from './numbers';
 import { print, printJson } from './output';
 import { note, showEngineProgress } from './progress';
+import { readLines } from './read-text';
 import { starterOnOffer } from './starter';
 import { converseOnTerminal, type Ask } from './terminal-prompt';
 
@@ -91,7 +91,7 @@ async function answer(
 }
 
 async function askEachLine(ask: Ask): Promise<void> {
-  for await (const line of createInterface({ input: process.stdin })) {
+  for await (const line of readLines(process.stdin, 'Standard input')) {
     if (line.trim() !== '') await ask(line);
   }
 }

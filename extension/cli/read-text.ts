@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
+import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
@@ -31,6 +32,13 @@ export async function readText(stream: Readable, name: string, checkSize: SizeCh
   const text = decode(Buffer.concat(chunks), name);
   if (!text.includes('\0')) return text;
   throw new InputError(`${name} is not text, or has an encoding such as UTF-16 without a byte-order mark. ${remedy}`);
+}
+
+/** Each as soon as it is whole. */
+export async function* readLines(stream: Readable, name: string): AsyncGenerator<string> {
+  // Latin-1 keeps the bytes as they are.
+  for await (const line of createInterface(stream.setEncoding('latin1')))
+    yield decode(Buffer.from(line, 'latin1'), name);
 }
 
 const remedy = 'Save it as UTF-8.';

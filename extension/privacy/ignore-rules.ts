@@ -1,4 +1,4 @@
-import { decodeText } from '../protocol/text';
+import { legacyHookDecode as decode } from '@exodus/bytes/encoding-lite.js';
 import type { Files } from './files';
 import { IgnoreFile, matchInTime } from './ignore-file';
 
@@ -59,7 +59,7 @@ export class IgnoreRules {
 
   private async fileAt(path: string): Promise<IgnoreFile | undefined> {
     const bytes = await this.files.read(path);
-    const text = bytes && decodeText(bytes);
+    const text = bytes && decode(bytes);
     const [wasRead, earlier] = [this.lastRead.has(path), this.lastRead.get(path)];
     if (wasRead && earlier?.text === text) return earlier;
     const file = text === undefined ? undefined : new IgnoreFile(path, text);

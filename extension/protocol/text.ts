@@ -1,6 +1,3 @@
-/** A file's text as an editor shows it: UTF-8 or UTF-16, without the byte-order mark. */
-export { legacyHookDecode as decodeText } from '@exodus/bytes/encoding-lite.js';
-
 /** Control characters, what XML forbids, and the marks that reverse the text after them. */
 const unprintable = /[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;
 

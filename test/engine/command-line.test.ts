@@ -62,7 +62,7 @@ describe('commands', () => {
     const { prompt, text, reason } = JSON.parse(
       await output('complete', at('code.py'), '--line', '1', '--column', '12', ...twoShards, '--json'),
     );
-    expect(prompt).toBe('<|fim_prefix|>name = "😀"<|fim_suffix|> + \nprint(name)\n<|fim_middle|>');
+    expect(prompt).toBe('<|fim_prefix|><|fim_suffix|> + \nprint(name)\n<|fim_middle|>name = "😀"');
     expect(text === '').toBe(reason !== null);
   });
 

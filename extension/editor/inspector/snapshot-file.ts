@@ -1,8 +1,8 @@
+import { legacyHookDecode as decode } from '@exodus/bytes/encoding-lite.js';
 import { formatBytes } from '../../protocol/bytes';
 import { InputError, messageOf } from '../../protocol/errors';
 import type { Snapshot } from '../../protocol/snapshot';
 import { checkSnapshot, damaged, snapshotLimits, tooMany } from '../../protocol/snapshot-check';
-import { decodeText } from '../../protocol/text';
 import { findExcess } from './json-excess';
 
 /** A file in any of the editor's file systems. */
@@ -25,7 +25,7 @@ export async function readSnapshotFile(file: ReadableFile): Promise<Snapshot> {
     );
   }
   // Windows PowerShell saves the output of `shardscope graph --json` as UTF-16.
-  return checkSnapshot(parseJson(decodeText(await file.read()), file.name), file.name);
+  return checkSnapshot(parseJson(decode(await file.read()), file.name), file.name);
 }
 
 function parseJson(text: string, name: string): unknown {

@@ -1,9 +1,9 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
+import { legacyHookDecode as decode } from '@exodus/bytes/encoding-lite.js';
 import { formatBytes } from '../../protocol/bytes';
 import { chatTemplates } from '../../protocol/engine-config';
 import { InputError, messageOf } from '../../protocol/errors';
-import { decodeText } from '../../protocol/text';
 
 /** What stands before and after a message's text. */
 type Frame = readonly [before: string, after: string];
@@ -59,7 +59,7 @@ export async function readChatTemplate(choice: string): Promise<string> {
     refuse(`cannot be read (${messageOf(error)})`),
   );
   if (bytes.length > maxTemplateBytes) refuse(`is larger than ${formatBytes(maxTemplateBytes)}`);
-  const source = decodeText(bytes);
+  const source = decode(bytes);
   if (/^\s*{\s*"/.test(source)) refuse('is JSON, and not the template in it');
   return source.includes('messages') ? source : refuse('does not use `messages`');
 }

@@ -2,7 +2,7 @@
 import { parse } from 'jsonc-parser/lib/esm/main.js';
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { decodeText } from '../../../protocol/text';
+import { legacyHookDecode as decode } from '@exodus/bytes/encoding-lite.js';
 import type { TokenColors } from '../../../protocol/token-kinds';
 import { tokenColorsOf } from './token-colors';
 
@@ -37,7 +37,7 @@ function findThemeFile(theme: string): vscode.Uri | undefined {
 }
 
 async function readRules(file: vscode.Uri, depth = 0): Promise<unknown[]> {
-  const { include, tokenColors } = themeSchema.parse(parse(decodeText(await vscode.workspace.fs.readFile(file))));
+  const { include, tokenColors } = themeSchema.parse(parse(decode(await vscode.workspace.fs.readFile(file))));
   if (include === undefined || depth === maxIncludes) return tokenColors;
   return [...(await readRules(vscode.Uri.joinPath(file, '..', include), depth + 1)), ...tokenColors];
 }
