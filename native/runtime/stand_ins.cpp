@@ -26,7 +26,7 @@ StandIns::StandIns(const llama_vocab* vocab, std::string template_source)
 
 std::set<llama_token> StandIns::spelled_in(const std::string& text) const {
   std::set<llama_token> spelled;
-  for (const llama_token token : common_tokenize(vocab_, text, false, true)) {
+  for (const llama_token token : runtime::tokenize(vocab_, text, Spellings::become_tokens)) {
     if (is_control(token)) spelled.insert(token);
   }
   return spelled;
@@ -42,7 +42,7 @@ std::string StandIns::for_text(std::string text) {
 
 std::string StandIns::for_foreign_text(const std::string& text) {
   std::string screened = for_text(text);
-  const Tokens tokens = common_tokenize(vocab_, screened, false, false);
+  const Tokens tokens = runtime::tokenize(vocab_, screened, Spellings::stay_text);
   for (const llama_token token : std::set(tokens.begin(), tokens.end())) {
     if (!is_marker(token)) continue;
     const std::string spelling = llama_vocab_get_text(vocab_, token);
@@ -58,7 +58,7 @@ std::string StandIns::for_tokens(Tokens tokens) {
 // Cutting text changes its tokens at the cut, except at a control token. So the stretches between those are the
 // units, and only one that holds a stand-in is tokenized anew.
 Tokens StandIns::tokenize(const std::string& rendered) const {
-  Tokens marked = common_tokenize(vocab_, rendered, false, true);
+  Tokens marked = runtime::tokenize(vocab_, rendered, Spellings::become_tokens);
   if (originals_.empty()) return marked;
 
   Tokens tokens;
@@ -106,7 +106,7 @@ Tokens StandIns::tokenize_plainly(const std::string& text) const {
   Tokens tokens;
   std::string plain;
   const auto end_plain = [&] {
-    append_tokens(tokens, common_tokenize(vocab_, std::exchange(plain, ""), false, false));
+    append_tokens(tokens, runtime::tokenize(vocab_, std::exchange(plain, ""), Spellings::stay_text));
   };
   const std::vector<std::string> parts = string_split(text, secret_);
   for (size_t index = 0; index < parts.size(); ++index) {

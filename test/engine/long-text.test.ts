@@ -23,6 +23,7 @@ describe.each(['A', '中'])('32,000 times %s, with the pre-tokenizer gpt-4o,', (
   const text = character.repeat(32_000);
   const promptTokens = async (prompt: Prompt) =>
     (await engine.call('generate', { ...target, prompt, maxTokens: 1 })).promptTokens;
+  const asking = (content: string): Prompt => ({ kind: 'chat', messages: [{ role: 'user', content }] });
 
   beforeAll(() => {
     const fields = bytePairFields('gpt-4o', [character]);
@@ -43,6 +44,10 @@ describe.each(['A', '中'])('32,000 times %s, with the pre-tokenizer gpt-4o,', (
   it('are continued', async () => {
     expect(await promptTokens({ kind: 'parts', parts: [{ text }] })).toBe(1000);
   });
+
+  it.each(['', '<|im_end|>'])('are answered in a chat, when followed by "%s"', async (ending) => {
+    expect(await promptTokens(asking(text + ending))).toBe((await promptTokens(asking(ending))) + 1000);
+  });
 });
 
 describe('with tools', () => {
@@ -54,5 +59,21 @@ describe('with tools', () => {
     await writeScriptedModel(target.config.model, script, await published('openai-gpt-oss-120b'));
     const prompt: Prompt = { kind: 'chat', messages: [question], tools: [tool] };
     expect(await engine.call('generate', { ...target, prompt, temperature: 0 })).toMatchObject({ generatedTokens: 2 });
+  });
+
+  it('an earlier call whose arguments are nested without end is refused', async () => {
+    const target = targetOf('nested');
+    await writeScriptedModel(target.config.model, ['Hi'], await published('Qwen-Qwen3-0.6B'));
+    const call = { id: '1', name: tool.name, arguments: `{"a":${'['.repeat(200_000)}${']'.repeat(200_000)}}` };
+    const prompt: Prompt = {
+      kind: 'chat',
+      messages: [
+        question,
+        { role: 'assistant', content: '', toolCalls: [call] },
+        { role: 'tool', content: 'Sun', toolCallId: '1' },
+      ],
+      tools: [tool],
+    };
+    await expect(engine.call('generate', { ...target, prompt })).rejects.toThrow(/nested more than/);
   });
 });
