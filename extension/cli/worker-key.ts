@@ -11,6 +11,8 @@ export function addWorkerKeyCommand(program: Command): void {
     .option('--add', "instead, keep another worker's key, which is read from standard input")
     .addOption(new Option('--renew', 'replace it first, for workers that start from now on').conflicts('add'))
     .action(async (flags: { add?: boolean; renew?: boolean }) => {
+      if (flags.renew)
+        note('Running workers keep the old key until you start them again. Each client needs the new one.');
       if (flags.add) await addFromInput();
       else print(`${await ownWorkerKey({ isRenewed: flags.renew })}\n`);
     });

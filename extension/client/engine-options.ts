@@ -77,10 +77,16 @@ const cacheType: Reader<NonNullable<EngineConfig['cacheType']>> = {
   },
 };
 
-const nameOrPath = (names: readonly string[]): Reader<string> => ({
-  expected: `${oneOf(names).expected}, or a path`,
-  read: (text) => oneOf(names).read(text) ?? path.read(text),
-});
+const draft: Reader<string> = {
+  expected: `${oneOf(builtInDrafts).expected}, or a path`,
+  read: (text) => oneOf(builtInDrafts).read(text) ?? path.read(text),
+};
+
+/** llama-server takes more names, and a template's own text. Neither is to be sought as a file. */
+const chatTemplate: Reader<string> = {
+  expected: `${oneOf(chatTemplates).expected}, or the path of a Jinja file`,
+  read: (text) => oneOf(chatTemplates).read(text) ?? (/^[\w-]+$|{[{%]/.test(text) ? undefined : path.read(text)),
+};
 
 const readers: { [Name in OptionName]-?: Reader<NonNullable<EngineConfig[Name]>> } = {
   model: path,
@@ -100,9 +106,9 @@ const readers: { [Name in OptionName]-?: Reader<NonNullable<EngineConfig[Name]>>
   allReduce: oneOf(allReduces),
   allReduceBits: { expected: '32 or 16', read: (text) => ([32, 16] as const).find((bits) => String(bits) === text) },
   cudaFastPaths: oneOf(cudaFastPaths),
-  draft: nameOrPath(builtInDrafts),
+  draft,
   projector: path,
-  chatTemplate: nameOrPath(chatTemplates),
+  chatTemplate,
 };
 
 export const engineOptionNames = Object.keys(readers) as OptionName[];

@@ -2,6 +2,7 @@
 // machine, and a copy of those of the other workers that they use. Every key is a file that only its user can read.
 
 import { createHash, randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
@@ -22,6 +23,11 @@ const idOf = (key: string): string => createHash('sha256').update(key).digest('h
 export function ownWorkerKey({ isRenewed = false } = {}): Promise<string> {
   return changingKeys(async () => {
     const known = isRenewed ? undefined : await readKey(ownName);
+    if (!known && !isRenewed && existsSync(join(folder(), ownName))) {
+      throw new InputError(
+        `Your workers' key in ${folder()} is damaged. Make another with \`shardscope worker-key --renew\`, and add it to each client.`,
+      );
+    }
     const key = known ?? `shardscope1-${randomBytes(24).toString('hex')}`;
     if (!known) await writeKey(ownName, key);
     return key;

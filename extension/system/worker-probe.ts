@@ -16,7 +16,8 @@ const startIt = 'Run `shardscope worker` there, and check the address and any tu
 const sameVersion = 'Run the same version of Shardscope on both machines.';
 const addKey =
   'As the user who runs it, print its key with `shardscope worker-key`. ' +
-  'Here, give that to `shardscope worker-key --add`, or to "Shardscope: Add Worker Key" in the editor.';
+  'Here, give that to `shardscope worker-key --add`, or to "Shardscope: Add Worker Key" in the editor. ' +
+  'If the key was renewed since the worker started, start the worker again.';
 
 /** Completes "The worker at HOST:PORT …". */
 class Fault extends Error {}

@@ -98,3 +98,9 @@ it('the loaded model keeps its cache while bad files are picked', async () => {
   await monitor.load(target);
   expect((await warm()).reusedTokens).toBe(promptTokens);
 });
+
+it('calls an architecture that llama.cpp lacks unsupported', async () => {
+  const path = join(engine.folder, 'novel.gguf');
+  await writeRandomModel(path, { layers: 1, fields: { 'general.architecture': field.string('novel') } });
+  await expect(engine.call('load', { config: configFor(path), role: 'chat' })).rejects.toThrow('does not support it');
+});

@@ -49,7 +49,7 @@ it.each([
   ['alpaca', 'S\n\n### Instruction:\nA\n\n### Response:\nB\n\n### Instruction:\nC\n\n### Response:\n'],
   ['vicuna', 'S USER: A ASSISTANT: B</s>USER: C ASSISTANT:'],
 ])('writes a conversation as %s does', async (name, text) => {
-  const literal = await fileOf(`\uFEFF{# no messages #}{{ ${JSON.stringify(text)} }}`);
+  const literal = await fileOf(`\uFEFF{{ ${JSON.stringify(text)} if messages | length > 1 else messages[0].content }}`);
   expect(await logitsBy(name)).toEqual(await logitsBy(literal));
 });
 
@@ -57,5 +57,10 @@ it('refuses what is no template, with the names that it knows', async () => {
   const load = (chatTemplate: string) => engine.call('load', { config: configWith(chatTemplate), role: 'chat' });
   await expect(load(join(engine.folder, 'lama3'))).rejects.toThrow(/cannot be read.*choose from: chatml, llama2/);
   await expect(load(await fileOf('{"chat_template": "{{ messages }}"}'))).rejects.toThrow('is JSON');
+  const unclosed = await fileOf('{% for m in messages %}{{ m.content }}');
+  await expect(load(unclosed)).rejects.toThrow(/template that is set cannot be used: (?!std::)/);
+  await expect(load(await fileOf('{% for m in messages %}{{ m.text }}{% endfor %}'))).rejects.toThrow('leaves out');
+  const { stderr } = await cli(['chat', 'hi', '--model', model, '--chat-template', 'phi3']);
+  expect(stderr).toContain('It must be one of chatml');
   await expect(load(await fileOf('{{ .Prompt }}'))).rejects.toThrow('does not use `messages`');
 });

@@ -1,11 +1,14 @@
 // One connection serves all of an engine's models and contexts, which ggml's RPC backend does not expect.
 
 import { once } from 'node:events';
+import { cpSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import type { EngineConfig } from '../../extension/protocol/engine-config';
 import { workerOf } from '../../extension/protocol/worker-address';
+import { userDataFolder } from '../../extension/system/user-data';
+import { ownWorkerKey } from '../../extension/system/worker-keys';
 import { TestEngine } from '../support/engine';
 import { buildFakeCuda } from '../support/fake-cuda';
 import { writeRandomModel } from '../support/random-model';
@@ -85,6 +88,8 @@ describe('a worker', () => {
   it.runIf(process.platform === 'linux')('is asked anew what attention needs if its cache changes', async () => {
     (await buildFakeCuda())('works', engine.folder);
     const env = { GGML_BACKEND_PATH: join(engine.folder, 'libggml-cuda.so'), XDG_DATA_HOME: engine.folder };
+    await ownWorkerKey();
+    cpSync(join(userDataFolder(), 'worker-keys/own'), join(engine.folder, 'shardscope/worker-keys/own'));
     const devices = [await startWorker({ devices: 'CUDA0', env })];
     const computeBytes = async (type: 'f16' | 'q8_0') =>
       (await engine.plan({ model, devices, context: 65536, cacheType: [type, type] })).devices[0].computeBytes;

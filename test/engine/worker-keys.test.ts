@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync, statSync, writeFileSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -118,6 +118,12 @@ it('has a new key after --renew', async () => {
   const [first, again, renewed, after] = [await keyOf(), await keyOf(), await keyOf('--renew'), await keyOf()];
   expect([again, after]).toEqual([first, renewed]);
   expect(renewed).not.toBe(first);
+
+  writeFileSync(join(folder, 'renewer/shardscope/worker-keys/own'), '');
+  expect(await cli(['worker-key'], as('renewer'))).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/damaged.*--renew/),
+  });
 });
 
 it('asks a stock server for no key', async () => {

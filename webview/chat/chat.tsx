@@ -54,6 +54,7 @@ export function Chat(): VNode {
               {...{ input, draft, setDraft }}
               attachments={view.attachments}
               isBusy={isBusy}
+              isHeldUp={view.waiting !== null && view.activity === null}
               onEditLast={() => view.last && edit(view.earlier.length)}
               onSettings={() => show({ page: 'settings' })}
             />

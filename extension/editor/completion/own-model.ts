@@ -33,6 +33,7 @@ export async function checkFilesFor(config: EngineConfig, role: Role): Promise<E
 async function offer(message: string): Promise<void> {
   const [select, share] = ['Select Model for Completion…', "Use the Chat's Model"];
   const picked = await vscode.window.showErrorMessage(withoutLinks(message), select, share);
+  if (picked) shown = undefined;
   if (picked === select) await runCommand('selectCompletionModel');
   if (picked === share) await writeSetting('completion.model', undefined);
 }

@@ -37,6 +37,13 @@ describe('the message box', () => {
     expect(await input().inputValue()).toBe('a');
   });
 
+  it('tries a question that is held up again on Enter, and keeps the next', async () => {
+    await open({ waiting: { question: 'Hello', attachments: [] } });
+    await press('a', 'Enter');
+    await expect.poll(() => chat.received).toEqual([{ kind: 'retry' }]);
+    expect(await input().inputValue()).toBe('a');
+  });
+
   it('keeps its draft over a reload, and takes back an unasked question that comes before the state', async () => {
     await open({});
     await input().fill('Half a thought');

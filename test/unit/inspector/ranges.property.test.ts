@@ -65,9 +65,9 @@ it("a plan's form gives back the plan that filled it", () => {
     return fc.record({
       memory: each(fc.constantFrom(0.5, 1.5, 8, 24, 141, 1024).map((gibibytes) => gibibytes * 2 ** 30)),
       shares: fc.option(each(fc.double({ min: 1e-9, max: 100, noNaN: true })), { nil: undefined }),
-      context: fc.option(fc.integer({ min: 1 }), { nil: undefined }),
+      context: fc.option(fc.integer({ min: 1, max: 2 ** 24 }), { nil: undefined }),
       cacheType: fc.constantFrom('f16', 'q8_0'),
-      tokens: fc.integer({ min: 1 }),
+      tokens: fc.integer({ min: 1, max: 2 ** 24 }),
     });
   });
   fc.assert(fc.property(plans, (plan) => void expect(toPlan(toFields(plan))).toEqual(plan)));

@@ -15,12 +15,15 @@ interface Props {
   attachments: ChatAttachment[];
   /** It can still be typed in, but stops instead of sending. */
   isBusy: boolean;
+  /** A question is held up, by a fault that may have been mended since. */
+  isHeldUp: boolean;
   onEditLast: () => void;
   onSettings: () => void;
 }
 
 /** The message box. */
-export function Composer({ input, draft, setDraft, attachments, isBusy, onEditLast, onSettings }: Props): VNode {
+export function Composer(props: Props): VNode {
+  const { input, draft, setDraft, attachments, isBusy, isHeldUp, onEditLast, onSettings } = props;
   const canSend = !isBusy && isSendable(draft);
   useStrayFocus(input);
 
@@ -29,6 +32,7 @@ export function Composer({ input, draft, setDraft, attachments, isBusy, onEditLa
     input.current?.focus();
   };
   const send = (): void => {
+    if (isHeldUp) post({ kind: 'retry' });
     if (!canSend) return;
     post({ kind: 'send', text: draft });
     setDraft('');
