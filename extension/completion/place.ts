@@ -44,12 +44,15 @@ export const isInsideWord = ({ lineBefore, lineAfter }: Place): boolean =>
   /^\w\w$/.test(lineBefore.slice(-1) + lineAfter.slice(0, 1));
 
 /**
- * Whoever has indented an empty line has chosen its depth, unless that is too little for the block that opens above.
- * At the margin, the cursor may only have been put there.
+ * How sure it is that the text of an empty line belongs at the cursor's depth. Undefined where the model may indent
+ * further: at the margin, and under an opener that is as deep as the cursor.
  */
-export function isIndented({ lineBefore, lineAfter, linesAbove: [above = ''] }: Place): boolean {
-  if (lineBefore === '' || !isBlank(lineBefore + lineAfter)) return false;
-  return !isBlockOpener(above) || lineBefore.length > indentOf(above).length;
+export function depthAt({ lineBefore, lineAfter, linesAbove: [above = ''] }: Place): 'certain' | 'likely' | undefined {
+  if (lineBefore === '' || !isBlank(lineBefore + lineAfter)) return undefined;
+  const step = lineBefore.length - indentOf(above).length;
+  if (isBlockOpener(above)) return step > 0 ? 'certain' : undefined;
+  // Enter keeps the depth, or takes one level off after a jump, also where the next line belongs further out.
+  return step < 0 && !/^\s*(return|break|continue|pass|raise)\b/.test(above) ? 'certain' : 'likely';
 }
 
 export const isBlockOpener = (line: string): boolean => /([{[]|[^:]:|=>|\bdo|\bthen)$/.test(line.trimEnd());

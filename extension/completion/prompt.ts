@@ -9,8 +9,8 @@ export interface PromptContent extends Pick<Document, 'path' | 'repository'> {
   before: string;
   /** Between `before` and the cursor. It goes last, as the start of the answer, so a keystroke changes nothing earlier. */
   typed: string;
-  /** `typed` ends with all the indentation that its line is to have. */
-  isIndented: boolean;
+  /** Of the indentation, if `typed` ends with one. */
+  depth: PartsPrompt['depth'];
   after: string;
 }
 
@@ -26,7 +26,7 @@ export function fallbackNotice(model: ModelInfo): string | undefined {
 }
 
 export function buildPrompt(content: PromptContent, model: ModelInfo): PartsPrompt {
-  const { before, typed, after, isIndented } = content;
+  const { before, typed, after, depth } = content;
   const [marked, plain] = model.markers.fileSeparator ? [asRepository(content, model), []] : [[], asComments(content)];
   const prefix: PromptPart[] = [{ marker: 'prefix' }, ...plain];
   const suffix: PromptPart[] = [{ marker: 'suffix' }, { text: after }];
@@ -41,7 +41,7 @@ export function buildPrompt(content: PromptContent, model: ModelInfo): PartsProm
       ...(model.markers.middle ? [{ text: before }, ...middle] : [{ text: before + typed }]),
     ];
   };
-  return { kind: 'parts', parts: [...marked, ...arrange()], isUnfinished: true, isIndented };
+  return { kind: 'parts', parts: [...marked, ...arrange()], isUnfinished: true, depth };
 }
 
 /** With each marker spelt as the model spells it. */

@@ -4,7 +4,7 @@ import type { EngineConfig } from '../protocol/engine-config';
 import { anchorBetween, pastClosers, typedSince, type Anchor } from './anchor';
 import { budgetFor, type Budget } from './budget';
 import { textBefore, textSince, type Cursor } from './document';
-import { isBlank, isIndented, lineOf, placeOf } from './place';
+import { depthAt, isBlank, lineOf, placeOf } from './place';
 import { buildPrompt, type PartsPrompt } from './prompt';
 import { overlaps, type Chunk, type Lines, type Ring } from './ring';
 import { howManyFit, windowAfter, windowBefore, type CountTokens } from './window';
@@ -137,7 +137,7 @@ export class Prompter {
     const shown = linesOf(window);
     const chunks = this.ring.chunks.filter((chunk) => !overlaps(chunk, shown));
     const { before, after } = window;
-    const content = { chunks, before, typed: typed + lead, isIndented: isIndented(placeOf(cursor, lead)), after };
+    const content = { chunks, before, typed: typed + lead, depth: depthAt(placeOf(cursor, lead)), after };
     return buildPrompt({ ...cursor.document, ...content }, this.setup.model);
   }
 }

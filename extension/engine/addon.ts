@@ -209,8 +209,18 @@ export interface EncodedTile {
   isCausal: boolean;
 }
 
-/** What is sampled begins with the bytes of `start`, and goes on with none of `avoid`. */
-export type NativeSampling = Sampling & { seed: number | undefined; start: Buffer | undefined; avoid: string[] };
+export type NativeSampling = Sampling & { seed: number | undefined; opening: Opening };
+
+/** How what is sampled must begin. */
+export interface Opening {
+  start: Buffer;
+  /** If any, `start` begins with just these. */
+  tokens: number[];
+  /** None of these follows `start`. */
+  avoid: string[];
+  /** The model may end at once, if it would rather not write `start`. */
+  isOptional: boolean;
+}
 
 /** One sequence. Make one call at a time, and keep a reference to it while `open` is pending. */
 export interface NativeContext {

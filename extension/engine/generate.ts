@@ -27,7 +27,8 @@ async function continuePrompt(
 ): Promise<Generation> {
   const { role, seed, maxTokens = Infinity, separateReasoning = false, logitsOut } = request;
   const { context, sampling } = model.infoFor(role);
-  const { chat, start, omittedMessages } = prompt;
+  const { chat, omittedMessages } = prompt;
+  const opening = { start: Buffer.of(), tokens: [], avoid: [], isOptional: false, ...prompt.opening };
   const room = context - prompt.tokens.length;
   const pacer = new DraftPacer(model.facts.longestDraft);
   if (logitsOut) await writeFile(logitsOut, '');
@@ -41,7 +42,7 @@ async function continuePrompt(
     const times: number[] = [];
     const startTime = performance.now();
     let generatedTokens = 0;
-    let repeatedBytes = start?.length ?? 0;
+    let repeatedBytes = opening.start.length;
 
     const finishAfter = (token: number): Generation['finish'] | undefined => {
       const piece = pieceOf(model.native, token, prompt);
@@ -86,8 +87,7 @@ async function continuePrompt(
     sampling: {
       ...withDefaults(request, request.temperature === 0 ? { ...sampling, repeatPenalty: 1 } : sampling),
       seed,
-      start,
-      avoid: [...(prompt.avoid ?? []), ...(request.avoid ?? [])],
+      opening: { ...opening, avoid: [...opening.avoid, ...(request.avoid ?? [])] },
     },
     chat: chat?.native,
     maxTokens: Math.min(maxTokens, room),

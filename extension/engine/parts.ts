@@ -1,7 +1,8 @@
 import type { Prompt, PromptPart } from '../protocol/engine-api';
 import { InputError } from '../protocol/errors';
-import type { ModelFacts, NativeModel } from './addon';
+import type { ModelFacts, NativeModel, Opening } from './addon';
 import type { FillIn } from './fill-in';
+import { sharedPrefix } from './reuse';
 
 type Vocabulary = Pick<NativeModel, 'tokenize' | 'piece' | 'hasLongerToken'>;
 
@@ -13,27 +14,24 @@ interface Tokenizer {
 
 export interface TokenizedParts {
   tokens: number[];
-  /** The end of the prompt's text, which is not in `tokens`: the model has to write it first. */
-  start?: Buffer;
-  /** What it may not go on with. */
-  avoid?: string[];
+  /** Its `start` is the end of the prompt's text, which is not in `tokens`. */
+  opening?: Partial<Opening>;
 }
 
 /** A word that is cut short may fall into several tokens, but seldom into more than this. */
 const maxUnfinishedTokens = 4;
 
 export function tokenizeParts(model: Tokenizer, prompt: Extract<Prompt, { kind: 'parts' }>): TokenizedParts {
-  const { parts, isUnfinished, isIndented } = prompt;
+  const { parts, isUnfinished, depth } = prompt;
   const { native } = model;
   const tokenized = parts.map((part, index) => tokenizePart(model, part, parts[index - 1]));
   const last = parts.at(-1);
   const earlier = [model.facts.tokens.start ?? [], ...tokenized.slice(0, -1)].flat();
   const own = tokenized.at(-1) ?? [];
-  if (!last || !('text' in last) || !(isUnfinished || isIndented)) return { tokens: [...earlier, ...own] };
+  if (!last || !('text' in last) || !(isUnfinished || depth)) return { tokens: [...earlier, ...own] };
 
-  const ending = isIndented
-    ? beforeWord(native, tokenizePart(model, { text: last.text + anyWord }, parts.at(-2)))
-    : beforeLongerToken(native, own);
+  const tokenize = (text: string): number[] => tokenizePart(model, { text }, parts.at(-2));
+  const ending = depth ? beforeWord(native, tokenize, last.text, depth) : beforeLongerToken(native, own);
   // The model needs something to read.
   if (earlier.length + ending.tokens.length === 0) return { tokens: own };
   return { ...ending, tokens: [...earlier, ...ending.tokens] };
@@ -43,7 +41,7 @@ export function tokenizeParts(model: Tokenizer, prompt: Extract<Prompt, { kind: 
 function beforeLongerToken(native: Vocabulary, tokens: number[]): TokenizedParts {
   const pieces = tokens.slice(-maxUnfinishedTokens).map((token) => native.piece(token, false));
   while (pieces.length > 0 && !native.hasLongerToken(Buffer.concat(pieces))) pieces.shift();
-  return { tokens: tokens.slice(0, tokens.length - pieces.length), start: Buffer.concat(pieces) };
+  return { tokens: tokens.slice(0, tokens.length - pieces.length), opening: { start: Buffer.concat(pieces) } };
 }
 
 /** One letter, so that it is in one token. */
@@ -53,9 +51,26 @@ const anyWord = 'x';
  * Most tokenizers give an indentation's last blank to the word after it. A model that reads all of it as one token
  * has seen that mostly before an empty line, or before more of it. So it reads what it would before any word.
  */
-function beforeWord(native: Vocabulary, withWord: number[]): TokenizedParts {
-  const start = native.piece(withWord.at(-1) ?? 0, false).subarray(0, -anyWord.length);
-  return { tokens: withWord.slice(0, -1), start, avoid: [' ', '\t', '\r', '\n'] };
+function beforeWord(
+  native: Vocabulary,
+  tokenize: (text: string) => number[],
+  text: string,
+  depth: 'certain' | 'likely',
+): TokenizedParts {
+  const indented = tokenize(text + anyWord);
+  // To have its say on the depth, the model must write all that would differ at another.
+  const atMargin = depth === 'likely' ? tokenize(text.slice(0, text.lastIndexOf('\n') + 1) + anyWord) : indented;
+  const read = sharedPrefix(indented.slice(0, -1), atMargin);
+  const start = Buffer.concat(indented.slice(read).map((token) => native.piece(token, false)));
+  return {
+    tokens: indented.slice(0, read),
+    opening: {
+      start: start.subarray(0, -anyWord.length),
+      tokens: indented.slice(read, -1),
+      avoid: [' ', '\t', '\r', '\n'],
+      isOptional: depth === 'likely',
+    },
+  };
 }
 
 function tokenizePart({ native, fillIn }: Tokenizer, part: PromptPart, previous: PromptPart | undefined): number[] {

@@ -74,8 +74,11 @@ const promptSchema = z.discriminatedUnion('kind', [
     ),
     /** The last part may end inside a token, such as in the middle of a word, so the model chooses that token anew. */
     isUnfinished: z.boolean().optional(),
-    /** The last part ends with the whole indentation of a line, so the line's text comes next. */
-    isIndented: z.boolean().optional(),
+    /**
+     * The last part ends with the whole indentation of a line, so the line's text comes next. If that depth is only
+     * `likely`, there is no text where the model would rather have another.
+     */
+    depth: z.enum(['certain', 'likely']).optional(),
   }),
 ]);
 

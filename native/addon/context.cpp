@@ -16,15 +16,19 @@ runtime::Tokens read_tokens(Napi::Value value) {
   return from_js_array(value, from_js<llama_token>);
 }
 
+runtime::Opening read_opening(Napi::Value value) {
+  return {field<std::string>(value, "start"), array_field(value, "tokens", from_js<llama_token>),
+          array_field(value, "avoid", from_js<std::string>), field<bool>(value, "isOptional")};
+}
+
 runtime::Sampling read_sampling(Napi::Value value) {
-  return {
-      field<float>(value, "temperature"),
-      field<int>(value, "topK"),
-      field<float>(value, "topP"),
-      field<float>(value, "minP"),
-      field<float>(value, "repeatPenalty"),
-      optional_field<uint32_t>(value, "seed"),
-      {optional_field<std::string>(value, "start").value_or(""), array_field(value, "avoid", from_js<std::string>)}};
+  return {field<float>(value, "temperature"),
+          field<int>(value, "topK"),
+          field<float>(value, "topP"),
+          field<float>(value, "minP"),
+          field<float>(value, "repeatPenalty"),
+          optional_field<uint32_t>(value, "seed"),
+          read_opening(value.As<Napi::Object>().Get("opening"))};
 }
 
 runtime::Phase read_phase(Napi::Value value) {

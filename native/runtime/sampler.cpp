@@ -6,15 +6,9 @@
 #include "sampling.h"
 
 namespace shardscope::runtime {
-namespace {
-
-void favour(const Opening& opening, const std::vector<std::string>& pieces, float* logits) {
-  for (size_t token = 0; token < pieces.size(); ++token) logits[token] += opening.bias(pieces[token]);
-}
-
-}  // namespace
 
 Sampler::Sampler(const Model& model, const Sampling& sampling, const ChatTurn* turn) : opening_(sampling.opening) {
+  if (llama_vocab_eos(model.vocabulary().get()) == LLAMA_TOKEN_NULL) opening_.is_optional = false;
   common_params_sampling params;
   params.temp = sampling.temperature;
   params.top_k = sampling.top_k;
@@ -33,7 +27,9 @@ Sampler::Sampler(const Model& model, const Sampling& sampling, const ChatTurn* t
 
 llama_token Sampler::sample(const Context& context, int index) {
   const Vocabulary& vocabulary = context.model().vocabulary();
-  if (!opening_.is_past()) favour(opening_, vocabulary.pieces(), llama_get_logits_ith(context.get(), index));
+  if (!opening_.is_past() && !opening_.impose(vocabulary.pieces(), llama_get_logits_ith(context.get(), index))) {
+    return llama_vocab_eos(vocabulary.get());
+  }
   const llama_token token = common_sampler_sample(sampler_.get(), context.get(), index);
   // An overflow anywhere in the model spreads to every logit.
   const float logit = llama_get_logits_ith(context.get(), index)[token];

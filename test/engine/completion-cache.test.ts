@@ -85,7 +85,7 @@ describe('an unfinished prompt', () => {
         }),
       );
     expect(await samples({ isUnfinished: false })).toContainEqual(expect.stringMatching(/^ w/));
-    expect(await samples({ isIndented: true })).not.toContainEqual(expect.stringMatching(/^[ \t\n]/));
+    expect(await samples({ depth: 'certain' })).not.toContainEqual(expect.stringMatching(/^[ \t\n]/));
     expect(await samples({ isUnfinished: false }, [' w'])).not.toContainEqual(expect.stringMatching(/^ w/));
   });
 });

@@ -42,6 +42,20 @@ describe('the starter model on two CPU shards', () => {
     expect(text).toMatch(/^(?!def )\S/);
   });
 
+  it.each([
+    [
+      'a.py',
+      'def count(lines):\n    counts = {}\n    for line in lines:\n        for w in line.split():\n            counts[w] = counts.get(w, 0) + 1\n            ▮\n',
+    ],
+    [
+      'a.c',
+      'int sum(int *a, int n) {\n    int s = 0;\n    for (int i = 0; i < n; i++) {\n        s += a[i];\n        ▮\n    }\n',
+    ],
+  ])('puts no line of %s into a loop that belongs after it', async (path, marked) => {
+    const model = await engine.call('load', { config, role: 'completion' });
+    expect((await complete({ engine, config, model }, cursorIn(marked, path))).text).toBe('');
+  });
+
   it('is really split', async () => {
     const snapshot = await engine.plan(config);
     const layers = snapshot.nodes.filter(({ name }) => /^cache_k_l\d+$/.test(name)).length;

@@ -2,6 +2,7 @@ import { isBlank } from '../place';
 import { blockEnd } from './block-end';
 import { brokenCharacter } from './broken-character';
 import { controlToken } from './control-token';
+import { earlyCloser } from './early-closer';
 import { enclosingHead } from './enclosing-head';
 import type { FilterContext } from './filter';
 import { reindent } from './indentation';
@@ -26,6 +27,7 @@ const filters = [
   controlToken,
   brokenCharacter,
   secondDocstring,
+  earlyCloser,
   lineEnd,
   loopingWords,
   unfinishedLine,

@@ -1,6 +1,6 @@
 import { quantile } from 'd3';
 import { formatTable } from '../../../extension/cli/output';
-import { places, type Trial } from './matches';
+import { places, tooDeep, type Trial } from './matches';
 import type { Wait } from './replay';
 
 const groups: [string, (wait: Wait) => boolean][] = [
@@ -47,7 +47,19 @@ export function reportMatches(names: string[], sets: [title: string, trials: Tri
       ),
     ),
   );
-  return formatTable([['Exact matches', '', 'requests', ...names, 'ratio'], ...rows, row('', 'all', all[1])]);
+  const totals = [
+    row(
+      '',
+      'all three',
+      all[1].filter(({ place }) => place !== tooDeep),
+    ),
+    row(
+      'Silences',
+      tooDeep,
+      all[1].filter(({ place }) => place === tooDeep),
+    ),
+  ];
+  return formatTable([['Exact matches', '', 'requests', ...names, 'ratio'], ...rows, ...totals]);
 }
 
 const format = (value: number, digits: number): string => (Number.isFinite(value) ? value.toFixed(digits) : '-');

@@ -48,14 +48,16 @@ describe('the prompt', () => {
   });
 
   it.each([
-    ['def f():\n    ▮\n', '    ', true],
-    ['def f():\r\n\tif a:\r\n\t\tb()\r\n\t▮\r\n', '\t', true],
-    ['def f():\n    if a:\n    ▮\n', '    ', false],
-    ['def f():\n    a()\n▮\n', '', false],
-    ['f() {\n  ▮}\n', '  ', false],
-  ])('in %j, has the indentation %j begin the answer, and as all of it: %s', async (marked, text, isIndented) => {
+    ['def f():\n    ▮\n', '    ', 'certain'],
+    ['def f():\r\n\tif a:\r\n\t\tb()\r\n\t▮\r\n', '\t', 'certain'],
+    ['for a in b:\n    c()\n    ▮\n', '    ', 'likely'],
+    ['for a in b:\n    if a:\n        return a\n    ▮\n', '    ', 'likely'],
+    ['def f():\n    if a:\n    ▮\n', '    ', undefined],
+    ['def f():\n    a()\n▮\n', '', undefined],
+    ['f() {\n  ▮}\n', '  ', undefined],
+  ])('in %j, has the indentation %j begin the answer, at a depth that is %s', async (marked, text, depth) => {
     const [{ prompt }] = (await completeAt(marked, 'x')).engine.paramsOf('generate');
-    expect([prompt.parts.slice(-2), prompt.isIndented]).toEqual([[{ marker: 'middle' }, { text }], isIndented]);
+    expect([prompt.parts.slice(-2), prompt.depth]).toEqual([[{ marker: 'middle' }, { text }], depth]);
   });
 
   it('has the end of a very long line begin the answer', async () => {
@@ -102,6 +104,8 @@ describe('the suggestion', () => {
     ['the middle of a word', 'get▮Name();', 'UserName();', 'User'],
     ['one round of looping lines', 'x\n▮', 'a();\nb();\na();\nb();\na();', 'a();\nb();'],
     ['one round of looping words', 'a = ▮', 'very '.repeat(20), 'very'],
+    ['no later line that loops', 'x\n▮', `a();\nb("${'very '.repeat(20)}`, 'a();'],
+    ['a closer at the depth of its opener', '  if (a) {\n    b();\n  ▮', '}', '}'],
     ['a row of equal values', 'a = ▮', '[0, 0, 0, 0, 0, 0, 0, 0]', '[0, 0, 0, 0, 0, 0, 0, 0]'],
     ['free of padding', 'a = ▮', '1;<|fim_pad|><|fim_pad|>', '1;'],
     ['free of a separator', 'x\n▮', 'a();\n<|file_sep|>b.ts', 'a();'],
@@ -173,6 +177,7 @@ describe('the suggestion', () => {
     ['▮\nb();', 'b();', 'repeated the lines below'],
     ['a();\n▮', 'a();', 'repeated the lines above'],
     ['log(a▮);', ');', 'repeated the text after the cursor'],
+    ['f() {\n  a();\n  ▮\n}', '}', 'only closed the block'],
     ['a = ▮', '<|endoftext|>', 'only control tokens'],
   ])('is empty with a reason for %j and %j', async (marked, written, reason) => {
     expect(await completeAt(marked, written)).toMatchObject({ text: '', reason: expect.stringContaining(reason) });

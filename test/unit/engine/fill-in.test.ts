@@ -25,26 +25,29 @@ it.each([
 
 describe('a prompt that ends in an indentation', () => {
   /** `pattern` cuts a text into tokens. */
-  function read(pattern: RegExp, text: string) {
+  function read(pattern: RegExp, text: string, depth: string) {
     const pieces = ['<MID>'];
+    const tokenOf = (piece: string) => (pieces.includes(piece) ? pieces.indexOf(piece) : pieces.push(piece) - 1);
     const native = {
-      tokenize: (words: string) => (words.match(pattern) ?? []).map((piece) => pieces.push(piece) - 1),
+      tokenize: (words: string) => (words.match(pattern) ?? []).map(tokenOf),
       piece: (token: number) => Buffer.from(pieces[token]),
     };
     const model = { native, facts: { tokens: {} }, fillIn: { tokens: { middle: 0 } } };
-    const parts = [{ marker: 'middle' }, { text }];
-    const { tokens, start, avoid } = tokenizeParts(model, { parts, isUnfinished: true, isIndented: true });
-    expect(avoid).toEqual(expect.arrayContaining([' ', '\t', '\n']));
-    return [tokens.slice(1).map((token) => pieces[token]), String(start)];
+    const { tokens, opening } = tokenizeParts(model, { parts: [{ marker: 'middle' }, { text }], depth });
+    expect(opening).toMatchObject({ avoid: expect.arrayContaining([' ', '\t', '\n']), isOptional: depth === 'likely' });
+    const spell = (some: number[]) => some.map((token) => pieces[token]);
+    return [spell(tokens.slice(1)), spell(opening.tokens), String(opening.start)];
   }
   const joinsBlank = /[ \t]?\w+|[ \t]+(?!\S)|\s/g;
 
   it.each([
-    [joinsBlank, '    ', ['   '], ' '],
-    [joinsBlank, 'a\n\t\t', ['a', '\n', '\t'], '\t'],
-    [joinsBlank, '\t', [], '\t'],
-    [/\w+| +|\s/g, '    ', ['    '], ''],
-  ])('is read as before a word, by %s for %j', (pattern, text, tokens, start) => {
-    expect(read(pattern, text)).toEqual([tokens, start]);
+    [joinsBlank, '    ', 'certain', ['   '], [], ' '],
+    [joinsBlank, 'a\n\t\t', 'certain', ['a', '\n', '\t'], [], '\t'],
+    [joinsBlank, '\t', 'certain', [], [], '\t'],
+    [/\w+| +|\s/g, '    ', 'certain', ['    '], [], ''],
+    [joinsBlank, 'a\n    ', 'likely', ['a', '\n'], ['   '], '    '],
+    [/ ?\w+|\s+(?!\S)|\s/g, 'a\n    ', 'likely', ['a'], ['\n   '], '\n    '],
+  ])('is read as before a word, by %s for %j at a %s depth', (pattern, text, depth, tokens, forced, start) => {
+    expect(read(pattern, text, depth)).toEqual([tokens, forced, start]);
   });
 });
