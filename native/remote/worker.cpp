@@ -8,6 +8,7 @@
 #include "remote/caches.h"
 #include "remote/keys.h"
 #include "runtime/errors.h"
+#include "runtime/lavapipe.h"
 #include "runtime/log.h"
 
 namespace shardscope::remote {
@@ -54,6 +55,7 @@ ggml_backend_dev_t find_device(const std::string& name) {
 
 void serve(const std::string& address, const std::string& key, std::vector<ggml_backend_dev_t> devices, int threads) {
   set_key(address, key);
+  for (ggml_backend_dev_t device : devices) runtime::fill_descriptor_sets_if_lavapipe(device);
   const runtime::LoggedError error;
   ggml_backend_rpc_start_server(address.c_str(), nullptr, threads, devices.size(), devices.data());
   throw runtime::Refusal("The worker cannot serve " + address + ": " + error.message() + ". Try another port.");
