@@ -51,11 +51,14 @@ export function depthAt({ lineBefore, lineAfter, linesAbove: [above = ''] }: Pla
   if (lineBefore === '' || !isBlank(lineBefore + lineAfter)) return undefined;
   const step = lineBefore.length - indentOf(above).length;
   if (isBlockOpener(above)) return step > 0 ? 'certain' : undefined;
+  // A body follows its docstring.
+  if (step === 0 && endsDocstring(above)) return 'certain';
   // Enter keeps the depth, or takes one level off after a jump, also where the next line belongs further out.
   return step < 0 && !/^\s*(return|break|continue|pass|raise)\b/.test(above) ? 'certain' : 'likely';
 }
 
 export const isBlockOpener = (line: string): boolean => /([{[]|[^:]:|=>|\bdo|\bthen)$/.test(line.trimEnd());
+export const endsDocstring = (line: string): boolean => /("""|''')\s*$/.test(line);
 export const isOnlyClosers = (text: string): boolean => /^[\s)\]}"'`;,]{0,32}$/.test(text);
 export const isBlank = (text: string): boolean => text.trim() === '';
 export const indentOf = (line: string): string => line.slice(0, line.length - line.trimStart().length);

@@ -218,7 +218,7 @@ export interface Opening {
   tokens: number[];
   /** None of these follows `start`. */
   avoid: string[];
-  /** The model may end at once, if it would rather not write `start`. */
+  /** The model may end at once, if it would rather write other text than `start`. */
   isOptional: boolean;
 }
 

@@ -10,13 +10,12 @@ namespace {
 /// on as `start` does. Unbiased, `(` would beat `(n` for its `(len`, and then have to find a word with `n`.
 constexpr float kLogChanceOfRest = -3;
 
-/// Whoever opens a line mostly means to write on it, which the model does not know. This is about a seventh.
-constexpr float kLogChanceOfNothing = -2;
+/// An empty line often ends a block. But whoever opens a line mostly means to write on it, so it counts a seventh.
+constexpr float kLogChanceOfEmptyLine = -2;
 
-/// It ends the text, or leaves its line empty.
-bool writes_nothing(std::string_view piece) {
+bool leaves_line_empty(std::string_view piece) {
   const size_t first = piece.find_first_not_of(" \t\r");
-  return piece.empty() || (first != std::string_view::npos && piece[first] == '\n');
+  return first != std::string_view::npos && piece[first] == '\n';
 }
 
 bool begins_with(std::string_view text, std::string_view part) {
@@ -40,8 +39,8 @@ bool Opening::is_turned_down(const std::vector<std::string>& pieces, const float
   for (llama_token token = 0; token < llama_token(pieces.size()); ++token) {
     if (allows(token, pieces[token])) {
       best_allowed = std::max(best_allowed, logits[token]);
-    } else {
-      best_rival = std::max(best_rival, logits[token] + (writes_nothing(pieces[token]) ? kLogChanceOfNothing : 0));
+    } else if (!pieces[token].empty()) {  // The end of the text says nothing about the depth.
+      best_rival = std::max(best_rival, logits[token] + (leaves_line_empty(pieces[token]) ? kLogChanceOfEmptyLine : 0));
     }
   }
   return best_rival > best_allowed;

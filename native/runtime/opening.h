@@ -13,7 +13,7 @@ struct Opening {
   std::string start;
   Tokens tokens;                     ///< If any, `start` begins with just these.
   std::vector<std::string> avoided;  ///< None of these may follow `start`.
-  bool is_optional = false;          ///< The reply is empty if the model would rather not write `start`.
+  bool is_optional = false;          ///< The reply is empty if the model would rather write other text than `start`.
 
   bool is_past() const { return start.empty() && avoided.empty(); }
 

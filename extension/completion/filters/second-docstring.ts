@@ -1,11 +1,15 @@
-import { isBlank } from '../place';
-import type { Filter } from './filter';
+import { endsDocstring, isBlank } from '../place';
+import { linesOf, type Filter } from './filter';
 
-/** Drops a suggestion that documents a function once more, right below its docstring. */
+/** Drops a suggestion that documents a function once more: right below its docstring, or in the same words. */
 export const secondDocstring: Filter = {
   reason: 'The suggestion only repeated the docstring above the cursor.',
   findsRepeats: true,
-  findEnd(text, { lineBefore, linesAbove: [above = ''] }) {
-    return isBlank(lineBefore) && /("""|''')\s*$/.test(above) && /^\s*("""|''')/.test(text) ? 0 : undefined;
+  findEnd(text, context) {
+    const { lineBefore, linesAbove } = context;
+    const [first] = linesOf(text, context);
+    if (!first || !isBlank(lineBefore) || !/^\s*("""|''')/.test(first.text)) return undefined;
+    const isCopy = first.isWhole && /\w/.test(first.text) && linesAbove.some((line) => line.trimEnd() === first.text);
+    return isCopy || endsDocstring(linesAbove[0] ?? '') ? 0 : undefined;
   },
 };

@@ -50,6 +50,7 @@ describe('the prompt', () => {
   it.each([
     ['def f():\n    ▮\n', '    ', 'certain'],
     ['def f():\r\n\tif a:\r\n\t\tb()\r\n\t▮\r\n', '\t', 'certain'],
+    ['def f():\n    """Doc."""\n    ▮\n', '    ', 'certain'],
     ['for a in b:\n    c()\n    ▮\n', '    ', 'likely'],
     ['for a in b:\n    if a:\n        return a\n    ▮\n', '    ', 'likely'],
     ['def f():\n    if a:\n    ▮\n', '    ', undefined],
@@ -155,6 +156,7 @@ describe('the suggestion', () => {
     ['its head', 'def f(a):\n  """Doc.\n  More.\n  And\n  more.\n  """\n  ▮', 'def f(a):\n', 'def'],
     ['the line above', 'a();\nstop();\n▮', 'stop();', 'stop'],
     ['its docstring', 'def f():\n  """Doc."""\n  ▮', '"""Doc again."""', '"'],
+    ['its docstring later', 'def f():\n  """Doc."""\n  a()\n  ▮', '"""Doc."""\n', '"'],
     ['the line below', '▮\n}', '}', '}'],
   ])('is the next best if the model repeats %s', async (_, marked, written, firstWord) => {
     const { text, engine } = await completeAt(marked, written, { otherwise: 'go()' });
