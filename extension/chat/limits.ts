@@ -1,4 +1,4 @@
-import { formatBytes } from '../protocol/bytes';
+import { formatBytes } from '../base/bytes';
 import { maxImageBytes } from '../protocol/engine-api';
 import { InputError } from '../protocol/errors';
 import { excessOfImages, excessOfText } from '../protocol/limits';

@@ -1,10 +1,10 @@
 import { homedir, hostname } from 'node:os';
 import { basename } from 'node:path';
+import { formatBytes } from '../base/bytes';
 import { describeSystem } from '../client/bug-report';
+import { isRemoteDevice, workerOf } from '../platform/workers/address';
 import { pathDescriptions, type Path } from '../protocol/all-reduce';
-import { formatBytes } from '../protocol/bytes';
 import type { DeviceInfo } from '../protocol/engine-api';
-import { isRemoteDevice, workerOf } from '../protocol/worker-address';
 
 /** One way to run the model. */
 export interface Run {

@@ -1,5 +1,5 @@
 import { readFile, stat } from 'node:fs/promises';
-import { formatBytes } from '../protocol/bytes';
+import { formatBytes } from '../base/bytes';
 import { maxImageBytes } from '../protocol/engine-api';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
 

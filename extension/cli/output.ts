@@ -1,5 +1,5 @@
 import { fstatSync, writeFileSync } from 'node:fs';
-import { printable } from '../protocol/text';
+import { printable } from '../base/text';
 import { clearProgress } from './progress';
 
 /** Writes a result. On a terminal, control characters from a model or a file are shown, not obeyed. */

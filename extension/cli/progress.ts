@@ -1,7 +1,7 @@
+import { formatBytes } from '../base/bytes';
+import { printable, printableLines } from '../base/text';
 import { stageNames, type FetchProgress } from '../models/fetch-files';
-import { formatBytes } from '../protocol/bytes';
 import { describeArrangement, type Progress } from '../protocol/engine-api';
-import { printable, printableLines } from '../protocol/text';
 
 let isShowing = false;
 

@@ -1,4 +1,4 @@
-import { formatBytes } from '../protocol/bytes';
+import { formatBytes } from '../base/bytes';
 import { formatShape, type Snapshot, type SnapshotNode, type SnapshotShard } from '../protocol/snapshot';
 import { formatColumns } from './output';
 

@@ -1,9 +1,9 @@
 import { basename, dirname, relative, resolve } from 'node:path';
+import { formatBytes } from '../base/bytes';
 import { documentOf, type Cursor, type Document } from '../completion/document';
 import { localFiles, withForwardSlashes } from '../privacy/files';
 import { Privacy } from '../privacy/privacy';
 import { holdsPrivateKey, secretReason } from '../privacy/secrets';
-import { formatBytes } from '../protocol/bytes';
 import { InputError } from '../protocol/errors';
 import { readTextFile } from './read-text';
 

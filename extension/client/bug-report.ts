@@ -1,9 +1,9 @@
 import { availableParallelism, homedir, release, totalmem } from 'node:os';
 import llama from '../../native/llama.json';
 import { version } from '../../package.json';
-import { formatBytes } from '../protocol/bytes';
+import { unlessAborted } from '../base/abort';
+import { formatBytes } from '../base/bytes';
 import { messageOf } from '../protocol/errors';
-import { unlessAborted } from '../protocol/unless-aborted';
 import type { Engine } from './engine-client';
 
 /** A report is most needed when the engine hangs. */

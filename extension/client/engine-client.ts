@@ -1,9 +1,9 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
+import { unlessAborted } from '../base/abort';
 import type { Method, Params, Results } from '../protocol/engine-api';
 import { EngineStoppedError } from '../protocol/errors';
 import { refuseLargePrompt } from '../protocol/limits';
-import { unlessAborted } from '../protocol/unless-aborted';
 import { EngineConnection, type CallOptions } from './engine-connection';
 import type { EngineLocation } from './engine-location';
 import { Restarts, type RestartPolicy } from './restarts';

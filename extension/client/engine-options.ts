@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { parseBytes } from '../protocol/bytes';
+import { parseBytes } from '../base/bytes';
 import {
   allReduces,
   builtInDrafts,

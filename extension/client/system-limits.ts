@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { formatBytes } from '../protocol/bytes';
+import { formatBytes } from '../base/bytes';
 
 const limit = z.object({ soft: z.number() }).optional().catch(undefined);
 const reportSchema = z.object({

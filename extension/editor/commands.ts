@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../protocol/errors';
-import { withoutLinks } from './notification-text';
+import { withoutLinks } from './ui/notification-text';
 
 /** As in package.json, after `shardscope.`. */
 export type CommandName =

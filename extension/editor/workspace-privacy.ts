@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
+import { Owner } from '../base/disposable';
+import { Topic } from '../base/emitter';
 import { localFiles, refuseLargeIgnoreFile, type Files } from '../privacy/files';
 import { ownIgnoreFile } from '../privacy/ignore-rules';
 import { Privacy } from '../privacy/privacy';
 import { holdsPrivateKey, isSecretPath, secretReason } from '../privacy/secrets';
-import { Owner } from './owner';
-import { Topic } from './topic';
 
 /** A key's first line and the start of its second are within this distance of an edit that completes them. */
 const keyHeaderLength = 128;

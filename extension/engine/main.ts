@@ -5,9 +5,9 @@ import type { Server } from 'node:net';
 import { dirname } from 'node:path';
 import { messageOf } from '../protocol/errors';
 import { loadAddon } from './addon';
-import { listen } from './listen';
-import { serve } from './session';
-import { openShared, type Shared } from './shared';
+import { serve } from './rpc/connection';
+import { listen } from './rpc/listen';
+import { openShared, type Shared } from './rpc/shared';
 
 const [socketPath = '', logPath = '', pidPath = ''] = process.argv.slice(2);
 const firstClientTimeoutMs = 30_000;

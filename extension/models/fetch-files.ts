@@ -2,9 +2,9 @@
 
 import { mkdir, statfs } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { formatBytes } from '../protocol/bytes';
+import { formatBytes } from '../base/bytes';
+import { withLock } from '../platform/lock';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
-import { withLock } from '../system/lock';
 import { bytesPresent, download, type RemoteFile } from './hub/download';
 import { listRepository, type HubAccess, type HubFile } from './hub/repository';
 import { checkSize } from './import/checkpoint-json';

@@ -1,5 +1,5 @@
-import { familyNameKeys, findFillInFamily } from '../protocol/fill-in-families';
 import { PackedArray, type GgufHeader } from './gguf/header';
+import { familyNameKeys, findFillInFamily } from './identity/fill-in-families';
 
 /** Whether it is of a known family, or llama.cpp will find a prefix, a suffix and a middle token by id or by text. */
 export function canFillIn(metadata: GgufHeader['metadata']): boolean {

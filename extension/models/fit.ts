@@ -1,5 +1,5 @@
+import { formatBytes } from '../base/bytes';
 import type { Engine } from '../client/engine-client';
-import { formatBytes } from '../protocol/bytes';
 import type { EngineConfig } from '../protocol/engine-config';
 import { messageOf } from '../protocol/errors';
 import { isOverCapacity, usedBytes, type Snapshot } from '../protocol/snapshot';

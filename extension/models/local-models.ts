@@ -1,11 +1,11 @@
 import { stat } from 'node:fs/promises';
+import { formatInteger } from '../base/text';
 import { codeOf, InputError, messageOf } from '../protocol/errors';
-import { formatInteger } from '../protocol/text';
-import { projectorFinder } from '../system/projectors';
 import { ggufCandidates, type Candidate } from './discovery/candidates';
 import { filesBelow } from './discovery/files-below';
 import { ollamaCandidates } from './discovery/ollama';
 import { placesToLook, type Place } from './discovery/places';
+import { projectorFinder } from './identity/projectors';
 import { searchLimits } from './limits';
 import { checkModelFile, NotAModelError, type ModelHeader } from './model-file';
 

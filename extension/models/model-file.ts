@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
+import { printable } from '../base/text';
 import { InputError } from '../protocol/errors';
-import { nameOfModelFile } from '../protocol/model-name';
-import { printable } from '../protocol/text';
 import { readGgufFile, type GgufFile } from './gguf/file';
+import { nameOfModelFile } from './identity/file-name';
 import { readParts } from './split-model';
 import { traitsOf, type Traits } from './traits';
 

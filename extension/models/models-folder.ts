@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { userDataFolder } from '../system/user-data';
+import { userDataFolder } from '../platform/paths';
 
 /** Where downloads go, for the editor and the command line alike. It may not exist yet. */
 export function modelsFolder(): string {

@@ -1,8 +1,8 @@
 import { GGMLFileQuantizationType } from '@huggingface/gguf';
 import { basename } from 'node:path';
-import { quantisationIn } from '../protocol/quantisation';
 import { canFillIn } from './fill-in-tokens';
 import type { GgufFile } from './gguf/file';
+import { quantisationIn } from './identity/quantisation';
 
 /** What a model's header says that it can do. */
 export interface Traits {

@@ -3,7 +3,7 @@ import { access, readFile, realpath, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { formatBytes } from '../protocol/bytes';
+import { formatBytes } from '../base/bytes';
 import { codeOf } from '../protocol/errors';
 
 /** What the privacy rules need of a file system. Paths are absolute, with forward slashes. */

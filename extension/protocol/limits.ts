@@ -1,7 +1,7 @@
-import { formatBytes } from './bytes';
+import { formatBytes } from '../base/bytes';
+import { formatInteger } from '../base/text';
 import type { Prompt } from './engine-api';
 import { InputError } from './errors';
-import { formatInteger } from './text';
 
 /** About two million tokens. */
 export const maxPromptCharacters = 8_000_000;

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
+import { formatInteger } from '../base/text';
 import { InputError } from './errors';
 import { snapshotSchema, type Snapshot } from './snapshot';
 import { findBrokenReference } from './snapshot-references';
-import { formatInteger } from './text';
 
 /** A model of 64 layers has about 5,000 nodes. */
 export const snapshotLimits = { nodes: 250_000, collectives: 250_000, buffers: 10_000, devices: 256 };

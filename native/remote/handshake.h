@@ -6,7 +6,7 @@
 //   challenge  worker  in the form of ggml's answer, with a version that a stock client refuses
 //   proof      client  HMAC-SHA-256 of the challenge under the key
 //
-// The worker hangs up on a wrong proof. extension/system/worker-probe.ts has the client's side once more.
+// The worker hangs up on a wrong proof. extension/platform/workers/probe.ts has the client's side once more.
 
 #include <string>
 #include <string_view>

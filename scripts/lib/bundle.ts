@@ -18,7 +18,7 @@ export async function bundle(): Promise<void> {
       entryPoints: {
         extension: 'extension/main.ts',
         engine: 'extension/engine/main.ts',
-        trial: 'extension/engine/backends/trial-process.ts',
+        trial: 'extension/engine/devices/backends/trial-process.ts',
         cli: 'extension/cli/main.ts',
       },
     }),

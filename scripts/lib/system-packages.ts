@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { withLock } from '../../extension/system/lock';
+import { withLock } from '../../extension/platform/lock';
 import { cache } from './paths';
 import { findProgram, run } from './shell';
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Browser, Page } from 'playwright-core';
-import { webviewPage } from '../../extension/editor/webview-page';
+import { webviewPage } from '../../extension/editor/ui/webview-page';
 import { dist } from '../../scripts/lib/paths';
 import { themeVariables, type Theme } from './themes';
 

@@ -17,10 +17,17 @@ const suitePath = join(outdir, 'index.js');
 const timeoutMs = 300_000;
 
 /** Runs the tests in `host/` inside the extension host: that of desktop VS Code if it can be had, else code-server's. */
-export async function runHostSuite(model: string, files = '*.test.ts'): Promise<void> {
-  const entryPoints = [join(__dirname, 'host/index.ts'), join(__dirname, 'host', files)];
+export async function runHostSuite(model: string, files = join(__dirname, 'host/*.test.ts')): Promise<void> {
+  const entryPoints = [join(__dirname, 'host/index.ts'), files];
   await rm(outdir, { recursive: true, force: true });
-  await bundle({ entryPoints, outdir, bundle: true, platform: 'node', external: ['vscode', 'mocha'] });
+  await bundle({
+    entryPoints,
+    entryNames: '[name]',
+    outdir,
+    bundle: true,
+    platform: 'node',
+    external: ['vscode', 'mocha'],
+  });
 
   await withSandbox(async (sandbox) => {
     const toolModel = join(sandbox.folder, 'caller.gguf');

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeAll, beforeEach, describe, expect, it, vi } from 'vitest';
-import { cudaBuilds, folderOfBuild } from '../../extension/system/cuda-builds';
+import { cudaBuilds, folderOfBuild } from '../../extension/platform/cuda-builds';
 import { cli } from '../support/cli';
 import { buildFakeCuda } from '../support/fake-cuda';
 import { writeRandomModel } from '../support/random-model';

@@ -6,7 +6,7 @@ import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { afterEach, beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { installCuda } from '../../extension/models/cuda/install-cuda';
-import { cudaBuilds, folderOfBuild } from '../../extension/system/cuda-builds';
+import { cudaBuilds, folderOfBuild } from '../../extension/platform/cuda-builds';
 import { cli, cliPath } from '../support/cli';
 import { buildFakeCuda } from '../support/fake-cuda';
 import { writeRandomModel } from '../support/random-model';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { plannedCompletionContextLimit } from '../../extension/engine/completion-context';
+import { plannedCompletionContextLimit } from '../../extension/engine/placement/completion-context';
 import type { Params, Prompt } from '../../extension/protocol/engine-api';
 import { cpus, TestEngine } from '../support/engine';
 import { writeRandomModel } from '../support/random-model';

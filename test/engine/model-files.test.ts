@@ -4,7 +4,7 @@ import { GGUFValueType } from '@huggingface/gguf';
 import { readFileSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { EngineMonitor } from '../../extension/editor/engine-monitor';
+import { EngineMonitor } from '../../extension/client/engine-monitor';
 import { checkFiles } from '../../extension/models/check-files';
 import { bytesOf, encodeUint32, field } from '../../extension/models/gguf/encoding';
 import { tensorBytes } from '../../extension/models/gguf/tensor-size';

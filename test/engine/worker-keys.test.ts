@@ -5,8 +5,8 @@ import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
-import { workerOf } from '../../extension/protocol/worker-address';
-import { probeWorker } from '../../extension/system/worker-probe';
+import { workerOf } from '../../extension/platform/workers/address';
+import { probeWorker } from '../../extension/platform/workers/probe';
 import { cli } from '../support/cli';
 import { spawnWorker } from '../support/worker';
 

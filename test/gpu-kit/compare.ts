@@ -1,6 +1,6 @@
 import { hasPassed } from '../../extension/protocol/all-reduce';
 import type { EngineConfig } from '../../extension/protocol/engine-config';
-import { optionsOfPath, type ForcedPath } from '../../scripts/lib/contenders';
+import { optionsOfPath, type ForcedPath } from '../benchmarks/speed/contenders';
 import { someTokens, worstError, type TestEngine } from '../support/engine';
 
 /** Gives the configuration that takes the path. Throws if a load would take another. */

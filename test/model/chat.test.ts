@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, it } from 'vitest';
 import type { ChatMessage } from '../../extension/protocol/engine-api';
-import { longFunction } from '../../scripts/lib/chat/prompts';
+import { longFunction } from '../benchmarks/chat/prompts';
 import { cpus, TestEngine } from '../support/engine';
 import { starterModel } from '../support/starter-model';
 

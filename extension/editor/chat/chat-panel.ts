@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
+import { Owner } from '../../base/disposable';
 import { fromChatSchema, type ChatPage, type FromChat, type ToChat } from '../../protocol/chat-view';
-import { Owner } from '../owner';
-import { showBundle } from '../webview-bundle';
+import { showBundle } from '../ui/webview-bundle';
 
 const viewId = 'shardscope.chat';
 

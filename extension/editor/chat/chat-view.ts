@@ -1,19 +1,25 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
+import { Owner } from '../../base/disposable';
 import type { CodeTask } from '../../chat/code-tasks';
+import { ChatHistory } from '../../chat/history';
+import { ChatController } from '../../chat/panel/controller';
+import { DraftKeeper } from '../../chat/panel/draft-keeper';
+import { MessageBox } from '../../chat/panel/message-box';
+import { ModelOffer } from '../../chat/panel/model-offer';
+import { ChatPresenter, type ChatParts } from '../../chat/panel/presenter';
+import { StarterDownload } from '../../chat/panel/starter-download';
+import { ChatSession } from '../../chat/session';
 import type { Attachment } from '../../chat/turn';
 import type { FindExcluded } from '../../chat/withhold';
 import type { Engine } from '../../client/engine-client';
+import type { EngineMonitor } from '../../client/engine-monitor';
 import { findLocalModels } from '../../models/local-models';
 import { fetchStarterModel } from '../../models/starter';
+import { userDataFolder } from '../../platform/paths';
 import type { ChatCommand, ChatPage, ToChat } from '../../protocol/chat-view';
-import { userDataFolder } from '../../system/user-data';
 import { runCommand } from '../commands';
-import { confirm } from '../confirm';
-import type { EngineMonitor } from '../engine-monitor';
-import { Owner } from '../owner';
-import { pickModelFor } from '../pickers/model-picker';
-import { saveAs } from '../save-dialog';
+import { pickModelFor } from '../models/model-picker';
 import {
   chatSettings,
   onSettingsChanged,
@@ -21,23 +27,17 @@ import {
   readModelFolders,
   writeChatSetting,
   writeSetting,
-} from '../settings';
+} from '../settings/settings';
+import { confirm } from '../ui/confirm';
+import { saveAs } from '../ui/save-dialog';
 import type { WorkspacePrivacy } from '../workspace-privacy';
 import { pickAttachments } from './attach/attachment-picker';
 import { AttachmentReader } from './attach/attachment-reader';
 import { Mentions } from './attach/mentions';
-import { ChatController } from './chat-controller';
-import { ChatHistory } from './chat-history';
 import { ChatPanel } from './chat-panel';
-import { ChatPresenter, type ChatParts } from './chat-presenter';
-import { ChatSession } from './chat-session';
 import { readTokenColors } from './code/color-theme';
 import { insertCode } from './code/insert-code';
 import { Proposals } from './code/proposals';
-import { DraftKeeper } from './draft-keeper';
-import { MessageBox } from './message-box';
-import { ModelOffer } from './model-offer';
-import { StarterDownload } from './starter-download';
 import { windowIdOf } from './window-id';
 
 interface Services {

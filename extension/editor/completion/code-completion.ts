@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
+import { Owner } from '../../base/disposable';
 import type { Engine } from '../../client/engine-client';
+import type { EngineMonitor } from '../../client/engine-monitor';
 import { fallbackNotice } from '../../completion/prompt';
 import type { ModelInfo } from '../../protocol/engine-api';
 import { runCommand } from '../commands';
-import type { EngineMonitor } from '../engine-monitor';
-import { withoutLinks } from '../notification-text';
-import { Owner } from '../owner';
+import { withoutLinks } from '../ui/notification-text';
 import type { WorkspacePrivacy } from '../workspace-privacy';
 import { InlineCompletion } from './inline-completion';
 import { CompletionSettings } from './settings';

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
+import { Owner } from '../../base/disposable';
 import { overtaken, type Request } from '../../completion/completer';
 import { afterReplacing } from '../../completion/document';
 import type { Fit } from '../../completion/rest-of-line';
-import { Owner } from '../owner';
 import type { WorkspacePrivacy } from '../workspace-privacy';
 import { codeSchemes, isCode, viewOf } from './documents';
 import { definitionsIn } from './find-definitions';

@@ -6,9 +6,9 @@ import type { Role } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/engine-config';
 import { InputError } from '../../protocol/errors';
 import { runCommand } from '../commands';
-import { withoutLinks } from '../notification-text';
-import { readSetting } from '../setting-values';
-import { writeSetting } from '../settings';
+import { readSetting } from '../settings/setting-values';
+import { writeSetting } from '../settings/settings';
+import { withoutLinks } from '../ui/notification-text';
 
 export const hasOwnModel = (): boolean => /\S/.test((readSetting('completion.model') as string | null) ?? '');
 

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
+import { Owner } from '../../base/disposable';
+import { Topic } from '../../base/emitter';
 import { defaultContextTokens, defaultTimeBudgetMs } from '../../completion/budget';
-import { Owner } from '../owner';
-import { readSetting } from '../setting-values';
-import { onSettingsChanged, readModelChoice } from '../settings';
-import { Topic } from '../topic';
+import { readSetting } from '../settings/setting-values';
+import { onSettingsChanged, readModelChoice } from '../settings/settings';
 import type { Wanted } from './suggester';
 
 const minContextTokens = 128;

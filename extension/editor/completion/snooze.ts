@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { Topic } from '../topic';
+import { Topic } from '../../base/emitter';
 
 const choices = [5, 15, 60].map((minutes) => ({ label: `${minutes} minutes`, minutes }));
 

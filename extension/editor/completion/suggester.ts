@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
+import { Topic } from '../../base/emitter';
 import type { Engine } from '../../client/engine-client';
+import type { EngineMonitor, Loaded } from '../../client/engine-monitor';
 import { Completer, type Keystroke, type Request } from '../../completion/completer';
 import type { Fit } from '../../completion/rest-of-line';
 import { Ring } from '../../completion/ring';
 import type { EngineConfig } from '../../protocol/engine-config';
 import { EngineStoppedError, messageOf } from '../../protocol/errors';
-import type { EngineMonitor, Loaded } from '../engine-monitor';
-import { Topic } from '../topic';
 
 /** What the settings ask for. */
 export interface Wanted {

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { layersOf, section } from '../setting-values';
+import { layersOf, section } from '../settings/setting-values';
 import { isCompletionEnabled } from './settings';
 
 const name = 'completion.enabled';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import { Owner } from '../../base/disposable';
 import { chunkAround, chunkOf, type Chunk, type Ring } from '../../completion/ring';
-import { Owner } from '../owner';
 import type { WorkspacePrivacy } from '../workspace-privacy';
 import { isCode, viewOf } from './documents';
 import type { CompletionSettings } from './settings';

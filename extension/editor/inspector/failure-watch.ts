@@ -1,4 +1,4 @@
-import type { Disposable } from '../owner';
+import type { Disposable } from '../../base/disposable';
 import { EngineSource, type EnginePorts } from './engine-source';
 
 /** Calls `show` when a load or a step has failed at a node. A missing file or a long prompt has none to show. */

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { InputError } from '../../protocol/errors';
 import { snapshotExtension } from '../../protocol/snapshot';
-import { saveAs, startingFolder } from '../save-dialog';
+import { saveAs, startingFolder } from '../ui/save-dialog';
 import type { FileDialogs, FileFormat } from './feed';
 import type { ReadableFile } from './snapshot-file';
 

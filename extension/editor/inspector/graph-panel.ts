@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
+import { Owner } from '../../base/disposable';
 import type { Engine } from '../../client/engine-client';
+import type { EngineMonitor } from '../../client/engine-monitor';
 import { checkFiles } from '../../models/check-files';
-import type { EngineMonitor } from '../engine-monitor';
-import { Owner } from '../owner';
-import { onSettingsChanged, readModelChoice } from '../settings';
+import { onSettingsChanged, readModelChoice } from '../settings/settings';
 import { EngineSource, type EnginePorts } from './engine-source';
 import { onFailedNode } from './failure-watch';
 import { InspectorTab, tabOptions } from './inspector-tab';

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
+import { Owner } from '../../base/disposable';
 import { fromInspectorSchema } from '../../protocol/inspector-view';
-import { Owner } from '../owner';
-import { showBundle } from '../webview-bundle';
+import { showBundle } from '../ui/webview-bundle';
 import { InspectorFeed } from './feed';
 import { fileDialogs } from './file-dialogs';
 import type { Source } from './source';

@@ -1,4 +1,4 @@
-import { formatInteger } from '../../protocol/text';
+import { formatInteger } from '../../base/text';
 
 /** A snapshot within its own limits stays below each. */
 const limits = {

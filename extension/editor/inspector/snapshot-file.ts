@@ -1,5 +1,5 @@
 import { legacyHookDecode as decode } from '@exodus/bytes/encoding-lite.js';
-import { formatBytes } from '../../protocol/bytes';
+import { formatBytes } from '../../base/bytes';
 import { InputError, messageOf } from '../../protocol/errors';
 import type { Snapshot } from '../../protocol/snapshot';
 import { checkSnapshot, damaged, snapshotLimits, tooMany } from '../../protocol/snapshot-check';

@@ -1,10 +1,10 @@
 import * as z from 'zod';
+import type { SessionSettings } from '../../chat/session';
 import type { Engine } from '../../client/engine-client';
+import type { EngineMonitor, Loaded } from '../../client/engine-monitor';
 import { chatSettingsSchema } from '../../protocol/chat-settings';
 import type { Params, Progress, Tool } from '../../protocol/engine-api';
 import { InputError } from '../../protocol/errors';
-import type { SessionSettings } from '../chat/chat-session';
-import type { EngineMonitor, Loaded } from '../engine-monitor';
 import { toEngineMessages, type EditorMessage } from './messages';
 
 export interface Request {

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
+import { Owner } from '../../base/disposable';
 import type { Engine } from '../../client/engine-client';
-import type { EngineMonitor } from '../engine-monitor';
-import { labelOf } from '../model-label';
-import { Owner } from '../owner';
-import { chatSettings, onSettingsChanged } from '../settings';
+import type { EngineMonitor } from '../../client/engine-monitor';
+import { labelOf } from '../../models/model-label';
+import { chatSettings, onSettingsChanged } from '../settings/settings';
 import { foresee } from './abilities';
 import { LanguageModel, longestReply } from './language-model';
 import { Requests, withSignal } from './requests';

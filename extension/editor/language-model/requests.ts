@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import { Owner } from '../../base/disposable';
 import { commandId } from '../commands';
-import { Owner } from '../owner';
 
 /**
  * The requests of other extensions that are being answered. Before 1.127, VS Code does not pass on a cancellation

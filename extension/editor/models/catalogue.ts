@@ -1,9 +1,9 @@
+import type { Disposable } from '../../base/disposable';
+import { Topic } from '../../base/emitter';
 import type { Engine } from '../../client/engine-client';
 import { fitOf, type Fit } from '../../models/fit';
 import type { Inventory, LocalModel } from '../../models/local-models';
 import type { EngineConfig } from '../../protocol/engine-config';
-import type { Disposable } from '../owner';
-import { Topic } from '../topic';
 
 interface Ports {
   findModels(): Promise<Inventory>;

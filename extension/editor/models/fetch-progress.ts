@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { describeFetch, type FetchOptions } from '../../models/fetch-files';
-import { withoutLinks } from '../notification-text';
+import { withoutLinks } from '../ui/notification-text';
 
 /** Shows a download in a notification. Undefined if the user cancels it there. */
 export function withFetchProgress<Result>(

@@ -1,15 +1,15 @@
 import * as vscode from 'vscode';
+import { formatBytes } from '../../base/bytes';
+import { Topic } from '../../base/emitter';
 import type { Engine } from '../../client/engine-client';
 import { RefusedError } from '../../models/hub/repository';
 import type { ModelHeader } from '../../models/model-file';
 import { pull } from '../../models/pull';
 import { recommendFor } from '../../models/recommended';
-import { formatBytes } from '../../protocol/bytes';
-import { withoutLinks } from '../notification-text';
-import { selectModel } from '../pickers/select-model';
-import { readModelChoice, writeSetting } from '../settings';
-import { Topic } from '../topic';
+import { readModelChoice, writeSetting } from '../settings/settings';
+import { withoutLinks } from '../ui/notification-text';
 import { withFetchProgress } from './fetch-progress';
+import { selectModel } from './select-model';
 
 const tokenKey = 'huggingFaceToken';
 

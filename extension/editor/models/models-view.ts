@@ -1,18 +1,24 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import { Owner } from '../../base/disposable';
 import { EngineClient } from '../../client/engine-client';
 import { privateEngine } from '../../client/engine-location';
 import type { Fit } from '../../models/fit';
 import { findLocalModels, type LocalModel, type Problem } from '../../models/local-models';
+import { describeModel } from '../../models/model-label';
+import { isRemoteDevice } from '../../platform/workers/address';
 import type { EngineConfig } from '../../protocol/engine-config';
 import { messageOf } from '../../protocol/errors';
-import { isRemoteDevice } from '../../protocol/worker-address';
-import { describeModel } from '../model-label';
-import { withoutLinks } from '../notification-text';
-import { Owner } from '../owner';
-import { selectModel } from '../pickers/select-model';
-import { onSettingsChanged, readConfigFor, readModelChoice, readModelFolders, writeSetting } from '../settings';
+import {
+  onSettingsChanged,
+  readConfigFor,
+  readModelChoice,
+  readModelFolders,
+  writeSetting,
+} from '../settings/settings';
+import { withoutLinks } from '../ui/notification-text';
 import { Catalogue } from './catalogue';
+import { selectModel } from './select-model';
 
 type Row = LocalModel | Problem;
 

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { writeBugReport } from '../../client/bug-report';
 import type { Engine } from '../../client/engine-client';
-import { layersOf, readSetting, section } from '../setting-values';
+import { layersOf, readSetting, section } from '../settings/setting-values';
 import type { Log } from './log';
 
 interface Manifest {

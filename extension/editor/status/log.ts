@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
+import { Owner } from '../../base/disposable';
 import type { EngineClient } from '../../client/engine-client';
+import type { EngineMonitor } from '../../client/engine-monitor';
 import { followLog } from '../../client/follow-log';
-import type { EngineMonitor } from '../engine-monitor';
-import { describeDevices } from '../model-label';
-import { Owner } from '../owner';
+import { describeDevices } from '../../models/model-label';
 
 const keptLines = 100;
 

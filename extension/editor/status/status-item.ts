@@ -1,13 +1,13 @@
 import * as vscode from 'vscode';
+import { Owner } from '../../base/disposable';
+import type { EngineMonitor } from '../../client/engine-monitor';
+import type { ModelChoice } from '../../client/model-choice';
 import type { ModelInfo, Role } from '../../protocol/engine-api';
 import { commandId } from '../commands';
 import type { CodeCompletion } from '../completion/code-completion';
 import { isCompletionEnabled } from '../completion/settings';
-import type { EngineMonitor } from '../engine-monitor';
-import { withoutIcons } from '../label-text';
-import type { ModelChoice } from '../model-choice';
-import { Owner } from '../owner';
-import { onSettingsChanged, readModelChoice } from '../settings';
+import { onSettingsChanged, readModelChoice } from '../settings/settings';
+import { withoutIcons } from '../ui/label-text';
 import { statusOf, type Status } from './status';
 
 export class StatusItem extends Owner {

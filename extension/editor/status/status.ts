@@ -1,10 +1,10 @@
 import { abridged } from '../../chat/quoting';
+import type { EngineState } from '../../client/engine-monitor';
+import type { ModelChoice } from '../../client/model-choice';
 import { fallbackNotice } from '../../completion/prompt';
+import { labelOf } from '../../models/model-label';
 import { faultNotices, pathDescriptions } from '../../protocol/all-reduce';
 import { fittingNotice, type ModelInfo } from '../../protocol/engine-api';
-import type { EngineState } from '../engine-monitor';
-import type { ModelChoice } from '../model-choice';
-import { labelOf } from '../model-label';
 
 export interface Status {
   /** A codicon. */

@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { access, mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { formatBytes } from '../../base/bytes';
 import type { Engine } from '../../client/engine-client';
-import { formatBytes } from '../../protocol/bytes';
-import { codeOf, InputError, messageOf } from '../../protocol/errors';
 import {
   cudaBuilds,
   downloadBytesOf,
@@ -11,8 +10,9 @@ import {
   majorOf,
   nameOfBuild,
   type CudaBuild,
-} from '../../system/cuda-builds';
-import { withLock } from '../../system/lock';
+} from '../../platform/cuda-builds';
+import { withLock } from '../../platform/lock';
+import { codeOf, InputError, messageOf } from '../../protocol/errors';
 import { downloadAll, type FetchOptions } from '../fetch-files';
 import { RefusedError, type HubFile } from '../hub/repository';
 import { addressOf, mirrorOf } from './package-address';

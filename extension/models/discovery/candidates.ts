@@ -1,4 +1,4 @@
-import { withoutPart } from '../../protocol/model-name';
+import { withoutPart } from '../identity/file-name';
 import { withoutPiece } from '../pieces';
 
 /** A file that should be a model, going by names alone. */

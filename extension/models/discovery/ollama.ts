@@ -1,4 +1,4 @@
-import { adaptersOf, listLayers, markedName, readOllamaModels, type OllamaModel } from '../../system/ollama';
+import { adaptersOf, listLayers, markedName, readOllamaModels, type OllamaModel } from '../identity/ollama';
 import type { Candidate } from './candidates';
 
 /** Each file of weights is one model. A manifest that differs from that model in what is left out is a problem. */

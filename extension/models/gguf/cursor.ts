@@ -1,5 +1,5 @@
 import type { FileHandle } from 'node:fs/promises';
-import { formatBytes } from '../../protocol/bytes';
+import { formatBytes } from '../../base/bytes';
 import { ggufLimits } from '../limits';
 
 export class DamagedHeaderError extends Error {}

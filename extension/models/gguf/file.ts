@@ -1,5 +1,5 @@
 import { lstat, open, stat, type FileHandle } from 'node:fs/promises';
-import { formatBytes } from '../../protocol/bytes';
+import { formatBytes } from '../../base/bytes';
 import { codeOf, InputError, messageOf } from '../../protocol/errors';
 import { withoutPiece } from '../pieces';
 import { Cursor, DamagedHeaderError, OversizedHeaderError, ShortHeaderError } from './cursor';

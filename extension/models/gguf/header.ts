@@ -1,5 +1,5 @@
 import { GGMLQuantizationType, GGUFValueType } from '@huggingface/gguf';
-import { formatInteger, printable } from '../../protocol/text';
+import { formatInteger, printable } from '../../base/text';
 import { ggufLimits } from '../limits';
 import { DamagedHeaderError, OversizedHeaderError, type Cursor } from './cursor';
 import { encodeStrings } from './encoding';

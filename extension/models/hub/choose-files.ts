@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { InputError } from '../../protocol/errors';
-import { nameOfModelFile, wordsOf } from '../../protocol/model-name';
-import { chooseProjectors } from '../../protocol/projector-names';
+import { nameOfModelFile, wordsOf } from '../identity/file-name';
+import { chooseProjectors } from '../identity/projector-names';
 import { withoutPiece } from '../pieces';
 import type { RemoteFile } from './download';
 import { ggufFilesAmong, offersAmong, shortfallOf, type Offer } from './offers';

@@ -1,8 +1,8 @@
 // What a repository's GGUF files are, as far as their names and sizes tell.
 
-import { drafterScore, isImportanceMatrixName, startsAsDrafter, withoutPart } from '../../protocol/model-name';
-import { isProjectorName } from '../../protocol/projector-names';
-import { quantisationIn } from '../../protocol/quantisation';
+import { drafterScore, isImportanceMatrixName, startsAsDrafter, withoutPart } from '../identity/file-name';
+import { isProjectorName } from '../identity/projector-names';
+import { quantisationIn } from '../identity/quantisation';
 import { withoutPiece } from '../pieces';
 import type { RemoteFile } from './download';
 import type { HubFile } from './repository';

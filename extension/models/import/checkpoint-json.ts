@@ -1,9 +1,9 @@
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { z } from 'zod';
-import { formatBytes } from '../../protocol/bytes';
+import { formatBytes } from '../../base/bytes';
+import { printable } from '../../base/text';
 import { codeOf, InputError } from '../../protocol/errors';
-import { printable } from '../../protocol/text';
 import { checkpointLimits } from '../limits';
 
 /** The checkpoint is damaged, or has something that would not survive the conversion. */

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { formatBytes } from '../../../extension/protocol/bytes';
-import { repeatLayers } from '../../../scripts/lib/repeat-layers';
+import { formatBytes } from '../../../extension/base/bytes';
+import { repeatLayers } from '../../benchmarks/limits/repeat-layers';
 import { saveScreenshot } from '../../support/chromium';
 import {
   snapshots,

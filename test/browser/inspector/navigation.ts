@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { formatBytes } from '../../../extension/protocol/bytes';
+import { formatBytes } from '../../../extension/base/bytes';
 import {
   snapshots,
   harness,

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
+import { Owner } from '../../../extension/base/disposable';
 import { codeTasks } from '../../../extension/chat/code-tasks';
 import type { Attachment } from '../../../extension/chat/turn';
 import { AttachmentReader } from '../../../extension/editor/chat/attach/attachment-reader';
 import { Mentions } from '../../../extension/editor/chat/attach/mentions';
-import { Owner } from '../../../extension/editor/owner';
 import { WorkspacePrivacy } from '../../../extension/editor/workspace-privacy';
 import { eventually } from '../eventually';
 import { closeEditors, writeWorkspaceFile } from './editing';

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
+import { Owner } from '../../../extension/base/disposable';
 import { EngineClient } from '../../../extension/client/engine-client';
 import { sharedEngine } from '../../../extension/client/engine-location';
-import { EngineMonitor } from '../../../extension/editor/engine-monitor';
+import { EngineMonitor } from '../../../extension/client/engine-monitor';
 import { LanguageModelProvider } from '../../../extension/editor/language-model/provider';
-import { Owner } from '../../../extension/editor/owner';
 import { checkFiles } from '../../../extension/models/check-files';
 import { eventually } from '../eventually';
 import { configure, model as modelFile } from './editing';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
-import { readModelChoice, readModelFolders } from '../../../extension/editor/settings';
+import { readModelChoice, readModelFolders } from '../../../extension/editor/settings/settings';
 import { eventually } from '../eventually';
 import { configure, writeWorkspaceFile } from './editing';
 

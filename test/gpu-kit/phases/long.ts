@@ -1,5 +1,5 @@
 import type { EngineConfig } from '../../../extension/protocol/engine-config';
-import { pathsOf } from '../../../scripts/lib/contenders';
+import { pathsOf } from '../../benchmarks/speed/contenders';
 import { normalisedSquaredError, type TestEngine } from '../../support/engine';
 import { writeRandomModel, type RandomModel } from '../../support/random-model';
 import { errorBetween, judge, loadOnPath, onOneDevice } from '../compare';

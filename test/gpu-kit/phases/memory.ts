@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { formatBytes } from '../../../extension/protocol/bytes';
+import { formatBytes } from '../../../extension/base/bytes';
 import type { EngineConfig } from '../../../extension/protocol/engine-config';
-import { flagsOfPath, pathsOf } from '../../../scripts/lib/contenders';
 import { memoryOf } from '../../../scripts/lib/process-memory';
+import { flagsOfPath, pathsOf } from '../../benchmarks/speed/contenders';
 import { cliPath } from '../../support/cli';
 import type { TestEngine } from '../../support/engine';
 import { writeRandomModel } from '../../support/random-model';

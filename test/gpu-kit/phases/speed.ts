@@ -1,9 +1,9 @@
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { formatCandidates } from '../../../extension/cli/bench';
-import { contenders } from '../../../scripts/lib/contenders';
+import { formatCandidates } from '../../../extension/cli/commands/bench';
 import { root } from '../../../scripts/lib/paths';
-import { race } from '../../../scripts/lib/race';
+import { contenders } from '../../benchmarks/speed/contenders';
+import { race } from '../../benchmarks/speed/race';
 import type { Devices, Rig } from '../rig';
 import type { Steps } from '../steps';
 

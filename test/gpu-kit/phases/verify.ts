@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { checkCards } from '../../../extension/check/check';
 import { formatReport, verdictOf } from '../../../extension/check/report';
-import { pathsOf } from '../../../scripts/lib/contenders';
+import { pathsOf } from '../../benchmarks/speed/contenders';
 import { loadOnPath } from '../compare';
 import type { Devices, Rig } from '../rig';
 import type { Steps } from '../steps';

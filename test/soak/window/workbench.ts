@@ -1,9 +1,9 @@
+import { ChatHistory } from '../../../extension/chat/history';
+import { ChatSession } from '../../../extension/chat/session';
 import { textOf } from '../../../extension/chat/turn';
 import { EngineClient, type Engine } from '../../../extension/client/engine-client';
-import { ChatHistory } from '../../../extension/editor/chat/chat-history';
-import { ChatSession } from '../../../extension/editor/chat/chat-session';
+import { EngineMonitor } from '../../../extension/client/engine-monitor';
 import { Suggester } from '../../../extension/editor/completion/suggester';
-import { EngineMonitor } from '../../../extension/editor/engine-monitor';
 import { EngineSource } from '../../../extension/editor/inspector/engine-source';
 import { checkFiles } from '../../../extension/models/check-files';
 import { messageOf } from '../../../extension/protocol/errors';

@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { exportMarkdown } from '../../../extension/chat/export';
+import { exportMarkdown } from '../../../extension/chat/export/markdown';
 import { countOmittedTurns, messagesOf } from '../../../extension/chat/prompt';
 import { decode, encode } from '../../../extension/chat/store/format';
 import { textOf } from '../../../extension/chat/turn';

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
 import { describe, expect, it } from 'vitest';
+import { widenOuterFences } from '../../../extension/base/fences';
+import { findMentions, mentionOf } from '../../../extension/base/mentions';
 import { problemsAttachment, textAttachment } from '../../../extension/chat/attachments';
-import { exportMarkdown } from '../../../extension/chat/export';
+import { exportMarkdown } from '../../../extension/chat/export/markdown';
 import { resolvePath, suggestPaths } from '../../../extension/chat/file-names';
 import { messagesOf } from '../../../extension/chat/prompt';
-import { widenOuterFences } from '../../../extension/protocol/fences';
-import { findMentions, mentionOf } from '../../../extension/protocol/mentions';
 import { treeOf, turn } from './turns';
 
 const viewer = new MarkdownIt({ html: true });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { exportMarkdown } from '../../../extension/chat/export';
+import { exportMarkdown } from '../../../extension/chat/export/markdown';
 import { decode, encode } from '../../../extension/chat/store/format';
 import { TurnTree } from '../../../extension/chat/turn-tree';
 import { linesOf, turn } from './turns';

@@ -2,12 +2,12 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command } from 'commander';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { addChat } from '../../../extension/cli/chat';
-import { addGraph } from '../../../extension/cli/graph';
-import { addLogits } from '../../../extension/cli/logits';
-import { addPlan } from '../../../extension/cli/plan';
+import { addChat } from '../../../extension/cli/commands/chat';
+import { addGraph } from '../../../extension/cli/commands/graph';
+import { addLogits } from '../../../extension/cli/commands/logits';
+import { addPlan } from '../../../extension/cli/commands/plan';
+import { addVerify } from '../../../extension/cli/commands/verify';
 import { converseOnTerminal } from '../../../extension/cli/terminal-prompt';
-import { addVerify } from '../../../extension/cli/verify';
 import { scratchFolder } from '../../support/scratch-folder';
 import { generation, modelInfo, ScriptedEngine } from '../../support/scripted-engine';
 

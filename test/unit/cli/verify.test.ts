@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { formatVerdict } from '../../../extension/cli/verify';
+import { formatVerdict } from '../../../extension/cli/commands/verify';
 
 describe('a verdict', () => {
   it('names the first node and device that differ', () => {

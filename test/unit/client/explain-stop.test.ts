@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { describeExit, explainFailedStart, explainStop } from '../../../extension/client/explain-stop';
-import { stampFiles, stampsLogMark } from '../../../extension/system/file-stamps';
+import { stampFiles, stampsLogMark } from '../../../extension/platform/file-stamps';
 import { scratchFolder } from '../../support/scratch-folder';
 
 const cudaAbort = (cause: string) =>

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { devicePresets } from '../../../extension/editor/pickers/device-presets';
-import { settingsAtOdds } from '../../../extension/editor/pickers/device-settings';
+import { devicePresets } from '../../../extension/editor/devices/device-presets';
+import { settingsAtOdds } from '../../../extension/editor/devices/device-settings';
 import type { DeviceInfo } from '../../../extension/protocol/engine-api';
 
 const devices = ['CUDA0', 'CUDA1', 'Vulkan0', 'cpu'].map((name): DeviceInfo => ({

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { EngineMonitor } from '../../../extension/editor/engine-monitor';
+import { EngineMonitor } from '../../../extension/client/engine-monitor';
 import { LanguageModel, type Request } from '../../../extension/editor/language-model/language-model';
 import { toEngineMessages } from '../../../extension/editor/language-model/messages';
 import { generation, modelInfo, ScriptedEngine, type Script } from '../../support/scripted-engine';

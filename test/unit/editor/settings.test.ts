@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { engineOptionNames } from '../../../extension/client/engine-options';
-import { chooseModel } from '../../../extension/editor/model-choice';
+import { chooseModel } from '../../../extension/client/model-choice';
 import type { Role } from '../../../extension/protocol/engine-api';
 import manifest from '../../../package.json';
 

@@ -1,7 +1,7 @@
 import { setImmediate as settle } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { EngineMonitor } from '../../../extension/client/engine-monitor';
 import { Suggester } from '../../../extension/editor/completion/suggester';
-import { EngineMonitor } from '../../../extension/editor/engine-monitor';
 import type { ModelInfo } from '../../../extension/protocol/engine-api';
 import { InputError } from '../../../extension/protocol/errors';
 import { generation, modelInfo, ScriptedEngine, writeUntilCancelled } from '../../support/scripted-engine';

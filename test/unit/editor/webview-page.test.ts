@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { webviewPage } from '../../../extension/editor/webview-page';
+import { webviewPage } from '../../../extension/editor/ui/webview-page';
 
 const page = () => webviewPage({ title: 'Chat', script: 'chat.js', style: 'chat.css', source: 'ours:' });
 const nonceOf = (html: string) => /<script nonce="([^"]{22,})"/.exec(html)![1];

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { withoutPrivateFacts } from '../../../extension/check/report';
-import { rememberCheck } from '../../../extension/engine/all-reduce/checks';
-import { chooseAllReduce } from '../../../extension/engine/all-reduce/choose';
+import { rememberCheck } from '../../../extension/engine/devices/all-reduce/checks';
+import { chooseAllReduce } from '../../../extension/engine/devices/all-reduce/choose';
 import { scratchFolder } from '../../support/scratch-folder';
 
 const named = (...names: string[]) => names.map((name) => ({ name, backendName: name, share: 1, threads: 1 }));

@@ -1,12 +1,12 @@
 import { utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { adviseOnCuda } from '../../../extension/engine/backends/cuda-advice';
-import { markDevices } from '../../../extension/engine/backends/mark-devices';
-import { remembered } from '../../../extension/engine/backends/remembered';
-import { chooseDevices, describeDevices } from '../../../extension/engine/devices';
-import { spareMemory } from '../../../extension/engine/fit/memory';
-import { nativeOptions } from '../../../extension/engine/native-options';
+import { adviseOnCuda } from '../../../extension/engine/devices/backends/cuda-advice';
+import { markDevices } from '../../../extension/engine/devices/backends/mark-devices';
+import { remembered } from '../../../extension/engine/devices/backends/remembered';
+import { chooseDevices, describeDevices } from '../../../extension/engine/devices/devices';
+import { spareMemory } from '../../../extension/engine/placement/fit/memory';
+import { nativeOptions } from '../../../extension/engine/placement/native-options';
 import pin from '../../../native/llama.json';
 import { scratchFolder } from '../../support/scratch-folder';
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { blame } from '../../../extension/engine/blame';
+import { blame } from '../../../extension/engine/inspect/blame';
 import type { Snapshot } from '../../../extension/protocol/snapshot';
 
 const names = ['', ' (view)', 'norm', 'norm-1', 'norm-10', 'Kcur-0', 'Kcur-0 (view)', 'a.b[*', 'tied', 'tied'];

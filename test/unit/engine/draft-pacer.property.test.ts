@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { DraftPacer } from '../../../extension/engine/draft-pacer';
+import { DraftPacer } from '../../../extension/engine/scheduler/draft-pacer';
 
 it('never allows more than the longest draft, and after any history returns to it for a drafter that is right', () => {
   const share = fc.constantFrom(0, 0, 0.3, 0.7, 1);

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { DraftPacer } from '../../../extension/engine/draft-pacer';
+import { DraftPacer } from '../../../extension/engine/scheduler/draft-pacer';
 
 /** The drafts' lengths, step by step, from a drafter that always uses its allowance. */
 function pace(pacer: DraftPacer, steps: number, accept: (drafted: number) => number): number[] {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { fillInOf } from '../../../extension/engine/fill-in';
-import { tokenizeParts } from '../../../extension/engine/parts';
+import { fillInOf } from '../../../extension/engine/prompt/fill-in';
+import { tokenizeParts } from '../../../extension/engine/prompt/parts';
 
 const starCoder = ['<fim_prefix>', '<fim_suffix>', '<fim_middle>', '<filename>'];
 const mistral = ['[PREFIX]', '[SUFFIX]', '[MIDDLE]'];

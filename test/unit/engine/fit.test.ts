@@ -2,7 +2,7 @@ import { truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import type { NativeOptions } from '../../../extension/engine/addon';
-import { optionsThatFit } from '../../../extension/engine/fit/fit';
+import { optionsThatFit } from '../../../extension/engine/placement/fit/fit';
 import { scratchFolder } from '../../support/scratch-folder';
 
 const GiB = 2 ** 30;

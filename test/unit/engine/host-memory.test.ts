@@ -1,5 +1,5 @@
 import { expect, it, vi } from 'vitest';
-import { refuseContextBeyondHost } from '../../../extension/engine/fit/host';
+import { refuseContextBeyondHost } from '../../../extension/engine/placement/fit/host';
 
 const GiB = 2 ** 30;
 vi.mock('node:os', () => ({ freemem: () => 16 * 2 ** 30 }));

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, it, vi } from 'vitest';
-import { ModelPool } from '../../../extension/engine/model-pool';
-import { Workers } from '../../../extension/engine/workers';
+import { Workers } from '../../../extension/engine/devices/workers';
+import { ModelPool } from '../../../extension/engine/pool/model-pool';
 
 it('measures the free memory only once a load that was given up has let go of its own', async () => {
   const GiB = 2 ** 30;

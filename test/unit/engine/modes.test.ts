@@ -3,12 +3,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import type { NativeOptions } from '../../../extension/engine/addon';
-import { arrangements } from '../../../extension/engine/modes/arrangements';
-import { withModeChosen } from '../../../extension/engine/modes/automatic';
-import { pickFastest } from '../../../extension/engine/modes/tune';
-import { rememberWinner } from '../../../extension/engine/modes/winners';
+import { arrangements } from '../../../extension/engine/placement/modes/arrangements';
+import { withModeChosen } from '../../../extension/engine/placement/modes/automatic';
+import { pickFastest } from '../../../extension/engine/placement/modes/tune';
+import { rememberWinner } from '../../../extension/engine/placement/modes/winners';
+import { userDataFolder } from '../../../extension/platform/paths';
 import type { EngineConfig } from '../../../extension/protocol/engine-config';
-import { userDataFolder } from '../../../extension/system/user-data';
 
 const GiB = 2 ** 30;
 const cpu = { name: 'CPU', kind: 'cpu' as const, freeBytes: 64 * GiB, totalBytes: 64 * GiB, description: '' };

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { nativeOptions } from '../../../extension/engine/native-options';
+import { nativeOptions } from '../../../extension/engine/placement/native-options';
 import type { DeviceInfo } from '../../../extension/protocol/engine-api';
 import type { EngineConfig } from '../../../extension/protocol/engine-config';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it, vi } from 'vitest';
-import { renderWhatFits } from '../../../extension/engine/chat/omit';
+import { renderWhatFits } from '../../../extension/engine/prompt/omit';
 
 const context = 1000;
 const limit = 750;

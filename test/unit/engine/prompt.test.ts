@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { withTokenizedPrompt } from '../../../extension/engine/prompt';
+import { withTokenizedPrompt } from '../../../extension/engine/prompt/tokenize';
 
 /** Its template gives a token for each character, and 100 more for each message. */
 function scene(turns: number, characters: number) {

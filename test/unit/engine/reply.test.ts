@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { Reply } from '../../../extension/engine/chat/reply';
+import { Reply } from '../../../extension/engine/output/reply';
 
 /** What a client that follows the progress shows, which must be what the reply ends as. */
 function write(chunks: string[], parser?: ConstructorParameters<typeof Reply>[0]) {

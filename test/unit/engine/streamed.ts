@@ -1,4 +1,4 @@
-import { TextStream } from '../../../extension/engine/text-stream';
+import { TextStream } from '../../../extension/engine/output/text-stream';
 
 /** All that a text stream shows of these tokens. */
 export function streamed(pieces: Uint8Array[], stops: string[]) {

@@ -2,8 +2,8 @@
 
 import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { Reply } from '../../../extension/engine/chat/reply';
-import { TextBatcher } from '../../../extension/engine/text-batcher';
+import { Reply } from '../../../extension/engine/output/reply';
+import { TextBatcher } from '../../../extension/engine/output/text-batcher';
 import { streamed } from './streamed';
 
 afterEach(() => void vi.useRealTimers());

@@ -1,5 +1,5 @@
 import { afterEach, expect, it, vi } from 'vitest';
-import { TextBatcher } from '../../../extension/engine/text-batcher';
+import { TextBatcher } from '../../../extension/engine/output/text-batcher';
 
 afterEach(() => vi.useRealTimers());
 

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { warningsFor } from '../../../extension/engine/warnings';
+import { warningsFor } from '../../../extension/engine/pool/warnings';
 
 const warnings = (header: Record<string, string>) =>
   warningsFor(

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
-import { stallTimeoutMs, unlessStalled } from '../../../extension/engine/watchdog';
+import { stallTimeoutMs, unlessStalled } from '../../../extension/engine/scheduler/watchdog';
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());

@@ -1,9 +1,9 @@
 import { expect, it, vi } from 'vitest';
-import { Workers } from '../../../extension/engine/workers';
+import { Workers } from '../../../extension/engine/devices/workers';
 
 const lookup = vi.hoisted(() => vi.fn());
 vi.mock('node:dns/promises', () => ({ lookup }));
-vi.mock('../../../extension/system/worker-probe', () => ({ probeWorker: async () => '' }));
+vi.mock('../../../extension/platform/workers/probe', () => ({ probeWorker: async () => '' }));
 
 it('keeps to one connection to a worker whose name resolves differently each time', async () => {
   lookup.mockImplementation(async () => ({ address: `192.0.2.${lookup.mock.calls.length}` }));

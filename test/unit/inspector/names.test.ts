@@ -1,8 +1,8 @@
 // A model or a snapshot may come from anyone. The page and its SVG are tested in a browser, and DOT in dot.test.ts.
 
 import { expect, it } from 'vitest';
+import { printable, printableLines } from '../../../extension/base/text';
 import { formatSnapshot } from '../../../extension/cli/snapshot-table';
-import { printable, printableLines } from '../../../extension/protocol/text';
 import { Timings } from '../../../webview/inspector/measure/timings';
 import { toPerfetto } from '../../../webview/inspector/share/perfetto';
 import { attentionModel, withEveryText } from './sketch';

@@ -9,9 +9,9 @@ import { readGgufFile } from '../../../extension/models/gguf/file';
 import { chooseFiles } from '../../../extension/models/hub/choose-files';
 import { parseReference } from '../../../extension/models/hub/reference';
 import type { HubFile } from '../../../extension/models/hub/repository';
+import { nameOfModelFile, withoutPart } from '../../../extension/models/identity/file-name';
 import { readParts } from '../../../extension/models/split-model';
 import { InputError } from '../../../extension/protocol/errors';
-import { nameOfModelFile, withoutPart } from '../../../extension/protocol/model-name';
 import { refusal, scratchFolder, writeBareModel } from './files';
 
 const textOf = (...units: string[]) => fc.string({ unit: fc.constantFrom(...units), minLength: 1, maxLength: 5 });

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
+import { formatInteger } from '../../../extension/base/text';
 import type { ChatState } from '../../../extension/protocol/chat-view';
-import { formatInteger } from '../../../extension/protocol/text';
 import { Icon } from '../../common/icon';
 import { runCommand } from '../host';
 

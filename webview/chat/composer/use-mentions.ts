@@ -1,7 +1,7 @@
 import type { RefObject } from 'preact';
 import { useRef, useState } from 'preact/hooks';
+import { mentionOf, unfinishedMention } from '../../../extension/base/mentions';
 import type { FileSuggestion } from '../../../extension/protocol/chat-view';
-import { mentionOf, unfinishedMention } from '../../../extension/protocol/mentions';
 import { host, useMessage } from '../host';
 
 export interface Mentions {

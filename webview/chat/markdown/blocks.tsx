@@ -1,6 +1,6 @@
 import MarkdownIt, { type Token } from 'markdown-it';
 import { h, type ComponentChild } from 'preact';
-import { widenOuterFences } from '../../../extension/protocol/fences';
+import { widenOuterFences } from '../../../extension/base/fences';
 import { CodeBlock } from './code-block';
 
 /** A top-level paragraph, list, table or the like. */

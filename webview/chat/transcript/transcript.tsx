@@ -1,7 +1,7 @@
 import { Fragment, type VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { formatInteger } from '../../../extension/base/text';
 import type { ChatActivity, ChatTurn } from '../../../extension/protocol/chat-view';
-import { formatInteger } from '../../../extension/protocol/text';
 import type { EditKeeper } from '../composer/use-draft';
 import { Notice } from '../notice';
 import type { View } from '../use-view';

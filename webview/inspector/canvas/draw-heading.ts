@@ -1,4 +1,4 @@
-import { formatBytes } from '../../../extension/protocol/bytes';
+import { formatBytes } from '../../../extension/base/bytes';
 import { headingSize } from '../scene/metrics';
 import type { Frame } from '../scene/scene';
 import { formatFallbacks, formatTraffic, summarise } from '../step/summary';

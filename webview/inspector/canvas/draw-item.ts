@@ -1,4 +1,4 @@
-import { formatBytes } from '../../../extension/protocol/bytes';
+import { formatBytes } from '../../../extension/base/bytes';
 import { formatShape, type SnapshotNode } from '../../../extension/protocol/snapshot';
 import type { Card, CollectiveItem, Item, Port } from '../scene/diagram';
 import { cardBodyHeight, type Box } from '../scene/metrics';

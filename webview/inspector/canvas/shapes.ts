@@ -1,6 +1,6 @@
 import type { Selection } from 'd3';
+import { printable, printableLines } from '../../../extension/base/text';
 import type { SnapshotCollective } from '../../../extension/protocol/snapshot';
-import { printable, printableLines } from '../../../extension/protocol/text';
 import type { Box } from '../scene/metrics';
 import type { Scene } from '../scene/scene';
 import type { StateKind } from '../step/format';

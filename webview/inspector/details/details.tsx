@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { formatBytes } from '../../../extension/protocol/bytes';
+import { formatBytes } from '../../../extension/base/bytes';
 import { elementCount, formatShape, type SnapshotNode } from '../../../extension/protocol/snapshot';
 import { IconButton } from '../../common/toolkit';
 import { glyphOf } from '../canvas/shapes';

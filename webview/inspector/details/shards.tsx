@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import { formatBytes } from '../../../extension/protocol/bytes';
+import { formatBytes } from '../../../extension/base/bytes';
+import { formatInteger } from '../../../extension/base/text';
 import { formatShape, type SnapshotNode, type SnapshotShard } from '../../../extension/protocol/snapshot';
-import { formatInteger } from '../../../extension/protocol/text';
 import { deviceColour } from '../canvas/colouring';
 import type { Load } from '../measure/timings';
 import { Link } from '../panels/link';

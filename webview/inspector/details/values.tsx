@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
+import { formatInteger } from '../../../extension/base/text';
 import type { Values } from '../../../extension/protocol/measurements';
 import type { SnapshotNode } from '../../../extension/protocol/snapshot';
-import { formatInteger } from '../../../extension/protocol/text';
 import { Button } from '../../common/toolkit';
 import { canMeasure } from '../feed/feed';
 import type { Line } from '../feed/use-feed';

@@ -1,6 +1,6 @@
 import { max, sum } from 'd3';
 import type { VNode } from 'preact';
-import { formatBytes } from '../../../extension/protocol/bytes';
+import { formatBytes } from '../../../extension/base/bytes';
 import { isOverCapacity, usedBytes, type Snapshot } from '../../../extension/protocol/snapshot';
 import { Button } from '../../common/toolkit';
 import type { Baseline } from '../feed/feed';

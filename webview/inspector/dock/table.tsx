@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { formatInteger } from '../../../extension/protocol/text';
+import { formatInteger } from '../../../extension/base/text';
 import { Link } from '../panels/link';
 import { scrollWithin } from './scroll';
 

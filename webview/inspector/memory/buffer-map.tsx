@@ -1,9 +1,9 @@
 import { least, pointer, select, zoom, zoomIdentity, type D3ZoomEvent } from 'd3';
 import type { VNode } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { formatBytes } from '../../../extension/protocol/bytes';
+import { formatBytes } from '../../../extension/base/bytes';
+import { formatInteger } from '../../../extension/base/text';
 import type { SnapshotNode } from '../../../extension/protocol/snapshot';
-import { formatInteger } from '../../../extension/protocol/text';
 import { boxPath } from '../canvas/shapes';
 import { shorten } from '../canvas/text';
 import { formatName, stateKinds } from '../step/format';

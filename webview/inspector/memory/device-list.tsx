@@ -1,7 +1,7 @@
 import { groups } from 'd3';
 import type { VNode } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
-import { formatBytes } from '../../../extension/protocol/bytes';
+import { formatBytes } from '../../../extension/base/bytes';
 import { isOverCapacity, type SnapshotBuffer, type SnapshotNode } from '../../../extension/protocol/snapshot';
 import type { Colouring } from '../canvas/colouring';
 import { scrollWithin } from '../dock/scroll';

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
-import { formatBytes } from '../../../extension/protocol/bytes';
+import { formatBytes } from '../../../extension/base/bytes';
+import { formatInteger } from '../../../extension/base/text';
 import type { SnapshotBuffer, SnapshotNode } from '../../../extension/protocol/snapshot';
-import { formatInteger } from '../../../extension/protocol/text';
 import type { Colouring } from '../canvas/colouring';
 import { Table } from '../dock/table';
 import { Link } from '../panels/link';

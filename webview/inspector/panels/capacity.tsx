@@ -1,6 +1,6 @@
 import { max } from 'd3';
 import type { VNode } from 'preact';
-import { formatBytes } from '../../../extension/protocol/bytes';
+import { formatBytes } from '../../../extension/base/bytes';
 import { isOverCapacity, usedBytes, type SnapshotDevice } from '../../../extension/protocol/snapshot';
 import './capacity.css';
 

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { formatBytes } from '../../../extension/protocol/bytes';
+import { formatBytes } from '../../../extension/base/bytes';
 import { isOverCapacity, type Snapshot } from '../../../extension/protocol/snapshot';
 import { formatCount } from '../step/format';
 import { formatFallbacks, formatTraffic } from '../step/summary';

@@ -1,6 +1,6 @@
-import { formatBytes } from '../../../extension/protocol/bytes';
+import { formatBytes } from '../../../extension/base/bytes';
+import { printable } from '../../../extension/base/text';
 import { formatShape, type SnapshotNode } from '../../../extension/protocol/snapshot';
-import { printable } from '../../../extension/protocol/text';
 import {
   formatCollective,
   formatName,

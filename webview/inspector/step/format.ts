@@ -1,10 +1,10 @@
+import { formatInteger } from '../../../extension/base/text';
 import {
   formatShape,
   type Snapshot,
   type SnapshotCollective,
   type SnapshotNode,
 } from '../../../extension/protocol/snapshot';
-import { formatInteger } from '../../../extension/protocol/text';
 import { at } from './at';
 
 export type StateKind = SnapshotNode['split']['kind'];

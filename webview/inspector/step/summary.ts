@@ -1,5 +1,5 @@
 import { flatRollup, sum } from 'd3';
-import { formatBytes } from '../../../extension/protocol/bytes';
+import { formatBytes } from '../../../extension/base/bytes';
 import type { SnapshotCollective } from '../../../extension/protocol/snapshot';
 import { formatCount, stateKinds, type StateKind } from './format';
 import type { Section } from './sections';

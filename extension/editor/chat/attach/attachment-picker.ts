@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Attachment } from '../../../chat/turn';
-import { withoutIcons } from '../../label-text';
-import { startingFolder } from '../../save-dialog';
+import { withoutIcons } from '../../ui/label-text';
+import { startingFolder } from '../../ui/save-dialog';
 import { currentEditor, nameOf } from '../current-editor';
 import type { AttachmentReader } from './attachment-reader';
 

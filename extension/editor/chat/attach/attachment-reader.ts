@@ -4,7 +4,7 @@ import { attachmentsFor, type CodeTask } from '../../../chat/code-tasks';
 import { assertAttachable, assertSize } from '../../../chat/limits';
 import type { Asked, Attachment, TextAttachment } from '../../../chat/turn';
 import { InputError } from '../../../protocol/errors';
-import { confirm } from '../../confirm';
+import { confirm } from '../../ui/confirm';
 import type { WorkspacePrivacy } from '../../workspace-privacy';
 import { currentEditor, nameOf } from '../current-editor';
 import { definitionAt } from './definition';

@@ -2,10 +2,10 @@ import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { resolvePath, suggestPaths } from '../../../chat/file-names';
+import type { ReadMention } from '../../../chat/panel/message-box';
 import type { FileSuggestion } from '../../../protocol/chat-view';
 import type { WorkspacePrivacy } from '../../workspace-privacy';
 import { allTabs, nameOf } from '../current-editor';
-import type { ReadMention } from '../message-box';
 import type { AttachmentReader } from './attachment-reader';
 
 const maxFiles = 50_000;

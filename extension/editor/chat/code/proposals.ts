@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { applyCode, differenceOf, type Focus } from '../../../chat/apply/apply-code';
+import { Owner } from '../../../base/disposable';
+import { Topic } from '../../../base/emitter';
+import type { Code } from '../../../chat/panel/controller';
 import type { Turn } from '../../../chat/turn';
+import { applyCode, differenceOf, type Focus } from '../../../edits/apply-code';
 import { InputError } from '../../../protocol/errors';
-import { Owner } from '../../owner';
-import { Topic } from '../../topic';
-import type { Code } from '../chat-controller';
 import { allTabs, nameOf, proposalScheme } from '../current-editor';
 import { openAsNewFile } from './insert-code';
 import { pickTarget } from './target-picker';

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import type { Focus } from '../../../chat/apply/apply-code';
-import { targetsOf, type Target } from '../../../chat/apply/targets';
 import type { Turn } from '../../../chat/turn';
-import { withoutIcons } from '../../label-text';
+import type { Focus } from '../../../edits/apply-code';
+import { targetsOf, type Target } from '../../../edits/targets';
+import { withoutIcons } from '../../ui/label-text';
 import { currentEditor, nameOf } from '../current-editor';
 
 interface OpenTarget {

@@ -1,6 +1,6 @@
 import { setImmediate as settle } from 'node:timers/promises';
 import { describe, expect, it, vi } from 'vitest';
-import { EngineMonitor } from '../../../../extension/editor/engine-monitor';
+import { EngineMonitor } from '../../../../extension/client/engine-monitor';
 import { EngineSource } from '../../../../extension/editor/inspector/engine-source';
 import { onFailedNode } from '../../../../extension/editor/inspector/failure-watch';
 import { InspectorFeed, type FileDialogs } from '../../../../extension/editor/inspector/feed';

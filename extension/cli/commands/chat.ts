@@ -1,0 +1,97 @@
+import type { Command } from 'commander';
+import { Conversation, type SendOptions } from '../../chat/conversation';
+import { isAnswered } from '../../chat/turn';
+import type { Engine } from '../../client/engine-client';
+import { InputError } from '../../protocol/errors';
+import { readAttachments, standardInput } from '../attached-files';
+import { configFrom, withEngineFlags, type EngineFlags } from '../engine-flags';
+import { readImageFile } from '../image-file';
+import { loadModel } from '../load-model';
+import { integerFrom, nonNegativeNumber } from '../numbers';
+import { print, printJson } from '../output';
+import { note, showEngineProgress } from '../progress';
+import { readLines } from '../read-text';
+import { starterOnOffer } from '../starter';
+import { converseOnTerminal, type Ask } from '../terminal-prompt';
+
+interface Flags extends EngineFlags {
+  maxTokens?: number;
+  temperature?: number;
+  seed?: number;
+  file?: string[];
+  image?: string[];
+  json?: boolean;
+}
+
+const collect = (path: string, paths: string[] = []): string[] => [...paths, path];
+
+export function addChat(program: Command, engine: Engine): void {
+  const command = program
+    .command('chat')
+    .description('answer a prompt, or hold a conversation if none is given')
+    .argument('[prompt]')
+    .option('--max-tokens <n>', 'the longest reply', integerFrom(1))
+    .option('--temperature <t>', '0 always picks the likeliest token', nonNegativeNumber)
+    .option('--seed <s>', 'makes sampling repeatable', integerFrom(0, 2 ** 32 - 2))
+    .option(
+      '--draft <ngram|mtp|off|path>',
+      'what guesses tokens ahead; a path is a drafter (default: ngram where it pays)',
+    )
+    .option('--file <path>', 'a text file for the first prompt, or - for standard input; may be repeated', collect)
+    .option('--image <file>', 'an image for the first prompt; may be repeated', collect)
+    .option('--projector <path>', "the model's vision projector (default: the one beside it)")
+    .option('--json', 'print each reply as a line of JSON, with its token counts');
+
+  withEngineFlags(command).action(async (prompt: string | undefined, flags: Flags) => {
+    if (prompt?.trim() === '')
+      throw new InputError('The prompt is empty. Give some text, or no prompt for a conversation.');
+    if (prompt === undefined && flags.file?.includes(standardInput))
+      throw new InputError('--file - takes all of standard input, which leaves none for questions. Give a prompt.');
+    const attachments = await readAttachments(flags.file ?? []);
+    const images = await Promise.all((flags.image ?? []).map(readImageFile));
+    const config = await configFrom(flags, starterOnOffer, images.length > 0 ? ['images'] : []);
+    const conversation = new Conversation(engine);
+    const { maxTokens, temperature, seed, json = false } = flags;
+    const ask: Ask = (question, signal) => {
+      // The model never reads an unanswered turn again, nor what was attached to it.
+      const firstOnly = conversation.turns.some(isAnswered) ? {} : { attachments, images };
+      return answer(conversation, question, { config, maxTokens, temperature, seed, ...firstOnly, signal }, json);
+    };
+
+    const model = await loadModel(engine, { config, role: 'chat' });
+    if (images.length > 0 && model.vision !== true) throw new InputError(model.vision);
+    if (config.draft && model.drafter.reason) note(`Drafting is off. ${model.drafter.reason}`);
+    if (prompt !== undefined) return ask(prompt);
+    if (!process.stdin.isTTY) return askEachLine(ask);
+
+    note(`${model.name} on ${model.devices.join(', ')}. Ctrl+C stops a reply; Ctrl+D leaves.`);
+    await converseOnTerminal(ask);
+  });
+}
+
+async function answer(
+  conversation: Conversation,
+  question: string,
+  options: SendOptions,
+  json: boolean,
+): Promise<void> {
+  const generation = await conversation
+    .send(question, {
+      ...options,
+      onProgress: (progress) =>
+        progress.kind === 'text' && !json ? print(progress.text) : showEngineProgress(progress),
+    })
+    .finally(() => {
+      if (!json && conversation.turns.slice(-1).some(isAnswered)) print('\n');
+    });
+  if (json) printJson(generation);
+  if (generation.omittedMessages > 0)
+    note(`The oldest ${generation.omittedMessages} messages no longer fit in the context.`);
+  if (generation.finish === 'context') note('The reply was cut off because the context is full. Raise --context.');
+}
+
+async function askEachLine(ask: Ask): Promise<void> {
+  for await (const line of readLines(process.stdin, 'Standard input')) {
+    if (line.trim() !== '') await ask(line);
+  }
+}

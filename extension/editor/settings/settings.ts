@@ -1,0 +1,89 @@
+import * as vscode from 'vscode';
+import type { SessionSettings } from '../../chat/session';
+import { parseChatSettings } from '../../chat/settings';
+import { resolveUserPath } from '../../client/engine-options';
+import { chooseModel, type ModelChoice } from '../../client/model-choice';
+import type { ChatSettingName } from '../../protocol/chat-settings';
+import type { Role } from '../../protocol/engine-api';
+import type { EngineConfig } from '../../protocol/engine-config';
+import { layersOf, readSetting, section } from './setting-values';
+
+/** Read afresh for every request, so that a change needs no reload. */
+export function readModelChoice(role: Role): ModelChoice {
+  return chooseModel(role, readIfSet);
+}
+
+/** How another model would run, without the files that belong to the selected one. */
+export function readConfigFor(model: string): EngineConfig | undefined {
+  const choice = chooseModel('completion', (name) => {
+    if (name === 'completion.model') return model;
+    return name === 'completion.devices' ? undefined : readIfSet(name);
+  });
+  return choice.kind === 'chosen' ? choice.config : undefined;
+}
+
+/** A default, such as `auto`, leaves the choice to the engine. */
+function readIfSet(name: string): unknown {
+  const value = readSetting(name);
+  return value === layersOf(name).defaultValue ? undefined : value;
+}
+
+export function readIdleMinutes(): number {
+  return Number(readSetting('unloadAfter'));
+}
+
+export function readModelFolders(): string[] {
+  const folders = [readSetting('modelFolders')].flat();
+  return folders.flatMap((folder) =>
+    typeof folder === 'string' && folder.trim() ? resolveUserPath(folder.trim()) : [],
+  );
+}
+
+let chatWrites: Promise<unknown> = Promise.resolve();
+
+export const chatSettings: SessionSettings = {
+  written: () => chatWrites,
+  readModelChoice: () => readModelChoice('chat'),
+  readChatSettings: () => parseChatSettings((name) => readSetting(`chat.${name}`)),
+};
+
+/** Writes it where it is set, so that the change takes effect. Undefined goes back to the model's own. */
+export async function writeChatSetting(name: ChatSettingName, value: string | number | undefined): Promise<void> {
+  const { Global, Workspace } = vscode.ConfigurationTarget;
+  const target = layersOf(`chat.${name}`).workspaceValue === undefined ? Global : Workspace;
+  const write = vscode.workspace.getConfiguration(section).update(`chat.${name}`, value, target);
+  chatWrites = Promise.allSettled([chatWrites, write]).then(() => undefined);
+  await write;
+}
+
+/** As typed; in settings.json that may also be an array. */
+export function readDevices(): string {
+  return String((readSetting('devices') as string | string[] | null) ?? '');
+}
+
+/** Undefined restores the default. */
+export async function writeSetting(
+  name: keyof EngineConfig | 'completion.model' | 'modelFolders',
+  value: string | string[] | undefined,
+): Promise<void> {
+  await vscode.workspace.getConfiguration(section).update(name, value, vscode.ConfigurationTarget.Global);
+}
+
+export async function resetSettings(names: (keyof EngineConfig)[]): Promise<void> {
+  for (const name of names) await writeSetting(name, undefined);
+}
+
+export function onSettingsChanged(listener: () => void): vscode.Disposable {
+  return vscode.Disposable.from(
+    vscode.workspace.onDidChangeConfiguration((event) => {
+      if (event.affectsConfiguration(section)) listener();
+    }),
+    vscode.workspace.onDidGrantWorkspaceTrust(listener),
+  );
+}
+
+export async function openSettings(query: string): Promise<void> {
+  // In a remote window, the User tab hides the settings of machine scope, which are most of ours.
+  const command = vscode.env.remoteName ? 'workbench.action.openRemoteSettings' : 'workbench.action.openSettings';
+  await vscode.commands.executeCommand(command, { query });
+}

@@ -1,0 +1,103 @@
+import { isRemoteDevice } from '../../../platform/workers/address';
+import {
+  cudaPaths,
+  generalPaths,
+  hasPassed,
+  type AllReduceChoice,
+  type Candidate,
+  type Path,
+  type SumTimes,
+} from '../../../protocol/all-reduce';
+import { backendOf } from '../../../protocol/engine-api';
+import type { EngineConfig } from '../../../protocol/engine-config';
+import { InputError } from '../../../protocol/errors';
+import type { Addon, NativeOptions } from '../../addon';
+import { recallCheck } from './checks';
+
+type Machine = Pick<Addon, 'devices' | 'tryPath'>;
+type Trial = (name: Path) => Promise<Candidate>;
+
+/** A typical turn reads 2,000 tokens and writes 500. */
+const turnCost = ({ microseconds, promptMicroseconds }: SumTimes): number =>
+  500 * microseconds + (2000 / 512) * promptMicroseconds;
+
+/** The path that the configuration forces, or else the fastest that passes its trial on these devices. */
+export async function chooseAllReduce(
+  { allReduce = 'auto', cudaFastPaths = 'auto' }: EngineConfig,
+  options: NativeOptions,
+  machine: Machine,
+): Promise<AllReduceChoice> {
+  const { mode, devices } = options;
+  if (mode !== 'tensor' || devices.length < 2) return { chosen: null, candidates: [] };
+  const trial = trialOn(options, machine);
+  const areCuda = devices.every((device) => backendOf(device) === 'CUDA');
+
+  const forced = { on: [...cudaPaths.peer, ...cudaPaths.pinned], host: cudaPaths.pinned, auto: [], off: [] };
+  const candidates = await untilOnePasses(areCuda ? forced[cudaFastPaths] : [], trial);
+  const passed = candidates.find(hasPassed);
+  if (passed) return { chosen: passed.name, candidates };
+
+  if (allReduce !== 'auto' && allReduce !== 'host') candidates.push(await insistOn(allReduce, trial));
+  if (allReduce !== 'auto') return { chosen: allReduce, candidates };
+
+  // CPU shards sum in place in the host's memory, and all that workers exchange passes through the host anyway.
+  const areCpus = devices.every(({ backendName }) => backendName === 'CPU');
+  if (areCpus || devices.some(({ name }) => isRemoteDevice(name))) return { chosen: 'host', candidates };
+
+  candidates.push(...(await tryAll(options, machine, areCuda && cudaFastPaths === 'auto')));
+  const [fastest] = candidates.filter(hasPassed).sort((a, b) => turnCost(a) - turnCost(b));
+  return { chosen: fastest?.name ?? 'host', candidates };
+}
+
+/** Adds the general paths that choosing had no need to try. */
+export async function withAllCandidates(
+  { chosen, candidates }: AllReduceChoice,
+  options: NativeOptions,
+  machine: Machine,
+): Promise<AllReduceChoice> {
+  const untried = chosen ? generalPaths.filter((path) => !candidates.some(({ name }) => name === path)) : [];
+  const all = [...candidates];
+  for (const name of untried) all.push(await trialOn(options, machine)(name));
+  return { chosen, candidates: all };
+}
+
+const trialOn =
+  ({ devices, allReduceBits }: NativeOptions, machine: Machine): Trial =>
+  async (name) => ({ name, ...(await machine.tryPath({ devices, allReduce: name, allReduceBits })) });
+
+async function insistOn(name: Path, trial: Trial): Promise<Candidate> {
+  const candidate = await trial(name);
+  if (hasPassed(candidate)) return candidate;
+  throw new InputError(
+    `The all-reduce "${name}" cannot be used, since ${candidate.refusal}. Choose another, or leave it to auto.`,
+  );
+}
+
+async function untilOnePasses(names: readonly Path[], trial: Trial): Promise<Candidate[]> {
+  const candidates: Candidate[] = [];
+  for (const name of names) {
+    if (!candidates.some(hasPassed)) candidates.push(await trial(name));
+  }
+  return candidates;
+}
+
+/** One after another, since they are timed. */
+async function tryAll(options: NativeOptions, machine: Machine, mayUseKernels: boolean): Promise<Candidate[]> {
+  const trial = trialOn(options, machine);
+  const host = await trial('host');
+  // Then the cards are most likely full, and the others would be condemned for that.
+  if (!hasPassed(host)) return [host];
+
+  const { passed, failed } = await recallCheck(options.devices, machine);
+  const candidates: Candidate[] = [host];
+  for (const name of ['copies', 'backend'] as const) {
+    const refusal = 'it failed the last check of these cards';
+    candidates.push(failed.includes(name) ? { name, refusal, isFault: true } : await trial(name));
+  }
+  for (const names of mayUseKernels ? Object.values(cudaPaths) : []) {
+    const vouched = names.filter((name) => passed.includes(name));
+    const unchecked = { name: names[0], refusal: 'it has not passed a check of these cards' };
+    candidates.push(...(vouched.length > 0 ? await untilOnePasses(vouched, trial) : [unchecked]));
+  }
+  return candidates;
+}

@@ -1,0 +1,48 @@
+// Measures a step that has run by running it again in a context of its own, so the conversation's cache is only read.
+
+import type { Params } from '../../protocol/engine-api';
+import { InputError } from '../../protocol/errors';
+import type { Profile, Values } from '../../protocol/measurements';
+import type { NativeContext, NativeReading } from '../addon';
+import type { LoadedModel } from '../pool/loaded-model';
+import type { Job } from '../rpc/job';
+import type { Step } from '../scheduler/stepper';
+
+export async function profile(model: LoadedModel, request: Params<'profile'>, job: Job): Promise<Profile> {
+  const spans = await replay(model, request, job, (context, step) => context.profile(step.tokens, step.outputs));
+  return { duration: spans.reduce((end, { start, duration }) => Math.max(end, start + duration), 0), spans };
+}
+
+export async function readValues(model: LoadedModel, request: Params<'values'>, job: Job): Promise<Values> {
+  const readings = await replay(model, request, job, (context, step) =>
+    context.values(step.tokens, step.outputs, request.node),
+  );
+  return readings.map(toValues);
+}
+
+async function replay<Result>(
+  model: LoadedModel,
+  { role, phase }: Params<'profile'>,
+  job: Job,
+  measure: (context: NativeContext, step: Step) => Promise<Result>,
+): Promise<Result> {
+  const context = await model.steps.take(() => model.openContextFor(role));
+  try {
+    const step = await model.sequence(role).fork(context, phase, job);
+    if (!step) throw new InputError('No such step has run yet. Send a chat message or type some code first.');
+    return await model.steps.take(() => measure(context, step));
+  } finally {
+    context.dispose();
+  }
+}
+
+function toValues({ min, max, sum, sample, ...counts }: NativeReading): Values[number] {
+  const finite = counts.elements - counts.nans - counts.infinities;
+  return {
+    ...counts,
+    range: finite > 0 ? { min, max, mean: sum / finite } : null,
+    sample: sample.map((value) =>
+      Number.isFinite(value) ? value : (String(value) as 'NaN' | 'Infinity' | '-Infinity'),
+    ),
+  };
+}

@@ -1,0 +1,76 @@
+import { nameOfModel } from '../../models/identity/model-name';
+import type { Params } from '../../protocol/engine-api';
+import type { EngineConfig } from '../../protocol/engine-config';
+import { InputError, isInputError, messageOf } from '../../protocol/errors';
+import type { Snapshot } from '../../protocol/snapshot';
+import type { Addon, NativeOptions, NativeSnapshot } from '../addon';
+import { optionsThatFit, type FittedOptions } from '../placement/fit/fit';
+import { findShortfall, totalMemory } from '../placement/fit/memory';
+import { imaginedOptions } from '../placement/imagined-cards';
+import { withModeChosen } from '../placement/modes/automatic';
+import { nativeOptions } from '../placement/native-options';
+import type { LoadedModel } from '../pool/loaded-model';
+import type { Job } from '../rpc/job';
+import { blame } from './blame';
+
+export async function plan(addon: Addon, { config, batch, imagined, keepGoing }: Params<'plan'>): Promise<Snapshot> {
+  const options = imagined ? imaginedOptions(config) : await optionsToShow(config, addon);
+  const step = await (keepGoing ? planPastLimit(addon, options, batch) : addon.plan(options, batch));
+  const failure = step.failure ?? (config.memory && findShortfall(step.devices, config.memory));
+  if (failure && !keepGoing) throw new InputError(failure.message);
+  return complete({ ...step, failure }, 'planned', { addon, config, options });
+}
+
+export async function inspect(model: LoadedModel, request: Params<'inspect'>, job: Job): Promise<Snapshot> {
+  const { config, role, phase } = request;
+  const { addon, options } = model;
+  const sequence = model.sequence(role);
+  const live = await sequence.snapshot(phase, job);
+  const step = live ?? (await addon.plan(options, phase === 'prompt' ? sequence.chunk : 1));
+  return complete(step, live ? 'live' : 'planned', { addon, config, options });
+}
+
+export async function planText(addon: Addon, config: EngineConfig): Promise<string> {
+  const options = await optionsThatFit(config, addon, 'plan');
+  if (options.mode !== 'tensor') {
+    throw new InputError(`There is no plan in ${options.mode} mode. List several devices, and use tensor mode.`);
+  }
+  return addon.planText(options);
+}
+
+/** Those that a load within the budgets would take. If none fit, the step shows why. */
+async function optionsToShow(asked: EngineConfig, addon: Addon): Promise<FittedOptions> {
+  const config = await withModeChosen(asked, addon);
+  return optionsThatFit(config, addon, 'plan').catch((error: unknown) => {
+    if (!isInputError(error)) throw error;
+    return nativeOptions(config, addon);
+  });
+}
+
+/** What passes the limit on buffers is never laid out, so it is shown as it would be without the limit. */
+async function planPastLimit(addon: Addon, options: NativeOptions, batch: number): Promise<NativeSnapshot> {
+  try {
+    return await addon.plan(options, batch);
+  } catch (error) {
+    if (options.maxBuffer === undefined || !isInputError(error)) throw error;
+    const step = await addon.plan({ ...options, maxBuffer: undefined }, batch);
+    return { ...step, failure: { message: messageOf(error) } };
+  }
+}
+
+function complete(
+  step: NativeSnapshot,
+  source: Snapshot['source'],
+  { addon, config, options }: { addon: Addon; config: EngineConfig; options: FittedOptions },
+): Snapshot {
+  const capacities = config.memory ?? totalMemory(options, addon);
+  return {
+    version: 1,
+    model: nameOfModel(options.path, options.lora),
+    source,
+    fitsWith: options.fitsWith,
+    ...step,
+    devices: step.devices.map((device, index) => ({ ...device, capacityBytes: capacities[index] })),
+    failure: step.failure && blame(step.failure, step),
+  };
+}

@@ -1,0 +1,86 @@
+// What a model can give up in order to fit, the cheapest first.
+
+import { maxDefaultContext, type EngineConfig } from '../../../protocol/engine-config';
+import type { NativeOptions, NativeSnapshot } from '../../addon';
+import type { Scales, Trial } from './scales';
+
+export interface Concession {
+  /** A user who sets this option has ruled the concession out. */
+  option: keyof EngineConfig;
+  /** It moves weights to the host, which slows every reply. */
+  usesHost?: true;
+  make(trial: Trial, scales: Scales): Promise<Trial>;
+  /** Completes "It fits with …". */
+  describe(options: NativeOptions): string;
+}
+
+/** A shorter one is of little use for code. */
+const shortestContext = 4096;
+
+export const concessions: Concession[] = [
+  {
+    option: 'split',
+    // Shares by memory leave out the room for computing, of which a small device needs as much as a large one.
+    async make(trial, scales) {
+      const { options, step } = trial;
+      const devices = options.devices.map((device, index) => {
+        const { weightBytes = 0, cacheBytes = 0, computeBytes = 0 } = step.devices[index] ?? {};
+        const room = Math.max(0, (scales.limits[index] ?? 0) - computeBytes);
+        return { ...device, share: (device.share * room) / (weightBytes + cacheBytes) };
+      });
+      const isUsable =
+        devices.length > 1 &&
+        devices.every(({ share }) => Number.isFinite(share)) &&
+        devices.some(({ share }) => share > 0);
+      return isUsable ? scales.weigh({ ...options, devices }) : trial;
+    },
+    describe({ devices }) {
+      const total = devices.reduce((sum, { share }) => sum + share, 0);
+      return `a split of ${devices.map(({ share }) => Math.round((100 * share) / total)).join(',')}`;
+    },
+  },
+  {
+    option: 'context',
+    async make(first, scales) {
+      let trial = first;
+      for (let context = first.options.context ?? maxDefaultContext; trial.excess > 0 && context > shortestContext;) {
+        context = Math.max(shortestContext, Math.floor(context / 2));
+        trial = await scales.weigh({ ...trial.options, context });
+      }
+      return trial;
+    },
+    describe: ({ context = maxDefaultContext }) => `a context of ${context}`,
+  },
+  {
+    option: 'expertsOnHost',
+    usesHost: true,
+    make: (trial, scales) =>
+      trial.step.nodes.some(({ op }) => op === 'MUL_MAT_ID')
+        ? scales.weigh({ ...trial.options, expertsOnHost: true })
+        : Promise.resolve(trial),
+    describe: () => 'the experts on the host',
+  },
+  {
+    option: 'gpuLayers',
+    usesHost: true,
+    async make(first, scales) {
+      let best = first;
+      // llama.cpp counts the output matrix as the first layer, and that alone is not worth a device.
+      let [fitting, tooMany] = [1, 1 + (first.options.gpuLayers ?? countLayers(first.step))];
+      while (tooMany - fitting > 1) {
+        const gpuLayers = (fitting + tooMany) >> 1;
+        const trial = await scales.weigh({ ...first.options, gpuLayers });
+        if (trial.excess > 0) tooMany = gpuLayers;
+        else fitting = gpuLayers;
+        // If none fits, the fewest come closest.
+        if (trial.excess === 0 || best.excess > 0) best = trial;
+      }
+      return best;
+    },
+    describe: ({ gpuLayers = 0 }) => `only ${gpuLayers} of its layers on the devices`,
+  },
+];
+
+function countLayers({ nodes }: NativeSnapshot): number {
+  return nodes.reduce((most, { name }) => Math.max(most, 1 + Number(/^blk\.(\d+)\./.exec(name)?.[1] ?? 0)), 0);
+}

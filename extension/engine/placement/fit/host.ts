@@ -1,0 +1,43 @@
+import { formatBytes } from '../../../base/bytes';
+import { formatInteger } from '../../../base/text';
+import { maxDefaultContext } from '../../../protocol/engine-config';
+import { InputError } from '../../../protocol/errors';
+import type { SnapshotDevice } from '../../../protocol/snapshot';
+import type { Addon, NativeOptions } from '../../addon';
+import { backendNameOf, describeDevice } from '../../devices/devices';
+
+/**
+ * Refuses a long context whose cache this machine's memory cannot hold. The system would grant it, and then swap or
+ * kill a process while llama.cpp clears it. Weights do not count, since the system can read them again.
+ */
+export async function refuseContextBeyondHost(
+  options: NativeOptions,
+  machine: Pick<Addon, 'devices' | 'plan'>,
+): Promise<void> {
+  const { context = 0, kvOnHost, gpuLayers } = options;
+  if (context <= maxDefaultContext) return;
+  const present = machine.devices();
+  const hasOwnMemory = options.devices.map(({ backendName }) =>
+    present.some((device) => backendNameOf(device) === backendName && ['gpu', 'remote'].includes(device.kind)),
+  );
+  const leavesCacheOnHost = kvOnHost || gpuLayers !== undefined;
+  if (hasOwnMemory.every(Boolean) && !leavesCacheOnHost) return;
+
+  // A dry run counts only what is on devices, so the whole cache shows only if all of it is put there.
+  const { devices } = await machine.plan(options, 1);
+  const whole = leavesCacheOnHost ? await machine.plan({ ...options, kvOnHost: false, gpuLayers: undefined }, 1) : null;
+  const inHostMemory = devices.filter((_, index) => !hasOwnMemory[index]);
+  const leftOnHost = whole ? sum(whole.devices, 'cacheBytes') - sum(devices, 'cacheBytes') : 0;
+  const bytes = leftOnHost + sum(inHostMemory, 'cacheBytes') + sum(inHostMemory, 'computeBytes');
+  const host = present.find(({ kind }) => kind === 'cpu');
+  const freeBytes = host ? describeDevice(host).freeBytes : Infinity;
+  if (bytes <= freeBytes) return;
+  const fitting = Math.floor((context * freeBytes) / bytes);
+  throw new InputError(
+    `A context of ${formatInteger(context)} tokens needs ${formatBytes(bytes)} of this machine's memory, and ` +
+      `${formatBytes(freeBytes)} is free. Shorten it to well under ${formatInteger(fitting)}.`,
+  );
+}
+
+const sum = (devices: SnapshotDevice[], part: 'cacheBytes' | 'computeBytes'): number =>
+  devices.reduce((bytes, device) => bytes + device[part], 0);

@@ -1,0 +1,52 @@
+import { formatBytes } from '../../../base/bytes';
+import { usedBytes, type SnapshotDevice, type SnapshotFailure } from '../../../protocol/snapshot';
+import type { Addon, Device, NativeOptions } from '../../addon';
+import { backendNameOf, hardwareOf } from '../../devices/devices';
+
+type Machine = Pick<Addon, 'devices'>;
+
+/** Left for what a backend allocates by itself, such as cuBLAS's workspace. It aborts if that fails. */
+const driverBytes = 512 * 2 ** 20;
+
+/** Names every device that needs more than its limit. */
+export function describeShortfall(
+  devices: SnapshotDevice[],
+  limits: number[],
+  limit: 'budget' | 'spare memory',
+): string {
+  const causes = devices.flatMap((device, index) => {
+    const excess = usedBytes(device) - (limits[index] ?? Infinity);
+    return excess > 0
+      ? `${device.name} needs ${formatBytes(usedBytes(device))}, ${formatBytes(excess)} over its ${limit}`
+      : [];
+  });
+  return `${causes.join('; ')}.`;
+}
+
+/** Blames the first device that is over its budget. */
+export function findShortfall(devices: SnapshotDevice[], budgets: number[]): SnapshotFailure | undefined {
+  const device = devices.findIndex((candidate, index) => usedBytes(candidate) > (budgets[index] ?? Infinity));
+  const remedy = 'Raise the memory budget, shorten the context, or keep layers on the host.';
+  return device < 0 ? undefined : { message: `${describeShortfall(devices, budgets, 'budget')} ${remedy}`, device };
+}
+
+/** Each shard's part of the memory of its card or machine, where the driver reports it. */
+export function totalMemory(options: NativeOptions, machine: Machine): (number | undefined)[] {
+  return partsOf(options, machine, ({ totalBytes }) => totalBytes).map((bytes) => Math.floor(bytes) || undefined);
+}
+
+/** The CPU and integrated GPUs can swap, and some drivers report no figure. */
+export function spareMemory(options: NativeOptions, machine: Machine): number[] {
+  const free = ({ kind, freeBytes }: Device): number =>
+    kind === 'gpu' || kind === 'remote' ? freeBytes - Math.min(driverBytes, freeBytes / 8) : 0;
+  return partsOf(options, machine, free).map((bytes) => bytes || Infinity);
+}
+
+/** Shards on the same hardware have equal parts of it. A card that is only imagined has 0. */
+function partsOf({ devices }: NativeOptions, machine: Machine, bytesOf: (device: Device) => number): number[] {
+  const present = machine.devices();
+  const used = devices.map((shard) => present.find((device) => backendNameOf(device) === shard.backendName));
+  return used.map((device) =>
+    device ? bytesOf(device) / used.filter((other) => other && hardwareOf(other) === hardwareOf(device)).length : 0,
+  );
+}

@@ -1,0 +1,28 @@
+import { stat } from 'node:fs/promises';
+import type { EngineConfig } from '../../../protocol/engine-config';
+import type { Addon } from '../../addon';
+import { findProjectors } from '../../prompt/find-projectors';
+
+/** What a model allocates only at the first keystroke or image, and a dry run therefore leaves out. */
+export interface Room {
+  hasCompletion: boolean;
+  /** On the first device. */
+  projectorBytes: number;
+}
+
+export const noRoom: Room = { hasCompletion: false, projectorBytes: 0 };
+
+/** Encoding an image has no dry run, so it is allowed as much again as the projector's weights, up to this. */
+const mostEncodingBytes = 512 * 2 ** 20;
+
+export async function roomWanted(config: EngineConfig, machine: Pick<Addon, 'Projector'>): Promise<Room> {
+  const { roomFor = ['completion', 'images'], memory } = config;
+  const projectors = roomFor.includes('images') ? await findProjectors(machine, config) : [];
+  const [projector] = typeof projectors === 'string' ? [] : projectors;
+  const weightBytes = projector === undefined ? 0 : (await stat(projector)).size;
+  return {
+    // A budget is for one context.
+    hasCompletion: roomFor.includes('completion') && !memory,
+    projectorBytes: weightBytes + Math.min(weightBytes, mostEncodingBytes),
+  };
+}

@@ -1,0 +1,24 @@
+import type { DeviceInfo } from '../../protocol/engine-api';
+import type { EngineConfig } from '../../protocol/engine-config';
+import { InputError } from '../../protocol/errors';
+import type { NativeOptions } from '../addon';
+import { nativeOptions } from './native-options';
+
+/** The options for a dry run on a graphics card per budget of the configuration, whatever this machine has. */
+export function imaginedOptions(config: EngineConfig): NativeOptions {
+  if (!config.memory || config.devices) {
+    throw new InputError(
+      'Imagined cards are given by their memory alone. List a size for each, such as --memory 24GiB,24GiB, and no --devices.',
+    );
+  }
+  const cards = config.memory.map((bytes, index): DeviceInfo => ({
+    name: `GPU${index}`,
+    description: 'Imagined',
+    kind: 'gpu',
+    freeBytes: bytes,
+    totalBytes: bytes,
+  }));
+  const devices = cards.map(({ name }) => name);
+  const options = nativeOptions({ ...config, devices }, { devices: () => cards, cores: () => 1 });
+  return { ...options, devices: options.devices.map((device) => ({ ...device, backendName: 'imagined' })) };
+}

@@ -1,0 +1,177 @@
+import { unlessAborted } from '../../base/abort';
+import { changeNotice, findChangedFile, stampsLogMark, type FileStamps } from '../../platform/file-stamps';
+import type { Params, Role } from '../../protocol/engine-api';
+import type { EngineConfig } from '../../protocol/engine-config';
+import { ModelError } from '../../protocol/errors';
+import type { Workers } from '../devices/workers';
+import { nativeOptions } from '../placement/native-options';
+import type { Job } from '../rpc/job';
+import { Turns } from '../scheduler/turns';
+import { LoadedModel } from './loaded-model';
+import { stampModelFiles } from './model-files';
+
+const progressIntervalMs = 100;
+
+interface Claim {
+  client: Job['client'];
+  role: Role;
+}
+
+interface Entry {
+  key: string;
+  /** From before the load, so that a change during it counts too. */
+  stamps: FileStamps;
+  claims: Claim[];
+  /** Each ends only after it has let go of the entry. */
+  requests: Set<Promise<unknown>>;
+  loading: ReturnType<typeof LoadedModel.load>;
+}
+
+/** Holds each distinct model and configuration once, for as long as a client claims it or a request uses it. */
+export class ModelPool {
+  private readonly entries = new Map<string, Entry>();
+  /** Loads that were given up. Each holds its memory until it has stopped. */
+  private readonly stopping = new Set<Promise<unknown>>();
+  /** Claims on models whose files have changed. Each client is told so once, before it gets the new weights. */
+  private untold: (Claim & { key: string; changedFile: string })[] = [];
+  /** Steps take turns across all models that have a device in common. */
+  private readonly steps = new Turns();
+
+  constructor(private readonly workers: Workers) {}
+
+  /** The model takes the place of the one that the job's client last named for this role. */
+  async use<Result>(
+    { role, config }: Params<'load'>,
+    job: Job,
+    work: (model: LoadedModel) => Result | Promise<Result>,
+  ): Promise<Result> {
+    const claim = { client: job.client, role };
+    this.freeIfChanged(keyOf(config));
+    this.tellOfChange(claim, keyOf(config));
+    const claimed = this.claimedBy(claim);
+    if (claimed?.key === keyOf(config)) return this.run(claimed, job, work);
+
+    return this.workers.using(config.devices, (addon) => {
+      // Its client may have gone meanwhile, and would then never give up the claim.
+      job.signal.throwIfAborted();
+      // Check before unloading, so a bad choice leaves the model up; unload before loading, so both need not fit.
+      nativeOptions(config, addon);
+      return this.run(this.claim(claim, config), job, work);
+    });
+  }
+
+  dropClaimsOf(client: Job['client']): void {
+    this.untold = this.untold.filter((claim) => claim.client !== client);
+    for (const entry of this.entries.values()) this.dropClaims(entry, client);
+  }
+
+  private dropClaims(entry: Entry, client: Job['client']): void {
+    entry.claims = entry.claims.filter((claim) => claim.client !== client);
+    this.freeIfUnused(entry);
+  }
+
+  /** Requests that still use the model fail at their next step, which lets go of it. */
+  private freeIfChanged(key: string): void {
+    const entry = this.entries.get(key);
+    const changedFile = entry && findChangedFile(entry.stamps);
+    if (!entry || !changedFile) return;
+    this.untold.push(...entry.claims.map((claim) => ({ ...claim, key, changedFile })));
+    entry.claims = [];
+    this.entries.delete(key);
+    this.awaitStop(Promise.allSettled(entry.requests).then(() => this.dispose(entry)));
+  }
+
+  private tellOfChange(claim: Claim, key: string): void {
+    const news = this.untold.find((other) => isSame(other, claim));
+    this.untold = this.untold.filter((other) => other !== news);
+    if (news?.key === key) throw new ModelError(changeNotice(news.changedFile));
+  }
+
+  private claimedBy(claim: Claim): Entry | undefined {
+    return [...this.entries.values()].find(({ claims }) => claims.some((other) => isSame(other, claim)));
+  }
+
+  private claim(claim: Claim, config: EngineConfig): Entry {
+    const previous = this.claimedBy(claim);
+    if (previous?.key === keyOf(config)) return previous;
+    if (previous) {
+      // A change of settings outdates the claims of the other role and of other windows too. If not, they renew them.
+      previous.claims = [];
+      this.freeIfUnused(previous);
+    }
+    const entry = this.entries.get(keyOf(config)) ?? this.load(config, previous);
+    entry.claims.push(claim);
+    return entry;
+  }
+
+  private load(config: EngineConfig, replaced: Entry | undefined): Entry {
+    const leaving = replaced ? [...replaced.requests, replaced.loading.model] : [];
+    // Without their results, which the new model would keep alive.
+    const roomMade = Promise.allSettled([...leaving, ...this.stopping]).then(() => undefined);
+    const stamps = stampModelFiles(config);
+    const loading = LoadedModel.load(config, { workers: this.workers, steps: this.steps, roomMade, stamps });
+    const entry: Entry = { key: keyOf(config), stamps, claims: [], requests: new Set(), loading };
+    this.entries.set(entry.key, entry);
+    this.logStamps();
+    loading.model.catch(() => this.free(entry));
+    return entry;
+  }
+
+  private run<Result>(entry: Entry, job: Job, work: (model: LoadedModel) => Result | Promise<Result>): Promise<Result> {
+    const request = waitFor(entry, job)
+      .then(work)
+      .catch((error: unknown) => {
+        // If a step has noticed a change, this client need not be told again.
+        const isTold = error instanceof ModelError && findChangedFile(entry.stamps) !== undefined;
+        if (isTold) this.dropClaims(entry, job.client);
+        throw error;
+      })
+      .finally(() => {
+        entry.requests.delete(request);
+        this.freeIfUnused(entry);
+      });
+    entry.requests.add(request);
+    return request;
+  }
+
+  private freeIfUnused(entry: Entry): void {
+    if (entry.claims.length === 0 && entry.requests.size === 0) this.free(entry);
+  }
+
+  private free(entry: Entry): void {
+    if (this.entries.get(entry.key) !== entry) return;
+    this.entries.delete(entry.key);
+    this.awaitStop(this.dispose(entry));
+  }
+
+  private async dispose({ loading }: Entry): Promise<void> {
+    loading.dispose();
+    this.logStamps();
+    await loading.model.catch(() => undefined);
+  }
+
+  private awaitStop(stop: Promise<void>): void {
+    const stopped: Promise<unknown> = stop.then(() => this.stopping.delete(stopped));
+    this.stopping.add(stopped);
+  }
+
+  /** If a file is cut short, the engine may be gone before it can say so. */
+  private logStamps(): void {
+    const stamps = [...this.entries.values()].flatMap((entry) => Object.entries(entry.stamps));
+    console.error(stampsLogMark + JSON.stringify(Object.fromEntries(stamps)));
+  }
+}
+
+const isSame = (one: Claim, other: Claim): boolean => one.client === other.client && one.role === other.role;
+
+/** Validation has put the keys in the schema's order. */
+const keyOf = (config: EngineConfig): string => JSON.stringify(config);
+
+async function waitFor({ loading }: Entry, job: Job): Promise<LoadedModel> {
+  const ticker = setInterval(() => job.report({ kind: 'loading', fraction: loading.progress() }), progressIntervalMs);
+  try {
+    return await unlessAborted(loading.model, job.signal);
+  } finally {
+    clearInterval(ticker);
+  }
+}

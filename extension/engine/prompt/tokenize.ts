@@ -1,0 +1,67 @@
+import type { Prompt } from '../../protocol/engine-api';
+import { InputError } from '../../protocol/errors';
+import type { ChatFacts, NativeChat, NativeChatRequest } from '../addon';
+import type { LoadedModel } from '../pool/loaded-model';
+import type { Reading } from '../scheduler/stepper';
+import { tokenizeChat } from './chat-prompt';
+import { tokenizeParts, type TokenizedParts } from './parts';
+import { refuseEndlessText } from './text-length';
+
+export interface TokenizedPrompt extends Reading, TokenizedParts {
+  omittedMessages: number;
+  chat?: Pick<ChatFacts, 'stops' | 'markupTokens'> & { native: NativeChat; needsParsing: boolean };
+}
+
+export interface PromptLimits {
+  context: number;
+  maxTokens: number;
+  separateReasoning?: boolean;
+  signal: AbortSignal;
+}
+
+/** Lends the prompt's tokens, which leave room in the context for at least one more. */
+export async function withTokenizedPrompt<Result>(
+  model: LoadedModel,
+  prompt: Prompt,
+  limits: PromptLimits,
+  use: (prompt: TokenizedPrompt) => Promise<Result>,
+): Promise<Result> {
+  // A long conversation is rendered several times over, to find how much of it fits.
+  const chats: NativeChat[] = [];
+  const openChat = (request: NativeChatRequest): NativeChat => {
+    const chat = model.openChat(request);
+    chats.push(chat);
+    return chat;
+  };
+  try {
+    const tokenized =
+      prompt.kind === 'chat' ? await tokenizeChat(model, prompt, limits, openChat) : ofParts(model, prompt, limits);
+    refuseLength(tokenized.tokens.length, limits);
+    return await use(tokenized);
+  } finally {
+    for (const chat of chats) chat.dispose();
+  }
+}
+
+function refuseLength(tokens: number, { context }: PromptLimits): void {
+  if (tokens === 0) throw new InputError('The prompt is empty. Give the model some text to continue.');
+  if (tokens >= context) {
+    throw new InputError(
+      `The prompt has ${tokens} tokens, which leaves no room in a context of ${context}. ` +
+        'Shorten it, or set a larger context.',
+    );
+  }
+}
+
+function ofParts(
+  model: LoadedModel,
+  prompt: Extract<Prompt, { kind: 'parts' }>,
+  { context }: PromptLimits,
+): TokenizedPrompt {
+  refuseEndlessText(
+    prompt.parts.flatMap((part) => ('text' in part ? part.text : [])),
+    context,
+  );
+  const tokenized = tokenizeParts(model, prompt);
+  return { ...tokenized, settledTokens: tokenized.tokens.length - 1, omittedMessages: 0 };
+}

@@ -1,0 +1,124 @@
+import { createHash } from 'node:crypto';
+import { formatBytes } from '../../base/bytes';
+import { maxImageBytes, type ModelInfo } from '../../protocol/engine-api';
+import { InputError, isInputError, messageOf } from '../../protocol/errors';
+import type { Addon, EncodedTile, NativeImage, NativeModel, NativeProjector } from '../addon';
+import type { Turns } from '../scheduler/turns';
+
+/** The images of one prompt. In it, each row of a tile's embeddings is a negative token, the same for the whole tile. */
+export interface Images {
+  /** `files` are in base64. The same file gets the same tokens in the next prompt, so the cache can keep it. */
+  layOut(files: string[]): Promise<void>;
+  /** Of a file that has been laid out. */
+  tokensOf: (file: string) => number[];
+  /** Runs on the model's devices, so call it in a turn. */
+  encodeTile: (token: number) => Promise<EncodedTile>;
+}
+
+interface Layout {
+  tokens: number[];
+  /** The token of each tile. */
+  tiles: number[];
+}
+
+/** A layout is a few kilobytes. One that is forgotten only makes the cache miss. */
+const rememberedLayouts = 256;
+
+/** A model's means of reading images. The projector takes memory, so it is loaded only for the first of them. */
+export class Vision {
+  status: ModelInfo['vision'];
+  private readonly paths: string[];
+  private readonly projector: NativeProjector;
+  private loading: Promise<void> | undefined;
+  private readonly layouts = new Map<string, Layout>();
+  private latestTile = 0;
+  /** Its pixels are large, so the others are prepared again if they have to be read. */
+  private latestImage: { file: string; image: NativeImage } | undefined;
+
+  constructor(
+    addon: Addon,
+    private readonly model: NativeModel,
+    projectors: string[] | string,
+    private readonly steps: Pick<Turns, 'take'>,
+  ) {
+    this.projector = new addon.Projector();
+    [this.status, this.paths] = typeof projectors === 'string' ? [projectors, []] : [true, projectors];
+  }
+
+  forPrompt(signal: AbortSignal): Images {
+    const layouts = new Map<string, Layout>();
+    return {
+      layOut: async (files) => {
+        for (const [index, file] of files.entries()) {
+          signal.throwIfAborted();
+          const sayWhich = (error: unknown): never => {
+            if (files.length === 1 || !isInputError(error)) throw error;
+            throw new InputError(`Image ${index + 1} of ${files.length}: ${messageOf(error)}`);
+          };
+          if (!layouts.has(file)) layouts.set(file, await this.layoutOf(file).catch(sayWhich));
+        }
+      },
+      tokensOf: (file) => layouts.get(file)?.tokens ?? [],
+      encodeTile: async (token) => {
+        const [file, layout] = [...layouts].find(([, { tiles }]) => tiles.includes(token)) ?? [];
+        if (file === undefined || !layout) throw new Error('The prompt has no such image.');
+        return this.projector.encode((await this.prepare(file)).pixels, layout.tiles.indexOf(token));
+      },
+    };
+  }
+
+  dispose(): void {
+    this.projector.dispose();
+  }
+
+  private async layoutOf(file: string): Promise<Layout> {
+    const key = createHash('sha256').update(file).digest('base64');
+    const layout = this.layouts.get(key) ?? this.numberTiles(await this.prepare(file));
+    this.layouts.delete(key);
+    this.layouts.set(key, layout);
+    const [oldest = key] = this.layouts.keys();
+    if (this.layouts.size > rememberedLayouts) this.layouts.delete(oldest);
+    return layout;
+  }
+
+  private numberTiles(image: NativeImage): Layout {
+    const tokens = image.tokens.map((token) => (token < 0 ? token + this.latestTile : token));
+    const tiles = [...new Set(tokens.filter((token) => token < 0))];
+    this.latestTile -= tiles.length;
+    return { tokens, tiles };
+  }
+
+  private async prepare(file: string): Promise<NativeImage> {
+    if (this.latestImage?.file === file) return this.latestImage.image;
+    const bytes = Buffer.byteLength(file, 'base64');
+    if (bytes > maxImageBytes) {
+      throw new InputError(
+        `The image is too large: it has ${formatBytes(bytes)}. Scale it down to at most ${formatBytes(maxImageBytes)}.`,
+      );
+    }
+    this.loading ??= this.steps.take(() => this.load());
+    await this.loading.catch((error: unknown) => {
+      // Memory may have been short, so the next image tries again.
+      this.loading = undefined;
+      throw error;
+    });
+    const image = await this.projector.prepare(Buffer.from(file, 'base64'));
+    this.latestImage = { file, image };
+    return image;
+  }
+
+  /** Only loading a projector shows whether it suits the model. */
+  private async load(): Promise<void> {
+    for (const path of this.paths) {
+      try {
+        await this.projector.load(this.model, path);
+        this.status = true;
+        return;
+      } catch (error) {
+        if (!isInputError(error)) throw error;
+        if (this.status === true) this.status = messageOf(error);
+      }
+    }
+    throw new InputError(String(this.status));
+  }
+}

@@ -1,0 +1,82 @@
+import type { Socket } from 'node:net';
+import {
+  createMessageConnection,
+  ResponseError,
+  SocketMessageReader,
+  SocketMessageWriter,
+  type CancellationToken,
+} from 'vscode-jsonrpc/node';
+import * as z from 'zod';
+import { version } from '../../../package.json';
+import { unlessAborted } from '../../base/abort';
+import { errorCodes, progressMethod, requestSchemas, type Greeting, type Method } from '../../protocol/engine-api';
+import { codeOf, InputError, isInputError, messageOf, ModelError } from '../../protocol/errors';
+import { maxOpenRequests } from '../../protocol/limits';
+import { Claims } from '../pool/claims';
+import { createHandlers } from './handlers';
+import type { Job } from './job';
+import type { Shared } from './shared';
+
+type Envelope = z.ZodType<{ ticket: number; params: unknown }>;
+
+/** Made once, since zod compiles each schema that it is given. */
+const envelopes = Object.entries(requestSchemas).map(([method, params]): [Method, Envelope] => [
+  method as Method,
+  z.object({ ticket: z.int(), params }),
+]);
+
+/** Answers one client's requests until it hangs up, which cancels them and lets go of its models. */
+export function serve(socket: Socket, shared: Shared, onFatal: (cause: unknown) => void): void {
+  const rpc = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
+  const client = Symbol('client');
+  const claims = new Claims(shared.pool, client);
+  const handlers = createHandlers(shared, claims);
+  const running = new Set<AbortController>();
+
+  async function answer(method: Method, schema: Envelope, body: unknown, token: CancellationToken): Promise<unknown> {
+    const controller = new AbortController();
+    running.add(controller);
+    token.onCancellationRequested(() => controller.abort());
+    if (token.isCancellationRequested) controller.abort();
+    try {
+      if (running.size > maxOpenRequests) {
+        throw new InputError(`${maxOpenRequests} requests are open already. Wait for some to end, or cancel them.`);
+      }
+      const request = schema.safeParse(body);
+      if (!request.success) throw new InputError(`The request is not valid: ${z.prettifyError(request.error)}`);
+      const { ticket, params } = request.data;
+      const job: Job = {
+        client,
+        signal: controller.signal,
+        report(progress) {
+          if (!socket.destroyed) rpc.sendNotification(progressMethod, { ticket, progress }).catch(() => undefined);
+        },
+      };
+      await unlessAborted(shared.backends.ready, job.signal);
+      return await handlers[method](params as never, job);
+    } catch (error) {
+      const code = errorCodeOf(error);
+      if (code === errorCodes.fatal) onFatal(error);
+      return new ResponseError(code, messageOf(error));
+    } finally {
+      running.delete(controller);
+    }
+  }
+
+  rpc.onRequest('hello', (): Greeting => ({ pid: process.pid, version }));
+  for (const [method, schema] of envelopes) {
+    rpc.onRequest(method, (body: unknown, token: CancellationToken) => answer(method, schema, body, token));
+  }
+  socket.on('close', () => {
+    running.forEach((controller) => controller.abort());
+    claims.releaseAll();
+    rpc.dispose();
+  });
+  rpc.listen();
+}
+
+function errorCodeOf(error: unknown): number {
+  if (error instanceof ModelError) return errorCodes.model;
+  if (isInputError(error)) return errorCodes.input;
+  return codeOf(error) === 'fatal' ? errorCodes.fatal : errorCodes.failure;
+}

@@ -1,0 +1,45 @@
+import type { Method, Params, Results } from '../../protocol/engine-api';
+import { beginCheck, describeAllReduce, endCheck } from '../devices/all-reduce/requests';
+import { describeDevices } from '../devices/devices';
+import { serveDevices } from '../devices/serve-devices';
+import { bench } from '../inspect/bench';
+import { writeLogits } from '../inspect/logits';
+import { profile, readValues } from '../inspect/replay';
+import { inspect, plan, planText } from '../inspect/snapshots';
+import { verify } from '../inspect/verify';
+import { tune } from '../placement/modes/tune';
+import type { Claims } from '../pool/claims';
+import { generate, warm } from '../scheduler/generate';
+import type { Job } from './job';
+import type { Shared } from './shared';
+
+export type Handlers = { [M in Method]: (params: Params<M>, job: Job) => Results[M] | Promise<Results[M]> };
+
+export function createHandlers({ backends, trials, workers }: Shared, claims: Claims): Handlers {
+  return {
+    devices: ({ listed }) => workers.using(listed, describeDevices),
+    backends: () => backends.describe(),
+    serve: (request, job) => serveDevices(workers.addon, request, job),
+    load: (target, job) => claims.use(target, job, (model) => model.infoFor(target.role)),
+    release() {
+      claims.releaseAll();
+      return null;
+    },
+    generate: (request, job) => claims.use(request, job, (model) => generate(model, request, job)),
+    warm: (request, job) => claims.use(request, job, (model) => warm(model, request, job)),
+    countTokens: (request, job) =>
+      claims.use(request, job, (model) => request.texts.map((text) => model.native.tokenize(text).length)),
+    logits: (request, job) => claims.use(request, job, (model) => writeLogits(model, request, job)),
+    bench: (request, job) => claims.use(request, job, (model) => bench(model, request, job)),
+    allReduce: ({ config }) => workers.using(config.devices, (addon) => describeAllReduce(addon, config)),
+    beginCheck: ({ devices }) => workers.using(devices, (addon) => beginCheck(addon, trials, devices)),
+    endCheck: (request) => workers.using(request.config.devices, (addon) => endCheck(addon, request)),
+    tune: (request, job) => workers.using(request.config.devices, (addon) => tune(request, { addon, claims, job })),
+    plan: (request) => workers.using(request.config.devices, (addon) => plan(addon, request)),
+    planText: ({ config }) => workers.using(config.devices, (addon) => planText(addon, config)),
+    verify: ({ config }) => workers.using(config.devices, (addon) => verify(addon, config)),
+    inspect: (request, job) => claims.use(request, job, (model) => inspect(model, request, job)),
+    profile: (request, job) => claims.use(request, job, (model) => profile(model, request, job)),
+    values: (request, job) => claims.use(request, job, (model) => readValues(model, request, job)),
+  };
+}

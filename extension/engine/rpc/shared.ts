@@ -1,0 +1,24 @@
+import type { Exports } from '../addon';
+import { PathTrials } from '../devices/all-reduce/trials';
+import { Backends } from '../devices/backends/backends';
+import { Workers } from '../devices/workers';
+import { ModelPool } from '../pool/model-pool';
+
+/** What all of an engine's clients share. */
+export interface Shared {
+  backends: Backends;
+  trials: PathTrials;
+  workers: Workers;
+  pool: ModelPool;
+}
+
+export function openShared(exports: Exports, distFolder: string, cacheFolder: string): Shared {
+  const backends = new Backends(exports, distFolder, cacheFolder);
+  const trials = new PathTrials(distFolder, cacheFolder, (names) => backends.librariesOf(names));
+  const workers = new Workers({
+    ...exports,
+    devices: () => backends.devices(),
+    tryPath: (trial) => trials.outcomeOf(trial),
+  });
+  return { backends, trials, workers, pool: new ModelPool(workers) };
+}

@@ -1,0 +1,112 @@
+import type { Phase } from '../../protocol/engine-api';
+import { InputError } from '../../protocol/errors';
+import type { NativeChat, NativeContext, NativeSampling, NativeSnapshot } from '../addon';
+import type { Job } from '../rpc/job';
+import type { DraftPacer } from './draft-pacer';
+import { isTileRow, Stepper, type Reading, type Runner, type Step } from './stepper';
+import { Turns } from './turns';
+
+export interface Writing {
+  sampling: NativeSampling;
+  chat: NativeChat | undefined;
+  /** Nothing is drafted beyond it. */
+  maxTokens: number;
+  pacer: DraftPacer;
+  /** Gets a float32 row for each token. */
+  onLogits?: (rows: Buffer) => Promise<void>;
+}
+
+export interface Continuation {
+  /** How many of the prompt's tokens were still in the cache. */
+  reusedTokens: number;
+  /** The tokens that follow the prompt, until the job is cancelled. */
+  tokens: AsyncGenerator<number>;
+}
+
+/** One role's requests, in turn. Each prompt reuses the prefix that it shares with the one before. */
+export class Sequence {
+  readonly chunk: number;
+  private readonly stepper: Stepper;
+  private readonly requests = new Turns();
+
+  constructor(runner: Runner) {
+    this.chunk = runner.chunk;
+    this.stepper = new Stepper(runner);
+  }
+
+  /** Gives `consume` the sequence to itself, after any earlier request. */
+  continue<Result>(
+    prompt: Reading,
+    writing: Writing,
+    job: Job,
+    consume: (continuation: Continuation) => Promise<Result>,
+  ): Promise<Result> {
+    const { stepper } = this;
+    const run = async (): Promise<Result> => {
+      // The prompt's last token is always read again, for its logits.
+      await stepper.keepStartOf(prompt.tokens.slice(0, -1), true);
+      stepper.startSampling(writing.sampling, writing.chat);
+      return consume({ reusedTokens: stepper.cachedTokens, tokens: tokensAfter(stepper, prompt, writing, job) });
+    };
+    return this.requests.take(run, { signal: job.signal });
+  }
+
+  /** Brings a prompt into the cache, and tells how many of its tokens were there. */
+  read(prompt: Reading, job: Job): Promise<number> {
+    return this.requests.take(() => readQuietly(this.stepper, prompt, job), { signal: job.signal });
+  }
+
+  snapshot(phase: Phase | undefined, job: Job): Promise<NativeSnapshot | undefined> {
+    return this.stepper.snapshot(phase, job);
+  }
+
+  /** Gives another context the cache as it was before the latest such step, if there is one. */
+  async fork(into: NativeContext, phase: Phase | undefined, job: Job): Promise<Step | undefined> {
+    const copy = async (): Promise<{ step: Step; twin: Stepper } | undefined> => {
+      const step = this.stepper.latest(phase, job);
+      if (step?.tokens.some(isTileRow)) {
+        throw new InputError('That step read an image, and cannot be run again. Send a message first.');
+      }
+      return step && { step, twin: await this.stepper.copyInto(into) };
+    };
+    const copied = await this.requests.take(copy, { signal: job.signal });
+    if (!copied) return undefined;
+    const { step, twin } = copied;
+    // It may have to read some or all of it again: a recurrent state cannot be cut, and a failed step empties the cache.
+    await readQuietly(twin, { ...step.history, tokens: step.history.tokens.slice(0, step.start) }, job);
+    return step;
+  }
+
+  dispose(): void {
+    this.stepper.dispose();
+  }
+}
+
+async function readQuietly(stepper: Stepper, prompt: Reading, job: Job): Promise<number> {
+  await stepper.keepStartOf(prompt.tokens, false);
+  const reusedTokens = stepper.cachedTokens;
+  while (stepper.cachedTokens < prompt.tokens.length) {
+    job.signal.throwIfAborted();
+    await stepper.readOn(prompt, { ...job, report: () => undefined }, false);
+  }
+  return reusedTokens;
+}
+
+async function* tokensAfter(stepper: Stepper, prompt: Reading, writing: Writing, job: Job): AsyncGenerator<number> {
+  const { pacer, maxTokens, onLogits } = writing;
+  const history = { ...prompt, tokens: [...prompt.tokens] };
+  const withLogits = onLogits !== undefined;
+  for (let written = 0; !job.signal.aborted;) {
+    if (!stepper.canSampleAfter(history)) {
+      await stepper.readOn(history, job, true);
+      continue;
+    }
+    const phase = written === 0 ? 'prompt' : 'generation';
+    const mostDrafted = written === 0 ? 0 : Math.min(pacer.allowance, maxTokens - written - 1);
+    const { draft, tokens, logits } = await stepper.sample(history, { phase, mostDrafted, withLogits }, job);
+    pacer.record(draft.length, tokens.length - 1);
+    written += tokens.length;
+    if (logits) await onLogits?.(logits.subarray(0, (logits.length / (draft.length + 1)) * tokens.length));
+    yield* tokens;
+  }
+}
