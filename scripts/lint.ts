@@ -1,7 +1,8 @@
-// `npm run lint` checks formatting and lints all code; `npm run format` mends the formatting.
+// `npm run lint` checks the layers and the formatting, and lints all code. With `--layers` it stops after the first.
+// `npm run format` mends the formatting.
 
 import { execFile, execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -9,6 +10,7 @@ import { promisify } from 'node:util';
 import { messageOf } from '../extension/protocol/errors';
 import { nativeOptions } from './lib/build-all';
 import { kernelFiles, ptxHeading } from './lib/kernels';
+import { findLayerFaults } from './lib/layers';
 import { configureNative } from './lib/native';
 import { root } from './lib/paths';
 import { main, run } from './lib/shell';
@@ -18,6 +20,8 @@ const shouldFix = process.argv.includes('--fix');
 const output = { stdio: 'inherit' } as const;
 
 main(async () => {
+  if (!shouldFix) checkLayers();
+  if (process.argv.includes('--layers')) return;
   const clangFormat = await ensureInstalled('clang-format');
   await run(
     clangFormat,
@@ -34,6 +38,12 @@ main(async () => {
     tidy(),
   ]);
 });
+
+function checkLayers(): void {
+  const paths = files('extension/*.ts', 'webview/*.ts', 'webview/*.tsx', 'native/*.cpp', 'native/*.cu', 'native/*.h');
+  const faults = findLayerFaults(new Map(paths.map((path) => [path, readFileSync(join(root, path), 'utf8')])));
+  if (faults.length > 0) throw new Error([...faults, 'The layers are in scripts/lib/layers.ts.'].join('\n'));
+}
 
 function files(...patterns: string[]): string[] {
   const args = ['ls-files', '-z', '--cached', '--others', '--exclude-standard', ...patterns];

@@ -1,9 +1,11 @@
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
-import type { DockTab } from './dock/dock';
 import type { Feed } from './feed/feed';
 import { firstPlace, reselect, select, uncover, type Place } from './place';
 import { findCause, type Cause } from './step/cause';
 import type { Step, Target } from './step/step';
+
+export const dockTabs = ['Memory', 'Profile', 'Compare'] as const;
+export type DockTab = (typeof dockTabs)[number];
 
 /** Where the user is, and the moves that any panel can make. */
 export interface Navigation {

@@ -4,7 +4,7 @@ import type { NativeChat, NativeChatRequest } from '../addon';
 import type { LoadedModel } from '../pool/loaded-model';
 import { renderWhatFits } from './omit';
 import { refuseEndlessText } from './text-length';
-import type { PromptLimits, TokenizedPrompt } from './tokenize';
+import type { PromptLimits, TokenizedPrompt } from './tokenized-prompt';
 
 /** A conversation in the model's template, with a quarter of the context left for the reply if it may be that long. */
 export async function tokenizeChat(

@@ -1,23 +1,11 @@
 import type { Prompt } from '../../protocol/engine-api';
 import { InputError } from '../../protocol/errors';
-import type { ChatFacts, NativeChat, NativeChatRequest } from '../addon';
+import type { NativeChat, NativeChatRequest } from '../addon';
 import type { LoadedModel } from '../pool/loaded-model';
-import type { Reading } from '../scheduler/stepper';
 import { tokenizeChat } from './chat-prompt';
-import { tokenizeParts, type TokenizedParts } from './parts';
+import { tokenizeParts } from './parts';
 import { refuseEndlessText } from './text-length';
-
-export interface TokenizedPrompt extends Reading, TokenizedParts {
-  omittedMessages: number;
-  chat?: Pick<ChatFacts, 'stops' | 'markupTokens'> & { native: NativeChat; needsParsing: boolean };
-}
-
-export interface PromptLimits {
-  context: number;
-  maxTokens: number;
-  separateReasoning?: boolean;
-  signal: AbortSignal;
-}
+import type { PromptLimits, TokenizedPrompt } from './tokenized-prompt';
 
 /** Lends the prompt's tokens, which leave room in the context for at least one more. */
 export async function withTokenizedPrompt<Result>(

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { problemsAttachment } from '../../../extension/chat/attachments';
 import { attachmentsFor, codeTasks } from '../../../extension/chat/code-tasks';
-import { targetsOf } from '../../../extension/edits/targets';
+import { targetsOf } from '../../../extension/chat/edit-targets';
 import { turn } from './turns';
 
 it.each([true, undefined])("gives a fix's problems the file and the privacy (%s) of its code", (isPrivate) => {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { targetsOf } from '../../../extension/chat/edit-targets';
 import type { TextAttachment } from '../../../extension/chat/turn';
 import { applyCode, differenceOf } from '../../../extension/edits/apply-code';
-import { targetsOf } from '../../../extension/edits/targets';
 import { turn } from '../chat/turns';
 
 /** `«` and `»` mark the selection. */

@@ -4,13 +4,10 @@ import type { Line } from '../feed/use-feed';
 import type { Change } from '../measure/compare';
 import { MemoryPanel } from '../memory/memory-panel';
 import type { Step } from '../step/step';
-import type { Navigation } from '../use-navigation';
+import { dockTabs, type Navigation } from '../use-navigation';
 import { ComparePanel } from './compare-panel';
 import './dock.css';
 import { ProfilePanel } from './profile-panel';
-
-const tabs = ['Memory', 'Profile', 'Compare'] as const;
-export type DockTab = (typeof tabs)[number];
 
 interface Props {
   line: Line;
@@ -28,7 +25,7 @@ export function Dock({ line, step, colouring, navigation, changes, children }: P
   return (
     <footer class="dock">
       <div class="tabs">
-        {tabs.map((name) => (
+        {dockTabs.map((name) => (
           <button
             key={name}
             type="button"

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
+import { targetsOf, type Target } from '../../../chat/edit-targets';
 import type { Turn } from '../../../chat/turn';
 import type { Focus } from '../../../edits/apply-code';
-import { targetsOf, type Target } from '../../../edits/targets';
 import { withoutIcons } from '../../ui/label-text';
 import { currentEditor, nameOf } from '../current-editor';
 

@@ -1,5 +1,5 @@
-import type { Turn } from '../chat/turn';
-import type { Focus } from './apply-code';
+import type { Focus } from '../edits/apply-code';
+import type { Turn } from './turn';
 
 /** A file that a reply's code may be meant for. */
 export interface Target {
