@@ -1,5 +1,5 @@
 import type { ExtensionContext } from 'vscode';
-import { Owner } from './base/disposable';
+import { DisposableStore } from './base/disposable';
 import { codeTasks } from './chat/code-tasks';
 import { EngineClient } from './client/engine-client';
 import { sharedEngine } from './client/engine-location';
@@ -35,36 +35,38 @@ let flushChat: (() => Promise<void>) | undefined;
 
 /** Wiring only. The engine's process starts with the first request. */
 export function activate(context: ExtensionContext): void {
-  const owner = new Owner();
-  context.subscriptions.push(owner);
+  const disposables = new DisposableStore();
+  context.subscriptions.push(disposables);
 
   const location = sharedEngine(context.asAbsolutePath('dist'));
-  const engine = owner.register(new EngineClient(location));
+  const engine = disposables.register(new EngineClient(location));
   const monitor = new EngineMonitor(engine, checkFilesFor);
   engine.on('stopped', (error) => monitor.noteStopped(error));
-  owner.register(onSettingsChanged(() => monitor.noteSettingsChanged()));
-  owner.register(onSettingsChanged(() => engine.forgetStops()));
-  owner.register(new IdleUnload(engine, monitor, readIdleMinutes));
+  disposables.register(onSettingsChanged(() => monitor.noteSettingsChanged()));
+  disposables.register(onSettingsChanged(() => engine.forgetStops()));
+  disposables.register(new IdleUnload(engine, monitor, readIdleMinutes));
   const ownSettings = `@ext:${context.extension.id}`;
-  owner.register(showModelWarnings(monitor, ownSettings));
+  disposables.register(showModelWarnings(monitor, ownSettings));
 
-  const privacy = owner.register(new WorkspacePrivacy());
-  const completion = owner.register(new CodeCompletion(engine, monitor, privacy, context.globalState));
-  const graph = owner.register(new GraphPanel(context.extensionUri, engine, monitor));
-  const chat = owner.register(new ChatView(context, { engine, monitor, privacy, showGraph: () => graph.revealChat() }));
+  const privacy = disposables.register(new WorkspacePrivacy());
+  const completion = disposables.register(new CodeCompletion(engine, monitor, privacy, context.globalState));
+  const graph = disposables.register(new GraphPanel(context.extensionUri, engine, monitor));
+  const chat = disposables.register(
+    new ChatView(context, { engine, monitor, privacy, showGraph: () => graph.revealChat() }),
+  );
   flushChat = () => chat.flush();
-  const languageModel = owner.register(new LanguageModelProvider(engine, monitor));
+  const languageModel = disposables.register(new LanguageModelProvider(engine, monitor));
   languageModel.offer();
-  owner.register(registerInspectorEditors(context));
-  const models = owner.register(new ModelsView(context.asAbsolutePath('dist')));
-  const devices = owner.register(new DevicesView(engine));
+  disposables.register(registerInspectorEditors(context));
+  const models = disposables.register(new ModelsView(context.asAbsolutePath('dist')));
+  const devices = disposables.register(new DevicesView(engine));
   const download = new ModelDownload(engine, context.secrets);
-  owner.register(download.finished.listen(() => models.refresh()));
-  const cuda = owner.register(new CudaSetup(engine, monitor, context.globalState));
-  const statusItem = owner.register(new StatusItem(monitor, completion));
-  const log = owner.register(new Log(engine, monitor, location.log));
+  disposables.register(download.finished.listen(() => models.refresh()));
+  const cuda = disposables.register(new CudaSetup(engine, monitor, context.globalState));
+  const statusItem = disposables.register(new StatusItem(monitor, completion));
+  const log = disposables.register(new Log(engine, monitor, location.log));
 
-  owner.register(
+  disposables.register(
     registerCommands(log, {
       openChat: () => chat.reveal(),
       newChat: () => chat.startNew(),

@@ -3,7 +3,7 @@ export interface Disposable {
 }
 
 /** Disposes of what it has registered, newest first. */
-export class Owner implements Disposable {
+export class DisposableStore implements Disposable {
   private readonly owned: Disposable[] = [];
 
   register<Item extends Disposable>(item: Item): Item {

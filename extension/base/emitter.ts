@@ -1,7 +1,7 @@
 import type { Disposable } from './disposable';
 
 /** An event like the editor's own, for the classes that are tested without the editor. */
-export class Topic<Values extends unknown[] = []> {
+export class Emitter<Values extends unknown[] = []> {
   private readonly listeners = new Set<(...values: Values) => void>();
 
   listen(listener: (...values: Values) => void): Disposable {

@@ -1,5 +1,5 @@
-import { Owner } from '../base/disposable';
-import { Topic } from '../base/emitter';
+import { DisposableStore } from '../base/disposable';
+import { Emitter } from '../base/emitter';
 import type { SearchResult } from '../protocol/chat-view';
 import { InputError } from '../protocol/errors';
 import { exportConversation, type ExportEditor } from './export/export';
@@ -32,9 +32,9 @@ const newsTexts: Record<News, string> = {
 };
 
 /** Saves the session's conversation as it goes on, and lets the user go back to the others. */
-export class ChatHistory extends Owner {
-  readonly changed = new Topic();
-  readonly noticed = new Topic<[text: string]>();
+export class ChatHistory extends DisposableStore {
+  readonly changed = new Emitter();
+  readonly noticed = new Emitter<[text: string]>();
   private readonly store: ConversationStore;
   private readonly catalogue: Catalogue;
   private autosave: Autosave;

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Topic } from '../base/emitter';
+import { Emitter } from '../base/emitter';
 import type { Engine } from '../client/engine-client';
 import type { CallOptions } from '../client/engine-connection';
 import type { EngineMonitor } from '../client/engine-monitor';
@@ -30,16 +30,16 @@ export interface SessionSettings {
 
 /** Takes questions to the model. A question waits until a model has loaded, so none is lost to the set-up. */
 export class ChatSession {
-  readonly changed = new Topic();
+  readonly changed = new Emitter();
   /** A change too frequent to post the whole state for. */
-  readonly progressed = new Topic<[ToChat]>();
+  readonly progressed = new Emitter<[ToChat]>();
   /** A question was not asked after all. */
-  readonly handedBack = new Topic<[Question]>();
-  readonly noticed = new Topic<[text: string]>();
+  readonly handedBack = new Emitter<[Question]>();
+  readonly noticed = new Emitter<[text: string]>();
   /** The turns are worth saving. */
-  readonly recorded = new Topic();
+  readonly recorded = new Emitter();
   /** Another version is shown. */
-  readonly paged = new Topic();
+  readonly paged = new Emitter();
 
   /** It keeps its place, whatever another window adds meanwhile. */
   waiting: Required<Question> | undefined;

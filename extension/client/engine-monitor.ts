@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { unlessAborted } from '../base/abort';
-import { Topic } from '../base/emitter';
+import { Emitter } from '../base/emitter';
 import type { ModelInfo, Params, Role } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/engine-config';
 import { EngineStoppedError, InputError, messageOf, ModelError } from '../protocol/errors';
@@ -31,14 +31,14 @@ interface Load {
 
 /** Knows which models this window has loaded and what the engine is doing for it, so that every view can show that. */
 export class EngineMonitor {
-  readonly changed = new Topic();
-  readonly loaded = new Topic<[Role, ModelInfo]>();
-  readonly unloaded = new Topic();
+  readonly changed = new Emitter();
+  readonly loaded = new Emitter<[Role, ModelInfo]>();
+  readonly unloaded = new Emitter();
   /** A loaded model is wanted for something that changes no state, such as counting tokens or inspecting. */
-  readonly used = new Topic();
+  readonly used = new Emitter();
   /** A reply or a completion has ended without an error. */
-  readonly generated = new Topic<[Role]>();
-  readonly failed = new Topic<[message: string, kind: 'failed' | 'stopped']>();
+  readonly generated = new Emitter<[Role]>();
+  readonly failed = new Emitter<[message: string, kind: 'failed' | 'stopped']>();
 
   lastRole: Role = 'chat';
   private readonly loads = new Map<Role, Load>();

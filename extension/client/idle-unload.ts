@@ -1,4 +1,4 @@
-import { Owner } from '../base/disposable';
+import { DisposableStore } from '../base/disposable';
 import type { Engine } from './engine-client';
 import type { EngineMonitor } from './engine-monitor';
 
@@ -6,7 +6,7 @@ import type { EngineMonitor } from './engine-monitor';
 const maxDelayMs = 2 ** 31 - 1;
 
 /** Lets go of this window's models when it has not used them for a while. The next request loads them again. */
-export class IdleUnload extends Owner {
+export class IdleUnload extends DisposableStore {
   private timer: NodeJS.Timeout | undefined;
 
   /** `readMinutes` gives 0 for never. */

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { Owner } from '../base/disposable';
-import { Topic } from '../base/emitter';
+import { DisposableStore } from '../base/disposable';
+import { Emitter } from '../base/emitter';
 import { localFiles, refuseLargeIgnoreFile, type Files } from '../privacy/files';
 import { ownIgnoreFile } from '../privacy/ignore-rules';
 import { Privacy } from '../privacy/privacy';
@@ -10,9 +10,9 @@ import { holdsPrivateKey, isSecretPath, secretReason } from '../privacy/secrets'
 const keyHeaderLength = 128;
 
 /** The privacy rules, applied to the editor's files and kept up to date. */
-export class WorkspacePrivacy extends Owner {
+export class WorkspacePrivacy extends DisposableStore {
   /** A file that was allowed may now be excluded. */
-  readonly changed = new Topic();
+  readonly changed = new Emitter();
   private readonly byFileSystem = new Map<string, Privacy>();
   /** A long document is searched once, and after that only where it changes. */
   private readonly holdsKey = new WeakMap<vscode.TextDocument, boolean>();

@@ -1,5 +1,5 @@
-import { Owner } from '../../base/disposable';
-import { Topic } from '../../base/emitter';
+import { DisposableStore } from '../../base/disposable';
+import { Emitter } from '../../base/emitter';
 import { DraftFile, type Draft } from '../store/draft-file';
 import { describeWriteFailure, sweep } from '../store/files';
 import { namesOf } from '../turn-notes';
@@ -14,8 +14,8 @@ export interface KeeperEditor {
 }
 
 /** Keeps the message box's draft on disk, and puts it back after a reload. What is being typed, the page keeps. */
-export class DraftKeeper extends Owner {
-  readonly noticed = new Topic<[text: string]>();
+export class DraftKeeper extends DisposableStore {
+  readonly noticed = new Emitter<[text: string]>();
   private readonly file: DraftFile;
   private restored: Promise<void> | undefined;
   /** What the file holds once the writes have ended. */

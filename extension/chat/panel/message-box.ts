@@ -1,5 +1,5 @@
-import { Owner } from '../../base/disposable';
-import { Topic } from '../../base/emitter';
+import { DisposableStore } from '../../base/disposable';
+import { Emitter } from '../../base/emitter';
 import { findMentions } from '../../base/mentions';
 import { assertAttachable } from '../limits';
 import type { ChatSession, Question } from '../session';
@@ -11,12 +11,12 @@ import { namesOf } from '../turn-notes';
 export type ReadMention = (name: string) => Promise<Attachment | 'unknown' | 'declined'>;
 
 /** The extension's side of the message box: what is attached to the next question. The page has the text. */
-export class MessageBox extends Owner {
-  readonly changed = new Topic();
+export class MessageBox extends DisposableStore {
+  readonly changed = new Emitter();
   /** `draft` may have changed. */
-  readonly draftChanged = new Topic();
-  readonly handedBack = new Topic<[text: string]>();
-  readonly noticed = new Topic<[text: string]>();
+  readonly draftChanged = new Emitter();
+  readonly handedBack = new Emitter<[text: string]>();
+  readonly noticed = new Emitter<[text: string]>();
   attachments: Attachment[] = [];
   /** While the reply before it is stopped and its mentions are read, which may take a confirmation. */
   private sending: Question | undefined;

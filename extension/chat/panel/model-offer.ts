@@ -1,4 +1,4 @@
-import { Topic } from '../../base/emitter';
+import { Emitter } from '../../base/emitter';
 import type { LocalModel } from '../../models/local-models';
 import type { ChatSetup } from '../../protocol/chat-view';
 
@@ -12,7 +12,7 @@ interface Ports {
 
 /** What the panel proposes to a user who has chosen no model: one that is on the machine, or else the starter. */
 export class ModelOffer {
-  readonly changed = new Topic();
+  readonly changed = new Emitter();
   private found: { path: string; name: string }[] | undefined;
 
   constructor(private readonly ports: Ports) {}

@@ -1,4 +1,4 @@
-import { Owner } from '../../base/disposable';
+import { DisposableStore } from '../../base/disposable';
 import type { EngineMonitor } from '../../client/engine-monitor';
 import type { ModelChoice } from '../../client/model-choice';
 import type { ChatSetup, ChatState, ToChat } from '../../protocol/chat-view';
@@ -31,7 +31,7 @@ export interface PresenterEditor extends SessionSettings {
 }
 
 /** Keeps the chat panel's page up to date. */
-export class ChatPresenter extends Owner {
+export class ChatPresenter extends DisposableStore {
   private announcement: (NonNullable<ChatState['announcement']> & { opening: number }) | undefined;
   private notice: ChatState['notice'] = null;
   /** The turns that the page has. One that has changed since is another object, or has had its text posted. */

@@ -1,4 +1,4 @@
-import { Topic } from '../../base/emitter';
+import { Emitter } from '../../base/emitter';
 import { describeFetch, type FetchOptions, type FetchProgress } from '../../models/fetch-files';
 import type { StarterModel } from '../../models/starter';
 import type { ChatSetup } from '../../protocol/chat-view';
@@ -11,8 +11,8 @@ interface Ports {
 
 /** Fetches the starter model and makes it the selected one. */
 export class StarterDownload {
-  readonly changed = new Topic();
-  readonly fetched = new Topic<[announcement: string]>();
+  readonly changed = new Emitter();
+  readonly fetched = new Emitter<[announcement: string]>();
   state: Extract<ChatSetup, { kind: 'downloading' | 'downloadFailed' }> | undefined;
   private running: AbortController | undefined;
 

@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
-import { Owner } from '../../base/disposable';
+import { DisposableStore } from '../../base/disposable';
 import { fromChatSchema, type ChatPage, type FromChat, type ToChat } from '../../protocol/chat-view';
 import { showBundle } from '../ui/webview-bundle';
 
 const viewId = 'shardscope.chat';
 
 /** The webview in the side bar. */
-export class ChatPanel extends Owner implements vscode.WebviewViewProvider {
+export class ChatPanel extends DisposableStore implements vscode.WebviewViewProvider {
   /** Only once its page listens. */
   private webview: vscode.Webview | undefined;
   /** What a page that is still loading must hear, since the state that it asks for does not hold it. */
@@ -31,14 +31,14 @@ export class ChatPanel extends Owner implements vscode.WebviewViewProvider {
       }
       void this.receive(message);
     };
-    const owner = new Owner();
-    owner.register(
+    const disposables = new DisposableStore();
+    disposables.register(
       showBundle(webview, this.extensionUri, { name: 'chat', title: 'Chat', schema: fromChatSchema, receive }),
     );
-    owner.register(
+    disposables.register(
       view.onDidDispose(() => {
         if (this.webview === webview) this.webview = undefined;
-        owner.dispose();
+        disposables.dispose();
       }),
     );
   }

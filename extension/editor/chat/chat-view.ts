@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { Owner } from '../../base/disposable';
+import { DisposableStore } from '../../base/disposable';
 import type { CodeTask } from '../../chat/code-tasks';
 import { ChatHistory } from '../../chat/history';
 import { ChatController } from '../../chat/panel/controller';
@@ -51,7 +51,7 @@ const dismissedKey = 'starterOfferDismissed';
 const lastOpenKey = 'openConversation';
 
 /** Joins the chat's parts to the editor, and has its commands. The conversation lives here, so the page can come and go. */
-export class ChatView extends Owner {
+export class ChatView extends DisposableStore {
   readonly proposals = this.register(new Proposals());
   private readonly reader: AttachmentReader;
   private readonly panel: ChatPanel;

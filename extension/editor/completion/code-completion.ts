@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { Owner } from '../../base/disposable';
+import { DisposableStore } from '../../base/disposable';
 import type { Engine } from '../../client/engine-client';
 import type { EngineMonitor } from '../../client/engine-monitor';
 import { fallbackNotice } from '../../completion/prompt';
@@ -16,7 +16,7 @@ import { Trail } from './trail';
 const toldKey = 'completion.modelsWithoutFillIn';
 
 /** Code completion in this window. */
-export class CodeCompletion extends Owner {
+export class CodeCompletion extends DisposableStore {
   readonly suggester: Suggester;
   readonly settings = this.register(new CompletionSettings());
   readonly snooze = this.register(new Snooze());

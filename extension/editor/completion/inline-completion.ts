@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { Owner } from '../../base/disposable';
+import { DisposableStore } from '../../base/disposable';
 import { overtaken, type Request } from '../../completion/completer';
 import { afterReplacing } from '../../completion/document';
 import type { Fit } from '../../completion/rest-of-line';
@@ -20,7 +20,7 @@ interface Parts {
 }
 
 /** Tells the suggester of keystrokes and moves in the documents that it may read, and offers its text as ghost text. */
-export class InlineCompletion extends Owner implements vscode.InlineCompletionItemProvider {
+export class InlineCompletion extends DisposableStore implements vscode.InlineCompletionItemProvider {
   constructor(private readonly parts: Parts) {
     super();
     const selector = codeSchemes().map((scheme) => ({ scheme }));

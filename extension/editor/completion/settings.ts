@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { Owner } from '../../base/disposable';
-import { Topic } from '../../base/emitter';
+import { DisposableStore } from '../../base/disposable';
+import { Emitter } from '../../base/emitter';
 import { defaultContextTokens, defaultTimeBudgetMs } from '../../completion/budget';
 import { readSetting } from '../settings/setting-values';
 import { onSettingsChanged, readModelChoice } from '../settings/settings';
@@ -15,8 +15,8 @@ interface DocumentSettings {
 }
 
 /** Completion's settings, read when they change and not at every keystroke. */
-export class CompletionSettings extends Owner {
-  readonly changed = new Topic();
+export class CompletionSettings extends DisposableStore {
+  readonly changed = new Emitter();
   /** Undefined if they name no model, or are invalid. */
   wanted = readWanted();
   private byDocument = new WeakMap<vscode.TextDocument, DocumentSettings>();

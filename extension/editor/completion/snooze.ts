@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
-import { Topic } from '../../base/emitter';
+import { Emitter } from '../../base/emitter';
 
 const choices = [5, 15, 60].map((minutes) => ({ label: `${minutes} minutes`, minutes }));
 
 /** A break from suggestions, in this window, that ends by itself. */
 export class Snooze {
-  readonly changed = new Topic();
+  readonly changed = new Emitter();
   until: Date | undefined;
   private timer: NodeJS.Timeout | undefined;
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Topic } from '../../base/emitter';
+import { Emitter } from '../../base/emitter';
 import type { Engine } from '../../client/engine-client';
 import type { EngineMonitor, Loaded } from '../../client/engine-monitor';
 import { Completer, type Keystroke, type Request } from '../../completion/completer';
@@ -19,7 +19,7 @@ const retryMs = 10_000;
 
 /** Keeps a completer for the model that the settings name, and remembers why the latest answer was empty. */
 export class Suggester {
-  readonly changed = new Topic();
+  readonly changed = new Emitter();
   readonly ring = new Ring();
   reason: string | null = null;
   private current: { completer: Completer; loaded: Loaded; contextTokens: number } | undefined;

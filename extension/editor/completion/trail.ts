@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { Owner } from '../../base/disposable';
+import { DisposableStore } from '../../base/disposable';
 import { chunkAround, chunkOf, type Chunk, type Ring } from '../../completion/ring';
 import type { WorkspacePrivacy } from '../workspace-privacy';
 import { isCode, viewOf } from './documents';
@@ -14,7 +14,7 @@ interface Place {
 const jumpLines = 32;
 
 /** Offers the ring the places that the user leaves, and takes back what may no longer be in a prompt. */
-export class Trail extends Owner {
+export class Trail extends DisposableStore {
   /** Until this resolves, the ring may hold text of a file that has just been excluded. */
   private checked: Promise<unknown> = Promise.resolve();
   private place = placeIn(vscode.window.activeTextEditor);

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { Owner } from '../../base/disposable';
+import { DisposableStore } from '../../base/disposable';
 import type { EngineClient } from '../../client/engine-client';
 import type { EngineMonitor } from '../../client/engine-monitor';
 import { restartEngine } from '../../client/restart-engine';
@@ -12,7 +12,7 @@ import { confirm } from '../ui/confirm';
 const offeredKey = 'hasOfferedCuda';
 
 /** Fetches the CUDA backend with the user's consent, and points it out once to those who could use it. */
-export class CudaSetup extends Owner {
+export class CudaSetup extends DisposableStore {
   constructor(
     private readonly engine: EngineClient,
     private readonly monitor: EngineMonitor,

@@ -2,7 +2,7 @@ import { hostname } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { formatBytes } from '../../base/bytes';
-import { Owner } from '../../base/disposable';
+import { DisposableStore } from '../../base/disposable';
 import type { Engine } from '../../client/engine-client';
 import { isRemoteDevice } from '../../platform/workers/address';
 import type { DeviceInfo, PassedOver } from '../../protocol/engine-api';
@@ -17,7 +17,7 @@ const pollMs = 2000;
 const barLength = 10;
 
 /** Lists the devices with their memory in use, which it asks for only while it is in sight, and what was passed over. */
-export class DevicesView extends Owner implements vscode.TreeDataProvider<Row> {
+export class DevicesView extends DisposableStore implements vscode.TreeDataProvider<Row> {
   private readonly changed = this.register(new vscode.EventEmitter<Row[] | undefined>());
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = this.register(vscode.window.createTreeView('shardscope.devices', { treeDataProvider: this }));

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { Owner } from '../../base/disposable';
+import { DisposableStore } from '../../base/disposable';
 import type { Engine } from '../../client/engine-client';
 import type { EngineMonitor } from '../../client/engine-monitor';
 import { checkFiles } from '../../models/check-files';
@@ -9,7 +9,7 @@ import { onFailedNode } from './failure-watch';
 import { InspectorTab, tabOptions } from './inspector-tab';
 
 /** The tab that inspects the model of the settings. There is at most one, and only a failure is watched without it. */
-export class GraphPanel extends Owner {
+export class GraphPanel extends DisposableStore {
   private readonly ports: EnginePorts;
   private opened: { panel: vscode.WebviewPanel; source: EngineSource; tab: InspectorTab } | undefined;
 

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { Owner } from '../../base/disposable';
+import { DisposableStore } from '../../base/disposable';
 import { fromInspectorSchema } from '../../protocol/inspector-view';
 import { showBundle } from '../ui/webview-bundle';
 import { InspectorFeed } from './feed';
@@ -10,7 +10,7 @@ import type { Source } from './source';
 export const tabOptions: vscode.WebviewPanelOptions = { retainContextWhenHidden: true };
 
 /** The inspector's page in an editor tab. What is registered with it is disposed of when the tab closes. */
-export class InspectorTab extends Owner {
+export class InspectorTab extends DisposableStore {
   readonly feed: InspectorFeed;
 
   constructor(panel: vscode.WebviewPanel, extensionUri: vscode.Uri, source: Source) {

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { Owner } from '../../base/disposable';
+import { DisposableStore } from '../../base/disposable';
 import type { Engine } from '../../client/engine-client';
 import type { EngineMonitor } from '../../client/engine-monitor';
 import { labelOf } from '../../models/model-label';
@@ -11,7 +11,7 @@ import { Requests, withSignal } from './requests';
 const vendor = 'shardscope';
 
 /** Offers the chat's model to other extensions and to the editor's own chat. Listing it loads nothing. */
-export class LanguageModelProvider extends Owner implements vscode.LanguageModelChatProvider {
+export class LanguageModelProvider extends DisposableStore implements vscode.LanguageModelChatProvider {
   readonly requests = this.register(new Requests());
   private readonly changed = this.register(new vscode.EventEmitter<void>());
   readonly onDidChangeLanguageModelChatInformation = this.changed.event;

@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
-import { Owner } from '../../base/disposable';
+import { DisposableStore } from '../../base/disposable';
 import { commandId } from '../commands';
 
 /**
  * The requests of other extensions that are being answered. Before 1.127, VS Code does not pass on a cancellation
  * once a request has begun, so the status bar lets the user stop them.
  */
-export class Requests extends Owner {
+export class Requests extends DisposableStore {
   private readonly running = new Set<AbortController>();
   private readonly item = this.register(
     vscode.window.createStatusBarItem('shardscope.stop', vscode.StatusBarAlignment.Right),

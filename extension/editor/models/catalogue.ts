@@ -1,5 +1,5 @@
 import type { Disposable } from '../../base/disposable';
-import { Topic } from '../../base/emitter';
+import { Emitter } from '../../base/emitter';
 import type { Engine } from '../../client/engine-client';
 import { fitOf, type Fit } from '../../models/fit';
 import type { Inventory, LocalModel } from '../../models/local-models';
@@ -15,8 +15,8 @@ interface Ports {
 
 /** The models on this machine, and then, one by one, whether each fits. */
 export class Catalogue {
-  readonly changed = new Topic();
-  readonly judged = new Topic<[LocalModel]>();
+  readonly changed = new Emitter();
+  readonly judged = new Emitter<[LocalModel]>();
   inventory: Inventory | undefined;
   readonly fits = new Map<string, Fit>();
   private running = new AbortController();

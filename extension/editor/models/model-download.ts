@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { formatBytes } from '../../base/bytes';
-import { Topic } from '../../base/emitter';
+import { Emitter } from '../../base/emitter';
 import type { Engine } from '../../client/engine-client';
 import { RefusedError } from '../../models/hub/repository';
 import type { ModelHeader } from '../../models/model-file';
@@ -15,7 +15,7 @@ const tokenKey = 'huggingFaceToken';
 
 /** Asks which model to download, fetches it, and offers to use it. */
 export class ModelDownload {
-  readonly finished = new Topic();
+  readonly finished = new Emitter();
 
   constructor(
     private readonly engine: Engine,

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { Owner } from '../../base/disposable';
+import { DisposableStore } from '../../base/disposable';
 import { EngineClient } from '../../client/engine-client';
 import { privateEngine } from '../../client/engine-location';
 import type { Fit } from '../../models/fit';
@@ -25,7 +25,7 @@ type Row = LocalModel | Problem;
 const uses = { model: 'chat', 'completion.model': 'completion', draft: 'drafting' } as const;
 
 /** Lists the models on this machine. It looks for them only while it is in sight. */
-export class ModelsView extends Owner implements vscode.TreeDataProvider<Row> {
+export class ModelsView extends DisposableStore implements vscode.TreeDataProvider<Row> {
   private readonly changed = this.register(new vscode.EventEmitter<Row | undefined>());
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = this.register(vscode.window.createTreeView('shardscope.models', { treeDataProvider: this }));

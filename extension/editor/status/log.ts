@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { Owner } from '../../base/disposable';
+import { DisposableStore } from '../../base/disposable';
 import type { EngineClient } from '../../client/engine-client';
 import type { EngineMonitor } from '../../client/engine-monitor';
 import { followLog } from '../../client/follow-log';
@@ -8,7 +8,7 @@ import { describeDevices } from '../../models/model-label';
 const keptLines = 100;
 
 /** The output channel. It is told of processes, models and failures, and never of a prompt or a reply. */
-export class Log extends Owner {
+export class Log extends DisposableStore {
   /** For a bug report, since a channel cannot be read. */
   readonly recent: string[] = [];
   private readonly channel = this.register(vscode.window.createOutputChannel('Shardscope', { log: true }));

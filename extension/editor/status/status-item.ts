@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { Owner } from '../../base/disposable';
+import { DisposableStore } from '../../base/disposable';
 import type { EngineMonitor } from '../../client/engine-monitor';
 import type { ModelChoice } from '../../client/model-choice';
 import type { ModelInfo, Role } from '../../protocol/engine-api';
@@ -10,7 +10,7 @@ import { onSettingsChanged, readModelChoice } from '../settings/settings';
 import { withoutIcons } from '../ui/label-text';
 import { statusOf, type Status } from './status';
 
-export class StatusItem extends Owner {
+export class StatusItem extends DisposableStore {
   private readonly item = this.register(
     vscode.window.createStatusBarItem('shardscope.status', vscode.StatusBarAlignment.Right),
   );

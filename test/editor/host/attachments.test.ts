@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
-import { Owner } from '../../../extension/base/disposable';
+import { DisposableStore } from '../../../extension/base/disposable';
 import { codeTasks } from '../../../extension/chat/code-tasks';
 import type { Attachment } from '../../../extension/chat/turn';
 import { AttachmentReader } from '../../../extension/editor/chat/attach/attachment-reader';
@@ -16,20 +16,20 @@ const textsOf = (attachments: Attachment[]) =>
 const error = (line: number, message: string) => new vscode.Diagnostic(new vscode.Range(line, 0, line, 1), message);
 
 describe("the chat's attachments", () => {
-  const owner = new Owner();
+  const disposables = new DisposableStore();
   let reader: AttachmentReader;
   let mentions: Mentions;
   let diagnostics: vscode.DiagnosticCollection;
   before(async () => {
     await write('.gitignore', 'ignored.txt');
-    const privacy = owner.register(new WorkspacePrivacy());
+    const privacy = disposables.register(new WorkspacePrivacy());
     reader = new AttachmentReader(privacy);
     mentions = new Mentions(reader, privacy);
-    diagnostics = owner.register(vscode.languages.createDiagnosticCollection());
+    diagnostics = disposables.register(vscode.languages.createDiagnosticCollection());
   });
   afterEach(() => diagnostics.clear());
   after(async () => {
-    owner.dispose();
+    disposables.dispose();
     await closeEditors();
   });
 
@@ -44,7 +44,7 @@ describe("the chat's attachments", () => {
     const uri = await write('two.txt', 'one\r\n  two\r\n    2\r\nthree');
     const range = new vscode.Range(1, 2, 2, 5);
     const symbols = [new vscode.DocumentSymbol('two', '', vscode.SymbolKind.Function, range, range)];
-    owner.register(
+    disposables.register(
       vscode.languages.registerDocumentSymbolProvider(
         { pattern: '**/two.txt' },
         { provideDocumentSymbols: () => symbols },

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { Owner } from '../../../extension/base/disposable';
+import { DisposableStore } from '../../../extension/base/disposable';
 import { EngineClient } from '../../../extension/client/engine-client';
 import { sharedEngine } from '../../../extension/client/engine-location';
 import { EngineMonitor } from '../../../extension/client/engine-monitor';
@@ -46,9 +46,9 @@ describe('the language model, as another extension sees it', () => {
   // The editor that these tests run in may be too old to pass a cancellation on, so this one plays its part.
   it('stops when it is cancelled', async () => {
     const { extensionPath } = vscode.extensions.getExtension('shardscope.shardscope')!;
-    const owner = new Owner();
-    const engine = owner.register(new EngineClient(sharedEngine(join(extensionPath, 'dist'))));
-    const provider = owner.register(new LanguageModelProvider(engine, new EngineMonitor(engine, checkFiles)));
+    const disposables = new DisposableStore();
+    const engine = disposables.register(new EngineClient(sharedEngine(join(extensionPath, 'dist'))));
+    const provider = disposables.register(new LanguageModelProvider(engine, new EngineMonitor(engine, checkFiles)));
     const [information] = await provider.provideLanguageModelChatInformation();
     const cancellation = new vscode.CancellationTokenSource();
     let pieces = 0;
@@ -56,7 +56,7 @@ describe('the language model, as another extension sees it', () => {
     const options = { toolMode: vscode.LanguageModelChatToolMode.Auto, modelOptions: { maxTokens: 400 } };
     await provider
       .provideLanguageModelChatResponse(information, [story], options, progress, cancellation.token)
-      .finally(() => owner.dispose());
+      .finally(() => disposables.dispose());
     assert.ok(pieces >= 2 && pieces < 100, `It wrote ${pieces} pieces.`);
   });
 

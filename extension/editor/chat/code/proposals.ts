@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { Owner } from '../../../base/disposable';
-import { Topic } from '../../../base/emitter';
+import { DisposableStore } from '../../../base/disposable';
+import { Emitter } from '../../../base/emitter';
 import type { Code } from '../../../chat/panel/controller';
 import type { Turn } from '../../../chat/turn';
 import { applyCode, differenceOf, type Focus } from '../../../edits/apply-code';
@@ -19,8 +19,8 @@ interface Proposal {
 }
 
 /** Shows a reply's code as a change in the diff editor. The file stays as it is until the change is accepted. */
-export class Proposals extends Owner implements vscode.TextDocumentContentProvider {
-  readonly changed = new Topic();
+export class Proposals extends DisposableStore implements vscode.TextDocumentContentProvider {
+  readonly changed = new Emitter();
   private readonly edited = this.register(new vscode.EventEmitter<vscode.Uri>());
   readonly onDidChange = this.edited.event;
   private pending: Proposal | undefined;
