@@ -7,7 +7,7 @@ import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { messageOf } from '../extension/protocol/errors';
+import { messageOf } from '../extension/errors/errors';
 import { nativeOptions } from './lib/build-all';
 import { kernelFiles, ptxHeading } from './lib/kernels';
 import { findLayerFaults } from './lib/layers';

@@ -1,4 +1,4 @@
-import { InputError } from '../protocol/errors';
+import { InputError } from '../errors/errors';
 import { imageTypeOf } from './image-type';
 import { assertSize } from './limits';
 import type { ImageAttachment, TextAttachment } from './turn';

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Engine } from '../client/engine-client';
 import type { CallOptions } from '../client/engine-connection';
+import { EngineStoppedError, messageOf } from '../errors/errors';
 import type { ChatMessage, Generation, Params, Progress } from '../protocol/engine-api';
-import { EngineStoppedError, messageOf } from '../protocol/errors';
 import { countOmittedTurns, messagesOf } from './prompt';
 import { asksTheSame, isAnswered, partsOf, type Attachment, type Ending, type Reply, type Turn } from './turn';
 import { TurnTree } from './turn-tree';

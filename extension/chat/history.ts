@@ -1,7 +1,7 @@
 import { DisposableStore } from '../base/disposable';
 import { Emitter } from '../base/emitter';
+import { InputError } from '../errors/errors';
 import type { SearchResult } from '../protocol/chat-view';
-import { InputError } from '../protocol/errors';
 import { exportConversation, type ExportEditor } from './export/export';
 import { abridged } from './quoting';
 import type { ChatSession } from './session';

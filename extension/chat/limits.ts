@@ -1,6 +1,6 @@
 import { formatBytes } from '../base/bytes';
+import { InputError } from '../errors/errors';
 import { maxImageBytes } from '../protocol/engine-api';
-import { InputError } from '../protocol/errors';
 import { excessOfImages, excessOfText } from '../protocol/limits';
 import { textOf, type Asked, type Attachment } from './turn';
 import type { TurnTree } from './turn-tree';

@@ -1,4 +1,4 @@
-import { chatSettingNames, expectedOf, isValidSetting, type ChatSettings } from '../protocol/chat-settings';
+import { chatSettingNames, expectedOf, isValidSetting, type ChatSettings } from '../protocol/options/chat-settings';
 import { abridged } from './quoting';
 
 export interface ParsedSettings {

@@ -1,7 +1,7 @@
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Engine } from '../client/engine-client';
-import type { EngineConfig } from '../protocol/engine-config';
+import type { EngineConfig } from '../protocol/options/engine-config';
 
 export interface LogitsRun {
   /** How many tokens, and how many of the last are decoded one at a time. */

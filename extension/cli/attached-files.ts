@@ -2,10 +2,10 @@ import { extname, resolve } from 'node:path';
 import { isImagePath, textAttachment } from '../chat/attachments';
 import { assertAttachable, assertSize } from '../chat/limits';
 import type { Attachment } from '../chat/turn';
+import { InputError } from '../errors/errors';
 import { localFiles } from '../privacy/files';
 import { Privacy } from '../privacy/privacy';
 import { holdsPrivateKey } from '../privacy/secrets';
-import { InputError } from '../protocol/errors';
 import { readText, readTextFile } from './read-text';
 
 export const standardInput = '-';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { parseEngineOptions, type EngineOptions } from '../client/engine-options';
+import { InputError } from '../errors/errors';
 import { checkFiles } from '../models/check-files';
-import { chatTemplates, type EngineConfig } from '../protocol/engine-config';
-import { InputError } from '../protocol/errors';
+import { chatTemplates, type EngineConfig } from '../protocol/options/engine-config';
 
 export type EngineFlags = Partial<EngineOptions>;
 

@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { formatBytes } from '../base/bytes';
+import { codeOf, InputError, messageOf } from '../errors/errors';
 import { maxImageBytes } from '../protocol/engine-api';
-import { codeOf, InputError, messageOf } from '../protocol/errors';
 
 /** An image as a message takes it. Whether it is one is for the engine to say. */
 export async function readImageFile(path: string): Promise<{ data: string }> {

@@ -2,7 +2,7 @@ import type { Engine } from '../client/engine-client';
 import { adaptersOf, markedName, ollamaModelOf } from '../models/identity/ollama';
 import { faultNotices } from '../protocol/all-reduce';
 import { fittingNotice, type ModelInfo, type Params } from '../protocol/engine-api';
-import type { EngineConfig } from '../protocol/engine-config';
+import type { EngineConfig } from '../protocol/options/engine-config';
 import { note, showEngineProgress } from './progress';
 
 export async function loadModel(engine: Engine, target: Params<'load'>): Promise<ModelInfo> {

@@ -3,7 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { EngineClient } from '../client/engine-client';
 import { privateEngine } from '../client/engine-location';
-import { codeOf, InputError, messageOf } from '../protocol/errors';
+import { codeOf, InputError, messageOf } from '../errors/errors';
 import { addBench } from './commands/bench';
 import { addChat } from './commands/chat';
 import { addCheck } from './commands/check';

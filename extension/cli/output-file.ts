@@ -3,7 +3,7 @@ import { access, chmod, constants, lstat, mkdtemp, realpath, rename, stat } from
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { codeOf, InputError, messageOf } from '../protocol/errors';
+import { codeOf, InputError, messageOf } from '../errors/errors';
 
 export const endingSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 

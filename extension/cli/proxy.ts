@@ -1,4 +1,4 @@
-import { InputError } from '../protocol/errors';
+import { InputError } from '../errors/errors';
 
 /** Makes `fetch` follow `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`, as the editor does for its extensions and Node does not. */
 export async function useProxy(): Promise<void> {

@@ -3,7 +3,7 @@ import { stat } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
-import { codeOf, InputError, messageOf } from '../protocol/errors';
+import { codeOf, InputError, messageOf } from '../errors/errors';
 
 /** Throws if that is too much. */
 type SizeCheck = (name: string, bytes: number) => void;

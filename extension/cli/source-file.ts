@@ -1,10 +1,10 @@
 import { basename, dirname, relative, resolve } from 'node:path';
 import { formatBytes } from '../base/bytes';
 import { documentOf, type Cursor, type Document } from '../completion/document';
+import { InputError } from '../errors/errors';
 import { localFiles, withForwardSlashes } from '../privacy/files';
 import { Privacy } from '../privacy/privacy';
 import { holdsPrivateKey, secretReason } from '../privacy/secrets';
-import { InputError } from '../protocol/errors';
 import { readTextFile } from './read-text';
 
 /** More than the editor shows to an extension. */

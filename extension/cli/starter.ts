@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline/promises';
+import { InputError } from '../errors/errors';
 import { fetchStarterModel, findStarterModel } from '../models/starter';
-import { InputError } from '../protocol/errors';
 import { fetchReporter, note } from './progress';
 import { useProxy } from './proxy';
 

@@ -1,6 +1,6 @@
 import { createInterface, type Key } from 'node:readline';
 import { PassThrough } from 'node:stream';
-import { messageOf } from '../protocol/errors';
+import { messageOf } from '../errors/errors';
 import { note } from './progress';
 
 export type Ask = (question: string, signal?: AbortSignal) => Promise<void>;

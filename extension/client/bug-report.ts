@@ -3,7 +3,7 @@ import llama from '../../native/llama.json';
 import { version } from '../../package.json';
 import { unlessAborted } from '../base/abort';
 import { formatBytes } from '../base/bytes';
-import { messageOf } from '../protocol/errors';
+import { messageOf } from '../errors/errors';
 import type { Engine } from './engine-client';
 
 /** A report is most needed when the engine hangs. */

@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { unlessAborted } from '../base/abort';
+import { EngineStoppedError } from '../errors/errors';
 import type { Method, Params, Results } from '../protocol/engine-api';
-import { EngineStoppedError } from '../protocol/errors';
 import { refuseLargePrompt } from '../protocol/limits';
 import { EngineConnection, type CallOptions } from './engine-connection';
 import type { EngineLocation } from './engine-location';

@@ -8,6 +8,7 @@ import {
   type MessageConnection,
 } from 'vscode-jsonrpc/node';
 import { version } from '../../package.json';
+import { EngineStoppedError, InputError, ModelError } from '../errors/errors';
 import {
   errorCodes,
   progressMethod,
@@ -17,7 +18,6 @@ import {
   type Progress,
   type Results,
 } from '../protocol/engine-api';
-import { EngineStoppedError, InputError, ModelError } from '../protocol/errors';
 import type { EngineLocation } from './engine-location';
 import { attachOrStart, type EngineProcess } from './engine-process';
 import { Heartbeat } from './heartbeat';

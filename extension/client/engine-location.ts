@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { existsSync, lstatSync, mkdirSync, statSync } from 'node:fs';
 import { tmpdir, userInfo } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
-import { InputError, messageOf } from '../protocol/errors';
+import { InputError, messageOf } from '../errors/errors';
 
 /** An engine's id, which names its socket. */
 const idLength = 12;

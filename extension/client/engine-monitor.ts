@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { unlessAborted } from '../base/abort';
 import { Emitter } from '../base/emitter';
+import { EngineStoppedError, InputError, messageOf, ModelError } from '../errors/errors';
 import type { ModelInfo, Params, Role } from '../protocol/engine-api';
-import type { EngineConfig } from '../protocol/engine-config';
-import { EngineStoppedError, InputError, messageOf, ModelError } from '../protocol/errors';
+import type { EngineConfig } from '../protocol/options/engine-config';
 import type { Engine } from './engine-client';
 import type { CallOptions } from './engine-connection';
 

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { parseBytes } from '../base/bytes';
+import { InputError } from '../errors/errors';
 import {
   allReduces,
   builtInDrafts,
@@ -11,8 +12,7 @@ import {
   maxDevices,
   modes,
   type EngineConfig,
-} from '../protocol/engine-config';
-import { InputError } from '../protocol/errors';
+} from '../protocol/options/engine-config';
 
 type OptionName = Exclude<keyof EngineConfig, 'roomFor'>;
 

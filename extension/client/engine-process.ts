@@ -5,8 +5,8 @@ import { appendFileSync, closeSync, openSync, readFileSync, rmSync, statSync, wr
 import type { Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { EngineStoppedError } from '../errors/errors';
 import { tryConnect } from '../platform/try-connect';
-import { EngineStoppedError } from '../protocol/errors';
 import { engineEnvironment } from './engine-environment';
 import { unwritableFolder, type EngineLocation } from './engine-location';
 import { describeExit, explainFailedStart, explainStop } from './explain-stop';

@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
+import { EngineStoppedError } from '../errors/errors';
 import { changeNotice, findChangedFile, stampsLogMark, type FileStamps } from '../platform/file-stamps';
 import { workerLogMark, workerOf } from '../platform/workers/address';
 import { findWorkerFault } from '../platform/workers/probe';
-import { EngineStoppedError } from '../protocol/errors';
 import { describeLackOfThreads } from './system-limits';
 
 /** How the engine, ggml, V8 and C++ report their end. */

@@ -1,6 +1,6 @@
+import { InputError } from '../errors/errors';
 import type { Role } from '../protocol/engine-api';
-import type { EngineConfig } from '../protocol/engine-config';
-import { InputError } from '../protocol/errors';
+import type { EngineConfig } from '../protocol/options/engine-config';
 import { engineOptionNames, parseEngineOptions } from './engine-options';
 
 /** What the settings say of the model for one role. */

@@ -1,6 +1,6 @@
 import type { Engine } from '../client/engine-client';
 import type { Generation, ModelInfo } from '../protocol/engine-api';
-import type { EngineConfig } from '../protocol/engine-config';
+import type { EngineConfig } from '../protocol/options/engine-config';
 import { anchorBetween, pastClosers, typedSince, type Anchor } from './anchor';
 import { budgetFor, type Budget } from './budget';
 import { textBefore, textSince, type Cursor } from './document';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../protocol/errors';
+import { messageOf } from '../errors/errors';
 import { withoutLinks } from './ui/notification-text';
 
 /** As in package.json, after `shardscope.`. */

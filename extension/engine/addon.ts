@@ -13,8 +13,8 @@ import type {
   Tool,
   ToolCall,
 } from '../protocol/engine-api';
-import type { CacheType } from '../protocol/engine-config';
 import type { Profile, Verdict } from '../protocol/measurements';
+import type { CacheType } from '../protocol/options/engine-config';
 import type { Snapshot } from '../protocol/snapshot';
 
 /** The addon, with the devices that may be used. */

@@ -3,11 +3,11 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import type { Server } from 'node:net';
 import { dirname } from 'node:path';
-import { messageOf } from '../protocol/errors';
+import { messageOf } from '../errors/errors';
 import { loadAddon } from './addon';
 import { serve } from './rpc/connection';
 import { listen } from './rpc/listen';
-import { openShared, type Shared } from './rpc/shared';
+import { openShared, type Shared } from './rpc/services';
 
 const [socketPath = '', logPath = '', pidPath = ''] = process.argv.slice(2);
 const firstClientTimeoutMs = 30_000;

@@ -1,6 +1,6 @@
+import { codeOf, InputError } from '../errors/errors';
+import { builtInDrafts, draftFileOf, type EngineConfig } from '../protocol/options/engine-config';
 import { checkAdapterFile, checkMainModel, checkModelFile, checkProjectorFile } from './model-file';
-import { builtInDrafts, draftFileOf, type EngineConfig } from '../protocol/engine-config';
-import { codeOf, InputError } from '../protocol/errors';
 
 /** Throws an `InputError` for a bad file. Of a model in several parts, the result names the first. */
 export async function checkFiles(config: EngineConfig): Promise<EngineConfig> {

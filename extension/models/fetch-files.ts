@@ -3,13 +3,13 @@
 import { mkdir, statfs } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { formatBytes } from '../base/bytes';
+import { codeOf, InputError, messageOf } from '../errors/errors';
 import { withLock } from '../platform/lock';
-import { codeOf, InputError, messageOf } from '../protocol/errors';
+import { moveIntoPlace } from '../platform/move-into-place';
 import { bytesPresent, download, type RemoteFile } from './hub/download';
 import { listRepository, type HubAccess, type HubFile } from './hub/repository';
 import { checkSize } from './import/checkpoint-json';
 import { importCheckpoint, isCheckpointFile, settingsFiles } from './import/import-checkpoint';
-import { moveIntoPlace } from './move-into-place';
 
 export interface FetchProgress {
   stage: 'downloading' | 'converting' | 'unpacking';

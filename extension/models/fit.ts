@@ -1,7 +1,7 @@
 import { formatBytes } from '../base/bytes';
 import type { Engine } from '../client/engine-client';
-import type { EngineConfig } from '../protocol/engine-config';
-import { messageOf } from '../protocol/errors';
+import { messageOf } from '../errors/errors';
+import type { EngineConfig } from '../protocol/options/engine-config';
 import { isOverCapacity, usedBytes, type Snapshot } from '../protocol/snapshot';
 
 export interface Fit {

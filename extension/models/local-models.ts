@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { formatInteger } from '../base/text';
-import { codeOf, InputError, messageOf } from '../protocol/errors';
+import { codeOf, InputError, messageOf } from '../errors/errors';
 import { ggufCandidates, type Candidate } from './discovery/candidates';
 import { filesBelow } from './discovery/files-below';
 import { ollamaCandidates } from './discovery/ollama';

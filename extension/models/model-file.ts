@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { printable } from '../base/text';
-import { InputError } from '../protocol/errors';
+import { InputError } from '../errors/errors';
 import { readGgufFile, type GgufFile } from './gguf/file';
 import { nameOfModelFile } from './identity/file-name';
 import { readParts } from './split-model';

@@ -1,6 +1,6 @@
 import { formatBytes } from '../base/bytes';
 import type { ModelInfo } from '../protocol/engine-api';
-import type { EngineConfig } from '../protocol/engine-config';
+import type { EngineConfig } from '../protocol/options/engine-config';
 import { nameOfModel } from './identity/model-name';
 import { abilitiesOf } from './local-models';
 import type { ModelHeader } from './model-file';

@@ -1,6 +1,6 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { InputError } from '../protocol/errors';
+import { InputError } from '../errors/errors';
 import {
   convertCheckpoint,
   downloadAll,

@@ -1,7 +1,7 @@
-import { parseGgufShardFilename } from '@huggingface/gguf';
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
-import { InputError } from '../protocol/errors';
+import { parseGgufShardFilename } from '@huggingface/gguf';
+import { InputError } from '../errors/errors';
 import { readGgufFile, type GgufFile } from './gguf/file';
 
 /** All the files of the model that `given` is a part of, in order. Most models have one. */

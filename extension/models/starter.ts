@@ -1,6 +1,7 @@
 import { readdir, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { InputError } from '../protocol/errors';
+import { InputError } from '../errors/errors';
+import { moveIntoPlace } from '../platform/move-into-place';
 import {
   convertCheckpoint,
   downloadAll,
@@ -14,7 +15,6 @@ import { RefusedError } from './hub/repository';
 import { CheckpointError } from './import/checkpoint-json';
 import { checkModelFile, usableModel } from './model-file';
 import { modelsFolder } from './models-folder';
-import { moveIntoPlace } from './move-into-place';
 
 export interface StarterModel {
   path: string;

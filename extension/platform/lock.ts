@@ -2,7 +2,7 @@ import { mkdir, readdir, readlink, rm, stat, unlink, utimes, writeFile } from 'n
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { codeOf } from '../protocol/errors';
+import { codeOf } from '../errors/errors';
 
 /**
  * Runs `work` while no other process does so under the same `path`. The lock is a folder, which its holder keeps

@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { formatBytes } from '../base/bytes';
-import { codeOf } from '../protocol/errors';
+import { codeOf } from '../errors/errors';
 
 /** What the privacy rules need of a file system. Paths are absolute, with forward slashes. */
 export interface Files {

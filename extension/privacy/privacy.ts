@@ -1,4 +1,4 @@
-import { messageOf } from '../protocol/errors';
+import { messageOf } from '../errors/errors';
 import { withForwardSlashes, type Files } from './files';
 import { IgnoreRules } from './ignore-rules';
 import { isSecretPath, secretReason } from './secrets';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { chatSettingsSchema, maxTypedCharacters } from './chat-settings';
 import { maxImageBytes } from './engine-api';
 import { maxPromptCharacters } from './limits';
+import { chatSettingsSchema, maxTypedCharacters } from './options/chat-settings';
 import { tokenKinds } from './token-kinds';
 
 /** Also the name of the conversation's file, so it must not be a path. */

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { pathSchema, type AllReduceChoice } from './all-reduce';
-import { engineConfigSchema, maxContext, type Mode } from './engine-config';
 import type { Profile, Values, Verdict } from './measurements';
+import { engineConfigSchema, maxContext, type Mode } from './options/engine-config';
 import type { Snapshot } from './snapshot';
 
 export const roles = ['chat', 'completion'] as const;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { phases, roles } from './engine-api';
-import { cacheTypes, maxContext, maxDevices } from './engine-config';
 import { profileSchema, valuesSchema, verdictSchema } from './measurements';
+import { cacheTypes, maxContext, maxDevices } from './options/engine-config';
 import { snapshotSchema } from './snapshot';
 
 const node = z.int().nonnegative();

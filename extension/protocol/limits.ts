@@ -1,7 +1,7 @@
 import { formatBytes } from '../base/bytes';
 import { formatInteger } from '../base/text';
+import { InputError } from '../errors/errors';
 import type { Prompt } from './engine-api';
-import { InputError } from './errors';
 
 /** About two million tokens. */
 export const maxPromptCharacters = 8_000_000;

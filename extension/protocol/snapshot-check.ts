@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
 import { formatInteger } from '../base/text';
-import { InputError } from './errors';
+import { InputError } from '../errors/errors';
 import { snapshotSchema, type Snapshot } from './snapshot';
 import { findBrokenReference } from './snapshot-references';
 

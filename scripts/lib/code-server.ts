@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf } from '../../extension/protocol/errors';
+import { messageOf } from '../../extension/errors/errors';
 import { cache } from './paths';
 import { findProgram, run } from './shell';
 import { UnavailableError } from './system-packages';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { downloadAndUnzipVSCode, SilentReporter } from '@vscode/test-electron';
-import { messageOf } from '../../extension/protocol/errors';
+import { messageOf } from '../../extension/errors/errors';
 import { cache } from './paths';
 import { UnavailableError } from './system-packages';
 

@@ -6,7 +6,7 @@ import { preProcessFile } from 'typescript';
 /** A file belongs to the longest layer that its path starts with. It may use its own layer and those listed for it. */
 export type Layers = Record<string, string[]>;
 
-const shared = ['extension/base', 'extension/protocol'];
+const shared = ['extension/base', 'extension/protocol/options', 'extension/errors', 'extension/protocol'];
 const core = ['chat', 'check', 'completion', 'edits', 'models', 'models/identity', 'privacy', 'client', 'platform'];
 const inExtension = (...folders: string[]): string[] => [...shared, ...folders.map((name) => `extension/${name}`)];
 
@@ -24,7 +24,9 @@ export const layers: Layers = {
   'extension/client': [...inExtension('platform'), 'node'],
   'extension/engine': [...inExtension('models/identity', 'platform'), 'node'],
   'extension/platform': [...inExtension(), 'node'],
-  'extension/protocol': ['extension/base'],
+  'extension/protocol': ['extension/errors', 'extension/protocol/options', 'extension/base'],
+  'extension/errors': ['extension/protocol/options', 'extension/base'],
+  'extension/protocol/options': ['extension/base'],
   'extension/base': [],
   webview: shared,
 

@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import type { Drafter, Params } from '../../extension/protocol/engine-api';
-import type { EngineConfig } from '../../extension/protocol/engine-config';
+import type { EngineConfig } from '../../extension/protocol/options/engine-config';
 import { cli } from '../support/cli';
 import { cpus, TestEngine } from '../support/engine';
 import { expectSameGreedyRun, expectSameLogits } from '../support/greedy-runs';

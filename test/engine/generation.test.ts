@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import type { CallOptions } from '../../extension/client/engine-connection';
+import { InputError } from '../../extension/errors/errors';
 import type { ChatMessage, Params, Progress } from '../../extension/protocol/engine-api';
-import { InputError } from '../../extension/protocol/errors';
 import { cpus, TestEngine } from '../support/engine';
 import { expectSameGreedyRun, expectSameLogits } from '../support/greedy-runs';
 import { writeRandomModel } from '../support/random-model';

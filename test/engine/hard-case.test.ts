@@ -4,7 +4,7 @@
 import { join } from 'node:path';
 import { afterAll, expect, it } from 'vitest';
 import type { ChatMessage } from '../../extension/protocol/engine-api';
-import type { EngineConfig } from '../../extension/protocol/engine-config';
+import type { EngineConfig } from '../../extension/protocol/options/engine-config';
 import { cpus, largestShare, TestEngine } from '../support/engine';
 import { expectSameGreedyRun } from '../support/greedy-runs';
 import { somePng } from '../support/png';

@@ -1,9 +1,9 @@
 import { mkdir, readFile, truncate, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { InputError } from '../../extension/errors/errors';
 import { maxImageBytes, type ChatMessage } from '../../extension/protocol/engine-api';
-import type { EngineConfig } from '../../extension/protocol/engine-config';
-import { InputError } from '../../extension/protocol/errors';
+import type { EngineConfig } from '../../extension/protocol/options/engine-config';
 import { cli } from '../support/cli';
 import { cpus, normalisedSquaredError, TestEngine } from '../support/engine';
 import { expectSameGreedyRun } from '../support/greedy-runs';

@@ -3,8 +3,8 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vites
 import { EngineClient } from '../../extension/client/engine-client';
 import { privateEngine } from '../../extension/client/engine-location';
 import type { Params } from '../../extension/protocol/engine-api';
-import type { EngineConfig } from '../../extension/protocol/engine-config';
 import { profileSchema, valuesSchema } from '../../extension/protocol/measurements';
+import type { EngineConfig } from '../../extension/protocol/options/engine-config';
 import type { Snapshot } from '../../extension/protocol/snapshot';
 import { dist } from '../../scripts/lib/paths';
 import { cpus, TestEngine } from '../support/engine';

@@ -14,12 +14,12 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { version } from '../../package.json';
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { EngineClient } from '../../extension/client/engine-client';
 import { sharedEngine } from '../../extension/client/engine-location';
-import { EngineStoppedError, InputError } from '../../extension/protocol/errors';
+import { EngineStoppedError, InputError } from '../../extension/errors/errors';
 import { maxOpenRequests, maxPromptCharacters } from '../../extension/protocol/limits';
+import { version } from '../../package.json';
 import { dist } from '../../scripts/lib/paths';
 import { cliPath } from '../support/cli';
 import { cpus } from '../support/engine';

@@ -8,7 +8,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vites
 import { userDataFolder } from '../../extension/platform/paths';
 import { workerOf } from '../../extension/platform/workers/address';
 import { ownWorkerKey } from '../../extension/platform/workers/keys';
-import type { EngineConfig } from '../../extension/protocol/engine-config';
+import type { EngineConfig } from '../../extension/protocol/options/engine-config';
 import { TestEngine } from '../support/engine';
 import { buildFakeCuda } from '../support/fake-cuda';
 import { writeRandomModel } from '../support/random-model';

@@ -1,5 +1,5 @@
 import { hasPassed } from '../../extension/protocol/all-reduce';
-import type { EngineConfig } from '../../extension/protocol/engine-config';
+import type { EngineConfig } from '../../extension/protocol/options/engine-config';
 import { optionsOfPath, type ForcedPath } from '../benchmarks/speed/contenders';
 import { someTokens, worstError, type TestEngine } from '../support/engine';
 

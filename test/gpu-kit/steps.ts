@@ -2,7 +2,7 @@ import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessAborted } from '../../extension/base/abort';
 import { formatTable } from '../../extension/cli/output';
-import { messageOf } from '../../extension/protocol/errors';
+import { messageOf } from '../../extension/errors/errors';
 import { capture, ProgramError } from '../../scripts/lib/capture';
 import { cliPath } from '../support/cli';
 import { TestEngine } from '../support/engine';

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { Conversation } from '../../extension/chat/conversation';
 import { complete } from '../../extension/completion/complete';
-import type { EngineConfig } from '../../extension/protocol/engine-config';
+import type { EngineConfig } from '../../extension/protocol/options/engine-config';
 import { cpus, largestShare, TestEngine } from '../support/engine';
 import { countCollectives } from '../support/snapshot-checks';
 import { starterModel } from '../support/starter-model';

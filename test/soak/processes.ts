@@ -2,7 +2,7 @@
 
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
-import { codeOf } from '../../extension/protocol/errors';
+import { codeOf } from '../../extension/errors/errors';
 
 export const findProcessesGiven = (argument: string) =>
   allPids().filter((pid) => read(pid, 'cmdline').split('\0').includes(argument));

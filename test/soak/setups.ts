@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { EngineConfig } from '../../extension/protocol/engine-config';
+import type { EngineConfig } from '../../extension/protocol/options/engine-config';
 import { writeRandomModel } from '../support/random-model';
 
 const changing = [

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { messageOf } from '../../extension/protocol/errors';
+import { messageOf } from '../../extension/errors/errors';
 import { Dice } from './dice';
 import { faults, type Fault } from './faults';
 import { measureLevels, type Level } from './memory';

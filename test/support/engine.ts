@@ -5,7 +5,7 @@ import { normalisedSquaredError, readRows } from '../../extension/check/logits';
 import { EngineClient } from '../../extension/client/engine-client';
 import { privateEngine } from '../../extension/client/engine-location';
 import type { Generation, Params } from '../../extension/protocol/engine-api';
-import type { EngineConfig } from '../../extension/protocol/engine-config';
+import type { EngineConfig } from '../../extension/protocol/options/engine-config';
 import type { Snapshot } from '../../extension/protocol/snapshot';
 import { dist } from '../../scripts/lib/paths';
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import { InputError } from '../../extension/errors/errors';
 import { fetchStarterModel } from '../../extension/models/starter';
-import { InputError } from '../../extension/protocol/errors';
 import { cache } from '../../scripts/lib/paths';
 import { UnavailableError } from '../../scripts/lib/system-packages';
 

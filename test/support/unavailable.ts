@@ -1,4 +1,4 @@
-import { messageOf } from '../../extension/protocol/errors';
+import { messageOf } from '../../extension/errors/errors';
 import { UnavailableError } from '../../scripts/lib/system-packages';
 
 /** Ends a script that scripts/lib/suites.ts runs: with status 77 if it cannot run here, and else with 1. */

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import type { Prompt } from '../../extension/protocol/engine-api';
-import type { EngineConfig } from '../../extension/protocol/engine-config';
+import type { EngineConfig } from '../../extension/protocol/options/engine-config';
 import { errorAgainstStock, TestEngine } from '../support/engine';
 import { writeRandomModel } from '../support/random-model';
 import { countCollectives, expectConsistent } from '../support/snapshot-checks';

@@ -1,4 +1,4 @@
-import { InputError } from '../../protocol/errors';
+import { InputError } from '../../errors/errors';
 import { titleOf, type SavedConversation } from '../store/format';
 import { namesOf } from '../turn-notes';
 import { withholding, type FindExcluded } from '../withhold';

@@ -1,6 +1,6 @@
-import type { ChatSettingName } from '../../protocol/chat-settings';
+import { messageOf } from '../../errors/errors';
 import type { ChatCommand, FileSuggestion, FromChat, ToChat } from '../../protocol/chat-view';
-import { messageOf } from '../../protocol/errors';
+import type { ChatSettingName } from '../../protocol/options/chat-settings';
 import type { TokenColors } from '../../protocol/token-kinds';
 import { imageAttachment } from '../attachments';
 import { assertSize } from '../limits';

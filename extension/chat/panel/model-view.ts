@@ -1,7 +1,7 @@
 import { labelOf } from '../../models/model-label';
 import type { ChatState } from '../../protocol/chat-view';
 import type { Drafter, ModelInfo } from '../../protocol/engine-api';
-import type { EngineConfig } from '../../protocol/engine-config';
+import type { EngineConfig } from '../../protocol/options/engine-config';
 
 const drafterNames: Record<Drafter['kind'], string> = {
   ngram: 'N-gram lookup',

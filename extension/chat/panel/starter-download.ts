@@ -1,8 +1,8 @@
 import { Emitter } from '../../base/emitter';
+import { messageOf } from '../../errors/errors';
 import { describeFetch, type FetchOptions, type FetchProgress } from '../../models/fetch-files';
 import type { StarterModel } from '../../models/starter';
 import type { ChatSetup } from '../../protocol/chat-view';
-import { messageOf } from '../../protocol/errors';
 
 interface Ports {
   fetchStarterModel(options: FetchOptions): Promise<StarterModel>;

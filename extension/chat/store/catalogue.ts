@@ -1,5 +1,5 @@
+import { messageOf } from '../../errors/errors';
 import type { ConversationSummary, SearchResult } from '../../protocol/chat-view';
-import { messageOf } from '../../protocol/errors';
 import { abridged } from '../quoting';
 import { textOf, type Reply } from '../turn';
 import type { ConversationStore } from './conversation-store';

@@ -1,9 +1,9 @@
 import { readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { InputError } from '../../errors/errors';
 import { withLock } from '../../platform/lock';
 import { unfinishedEnding, writeAtomically } from '../../platform/replace-file';
 import { conversationId } from '../../protocol/chat-view';
-import { InputError } from '../../protocol/errors';
 import { ensureFolder, namesIn, setAside, sweep, unlessAbsent } from './files';
 import { decode, encode, formatVersion, type Decoded, type SavedConversation } from './format';
 import { describeNewer } from './versioned-json';

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { InputError } from '../../errors/errors';
 import { writeAtomically } from '../../platform/replace-file';
-import { InputError } from '../../protocol/errors';
 import { askedSchema, type Asked } from '../turn';
 import { withoutPrivate } from '../withhold';
 import { ensureFolder, setAside, unlessAbsent } from './files';

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { codeOf, messageOf } from '../../errors/errors';
 import { unfinishedEnding } from '../../platform/replace-file';
-import { codeOf, messageOf } from '../../protocol/errors';
 
 /** Only the user can enter it. */
 export async function ensureFolder(folder: string): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Engine } from '../../client/engine-client';
+import { InputError } from '../../errors/errors';
 import { hasPassed, type AllReduceChoice, type Path } from '../../protocol/all-reduce';
-import { InputError } from '../../protocol/errors';
 import { configFrom, withEngineFlags, type EngineFlags } from '../engine-flags';
 import { loadModel } from '../load-model';
 import { integerFrom } from '../numbers';

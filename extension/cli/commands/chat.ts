@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { Conversation, type SendOptions } from '../../chat/conversation';
 import { isAnswered } from '../../chat/turn';
 import type { Engine } from '../../client/engine-client';
-import { InputError } from '../../protocol/errors';
+import { InputError } from '../../errors/errors';
 import { readAttachments, standardInput } from '../attached-files';
 import { configFrom, withEngineFlags, type EngineFlags } from '../engine-flags';
 import { readImageFile } from '../image-file';

@@ -3,7 +3,7 @@ import type { Engine } from '../../client/engine-client';
 import { complete, type Completion } from '../../completion/complete';
 import type { Cursor } from '../../completion/document';
 import { fallbackNotice } from '../../completion/prompt';
-import type { EngineConfig } from '../../protocol/engine-config';
+import type { EngineConfig } from '../../protocol/options/engine-config';
 import { configFrom, withEngineFlags, type EngineFlags } from '../engine-flags';
 import { loadModel } from '../load-model';
 import { integerFrom } from '../numbers';

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { formatBytes } from '../../base/bytes';
 import type { Engine } from '../../client/engine-client';
+import { InputError } from '../../errors/errors';
 import { isRemoteDevice } from '../../platform/workers/address';
-import { InputError } from '../../protocol/errors';
 import { formatTable, print, printJson } from '../output';
 import { note } from '../progress';
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Engine } from '../../client/engine-client';
-import { InputError } from '../../protocol/errors';
+import { InputError } from '../../errors/errors';
 import { configFrom, withEngineFlags, type EngineFlags } from '../engine-flags';
 import { integerFrom } from '../numbers';
 import { print, printJson } from '../output';

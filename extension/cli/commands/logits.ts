@@ -3,7 +3,7 @@ import { stat } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import type { Engine } from '../../client/engine-client';
-import { InputError } from '../../protocol/errors';
+import { InputError } from '../../errors/errors';
 import { configFrom, withEngineFlags, type EngineFlags } from '../engine-flags';
 import { integerFrom } from '../numbers';
 import { writeOutputFile } from '../output-file';

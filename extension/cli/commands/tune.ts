@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { Engine } from '../../client/engine-client';
+import { InputError } from '../../errors/errors';
 import { isRemoteDevice } from '../../platform/workers/address';
 import { describeArrangement, type Measured } from '../../protocol/engine-api';
-import { InputError } from '../../protocol/errors';
 import { configFrom, withEngineFlags, type EngineFlags } from '../engine-flags';
 import { integerFrom } from '../numbers';
 import { formatTable, print, printJson } from '../output';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { EngineClient } from '../../client/engine-client';
+import { EngineStoppedError } from '../../errors/errors';
 import type { Progress } from '../../protocol/engine-api';
-import { EngineStoppedError } from '../../protocol/errors';
 import { optionsFrom, type EngineFlags } from '../engine-flags';
 import { integerFrom } from '../numbers';
 import { print } from '../output';

@@ -1,10 +1,10 @@
 // `completion.model` gives completion a model of its own. What is wrong with that must not be mended on the chat's.
 
 import * as vscode from 'vscode';
+import { InputError } from '../../errors/errors';
 import { checkFiles } from '../../models/check-files';
 import type { Role } from '../../protocol/engine-api';
-import type { EngineConfig } from '../../protocol/engine-config';
-import { InputError } from '../../protocol/errors';
+import type { EngineConfig } from '../../protocol/options/engine-config';
 import { runCommand } from '../commands';
 import { readSetting } from '../settings/setting-values';
 import { writeSetting } from '../settings/settings';

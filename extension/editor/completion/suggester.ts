@@ -5,8 +5,8 @@ import type { EngineMonitor, Loaded } from '../../client/engine-monitor';
 import { Completer, type Keystroke, type Request } from '../../completion/completer';
 import type { Fit } from '../../completion/rest-of-line';
 import { Ring } from '../../completion/ring';
-import type { EngineConfig } from '../../protocol/engine-config';
-import { EngineStoppedError, messageOf } from '../../protocol/errors';
+import { EngineStoppedError, messageOf } from '../../errors/errors';
+import type { EngineConfig } from '../../protocol/options/engine-config';
 
 /** What the settings ask for. */
 export interface Wanted {

@@ -1,6 +1,6 @@
 import { parseEngineOptions } from '../../client/engine-options';
 import { backendOf, type DeviceInfo } from '../../protocol/engine-api';
-import type { EngineConfig } from '../../protocol/engine-config';
+import type { EngineConfig } from '../../protocol/options/engine-config';
 
 const perDevice = ['split', 'memory', 'mode'] as const;
 

@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
 import type { Engine } from '../../client/engine-client';
 import type { EngineMonitor } from '../../client/engine-monitor';
+import { InputError } from '../../errors/errors';
 import { checkFiles } from '../../models/check-files';
 import { describeArrangement, type Measured, type Results } from '../../protocol/engine-api';
-import { leavesModeOpen, type EngineConfig } from '../../protocol/engine-config';
-import { InputError } from '../../protocol/errors';
+import { leavesModeOpen, type EngineConfig } from '../../protocol/options/engine-config';
 import { readModelChoice, resetSettings } from '../settings/settings';
 import { withoutLinks } from '../ui/notification-text';
 import { withProgress } from '../ui/progress';

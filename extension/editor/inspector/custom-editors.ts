@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { EngineClient } from '../../client/engine-client';
 import { privateEngine } from '../../client/engine-location';
+import { InputError } from '../../errors/errors';
 import { checkModelFile } from '../../models/model-file';
-import { InputError } from '../../protocol/errors';
 import { fileAt } from './file-dialogs';
 import { InspectorTab, tabOptions } from './inspector-tab';
 import { ModelSource } from './model-source';

@@ -1,11 +1,11 @@
 import type { Engine } from '../../client/engine-client';
 import type { EngineMonitor, Loaded } from '../../client/engine-monitor';
 import type { ModelChoice } from '../../client/model-choice';
+import { InputError } from '../../errors/errors';
 import type { Role } from '../../protocol/engine-api';
-import { leavesModeOpen, type EngineConfig } from '../../protocol/engine-config';
-import { InputError } from '../../protocol/errors';
 import type { StepChoice, Subject, ToInspector } from '../../protocol/inspector-view';
 import type { Verdict } from '../../protocol/measurements';
+import { leavesModeOpen, type EngineConfig } from '../../protocol/options/engine-config';
 import type { Snapshot } from '../../protocol/snapshot';
 import { planningText, type Choice, type Measurement, type Source } from './source';
 

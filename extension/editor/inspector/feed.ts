@@ -1,4 +1,4 @@
-import { InputError, messageOf } from '../../protocol/errors';
+import { InputError, messageOf } from '../../errors/errors';
 import type { ExportFormat, FromInspector, Task, ToInspector } from '../../protocol/inspector-view';
 import type { Snapshot } from '../../protocol/snapshot';
 import { readSnapshotFile, type ReadableFile } from './snapshot-file';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { InputError } from '../../protocol/errors';
+import { InputError } from '../../errors/errors';
 import { snapshotExtension } from '../../protocol/snapshot';
 import { saveAs, startingFolder } from '../ui/save-dialog';
 import type { FileDialogs, FileFormat } from './feed';

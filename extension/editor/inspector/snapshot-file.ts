@@ -1,6 +1,6 @@
 import { legacyHookDecode as decode } from '@exodus/bytes/encoding-lite.js';
 import { formatBytes } from '../../base/bytes';
-import { InputError, messageOf } from '../../protocol/errors';
+import { InputError, messageOf } from '../../errors/errors';
 import type { Snapshot } from '../../protocol/snapshot';
 import { checkSnapshot, damaged, snapshotLimits, tooMany } from '../../protocol/snapshot-check';
 import { findExcess } from './json-excess';

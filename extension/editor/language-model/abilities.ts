@@ -2,7 +2,7 @@ import { readGgufFile } from '../../models/gguf/file';
 import { projectorsOf } from '../../models/identity/projectors';
 import { checkModelFile } from '../../models/model-file';
 import type { ModelInfo } from '../../protocol/engine-api';
-import { maxDefaultContext, type EngineConfig } from '../../protocol/engine-config';
+import { maxDefaultContext, type EngineConfig } from '../../protocol/options/engine-config';
 
 /** What a model is likely to be able to do, by its header. The engine has the last word once it has loaded it. */
 export async function foresee(config: EngineConfig): Promise<Pick<ModelInfo, 'context' | 'canCallTools' | 'vision'>> {

@@ -2,9 +2,9 @@ import * as z from 'zod';
 import type { SessionSettings } from '../../chat/session';
 import type { Engine } from '../../client/engine-client';
 import type { EngineMonitor, Loaded } from '../../client/engine-monitor';
-import { chatSettingsSchema } from '../../protocol/chat-settings';
+import { InputError } from '../../errors/errors';
 import type { Params, Progress, Tool } from '../../protocol/engine-api';
-import { InputError } from '../../protocol/errors';
+import { chatSettingsSchema } from '../../protocol/options/chat-settings';
 import { toEngineMessages, type EditorMessage } from './messages';
 
 export interface Request {

@@ -3,7 +3,7 @@ import { Emitter } from '../../base/emitter';
 import type { Engine } from '../../client/engine-client';
 import { fitOf, type Fit } from '../../models/fit';
 import type { Inventory, LocalModel } from '../../models/local-models';
-import type { EngineConfig } from '../../protocol/engine-config';
+import type { EngineConfig } from '../../protocol/options/engine-config';
 
 interface Ports {
   findModels(): Promise<Inventory>;

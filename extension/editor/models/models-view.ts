@@ -3,12 +3,12 @@ import * as vscode from 'vscode';
 import { DisposableStore } from '../../base/disposable';
 import { EngineClient } from '../../client/engine-client';
 import { privateEngine } from '../../client/engine-location';
+import { messageOf } from '../../errors/errors';
 import type { Fit } from '../../models/fit';
 import { findLocalModels, type LocalModel, type Problem } from '../../models/local-models';
 import { describeModel } from '../../models/model-label';
 import { isRemoteDevice } from '../../platform/workers/address';
-import type { EngineConfig } from '../../protocol/engine-config';
-import { messageOf } from '../../protocol/errors';
+import type { EngineConfig } from '../../protocol/options/engine-config';
 import {
   onSettingsChanged,
   readConfigFor,

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { draftFileOf } from '../../protocol/engine-config';
+import { draftFileOf } from '../../protocol/options/engine-config';
 import { readModelChoice, resetSettings, writeSetting } from '../settings/settings';
 
 /** Gives the model at `path` a job. What was set for the chat's earlier model may suit this one or not. */

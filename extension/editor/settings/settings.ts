@@ -3,9 +3,9 @@ import type { SessionSettings } from '../../chat/session';
 import { parseChatSettings } from '../../chat/settings';
 import { resolveUserPath } from '../../client/engine-options';
 import { chooseModel, type ModelChoice } from '../../client/model-choice';
-import type { ChatSettingName } from '../../protocol/chat-settings';
 import type { Role } from '../../protocol/engine-api';
-import type { EngineConfig } from '../../protocol/engine-config';
+import type { ChatSettingName } from '../../protocol/options/chat-settings';
+import type { EngineConfig } from '../../protocol/options/engine-config';
 import { layersOf, readSetting, section } from './setting-values';
 
 /** Read afresh for every request, so that a change needs no reload. */

@@ -1,8 +1,8 @@
 import { freemem } from 'node:os';
+import { InputError } from '../../errors/errors';
 import { formatAddress, isRemoteDevice, workerOf } from '../../platform/workers/address';
 import { backendOf, type DeviceInfo } from '../../protocol/engine-api';
-import { maxDevices } from '../../protocol/engine-config';
-import { InputError } from '../../protocol/errors';
+import { maxDevices } from '../../protocol/options/engine-config';
 import type { Addon, Device } from '../addon';
 
 /** ggml schedules 16 backends, and the host is one of them. In tensor mode all devices count as one. */

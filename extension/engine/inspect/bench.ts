@@ -1,5 +1,5 @@
+import { InputError } from '../../errors/errors';
 import type { Params, Results } from '../../protocol/engine-api';
-import { InputError } from '../../protocol/errors';
 import type { NativeContext } from '../addon';
 import type { LoadedModel } from '../pool/loaded-model';
 import type { Job } from '../rpc/job';

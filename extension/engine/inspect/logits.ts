@@ -1,7 +1,7 @@
 import { open, type FileHandle } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { InputError, messageOf } from '../../errors/errors';
 import type { Params, Results } from '../../protocol/engine-api';
-import { InputError, messageOf } from '../../protocol/errors';
 import type { LoadedModel } from '../pool/loaded-model';
 import type { Job } from '../rpc/job';
 

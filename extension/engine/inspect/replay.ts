@@ -1,7 +1,7 @@
 // Measures a step that has run by running it again in a context of its own, so the conversation's cache is only read.
 
+import { InputError } from '../../errors/errors';
 import type { Params } from '../../protocol/engine-api';
-import { InputError } from '../../protocol/errors';
 import type { Profile, Values } from '../../protocol/measurements';
 import type { NativeContext, NativeReading } from '../addon';
 import type { LoadedModel } from '../pool/loaded-model';

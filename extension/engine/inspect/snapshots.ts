@@ -1,7 +1,7 @@
+import { InputError, isInputError, messageOf } from '../../errors/errors';
 import { nameOfModel } from '../../models/identity/model-name';
 import type { Params } from '../../protocol/engine-api';
-import type { EngineConfig } from '../../protocol/engine-config';
-import { InputError, isInputError, messageOf } from '../../protocol/errors';
+import type { EngineConfig } from '../../protocol/options/engine-config';
 import type { Snapshot } from '../../protocol/snapshot';
 import type { Addon, NativeOptions, NativeSnapshot } from '../addon';
 import { optionsThatFit, type FittedOptions } from '../placement/fit/fit';

@@ -1,5 +1,5 @@
 import type { Results } from '../../protocol/engine-api';
-import type { EngineConfig } from '../../protocol/engine-config';
+import type { EngineConfig } from '../../protocol/options/engine-config';
 import type { Addon } from '../addon';
 import { optionsToLoad } from '../placement/load-options';
 

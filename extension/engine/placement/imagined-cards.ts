@@ -1,6 +1,6 @@
+import { InputError } from '../../errors/errors';
 import type { DeviceInfo } from '../../protocol/engine-api';
-import type { EngineConfig } from '../../protocol/engine-config';
-import { InputError } from '../../protocol/errors';
+import type { EngineConfig } from '../../protocol/options/engine-config';
 import type { NativeOptions } from '../addon';
 import { nativeOptions } from './native-options';
 

@@ -1,5 +1,5 @@
 import { hasPassed, passedOverNotice, type AllReduceChoice } from '../../protocol/all-reduce';
-import type { EngineConfig } from '../../protocol/engine-config';
+import type { EngineConfig } from '../../protocol/options/engine-config';
 import type { Addon } from '../addon';
 import { chooseAllReduce } from '../devices/all-reduce/choose';
 import { readChatTemplate } from '../prompt/named-templates';

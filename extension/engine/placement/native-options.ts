@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
+import { InputError } from '../../errors/errors';
 import type { ModelInfo } from '../../protocol/engine-api';
-import type { EngineConfig } from '../../protocol/engine-config';
-import { InputError } from '../../protocol/errors';
+import type { EngineConfig } from '../../protocol/options/engine-config';
 import type { Addon, Device, NativeOptions } from '../addon';
 import { backendNameOf, chooseDevices, hardwareOf, listDevices, maxLayerDevices } from '../devices/devices';
 import { stallTimeoutMs } from '../scheduler/watchdog';

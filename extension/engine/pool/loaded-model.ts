@@ -1,8 +1,8 @@
+import { isInputError, messageOf, ModelError } from '../../errors/errors';
 import { nameOfModel } from '../../models/identity/model-name';
 import type { FileStamps } from '../../platform/file-stamps';
 import type { Drafter, ModelInfo, Role } from '../../protocol/engine-api';
-import type { EngineConfig } from '../../protocol/engine-config';
-import { isInputError, messageOf, ModelError } from '../../protocol/errors';
+import type { EngineConfig } from '../../protocol/options/engine-config';
 import type {
   Addon,
   ModelFacts,
@@ -20,7 +20,7 @@ import { findProjectors } from '../prompt/find-projectors';
 import { Vision } from '../prompt/vision';
 import { defaultSampling, samplingOf } from '../scheduler/sampling';
 import { Sequence } from '../scheduler/sequence';
-import type { Turns } from '../scheduler/turns';
+import type { Turns } from '../scheduler/task-queue';
 import { unlessStalled } from '../scheduler/watchdog';
 import { refuseChangedFiles } from './model-files';
 import { warningsFor } from './warnings';

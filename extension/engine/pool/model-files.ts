@@ -1,6 +1,6 @@
+import { ModelError } from '../../errors/errors';
 import { changeNotice, findChangedFile, stampFiles, type FileStamps } from '../../platform/file-stamps';
-import { draftFileOf, templateFileOf, type EngineConfig } from '../../protocol/engine-config';
-import { ModelError } from '../../protocol/errors';
+import { draftFileOf, templateFileOf, type EngineConfig } from '../../protocol/options/engine-config';
 
 /** Those that the configuration names, with all parts of a model that has several. */
 export function stampModelFiles(config: EngineConfig): FileStamps {

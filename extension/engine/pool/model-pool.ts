@@ -1,12 +1,12 @@
 import { unlessAborted } from '../../base/abort';
+import { ModelError } from '../../errors/errors';
 import { changeNotice, findChangedFile, stampsLogMark, type FileStamps } from '../../platform/file-stamps';
 import type { Params, Role } from '../../protocol/engine-api';
-import type { EngineConfig } from '../../protocol/engine-config';
-import { ModelError } from '../../protocol/errors';
+import type { EngineConfig } from '../../protocol/options/engine-config';
 import type { Workers } from '../devices/workers';
 import { nativeOptions } from '../placement/native-options';
 import type { Job } from '../rpc/job';
-import { Turns } from '../scheduler/turns';
+import { Turns } from '../scheduler/task-queue';
 import { LoadedModel } from './loaded-model';
 import { stampModelFiles } from './model-files';
 

@@ -2,7 +2,7 @@
 
 import { formatInteger } from '../../base/text';
 import type { Role } from '../../protocol/engine-api';
-import { chatTemplates } from '../../protocol/engine-config';
+import { chatTemplates } from '../../protocol/options/engine-config';
 import type { ModelFacts, NativeModel, NativeOptions } from '../addon';
 
 interface Model {

@@ -1,5 +1,5 @@
 import { projectorsOf } from '../../models/identity/projectors';
-import type { EngineConfig } from '../../protocol/engine-config';
+import type { EngineConfig } from '../../protocol/options/engine-config';
 import type { Addon } from '../addon';
 
 /** The projectors that may suit a model, or why there is none. */

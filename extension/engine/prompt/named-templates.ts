@@ -2,8 +2,8 @@ import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { legacyHookDecode as decode } from '@exodus/bytes/encoding-lite.js';
 import { formatBytes } from '../../base/bytes';
-import { chatTemplates } from '../../protocol/engine-config';
-import { InputError, messageOf } from '../../protocol/errors';
+import { InputError, messageOf } from '../../errors/errors';
+import { chatTemplates } from '../../protocol/options/engine-config';
 
 /** What stands before and after a message's text. */
 type Frame = readonly [before: string, after: string];

@@ -1,5 +1,5 @@
+import { InputError } from '../../errors/errors';
 import type { Prompt, PromptPart } from '../../protocol/engine-api';
-import { InputError } from '../../protocol/errors';
 import type { ModelFacts, NativeModel, Opening } from '../addon';
 import { sharedPrefix } from '../scheduler/reuse';
 import type { FillIn } from './fill-in';

@@ -1,5 +1,5 @@
 import { formatInteger } from '../../base/text';
-import { InputError } from '../../protocol/errors';
+import { InputError } from '../../errors/errors';
 
 /** No real text averages more. */
 export const maxCharactersPerToken = 24;

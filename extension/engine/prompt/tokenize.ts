@@ -1,5 +1,5 @@
+import { InputError } from '../../errors/errors';
 import type { Prompt } from '../../protocol/engine-api';
-import { InputError } from '../../protocol/errors';
 import type { NativeChat, NativeChatRequest } from '../addon';
 import type { LoadedModel } from '../pool/loaded-model';
 import { tokenizeChat } from './chat-prompt';

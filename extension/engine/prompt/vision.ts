@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { formatBytes } from '../../base/bytes';
+import { InputError, isInputError, messageOf } from '../../errors/errors';
 import { maxImageBytes, type ModelInfo } from '../../protocol/engine-api';
-import { InputError, isInputError, messageOf } from '../../protocol/errors';
 import type { Addon, EncodedTile, NativeImage, NativeModel, NativeProjector } from '../addon';
-import type { Turns } from '../scheduler/turns';
+import type { Turns } from '../scheduler/task-queue';
 
 /** The images of one prompt. In it, each row of a tile's embeddings is a negative token, the same for the whole tile. */
 export interface Images {

@@ -9,13 +9,13 @@ import {
 import * as z from 'zod';
 import { version } from '../../../package.json';
 import { unlessAborted } from '../../base/abort';
+import { codeOf, InputError, isInputError, messageOf, ModelError } from '../../errors/errors';
 import { errorCodes, progressMethod, requestSchemas, type Greeting, type Method } from '../../protocol/engine-api';
-import { codeOf, InputError, isInputError, messageOf, ModelError } from '../../protocol/errors';
 import { maxOpenRequests } from '../../protocol/limits';
 import { Claims } from '../pool/claims';
 import { createHandlers } from './handlers';
 import type { Job } from './job';
-import type { Shared } from './shared';
+import type { Shared } from './services';
 
 type Envelope = z.ZodType<{ ticket: number; params: unknown }>;
 

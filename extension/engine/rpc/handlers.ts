@@ -11,7 +11,7 @@ import { tune } from '../placement/modes/tune';
 import type { Claims } from '../pool/claims';
 import { generate, warm } from '../scheduler/generate';
 import type { Job } from './job';
-import type { Shared } from './shared';
+import type { Shared } from './services';
 
 export type Handlers = { [M in Method]: (params: Params<M>, job: Job) => Results[M] | Promise<Results[M]> };
 

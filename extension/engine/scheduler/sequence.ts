@@ -1,10 +1,10 @@
+import { InputError } from '../../errors/errors';
 import type { Phase } from '../../protocol/engine-api';
-import { InputError } from '../../protocol/errors';
 import type { NativeChat, NativeContext, NativeSampling, NativeSnapshot } from '../addon';
 import type { Job } from '../rpc/job';
 import type { DraftPacer } from './draft-pacer';
 import { isTileRow, Stepper, type Reading, type Runner, type Step } from './stepper';
-import { Turns } from './turns';
+import { Turns } from './task-queue';
 
 export interface Writing {
   sampling: NativeSampling;

@@ -3,6 +3,7 @@ import { access, mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { formatBytes } from '../../base/bytes';
 import type { Engine } from '../../client/engine-client';
+import { codeOf, InputError, messageOf } from '../../errors/errors';
 import {
   cudaBuilds,
   downloadBytesOf,
@@ -12,7 +13,6 @@ import {
   type CudaBuild,
 } from '../../platform/cuda-builds';
 import { withLock } from '../../platform/lock';
-import { codeOf, InputError, messageOf } from '../../protocol/errors';
 import { downloadAll, type FetchOptions } from '../fetch-files';
 import { RefusedError, type HubFile } from '../hub/repository';
 import { addressOf, mirrorOf } from './package-address';

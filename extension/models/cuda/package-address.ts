@@ -5,8 +5,8 @@ import { homedir } from 'node:os';
 import { posix } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
+import { InputError } from '../../errors/errors';
 import type { CudaArchive } from '../../platform/cuda-builds';
-import { InputError } from '../../protocol/errors';
 import { attempts, PassingFault, request, retrying } from '../hub/request';
 
 /** A machine with only a driver has no pip to ask. */

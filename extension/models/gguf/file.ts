@@ -1,6 +1,6 @@
 import { lstat, open, stat, type FileHandle } from 'node:fs/promises';
 import { formatBytes } from '../../base/bytes';
-import { codeOf, InputError, messageOf } from '../../protocol/errors';
+import { codeOf, InputError, messageOf } from '../../errors/errors';
 import { withoutPiece } from '../pieces';
 import { Cursor, DamagedHeaderError, OversizedHeaderError, ShortHeaderError } from './cursor';
 import { readHeader, UnsupportedTypeError, type GgufHeader } from './header';

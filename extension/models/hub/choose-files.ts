@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { InputError } from '../../protocol/errors';
+import { InputError } from '../../errors/errors';
 import { nameOfModelFile, wordsOf } from '../identity/file-name';
 import { chooseProjectors } from '../identity/projector-names';
 import { withoutPiece } from '../pieces';

@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { constants, createReadStream } from 'node:fs';
 import { open, rm, stat, type FileHandle } from 'node:fs/promises';
 import { formatBytes } from '../../base/bytes';
-import { InputError } from '../../protocol/errors';
-import { moveIntoPlace } from '../move-into-place';
+import { InputError } from '../../errors/errors';
+import { moveIntoPlace } from '../../platform/move-into-place';
 import { askHub, type HubAccess, type HubFile } from './repository';
 import { attempts, PassingFault, remedyFor, retrying } from './request';
 

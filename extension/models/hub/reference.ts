@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { InputError } from '../../protocol/errors';
+import { InputError } from '../../errors/errors';
 
 /** A repository on the hub, and which of its models is meant. */
 export interface Reference {

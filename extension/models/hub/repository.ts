@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { listFiles } from '@huggingface/hub';
-import { InputError, messageOf } from '../../protocol/errors';
+import { InputError, messageOf } from '../../errors/errors';
 import { attempts, PassingFault, remedyFor, request, retrying, type Answer, type RequestOptions } from './request';
 
 export interface HubFile {

@@ -2,7 +2,7 @@
 // dispatcher, and VS Code replaces the dispatcher of every `fetch` to apply its proxy and certificates.
 
 import { setTimeout as delay } from 'node:timers/promises';
-import { InputError, messageOf } from '../../protocol/errors';
+import { InputError, messageOf } from '../../errors/errors';
 
 export const patience = {
   silenceMs: 15_000,

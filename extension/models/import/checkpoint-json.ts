@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { z } from 'zod';
 import { formatBytes } from '../../base/bytes';
 import { printable } from '../../base/text';
-import { codeOf, InputError } from '../../protocol/errors';
+import { codeOf, InputError } from '../../errors/errors';
 import { checkpointLimits } from '../limits';
 
 /** The checkpoint is damaged, or has something that would not survive the conversion. */

@@ -1,9 +1,9 @@
-import { GGMLFileQuantizationType } from '@huggingface/gguf';
 import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
+import { GGMLFileQuantizationType } from '@huggingface/gguf';
+import { moveIntoPlace } from '../../platform/move-into-place';
 import { field } from '../gguf/encoding';
 import { writeGguf } from '../gguf/writer';
-import { moveIntoPlace } from '../move-into-place';
 import { readConfig, shapeFields } from './config';
 import { convertWeight } from './convert-weight';
 import { ropeTensors } from './rope';

@@ -1,4 +1,4 @@
-import { InputError } from '../../protocol/errors';
+import { InputError } from '../../errors/errors';
 
 export interface WorkerAddress {
   host: string;

@@ -5,7 +5,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { codeOf, InputError, messageOf } from '../../protocol/errors';
+import { codeOf, InputError, messageOf } from '../../errors/errors';
 import { withLock } from '../lock';
 import { userDataFolder } from '../paths';
 import { writeAtomically } from '../replace-file';

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
-import { InputError, messageOf } from '../../protocol/errors';
+import { InputError, messageOf } from '../../errors/errors';
 import { formatAddress, type WorkerAddress } from './address';
 import { findWorkerKey } from './keys';
 

@@ -1,5 +1,5 @@
 import type { ChatMessage, Generation, Params } from '../../../extension/protocol/engine-api';
-import type { EngineConfig } from '../../../extension/protocol/engine-config';
+import type { EngineConfig } from '../../../extension/protocol/options/engine-config';
 import { PausableEngine } from './time-slices';
 
 export interface Timed extends Generation {

@@ -3,7 +3,7 @@ import { privateEngine } from '../../../extension/client/engine-location';
 import { defaultContextTokens, defaultTimeBudgetMs as timeBudgetMs } from '../../../extension/completion/budget';
 import { Completer } from '../../../extension/completion/completer';
 import { Ring } from '../../../extension/completion/ring';
-import type { EngineConfig } from '../../../extension/protocol/engine-config';
+import type { EngineConfig } from '../../../extension/protocol/options/engine-config';
 import { dist } from '../../../scripts/lib/paths';
 import type { Assistant, Machine } from './assistant';
 

@@ -2,7 +2,7 @@
 
 import { EngineClient } from '../../../extension/client/engine-client';
 import { privateEngine } from '../../../extension/client/engine-location';
-import { InputError } from '../../../extension/protocol/errors';
+import { InputError } from '../../../extension/errors/errors';
 import { dist } from '../../../scripts/lib/paths';
 import { memoryOf } from '../../../scripts/lib/process-memory';
 import { main } from '../../../scripts/lib/shell';

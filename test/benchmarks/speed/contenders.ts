@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { generalPaths, type Path } from '../../../extension/protocol/all-reduce';
-import type { EngineConfig } from '../../../extension/protocol/engine-config';
+import type { EngineConfig } from '../../../extension/protocol/options/engine-config';
 import { capture } from '../../../scripts/lib/capture';
 import { dist } from '../../../scripts/lib/paths';
 import { memoryOf } from '../../../scripts/lib/process-memory';

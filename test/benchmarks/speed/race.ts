@@ -1,5 +1,5 @@
 import { formatTable } from '../../../extension/cli/output';
-import { messageOf } from '../../../extension/protocol/errors';
+import { messageOf } from '../../../extension/errors/errors';
 import { spread } from '../spread';
 import type { Contender, Figures } from './contenders';
 

@@ -7,7 +7,7 @@ import { formatTable } from '../../../extension/cli/output';
 import { EngineClient } from '../../../extension/client/engine-client';
 import { privateEngine } from '../../../extension/client/engine-location';
 import { findWorkerFault } from '../../../extension/platform/workers/probe';
-import type { EngineConfig } from '../../../extension/protocol/engine-config';
+import type { EngineConfig } from '../../../extension/protocol/options/engine-config';
 import { nativeOptions } from '../../../scripts/lib/build-all';
 import { freePort } from '../../../scripts/lib/free-port';
 import { buildNative } from '../../../scripts/lib/native';

@@ -1,4 +1,4 @@
-import type { EngineConfig } from '../../../extension/protocol/engine-config';
+import type { EngineConfig } from '../../../extension/protocol/options/engine-config';
 import { pathsOf } from '../../benchmarks/speed/contenders';
 import { normalisedSquaredError, type TestEngine } from '../../support/engine';
 import { writeRandomModel, type RandomModel } from '../../support/random-model';

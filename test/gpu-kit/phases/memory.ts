@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatBytes } from '../../../extension/base/bytes';
-import type { EngineConfig } from '../../../extension/protocol/engine-config';
+import type { EngineConfig } from '../../../extension/protocol/options/engine-config';
 import { memoryOf } from '../../../scripts/lib/process-memory';
 import { flagsOfPath, pathsOf } from '../../benchmarks/speed/contenders';
 import { cliPath } from '../../support/cli';

@@ -1,8 +1,8 @@
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { formatTable } from '../../../extension/cli/output';
-import type { EngineConfig } from '../../../extension/protocol/engine-config';
-import { messageOf } from '../../../extension/protocol/errors';
+import { messageOf } from '../../../extension/errors/errors';
+import type { EngineConfig } from '../../../extension/protocol/options/engine-config';
 import { root } from '../../../scripts/lib/paths';
 import { writeZoo } from '../../../scripts/lib/zoo-writer';
 import { errorBetween, judge, onOneDevice } from '../compare';

@@ -1,5 +1,5 @@
 import type { EngineLocation } from '../../../extension/client/engine-location';
-import type { EngineConfig } from '../../../extension/protocol/engine-config';
+import type { EngineConfig } from '../../../extension/protocol/options/engine-config';
 
 /** What a window is started with. */
 export interface Workspace {

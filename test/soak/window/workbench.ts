@@ -5,8 +5,8 @@ import { EngineClient, type Engine } from '../../../extension/client/engine-clie
 import { EngineMonitor } from '../../../extension/client/engine-monitor';
 import { Suggester } from '../../../extension/editor/completion/suggester';
 import { EngineSource } from '../../../extension/editor/inspector/engine-source';
+import { messageOf } from '../../../extension/errors/errors';
 import { checkFiles } from '../../../extension/models/check-files';
-import { messageOf } from '../../../extension/protocol/errors';
 import { Tally } from '../tally';
 import type { Outcome, Workspace } from './messages';
 

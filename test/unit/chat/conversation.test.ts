@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { Conversation } from '../../../extension/chat/conversation';
-import { EngineStoppedError } from '../../../extension/protocol/errors';
+import { EngineStoppedError } from '../../../extension/errors/errors';
 import { generation, ScriptedEngine, writeUntilCancelled } from '../../support/scripted-engine';
 import { linesOf } from './turns';
 

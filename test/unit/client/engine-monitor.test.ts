@@ -2,7 +2,7 @@ import { getEventListeners } from 'node:events';
 import { setImmediate as settle } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { EngineMonitor } from '../../../extension/client/engine-monitor';
-import { EngineStoppedError, InputError, ModelError } from '../../../extension/protocol/errors';
+import { EngineStoppedError, InputError, ModelError } from '../../../extension/errors/errors';
 import { modelInfo, ScriptedEngine } from '../../support/scripted-engine';
 
 it.each([

@@ -1,14 +1,14 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { engineOptionNames, parseEngineOptions } from '../../../extension/client/engine-options';
+import { InputError } from '../../../extension/errors/errors';
 import {
   builtInDrafts,
   cacheTypes,
   engineConfigSchema,
   maxDevices,
   modes,
-} from '../../../extension/protocol/engine-config';
-import { InputError } from '../../../extension/protocol/errors';
+} from '../../../extension/protocol/options/engine-config';
 
 const label = (name: string) => `--${name}`;
 const perDevice = <Value>(item: fc.Arbitrary<Value>) =>

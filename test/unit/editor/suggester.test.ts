@@ -2,8 +2,8 @@ import { setImmediate as settle } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { EngineMonitor } from '../../../extension/client/engine-monitor';
 import { Suggester } from '../../../extension/editor/completion/suggester';
+import { InputError } from '../../../extension/errors/errors';
 import type { ModelInfo } from '../../../extension/protocol/engine-api';
-import { InputError } from '../../../extension/protocol/errors';
 import { generation, modelInfo, ScriptedEngine, writeUntilCancelled } from '../../support/scripted-engine';
 import { cursorIn } from '../completion/scene';
 

@@ -6,9 +6,9 @@ import type { NativeOptions } from '../../../extension/engine/addon';
 import { arrangements } from '../../../extension/engine/placement/modes/arrangements';
 import { withModeChosen } from '../../../extension/engine/placement/modes/automatic';
 import { pickFastest } from '../../../extension/engine/placement/modes/tune';
-import { rememberWinner } from '../../../extension/engine/placement/modes/winners';
+import { rememberWinner } from '../../../extension/engine/placement/modes/tunings';
 import { userDataFolder } from '../../../extension/platform/paths';
-import type { EngineConfig } from '../../../extension/protocol/engine-config';
+import type { EngineConfig } from '../../../extension/protocol/options/engine-config';
 
 const GiB = 2 ** 30;
 const cpu = { name: 'CPU', kind: 'cpu' as const, freeBytes: 64 * GiB, totalBytes: 64 * GiB, description: '' };

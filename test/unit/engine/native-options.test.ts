@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { nativeOptions } from '../../../extension/engine/placement/native-options';
 import type { DeviceInfo } from '../../../extension/protocol/engine-api';
-import type { EngineConfig } from '../../../extension/protocol/engine-config';
+import type { EngineConfig } from '../../../extension/protocol/options/engine-config';
 
 const device = (name: string, kind: DeviceInfo['kind'], freeBytes = 100) => ({
   name,

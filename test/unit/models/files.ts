@@ -1,11 +1,11 @@
-import { gguf, GGMLQuantizationType } from '@huggingface/gguf';
 import { readFileSync } from 'node:fs';
+import { GGMLQuantizationType, gguf } from '@huggingface/gguf';
 import { expect } from 'vitest';
+import { InputError } from '../../../extension/errors/errors';
 import { field, type Fields } from '../../../extension/models/gguf/encoding';
 import { fromHalves } from '../../../extension/models/gguf/half';
 import { tensorBytes } from '../../../extension/models/gguf/tensor-size';
 import { writeGguf, type GgufTensor } from '../../../extension/models/gguf/writer';
-import { InputError } from '../../../extension/protocol/errors';
 import { scratchFolder } from '../../support/scratch-folder';
 
 export { scratchFolder };

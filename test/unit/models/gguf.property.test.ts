@@ -1,15 +1,15 @@
-import { GGMLQuantizationType as Type } from '@huggingface/gguf';
-import fc from 'fast-check';
 import { randomBytes } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { GGMLQuantizationType as Type } from '@huggingface/gguf';
+import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { InputError } from '../../../extension/errors/errors';
 import { field } from '../../../extension/models/gguf/encoding';
 import { readGgufFile } from '../../../extension/models/gguf/file';
 import { PackedArray } from '../../../extension/models/gguf/header';
 import { tensorBytes } from '../../../extension/models/gguf/tensor-size';
 import { writeGguf } from '../../../extension/models/gguf/writer';
-import { InputError } from '../../../extension/protocol/errors';
 import { readBack, refusal, scratchFolder } from './files';
 
 const text = fc.string({ unit: fc.constantFrom('a', '▁', '😀', '\0', ' ') });

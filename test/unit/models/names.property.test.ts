@@ -1,9 +1,10 @@
 // The names of models: on the hub, and as files.
 
-import fc from 'fast-check';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { InputError } from '../../../extension/errors/errors';
 import { field } from '../../../extension/models/gguf/encoding';
 import { readGgufFile } from '../../../extension/models/gguf/file';
 import { chooseFiles } from '../../../extension/models/hub/choose-files';
@@ -11,7 +12,6 @@ import { parseReference } from '../../../extension/models/hub/reference';
 import type { HubFile } from '../../../extension/models/hub/repository';
 import { nameOfModelFile, withoutPart } from '../../../extension/models/identity/file-name';
 import { readParts } from '../../../extension/models/split-model';
-import { InputError } from '../../../extension/protocol/errors';
 import { refusal, scratchFolder, writeBareModel } from './files';
 
 const textOf = (...units: string[]) => fc.string({ unit: fc.constantFrom(...units), minLength: 1, maxLength: 5 });

@@ -1,12 +1,12 @@
-import fc from 'fast-check';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { InputError } from '../../../extension/errors/errors';
 import { bytesOf, encodeUint64 } from '../../../extension/models/gguf/encoding';
 import { toHalves } from '../../../extension/models/gguf/half';
 import { elementCount } from '../../../extension/models/gguf/tensor-size';
 import { indexTensors } from '../../../extension/models/import/safetensors';
-import { InputError } from '../../../extension/protocol/errors';
 import { refusal, scratchFolder } from './files';
 
 const encoders = {

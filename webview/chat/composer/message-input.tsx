@@ -1,7 +1,7 @@
 import type { RefObject, VNode } from 'preact';
 import { useId } from 'preact/hooks';
 import { formatInteger } from '../../../extension/base/text';
-import { maxTypedCharacters } from '../../../extension/protocol/chat-settings';
+import { maxTypedCharacters } from '../../../extension/protocol/options/chat-settings';
 import { Icon } from '../../common/icon';
 import '../../common/options.css';
 import { useMentions, type Mentions } from './use-mentions';

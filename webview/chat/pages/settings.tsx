@@ -5,7 +5,7 @@ import {
   expectedOf,
   isValidSetting,
   type ChatSettingName,
-} from '../../../extension/protocol/chat-settings';
+} from '../../../extension/protocol/options/chat-settings';
 import { host } from '../host';
 import { Page, type PageProps } from './page';
 

@@ -1,5 +1,5 @@
 import { useEffect, useReducer } from 'preact/hooks';
-import { messageOf } from '../../../extension/protocol/errors';
+import { messageOf } from '../../../extension/errors/errors';
 import type { FromInspector, Task } from '../../../extension/protocol/inspector-view';
 import { emptyFeed, reduceFeed, type Feed, type News } from './feed';
 import { host, type Message } from './host';

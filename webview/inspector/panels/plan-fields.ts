@@ -1,7 +1,7 @@
 import { formatBytes, parseBytes } from '../../../extension/base/bytes';
 import { formatInteger } from '../../../extension/base/text';
-import { maxContext, maxDevices, type CacheType } from '../../../extension/protocol/engine-config';
 import type { PlanChoice } from '../../../extension/protocol/inspector-view';
+import { maxContext, maxDevices, type CacheType } from '../../../extension/protocol/options/engine-config';
 
 /** A plan, as it is typed. */
 export interface PlanFields {

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import { cacheTypes } from '../../../extension/protocol/engine-config';
 import type { PlanChoice } from '../../../extension/protocol/inspector-view';
+import { cacheTypes } from '../../../extension/protocol/options/engine-config';
 import { Button } from '../../common/toolkit';
 import { toFields, toPlan, type PlanFields } from './plan-fields';
 import { Select } from './select';

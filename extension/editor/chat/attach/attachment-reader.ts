@@ -3,7 +3,7 @@ import { imageAttachment, isImagePath, textAttachment } from '../../../chat/atta
 import { attachmentsFor, type CodeTask } from '../../../chat/code-tasks';
 import { assertAttachable, assertSize } from '../../../chat/limits';
 import type { Asked, Attachment, TextAttachment } from '../../../chat/turn';
-import { InputError } from '../../../protocol/errors';
+import { InputError } from '../../../errors/errors';
 import { confirm } from '../../ui/confirm';
 import type { WorkspacePrivacy } from '../../workspace-privacy';
 import { currentEditor, nameOf } from '../current-editor';

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { problemsAttachment, type Problem } from '../../../chat/attachments';
 import type { TextAttachment } from '../../../chat/turn';
-import { InputError } from '../../../protocol/errors';
+import { InputError } from '../../../errors/errors';
 import type { WorkspacePrivacy } from '../../workspace-privacy';
 import { nameOf } from '../current-editor';
 

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Code } from '../../../chat/panel/controller';
-import { InputError } from '../../../protocol/errors';
+import { InputError } from '../../../errors/errors';
 import { currentEditor, nameOf } from '../current-editor';
 
 /** What fences call a language, where that is not the editor's name for it. */

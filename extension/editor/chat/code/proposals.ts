@@ -5,7 +5,7 @@ import { Emitter } from '../../../base/emitter';
 import type { Code } from '../../../chat/panel/controller';
 import type { Turn } from '../../../chat/turn';
 import { applyCode, differenceOf, type Focus } from '../../../edits/apply-code';
-import { InputError } from '../../../protocol/errors';
+import { InputError } from '../../../errors/errors';
 import { allTabs, nameOf, proposalScheme } from '../current-editor';
 import { openAsNewFile } from './insert-code';
 import { pickTarget } from './target-picker';

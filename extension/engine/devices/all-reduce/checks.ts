@@ -5,10 +5,10 @@ import { mkdir, readFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { InputError, messageOf } from '../../../errors/errors';
 import { userDataFolder } from '../../../platform/paths';
 import { writeAtomically } from '../../../platform/replace-file';
 import { pathSchema } from '../../../protocol/all-reduce';
-import { InputError, messageOf } from '../../../protocol/errors';
 import type { Addon, NativeOptions } from '../../addon';
 import { backendNameOf } from '../devices';
 

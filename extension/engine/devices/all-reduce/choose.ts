@@ -1,3 +1,4 @@
+import { InputError } from '../../../errors/errors';
 import { isRemoteDevice } from '../../../platform/workers/address';
 import {
   cudaPaths,
@@ -9,8 +10,7 @@ import {
   type SumTimes,
 } from '../../../protocol/all-reduce';
 import { backendOf } from '../../../protocol/engine-api';
-import type { EngineConfig } from '../../../protocol/engine-config';
-import { InputError } from '../../../protocol/errors';
+import type { EngineConfig } from '../../../protocol/options/engine-config';
 import type { Addon, NativeOptions } from '../../addon';
 import { recallCheck } from './checks';
 

@@ -1,6 +1,6 @@
 import type { AllReduceChoice } from '../../../protocol/all-reduce';
 import type { DeviceInfo, Params } from '../../../protocol/engine-api';
-import type { EngineConfig } from '../../../protocol/engine-config';
+import type { EngineConfig } from '../../../protocol/options/engine-config';
 import type { Addon } from '../../addon';
 import { withModeChosen } from '../../placement/modes/automatic';
 import { nativeOptions } from '../../placement/native-options';

@@ -1,5 +1,5 @@
+import { isInputError, messageOf } from '../../../errors/errors';
 import { outcomeSchema, type Outcome } from '../../../protocol/all-reduce';
-import { isInputError, messageOf } from '../../../protocol/errors';
 import type { Exports, PathTrial } from '../../addon';
 import { stallTimeoutMs } from '../../scheduler/watchdog';
 import { forget, remember, untilRestart } from '../backends/remembered';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
+import { messageOf } from '../../../errors/errors';
 import { cudaBuilds, nameOfBuild } from '../../../platform/cuda-builds';
 import type { Results } from '../../../protocol/engine-api';
-import { messageOf } from '../../../protocol/errors';
 import type { Device, Exports } from '../../addon';
 import { findCandidates, type Candidate } from './candidates';
 import { chooseBackends, type Choice } from './choose';

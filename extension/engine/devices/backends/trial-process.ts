@@ -1,6 +1,6 @@
 // A process that a bad driver may crash or hang: `node trial.js TASK`, with a `TrialTask` as JSON.
 
-import { messageOf } from '../../../protocol/errors';
+import { messageOf } from '../../../errors/errors';
 import { loadAddon } from '../../addon';
 import { tryPathHere } from '../all-reduce/trials';
 import type { TrialNews, TrialTask } from './trial';

@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { messageOf } from '../../../errors/errors';
 import type { Outcome } from '../../../protocol/all-reduce';
-import { messageOf } from '../../../protocol/errors';
 import type { NvidiaDriver, PathTrial } from '../../addon';
 
 /** What the trial's process is asked to do. */

@@ -1,8 +1,8 @@
 // What a model can give up in order to fit, the cheapest first.
 
-import { maxDefaultContext, type EngineConfig } from '../../../protocol/engine-config';
+import { maxDefaultContext, type EngineConfig } from '../../../protocol/options/engine-config';
 import type { NativeOptions, NativeSnapshot } from '../../addon';
-import type { Scales, Trial } from './scales';
+import type { Scales, Trial } from './estimator';
 
 export interface Concession {
   /** A user who sets this option has ruled the concession out. */

@@ -1,11 +1,11 @@
-import type { EngineConfig } from '../../../protocol/engine-config';
-import { InputError } from '../../../protocol/errors';
+import { InputError } from '../../../errors/errors';
+import type { EngineConfig } from '../../../protocol/options/engine-config';
 import type { Addon, NativeOptions } from '../../addon';
 import { nativeOptions } from '../native-options';
 import { concessions, type Concession } from './concessions';
+import { Scales, type Trial } from './estimator';
 import { describeShortfall, spareMemory } from './memory';
-import { noRoom, roomWanted, type Room } from './room';
-import { Scales, type Trial } from './scales';
+import { noRoom, roomWanted, type Room } from './reserve';
 
 type Machine = Pick<Addon, 'devices' | 'cores' | 'plan' | 'Projector'>;
 

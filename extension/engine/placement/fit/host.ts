@@ -1,7 +1,7 @@
 import { formatBytes } from '../../../base/bytes';
 import { formatInteger } from '../../../base/text';
-import { maxDefaultContext } from '../../../protocol/engine-config';
-import { InputError } from '../../../protocol/errors';
+import { InputError } from '../../../errors/errors';
+import { maxDefaultContext } from '../../../protocol/options/engine-config';
 import type { SnapshotDevice } from '../../../protocol/snapshot';
 import type { Addon, NativeOptions } from '../../addon';
 import { backendNameOf, describeDevice } from '../../devices/devices';

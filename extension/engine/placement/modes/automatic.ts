@@ -1,15 +1,15 @@
+import { isInputError } from '../../../errors/errors';
 import type { Arrangement } from '../../../protocol/engine-api';
-import { leavesModeOpen, type EngineConfig } from '../../../protocol/engine-config';
-import { isInputError } from '../../../protocol/errors';
+import { leavesModeOpen, type EngineConfig } from '../../../protocol/options/engine-config';
 import type { Addon, NativeSnapshot } from '../../addon';
 import { chooseAllReduce } from '../../devices/all-reduce/choose';
+import { Scales } from '../fit/estimator';
 import { spareMemory } from '../fit/memory';
-import { roomWanted } from '../fit/room';
-import { Scales } from '../fit/scales';
+import { roomWanted } from '../fit/reserve';
 import { nativeOptions } from '../native-options';
 import { arrangements } from './arrangements';
 import { splittingPays } from './estimate';
-import { recallWinner } from './winners';
+import { recallWinner } from './tunings';
 
 type Machine = Pick<Addon, 'devices' | 'cores' | 'numaNodes' | 'plan' | 'Projector' | 'tryPath'>;
 

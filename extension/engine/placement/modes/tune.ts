@@ -1,3 +1,4 @@
+import { InputError, isInputError, messageOf } from '../../../errors/errors';
 import {
   describeArrangement,
   type Arrangement,
@@ -5,13 +6,12 @@ import {
   type Params,
   type Results,
 } from '../../../protocol/engine-api';
-import { InputError, isInputError, messageOf } from '../../../protocol/errors';
 import type { Addon } from '../../addon';
 import { bench } from '../../inspect/bench';
 import type { Claims, Use } from '../../pool/claims';
 import type { Job } from '../../rpc/job';
 import { arrangements } from './arrangements';
-import { rememberWinner, winnersFolder } from './winners';
+import { rememberWinner, winnersFolder } from './tunings';
 
 /** Runs differ by about this much, so a less simple arrangement must win by more. */
 const margin = 1.03;

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { EngineStoppedError, InputError } from '../../../../extension/protocol/errors';
+import { EngineStoppedError, InputError } from '../../../../extension/errors/errors';
 import { generation, modelInfo, writeUntilCancelled } from '../../../support/scripted-engine';
 import { openChat } from './open-chat';
 

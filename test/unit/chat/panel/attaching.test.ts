@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import type { TextAttachment } from '../../../../extension/chat/turn';
+import { InputError } from '../../../../extension/errors/errors';
 import type { FromChat } from '../../../../extension/protocol/chat-view';
-import { InputError } from '../../../../extension/protocol/errors';
 import { modelInfo } from '../../../support/scripted-engine';
 import { openChat } from './open-chat';
 

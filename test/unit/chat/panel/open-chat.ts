@@ -11,10 +11,10 @@ import { ChatSession, type SessionSettings } from '../../../../extension/chat/se
 import { parseChatSettings } from '../../../../extension/chat/settings';
 import type { FindExcluded } from '../../../../extension/chat/withhold';
 import { EngineMonitor } from '../../../../extension/client/engine-monitor';
+import { InputError } from '../../../../extension/errors/errors';
 import type { FetchOptions } from '../../../../extension/models/fetch-files';
 import type { StarterModel } from '../../../../extension/models/starter';
 import { toChatSchema, type ChatTurn, type FromChat, type ToChat } from '../../../../extension/protocol/chat-view';
-import { InputError } from '../../../../extension/protocol/errors';
 import { scratchFolder } from '../../../support/scratch-folder';
 import { generation, modelInfo, ScriptedEngine } from '../../../support/scripted-engine';
 

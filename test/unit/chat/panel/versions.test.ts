@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { EngineStoppedError } from '../../../../extension/errors/errors';
 import type { MessageKind } from '../../../../extension/protocol/chat-view';
-import { EngineStoppedError } from '../../../../extension/protocol/errors';
 import { generation, writeUntilCancelled, type Script } from '../../../support/scripted-engine';
 import { chatWith, exportOf, reopen, shownBy, type Chat } from './open-chat';
 

@@ -6,10 +6,10 @@ import { onFailedNode } from '../../../../extension/editor/inspector/failure-wat
 import { InspectorFeed, type FileDialogs } from '../../../../extension/editor/inspector/feed';
 import { ModelSource } from '../../../../extension/editor/inspector/model-source';
 import type { Source } from '../../../../extension/editor/inspector/source';
-import type { EngineConfig } from '../../../../extension/protocol/engine-config';
-import { EngineStoppedError } from '../../../../extension/protocol/errors';
+import { EngineStoppedError } from '../../../../extension/errors/errors';
 import type { FromInspector, ToInspector } from '../../../../extension/protocol/inspector-view';
 import type { Profile } from '../../../../extension/protocol/measurements';
+import type { EngineConfig } from '../../../../extension/protocol/options/engine-config';
 import { modelInfo, ScriptedEngine } from '../../../support/scripted-engine';
 import { fileWith, snapshot } from './snapshots';
 

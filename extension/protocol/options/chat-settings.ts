@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { formatInteger } from '../base/text';
-import { samplingSchema } from './engine-api';
+import { formatInteger } from '../../base/text';
+import { samplingSchema } from '../engine-api';
 
 /** Of a question or a system prompt. About as much as the largest contexts hold. */
 export const maxTypedCharacters = 1_000_000;

@@ -1,5 +1,5 @@
 import { stat } from 'node:fs/promises';
-import type { EngineConfig } from '../../../protocol/engine-config';
+import type { EngineConfig } from '../../../protocol/options/engine-config';
 import type { Addon } from '../../addon';
 import { findProjectors } from '../../prompt/find-projectors';
 

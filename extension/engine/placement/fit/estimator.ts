@@ -1,7 +1,7 @@
 import { usedBytes, type SnapshotDevice } from '../../../protocol/snapshot';
 import type { Addon, NativeOptions, NativeSnapshot } from '../../addon';
 import { plannedCompletionContextLimit } from '../completion-context';
-import type { Room } from './room';
+import type { Room } from './reserve';
 
 /** Options, and what a dry run says of them. */
 export interface Trial {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { Turns } from '../../../extension/engine/scheduler/turns';
+import { Turns } from '../../../extension/engine/scheduler/task-queue';
 
 describe('turns', () => {
   it('let an urgent caller run all its tasks between two of another', async () => {

@@ -1,5 +1,5 @@
 import { rename } from 'node:fs/promises';
-import { codeOf, InputError } from '../protocol/errors';
+import { codeOf, InputError } from '../errors/errors';
 
 const patienceMilliseconds = 30_000;
 const retryMilliseconds = 100;

@@ -1,7 +1,7 @@
 import { setImmediate as settle } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { Turns } from '../../../extension/engine/scheduler/turns';
+import { Turns } from '../../../extension/engine/scheduler/task-queue';
 
 interface Task {
   needs: string[];

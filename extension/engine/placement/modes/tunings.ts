@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { userDataFolder } from '../../../platform/paths';
 import { writeAtomically } from '../../../platform/replace-file';
 import { arrangementSchema, type Arrangement } from '../../../protocol/engine-api';
-import type { EngineConfig } from '../../../protocol/engine-config';
+import type { EngineConfig } from '../../../protocol/options/engine-config';
 import type { Addon } from '../../addon';
 
 type Machine = Pick<Addon, 'devices'>;
