@@ -42,15 +42,15 @@ add_library(shard STATIC ${shard_sources})
 target_include_directories(shard PUBLIC .)
 target_link_libraries(shard PUBLIC dependency::ggml Threads::Threads ${CMAKE_DL_LIBS})
 
-file(READ shard/cuda/kernels.ptx ptx)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS shard/cuda/kernels.ptx)
+file(READ shard/executor/cuda/kernels.ptx ptx)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS shard/executor/cuda/kernels.ptx)
 file(CONFIGURE OUTPUT generated/kernels_ptx.h CONTENT "constexpr char kKernelsPtx[] = R\"ptx(@ptx@)ptx\";\n" @ONLY)
 target_include_directories(shard PRIVATE ${CMAKE_BINARY_DIR}/generated)
 
-file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
+file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
 add_library(runtime STATIC ${runtime_sources})
 # windows.h would take names from the other files.
-set_source_files_properties(runtime/library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION "${WIN32}")
+set_source_files_properties(runtime/devices/library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION "${WIN32}")
 target_link_libraries(runtime PUBLIC shard dependency::llama)
 
 # Apart from the runtime, so that the native tests need not compile libmtmd once more for each sanitizer.

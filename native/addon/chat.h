@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "runtime/chat_turn.h"
+#include "runtime/chat/chat_turn.h"
 
 namespace shardscope::addon {
 

@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include "runtime/context.h"
-#include "runtime/sampler.h"
+#include "runtime/sequence/context.h"
+#include "runtime/sequence/sampler.h"
 
 namespace shardscope::addon {
 

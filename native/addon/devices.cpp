@@ -4,12 +4,12 @@
 #include "addon/options.h"
 #include "addon/values.h"
 #include "addon/worker.h"
-#include "runtime/backends.h"
-#include "runtime/device_trial.h"
+#include "runtime/devices/backends.h"
+#include "runtime/devices/device_trial.h"
+#include "runtime/devices/nvidia.h"
 #include "runtime/errors.h"
-#include "runtime/nvidia.h"
-#include "shard/all_reduce/trial.h"
-#include "shard/numa.h"
+#include "shard/devices/numa.h"
+#include "shard/inspect/all_reduce_trial.h"
 
 namespace shardscope::addon {
 namespace {

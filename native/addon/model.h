@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include "runtime/chat_template.h"
-#include "runtime/model.h"
+#include "runtime/chat/chat_template.h"
+#include "runtime/model/model.h"
 
 namespace shardscope::addon {
 

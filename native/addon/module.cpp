@@ -12,8 +12,8 @@
 #include "addon/projector.h"
 #include "addon/snapshot.h"
 #include "addon/values.h"
-#include "runtime/dry_run.h"
-#include "runtime/verify.h"
+#include "runtime/inspect/verify.h"
+#include "runtime/placement/dry_run.h"
 
 namespace shardscope::addon {
 namespace {

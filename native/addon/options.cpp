@@ -4,7 +4,7 @@
 
 #include "addon/values.h"
 #include "remote/worker.h"
-#include "runtime/imagined_gpu.h"
+#include "runtime/devices/imagined_gpu.h"
 
 namespace shardscope::addon {
 namespace {

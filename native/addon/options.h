@@ -3,7 +3,7 @@
 #include <napi.h>
 
 #include "runtime/options.h"
-#include "shard/setup.h"
+#include "shard/devices/setup.h"
 
 namespace shardscope::addon {
 

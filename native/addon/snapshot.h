@@ -2,8 +2,8 @@
 
 #include <napi.h>
 
-#include "runtime/probe.h"
-#include "shard/snapshot.h"
+#include "runtime/inspect/probe.h"
+#include "shard/inspect/snapshot.h"
 
 namespace shardscope::addon {
 

@@ -8,11 +8,11 @@
 #include <thread>
 
 #include "plugin/random_pattern.h"
-#include "shard/all_reduce/backend_reducer.h"
-#include "shard/all_reduce/trial.h"
-#include "shard/device.h"
 #include "shard/error.h"
-#include "shard/plan.h"
+#include "shard/executor/all_reduce/backend_reducer.h"
+#include "shard/ggml/device.h"
+#include "shard/inspect/all_reduce_trial.h"
+#include "shard/split/plan.h"
 
 namespace shardscope::shard {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "shard/layout.h"
+#include "shard/split/layout.h"
 
 namespace shardscope::shard {
 

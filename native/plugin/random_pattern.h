@@ -3,7 +3,7 @@
 #include <random>
 
 #include "ggml.h"
-#include "shard/pattern.h"
+#include "shard/split/pattern.h"
 
 namespace shardscope::shard {
 

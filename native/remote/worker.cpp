@@ -7,8 +7,8 @@
 #include "ggml-rpc.h"
 #include "remote/caches.h"
 #include "remote/keys.h"
+#include "runtime/devices/lavapipe.h"
 #include "runtime/errors.h"
-#include "runtime/lavapipe.h"
 #include "runtime/log.h"
 
 namespace shardscope::remote {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "ggml-backend.h"
-#include "shard/all_reduce/path.h"
-#include "shard/member.h"
+#include "shard/devices/all_reduce_path.h"
+#include "shard/devices/member.h"
 
 namespace shardscope::runtime {
 

@@ -5,7 +5,7 @@
 
 #include "runtime/errors.h"
 #include "runtime/log.h"
-#include "shard/cuda/capture_mutex.h"
+#include "shard/executor/cuda/capture_mutex.h"
 
 namespace shardscope::vision {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "mtmd.h"
-#include "runtime/embeddings.h"
-#include "runtime/model.h"
+#include "runtime/model/model.h"
+#include "runtime/sequence/embeddings.h"
 #include "vision/pixels.h"
 
 namespace shardscope::vision {

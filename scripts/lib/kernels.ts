@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { root } from './paths';
 
-const pathOf = (extension: string): string => join(root, `native/shard/cuda/kernels.${extension}`);
+const pathOf = (extension: string): string => join(root, `native/shard/executor/cuda/kernels.${extension}`);
 
 export const kernelFiles = { header: pathOf('h'), source: pathOf('cu'), ptx: pathOf('ptx') };
 

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "ggml-cpp.h"
-#include "shard/device.h"
-#include "shard/lower.h"
-#include "shard/memory/room.h"
-#include "shard/planner/place.h"
+#include "shard/compile/lower.h"
+#include "shard/ggml/device.h"
+#include "shard/memory/result_sizes.h"
+#include "shard/planner/planner.h"
 
 namespace shardscope::shard {
 namespace {

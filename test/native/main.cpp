@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "runtime/backends.h"
+#include "runtime/devices/backends.h"
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "shard/layout.h"
 #include "shard/memory/transfer.h"
+#include "shard/split/layout.h"
 
 namespace shardscope::shard {
 namespace {

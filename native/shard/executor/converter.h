@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "shard/executor/crew.h"
-#include "shard/program.h"
+#include "shard/compile/program.h"
+#include "shard/executor/device_threads.h"
 
 namespace shardscope::shard {
 

@@ -4,13 +4,13 @@
 #include <optional>
 #include <vector>
 
-#include "shard/cuda/runner.h"
-#include "shard/executor/cpu_step.h"
-#include "shard/executor/crew.h"
+#include "shard/executor/cpu_runner.h"
+#include "shard/executor/cuda/runner.h"
+#include "shard/executor/device_threads.h"
 #include "shard/executor/per_program.h"
-#include "shard/executor/stepwise.h"
+#include "shard/executor/recording.h"
+#include "shard/executor/segment_runner.h"
 #include "shard/executor/tap.h"
-#include "shard/recording.h"
 
 namespace shardscope::shard {
 

@@ -4,9 +4,9 @@
 #include <thread>
 #include <utility>
 
-#include "shard/cuda/capture_mutex.h"
 #include "shard/error.h"
-#include "shard/executor/excerpt.h"
+#include "shard/executor/cuda/capture_mutex.h"
+#include "shard/executor/subgraph.h"
 
 namespace shardscope::shard {
 

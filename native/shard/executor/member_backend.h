@@ -4,8 +4,8 @@
 
 #include "ggml-cpp.h"
 #include "ggml-impl.h"
-#include "shard/executor/thread_pool.h"
-#include "shard/setup.h"
+#include "shard/devices/setup.h"
+#include "shard/executor/cpu_thread_pool.h"
 
 namespace shardscope::shard {
 

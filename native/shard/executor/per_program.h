@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "shard/program.h"
+#include "shard/compile/program.h"
 
 namespace shardscope::shard {
 

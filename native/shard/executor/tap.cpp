@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "shard/audit.h"
+#include "shard/inspect/audit.h"
 
 namespace shardscope::shard {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <vector>
 
-#include "shard/executor/stepwise.h"
+#include "shard/executor/segment_runner.h"
 
 // Reads a node's value in the middle of a program. llama.cpp's `cb_eval` would cut the graph there instead, which
 // changes the program, and reduces a partial node before anyone sees its summands.

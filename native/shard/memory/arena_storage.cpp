@@ -1,6 +1,6 @@
 #include "shard/memory/arena_storage.h"
 
-#include "shard/memory/room.h"
+#include "shard/memory/result_sizes.h"
 
 namespace shardscope::shard {
 

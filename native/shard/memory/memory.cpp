@@ -6,7 +6,7 @@
 #include "shard/error.h"
 #include "shard/memory/arena_storage.h"
 #include "shard/memory/planned_storage.h"
-#include "shard/memory/room.h"
+#include "shard/memory/result_sizes.h"
 #include "shard/memory/transfer.h"
 
 namespace shardscope::shard {

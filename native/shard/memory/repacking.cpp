@@ -1,7 +1,7 @@
 #include "shard/memory/repacking.h"
 
 #include "ggml-cpp.h"
-#include "shard/member.h"
+#include "shard/devices/member.h"
 
 namespace shardscope::shard {
 namespace {

@@ -5,11 +5,11 @@
 
 #include "ggml-backend-impl.h"
 #include "ggml-cpp.h"
-#include "shard/graph.h"
-#include "shard/layout.h"
-#include "shard/memory/inbox.h"
-#include "shard/setup.h"
-#include "shard/state.h"
+#include "shard/devices/setup.h"
+#include "shard/memory/staging_buffer.h"
+#include "shard/split/graph.h"
+#include "shard/split/layout.h"
+#include "shard/split/state.h"
 
 namespace shardscope::shard {
 

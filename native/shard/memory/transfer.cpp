@@ -5,9 +5,9 @@
 #include <new>
 #include <vector>
 
-#include "shard/layout.h"
-#include "shard/memory/room.h"
+#include "shard/memory/result_sizes.h"
 #include "shard/memory/storage.h"
+#include "shard/split/layout.h"
 
 namespace shardscope::shard {
 namespace {

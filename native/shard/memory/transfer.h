@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ggml.h"
-#include "shard/pattern.h"
+#include "shard/split/pattern.h"
 
 // Moves bytes between the host's picture of a tensor and its shards.
 

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "shard/pattern.h"
+#include "shard/split/pattern.h"
 
 namespace shardscope::shard {
 

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "shard/layout.h"
+#include "shard/split/layout.h"
 
 namespace shardscope::shard {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "shard/plan.h"
 #include "shard/planner/labels.h"
+#include "shard/split/plan.h"
 
 namespace shardscope::shard {
 

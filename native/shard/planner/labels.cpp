@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "shard/layout.h"
-#include "shard/plan.h"
-#include "shard/rules.h"
+#include "shard/split/layout.h"
+#include "shard/split/plan.h"
+#include "shard/split/rules.h"
 
 namespace shardscope::shard {
 namespace {

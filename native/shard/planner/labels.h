@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "shard/graph.h"
 #include "shard/planner/atoms.h"
+#include "shard/split/graph.h"
 
 namespace shardscope::shard {
 

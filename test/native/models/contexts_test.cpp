@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <set>
 
-#include "runtime/dry_run.h"
+#include "runtime/placement/dry_run.h"
 #include "support/zoo.h"
 
 namespace shardscope::test {

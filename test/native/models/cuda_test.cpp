@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "runtime/dry_run.h"
-#include "shard/audit.h"
+#include "runtime/placement/dry_run.h"
+#include "shard/inspect/audit.h"
 #include "support/simulated_cuda.h"
 #include "support/zoo.h"
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "ggml-cpp.h"
-#include "runtime/largest_tensor.h"
+#include "runtime/model/largest_tensor.h"
 #include "shard/memory/repacking.h"
 #include "support/zoo.h"
 

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "ggml-impl.h"
-#include "runtime/dry_run.h"
-#include "shard/audit.h"
+#include "runtime/placement/dry_run.h"
+#include "shard/inspect/audit.h"
 #include "support/zoo.h"
 
 namespace shardscope::test {

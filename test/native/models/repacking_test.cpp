@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "runtime/verify.h"
+#include "runtime/inspect/verify.h"
 #include "support/zoo.h"
 
 namespace shardscope::test {

@@ -3,8 +3,8 @@
 #include <map>
 #include <tuple>
 
-#include "runtime/dry_run.h"
-#include "runtime/probe.h"
+#include "runtime/inspect/probe.h"
+#include "runtime/placement/dry_run.h"
 #include "support/zoo.h"
 
 namespace shardscope::test {

@@ -1,4 +1,4 @@
-#include "runtime/tokenizer.h"
+#include "runtime/model/tokenizer.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "runtime/verify.h"
+#include "runtime/inspect/verify.h"
 
 #include <gtest/gtest.h>
 

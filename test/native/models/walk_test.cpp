@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "gguf.h"
-#include "shard/device.h"
+#include "shard/ggml/device.h"
 #include "support/reference_walk.h"
 #include "support/small_stack.h"
 #include "support/zoo.h"

@@ -3,9 +3,9 @@
 #include <set>
 
 #include "runtime/log.h"
-#include "shard/audit.h"
+#include "shard/inspect/audit.h"
+#include "shard/inspect/snapshot.h"
 #include "shard/memory/repacking.h"
-#include "shard/snapshot.h"
 #include "support/layers.h"
 #include "support/random_graph.h"
 #include "support/test_device.h"

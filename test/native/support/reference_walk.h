@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "shard/program.h"
+#include "shard/compile/program.h"
 
 namespace shardscope::test {
 

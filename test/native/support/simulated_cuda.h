@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "shard/cuda/driver.h"
+#include "shard/executor/cuda/driver.h"
 #include "support/simulated_streams.h"
 #include "support/test_device.h"
 

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "shard/cuda/kernels.cu"
+#include "shard/executor/cuda/kernels.cu"
 #include "support/simulated_cuda.h"
 
 namespace shardscope::test {

@@ -6,8 +6,8 @@
 #include <numeric>
 #include <sstream>
 
-#include "shard/audit.h"
-#include "shard/planner/place.h"
+#include "shard/inspect/audit.h"
+#include "shard/planner/planner.h"
 
 namespace shardscope::test {
 namespace {

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "ggml-cpp.h"
-#include "shard/device.h"
-#include "shard/plan.h"
-#include "shard/program.h"
-#include "shard/recording.h"
+#include "shard/compile/program.h"
+#include "shard/executor/recording.h"
+#include "shard/ggml/device.h"
+#include "shard/split/plan.h"
 
 namespace shardscope::test {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <functional>
 
-#include "shard/program_cache.h"
+#include "shard/compile/program_cache.h"
 
 namespace shardscope::test {
 

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "ggml-backend-impl.h"
-#include "shard/setup.h"
+#include "shard/devices/setup.h"
 
 namespace shardscope::test {
 

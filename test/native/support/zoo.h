@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/context.h"
+#include "runtime/sequence/context.h"
 #include "support/sketch.h"
 #include "support/test_device.h"
 

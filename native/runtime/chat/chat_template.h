@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "runtime/model/model.h"
+
+struct common_chat_templates;
+
+namespace shardscope::runtime {
+
+/// A model's chat template, parsed. One that cannot be is refused only when it is needed, which completion never does.
+class ChatTemplate {
+ public:
+  explicit ChatTemplate(std::shared_ptr<const Model> model);
+
+  const Vocabulary& vocabulary() const { return model_->vocabulary(); }
+  const common_chat_templates* get() const;
+
+  bool can_call_tools() const { return can("supports_tools") && can("supports_tool_calls"); }
+  bool can_call_several_tools() const { return can("supports_parallel_tool_calls"); }
+
+  [[noreturn]] static void refuse(const std::string& cause);
+
+ private:
+  bool can(const char* ability) const;
+
+  std::shared_ptr<const Model> model_;
+  std::shared_ptr<common_chat_templates> templates_;
+  std::string failure_;
+};
+
+}  // namespace shardscope::runtime

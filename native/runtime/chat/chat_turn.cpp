@@ -1,0 +1,136 @@
+#include "runtime/chat/chat_turn.h"
+
+#include <regex>
+
+#include "chat.h"
+#include "common.h"
+#include "runtime/chat/placeholders.h"
+
+namespace shardscope::runtime {
+namespace {
+
+common_chat_msg template_message(const Message& message, StandIns& stand_ins) {
+  common_chat_msg result;
+  result.role = message.role;
+  for (const Tokens& image : message.images) result.content += stand_ins.for_tokens(image);
+  const bool is_own = message.role == "assistant";
+  result.content += is_own ? stand_ins.for_text(message.content) : stand_ins.for_foreign_text(message.content);
+  result.reasoning_content = stand_ins.for_text(message.reasoning);
+  result.tool_call_id = stand_ins.for_text(message.tool_call_id);
+  for (const auto& [id, name, arguments] : message.tool_calls) {
+    result.tool_calls.push_back({stand_ins.for_text(name), stand_ins.for_text(arguments), stand_ins.for_text(id)});
+  }
+  return result;
+}
+
+/// Some templates head a tool's answer with the tool's name.
+void name_answering_tools(std::vector<common_chat_msg>& messages) {
+  std::map<std::string, std::string> names;
+  for (common_chat_msg& message : messages) {
+    for (const common_chat_tool_call& call : message.tool_calls) names[call.id] = call.name;
+    if (message.role == "tool") message.tool_name = names[message.tool_call_id];
+  }
+}
+
+common_chat_templates_inputs template_inputs(const ChatRequest& request, StandIns& stand_ins) {
+  common_chat_templates_inputs inputs;
+  for (const Message& message : request.messages) inputs.messages.push_back(template_message(message, stand_ins));
+  name_answering_tools(inputs.messages);
+  for (const auto& [name, description, parameters] : request.tools) {
+    inputs.tools.push_back(
+        {stand_ins.for_text(name), stand_ins.for_foreign_text(description), stand_ins.for_foreign_text(parameters)});
+  }
+  if (request.requires_tool) inputs.tool_choice = COMMON_CHAT_TOOL_CHOICE_REQUIRED;
+  if (request.separates_reasoning) inputs.reasoning_format = COMMON_REASONING_FORMAT_AUTO;
+  return inputs;
+}
+
+/// Puts back what a call has to repeat of its tool. Returns whether any of that had a stand-in.
+bool restore_tools(const std::vector<Tool>& originals, std::vector<common_chat_tool>& tools) {
+  bool had_stand_ins = false;
+  for (size_t index = 0; index < tools.size(); ++index) {
+    const Tool& original = originals[index];
+    common_chat_tool& tool = tools[index];
+    had_stand_ins |= tool.name != original.name || tool.parameters != original.parameters;
+    tool.name = original.name;
+    tool.parameters = original.parameters;
+  }
+  return had_stand_ins;
+}
+
+/// A template that takes something out of a message may join what is left into a control token's spelling.
+std::string screened(const common_chat_prompt& rendered, StandIns& stand_ins) {
+  std::string text;
+  for (const auto& [part, is_input] : rendered.parts) text += is_input ? stand_ins.for_text(part) : part;
+  return text;
+}
+
+/// A trigger's pattern is searched for in the reply, by a `std::regex` that recurses for each character of a repeat.
+/// Those repeats stand for the space within a call's opening, or for a tool's name.
+std::string with_bounded_repeats(const std::string& pattern) {
+  static const std::regex some(R"((\\s|\])\+)");
+  static const std::regex any(R"((\\s|\])\*)");
+  return std::regex_replace(std::regex_replace(pattern, some, "$1{1,256}"), any, "$1{0,256}");
+}
+
+}  // namespace
+
+ChatTurn::ChatTurn(const ChatTemplate& chat_template, const ChatRequest& request) {
+  const common_chat_templates* templates = chat_template.get();
+  const llama_vocab* vocab = chat_template.vocabulary().get();
+  try {
+    StandIns stand_ins(vocab, common_chat_templates_source(templates));
+    common_chat_templates_inputs inputs = template_inputs(request, stand_ins);
+    inputs.parallel_tool_calls = chat_template.can_call_several_tools();
+    session_ = std::make_unique<common_chat_session>(templates, vocab, inputs);
+    tokens_ = stand_ins.tokenize(screened(session_->prompt(), stand_ins));
+
+    // The model reads the tools' own text, so the grammar and the parser must be made of that.
+    if (restore_tools(request.tools, inputs.tools)) {
+      session_ = std::make_unique<common_chat_session>(templates, vocab, inputs);
+      for (const Tool& tool : request.tools) spelled_by_tools_.merge(stand_ins.spelled_in(tool.name + tool.parameters));
+    }
+  } catch (const std::exception& error) {
+    ChatTemplate::refuse(error.what());
+  }
+  const llama_token first = llama_vocab_bos(vocab);
+  if (llama_vocab_get_add_bos(vocab) && (tokens_.empty() || tokens_.front() != first)) {
+    tokens_.insert(tokens_.begin(), first);
+  }
+  opening_tokens_ = tokenize(vocab, session_->generation_prompt(), Spellings::become_tokens).size();
+}
+
+ChatTurn::~ChatTurn() = default;
+
+Tokens ChatTurn::markup_tokens() const {
+  common_params_sampling sampling;
+  session_->apply_sampling(sampling);
+  sampling.preserved_tokens.insert(spelled_by_tools_.begin(), spelled_by_tools_.end());
+  return {sampling.preserved_tokens.begin(), sampling.preserved_tokens.end()};
+}
+
+const std::vector<std::string>& ChatTurn::stops() const {
+  return session_->additional_stops();
+}
+
+void ChatTurn::constrain(const llama_vocab* vocab, common_params_sampling& sampling) const {
+  session_->apply_sampling(sampling);
+  for (common_grammar_trigger& trigger : sampling.grammar_triggers) {
+    if (trigger.type == COMMON_GRAMMAR_TRIGGER_TYPE_PATTERN) trigger.value = with_bounded_repeats(trigger.value);
+  }
+  // With these, a call that the model only thinks about does not start the grammar.
+  sampling.reasoning_budget_start = tokenize(vocab, session_->thinking_start_tag(), Spellings::become_tokens);
+  for (const std::string& tag : session_->thinking_end_tags()) {
+    sampling.reasoning_budget_end.push_back(tokenize(vocab, tag, Spellings::become_tokens));
+  }
+}
+
+Message ChatTurn::parse(const std::string& more, bool is_whole) {
+  const common_chat_input input(more);
+  const common_chat_msg& parsed = is_whole ? session_->finish(input) : session_->feed(input);
+  Message reply{parsed.role, parsed.content, parsed.reasoning_content};
+  for (const auto& [name, arguments, id] : parsed.tool_calls) reply.tool_calls.push_back({id, name, arguments});
+  return reply;
+}
+
+}  // namespace shardscope::runtime

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "runtime/chat/chat_template.h"
+#include "runtime/chat/message.h"
+
+class common_chat_session;
+struct common_params_sampling;
+
+namespace shardscope::runtime {
+
+struct ChatRequest {
+  std::vector<Message> messages;
+  std::vector<Tool> tools;
+  bool requires_tool = false;
+  bool separates_reasoning = false;
+};
+
+/// A conversation in the model's own template, ready for the assistant's turn, and the parser of that turn. It does
+/// not keep the model alive.
+class ChatTurn {
+ public:
+  ChatTurn(const ChatTemplate& chat_template, const ChatRequest& request);
+  ~ChatTurn();
+
+  const Tokens& tokens() const { return tokens_; }
+
+  /// How many of the last tokens open the assistant's turn. A template may spell them otherwise once it is past.
+  size_t opening_tokens() const { return opening_tokens_; }
+
+  /// Control tokens that the parser must see spelled out.
+  Tokens markup_tokens() const;
+
+  /// Texts that end the turn.
+  const std::vector<std::string>& stops() const;
+
+  /// Makes tool calls follow their schemas.
+  void constrain(const llama_vocab* vocab, common_params_sampling& sampling) const;
+
+  /// Takes more of the reply, and gives all that is certain so far. A reply that breaks the format throws.
+  Message parse(const std::string& more, bool is_whole);
+
+ private:
+  std::unique_ptr<common_chat_session> session_;
+  Tokens tokens_;
+  size_t opening_tokens_;
+  std::set<llama_token> spelled_by_tools_;  ///< A grammar takes a control token for its spelling.
+};
+
+}  // namespace shardscope::runtime

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runtime/sequence/context.h"
+#include "shard/executor/tap.h"
+
+// Measures one step on shard devices. Devices, nodes and collectives are numbered as in the step's snapshot.
+
+namespace shardscope::runtime {
+
+struct Timing {
+  int device;
+  int node;
+  std::optional<int> collective;
+  double start;  ///< In microseconds since the first began.
+  double duration;
+};
+
+struct Reading {
+  int device;
+  shard::Summary summary;
+};
+
+// Each leaves the context as `decode` would.
+std::vector<Timing> profile(Context& context, const Tokens& tokens, size_t outputs);
+std::vector<Reading> read_values(Context& context, const Tokens& tokens, size_t outputs, int node);
+
+}  // namespace shardscope::runtime

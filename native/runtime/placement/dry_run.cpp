@@ -1,0 +1,200 @@
+#include "runtime/placement/dry_run.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "llama-ext.h"
+#include "runtime/errors.h"
+#include "runtime/log.h"
+#include "runtime/model/loader.h"
+#include "runtime/speculation/draft_kind.h"
+#include "runtime/speculation/drafter.h"
+#include "runtime/speculation/drafter_choice.h"
+#include "shard/error.h"
+#include "shard/inspect/dry_step.h"
+#include "shard/planner/planner.h"
+
+namespace shardscope::runtime {
+namespace {
+
+std::vector<shard::Setup> setups_for(const ModelOptions& options) {
+  std::vector<shard::Setup> setups;
+  for (const DeviceChoice& choice : options.devices) {
+    if (setups.empty() || options.mode != Mode::tensor) {
+      shard::Setup& setup = setups.emplace_back();
+      setup.max_buffer = options.max_buffer;
+      if (options.stall_timeout_ms) setup.stall_timeout = std::chrono::milliseconds(*options.stall_timeout_ms);
+      if (options.mode != Mode::tensor) setup.name += std::to_string(setups.size() - 1);
+    }
+    setups.back().members.push_back({choice.name, choice.device, choice.threads});
+  }
+  return setups;
+}
+
+/// The model and a context on devices without memory, from which llama.cpp builds and schedules real graphs.
+class DryRun {
+ public:
+  /// Does without a drafter that does not fit.
+  static std::unique_ptr<DryRun> of(ModelOptions options) {
+    try {
+      options.draft.kind = identify_draft(options);
+      return std::make_unique<DryRun>(options);
+    } catch (const Misfit& misfit) {
+      options.draft = Draft::off(misfit.what());
+      return std::make_unique<DryRun>(options);
+    }
+  }
+
+  explicit DryRun(const ModelOptions& options) : options_(options), placement_{setups_for(options), {}, options.batch} {
+    std::vector<ggml_backend_dev_t> handles;
+    for (shard::Setup setup : placement_.setups) {
+      setup.is_dry = true;
+      setup.max_buffer = SIZE_MAX;
+      // Once there is a plan, it sizes compute memory as it will in the real run.
+      const shard::Setup& real = placement_.setups[devices_.size()];
+      setup.pattern_of = [&real](const ggml_tensor& tensor) { return real.pattern_of(tensor); };
+      setup.is_matrix = [&real](const ggml_tensor& tensor) { return real.is_matrix(tensor); };
+      setup.on_scheduled = [this, device = int(devices_.size())](const ggml_cgraph& part,
+                                                                 const std::vector<shard::Hold>& holds) {
+        scheduled_.add_part(device, part, holds);
+      };
+      handles.push_back(devices_.emplace_back(std::make_unique<shard::Device>(std::move(setup)))->get());
+    }
+    weights_ = load_header(options, handles);
+    options_.draft = fit_draft(options, weights_);
+    ContextShape shape;
+    shape.drafts = true;
+    context_ = open_context(weights_, context_params(weights_.model.get(), options_, shape));
+    placement_.batch = std::min(options.batch, llama_n_ubatch(context_.get()));
+    if (const auto positions = too_few_positions(context_.get())) {
+      throw Refusal("This model has learnt " + *positions + " positions, and cannot run with a longer context. " +
+                    "Set the context to at most " + *positions + ".");
+    }
+    fit_batch();
+    open_drafter();
+    if (options.mode == Mode::tensor) plan();
+  }
+
+  const Placement& placement() const { return placement_; }
+
+  /// The dry run is of no use afterwards.
+  shard::Snapshot rehearse(uint32_t tokens) {
+    if (tokens > placement_.batch) {
+      throw Refusal("A step of " + std::to_string(tokens) +
+                    " tokens does not fit the context or the max buffer size. " + "Raise those, or take at most " +
+                    std::to_string(placement_.batch) + " tokens.");
+    }
+    const LoggedError logged;
+    const auto explain = [&] {
+      return "The model does not fit these devices: " + logged.message() + ". " +
+             logged.remedy("Choose other devices.");
+    };
+    try {
+      shard::Rehearsal rehearsal(placement_.setups);
+      rehearsal.reserve(schedule(context_.get(), placement_.batch, placement_.draft.tokens + 1));
+      const std::optional<shard::ScheduledGraph> drafting = schedule_drafter();
+      const shard::ScheduledGraph& step = schedule(tokens);
+      if (drafting) rehearsal.set_aside(*drafting);
+      shard::Snapshot snapshot = rehearsal.run(step);
+      if (snapshot.failure) snapshot.failure->message = explain();
+      return snapshot;
+    } catch (const shard::Error&) {
+      throw Refusal(explain());
+    }
+  }
+
+ private:
+  /// Valid until the next call.
+  const shard::ScheduledGraph& schedule(uint32_t tokens) { return schedule(context_.get(), tokens, 1); }
+
+  const shard::ScheduledGraph& schedule(llama_context* context, uint32_t tokens, uint32_t outputs) {
+    const LoggedError logged;
+    scheduled_ = {};
+    scheduled_.graph = llama_graph_reserve(context, tokens, 1, outputs);
+    if (!scheduled_.graph)
+      throw Refusal("The model's graph could not be built: " + logged.message() + ". Try a smaller context.");
+    return scheduled_;
+  }
+
+  /// Its largest step, if it has a model. Valid until the next call.
+  std::optional<shard::ScheduledGraph> schedule_drafter() {
+    llama_context* context = drafter_ ? drafter_->context() : nullptr;
+    return context ? std::optional(schedule(context, llama_n_ubatch(context), 1)) : std::nullopt;
+  }
+
+  /// Some models look each position up in a table, and ggml aborts beyond its end. Gives its rows if it is too short.
+  std::optional<std::string> too_few_positions(llama_context* context) {
+    const int64_t needed = context_size(weights_.model.get(), options_);
+    if (!context || needed <= llama_model_n_ctx_train(llama_get_model(context))) return std::nullopt;
+    const ggml_tensor* table = ggml_graph_get_tensor(schedule(context, 1, 1).graph, "position_embd.weight");
+    return table && table->ne[1] < needed ? std::optional(std::to_string(table->ne[1])) : std::nullopt;
+  }
+
+  void open_drafter() {
+    Draft& draft = options_.draft;
+    options_.batch = placement_.batch;
+    draft.tokens = std::min(draft.tokens, placement_.batch - 1);
+    if (draft.tokens > 0) {
+      drafter_.emplace(weights_, options_, context_.get());
+      if (const auto positions = too_few_positions(drafter_->context())) {
+        throw Misfit("The draft model has learnt only " + *positions + " positions, and the context is longer.");
+      }
+    } else if (draft.kind != Draft::Kind::off) {
+      throw Misfit("The max buffer size or the context leaves no room to check a draft.");
+    }
+    placement_.draft = draft;
+  }
+
+  void plan() {
+    std::vector<shard::Graph> graphs;
+    graphs.push_back(schedule(placement_.batch).capture());
+    graphs.push_back(schedule(1).capture());
+    if (const auto drafting = schedule_drafter()) graphs.push_back(drafting->capture());
+    std::vector<double> shares;
+    for (const DeviceChoice& choice : options_.devices) shares.push_back(choice.share);
+    shard::Setup& setup = placement_.setups.front();
+    placement_.plan = shard::place(std::move(graphs), setup.abilities(), shares);
+    setup.follow(placement_.plan);
+    if (!options_.repack) setup.is_matrix = shard::Setup().is_matrix;
+  }
+
+  /// Halves the batch until every activation fits in one buffer.
+  void fit_batch() {
+    for (; options_.max_buffer != SIZE_MAX; placement_.batch /= 2) {
+      const shard::Graph graph = schedule(placement_.batch).capture();
+      const auto bytes_of = [](const shard::Node& node) {
+        return node.residence.home == shard::Home::compute && !node.tensor.view_src ? ggml_nbytes(&node.tensor) : 0;
+      };
+      const auto largest = std::max_element(graph.begin(), graph.end(), [&](const auto& one, const auto& other) {
+        return bytes_of(one) < bytes_of(other);
+      });
+      if (largest == graph.end() || bytes_of(*largest) <= options_.max_buffer) return;
+      if (placement_.batch == 1) {
+        throw Refusal(std::string(largest->tensor.name) + " needs " + std::to_string(bytes_of(*largest)) +
+                      " bytes in one buffer. Raise the max buffer size to at least that.");
+      }
+    }
+  }
+
+  ModelOptions options_;
+  Placement placement_;
+  shard::ScheduledGraph scheduled_;
+  std::vector<std::unique_ptr<shard::Device>> devices_;
+  Weights weights_;
+  llama_context_ptr context_;
+  std::optional<Drafter> drafter_;
+};
+
+}  // namespace
+
+Placement plan_placement(const ModelOptions& options) {
+  return DryRun::of(options)->placement();
+}
+
+shard::Snapshot plan_snapshot(const ModelOptions& options, uint32_t tokens) {
+  ModelOptions widened = options;
+  widened.batch = std::max(options.batch, tokens);
+  return DryRun::of(widened)->rehearse(tokens);
+}
+
+}  // namespace shardscope::runtime

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/model/recurrent_state.h"
+
+namespace shardscope::runtime {
+
+/// What it takes, besides cutting the KV caches, to bring a context back to an earlier length.
+struct Checkpoint {
+  size_t length = 0;
+  State model;
+  State draft_model;
+  State drafter;  ///< What a drafter carries from one step to the next.
+
+  size_t bytes() const { return model.size() + draft_model.size() + drafter.size(); }
+};
+
+/// A few checkpoints in host memory, spread over a sequence.
+class Checkpoints {
+ public:
+  /// It must be the longest.
+  void add(Checkpoint checkpoint);
+
+  void forget_after(size_t length);
+
+  const Checkpoint* latest() const { return kept_.empty() ? nullptr : &kept_.back(); }
+
+ private:
+  bool has_too_many() const;
+
+  std::vector<Checkpoint> kept_;  ///< By length.
+};
+
+}  // namespace shardscope::runtime

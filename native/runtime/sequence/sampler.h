@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "runtime/chat/chat_turn.h"
+#include "runtime/sequence/context.h"
+#include "runtime/sequence/reply_prefix.h"
+
+struct common_sampler;
+
+namespace shardscope::runtime {
+
+struct Sampling {
+  float temperature;
+  int top_k;
+  float top_p;
+  float min_p;
+  float repeat_penalty;
+  std::optional<uint32_t> seed;
+  Opening opening;
+};
+
+/// Picks tokens for one reply.
+class Sampler {
+ public:
+  /// In a chat `turn`, tool calls are held to their schemas.
+  Sampler(const Model& model, const Sampling& sampling, const ChatTurn* turn);
+
+  /// The token that follows this one of the latest step, by default its last.
+  llama_token sample(const Context& context, int index = -1);
+
+ private:
+  std::shared_ptr<common_sampler> sampler_;
+  Opening opening_;
+};
+
+}  // namespace shardscope::runtime

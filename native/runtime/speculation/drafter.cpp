@@ -1,0 +1,122 @@
+#include "runtime/speculation/drafter.h"
+
+#include <algorithm>
+
+#include "ngram-map.h"
+#include "runtime/errors.h"
+#include "runtime/log.h"
+#include "speculative.h"
+
+namespace shardscope::runtime {
+namespace {
+
+/// DFlash has logits for every token of a step, so at the model's batch they alone would take hundreds of megabytes.
+constexpr uint32_t kDflashBatch = 64;
+
+/// llama.cpp's lookup passes over a match that overlaps the end of the text, as in a row of dashes or zeros.
+Tokens continue_cycle(const Tokens& read, llama_token last, size_t most) {
+  constexpr size_t kLongestCycle = 6;
+  constexpr size_t kEvidence = 2 * kLongestCycle;
+  if (read.size() < kEvidence) return {};
+  Tokens text(read.end() - kEvidence + 1, read.end());
+  text.push_back(last);
+  for (size_t period = 1; period <= kLongestCycle; ++period) {
+    if (!std::equal(text.begin() + std::ptrdiff_t(period), text.end(), text.begin())) continue;
+    while (text.size() < kEvidence + most) text.push_back(text[text.size() - period]);
+    return {text.begin() + kEvidence, text.end()};
+  }
+  return {};
+}
+
+/// The longer the end of the text that has been there before, the further what followed it is trusted.
+Tokens look_up(const Tokens& read, llama_token last, size_t most) {
+  constexpr std::pair<size_t, size_t> kReaches[] = {{12, SIZE_MAX}, {6, 7}, {4, 3}};
+  for (const auto& [matched, reach] : kReaches) {
+    const size_t length = std::min(reach, most);
+    // It gives nothing that is shorter than the match.
+    Tokens draft = common_ngram_simple_draft({uint16_t(matched), uint16_t(std::max(matched, length))}, read, last);
+    draft.resize(std::min(draft.size(), length));
+    if (!draft.empty()) return draft;
+  }
+  return continue_cycle(read, last, most);
+}
+
+llama_context_params drafter_params(const Weights& weights, const ModelOptions& options, llama_context* target) {
+  llama_context_params params = context_params(weights.model.get(), options, {});
+  params.n_ctx = llama_n_ctx(target);
+  params.ctx_other = target;
+  // Its cache is small, and its heads need not suit the blocks of the model's cache type.
+  params.type_k = params.type_v = GGML_TYPE_F16;
+  if (options.draft.kind == Draft::Kind::mtp) params.ctx_type = LLAMA_CONTEXT_TYPE_MTP;
+  if (options.draft.is_dflash()) params.n_outputs_max = params.n_ubatch = std::min(params.n_ubatch, kDflashBatch);
+  return params;
+}
+
+common_speculative_type speculative_type(const Draft& draft) {
+  if (draft.is_dflash()) return COMMON_SPECULATIVE_TYPE_DRAFT_DFLASH;
+  return draft.kind == Draft::Kind::mtp ? COMMON_SPECULATIVE_TYPE_DRAFT_MTP : COMMON_SPECULATIVE_TYPE_DRAFT_SIMPLE;
+}
+
+}  // namespace
+
+Drafter::Drafter(const Weights& weights, const ModelOptions& options, llama_context* target) {
+  if (options.draft.kind == Draft::Kind::ngram) return;
+  const LoggedError error;
+  context_.reset(llama_init_from_model(weights.drafting_model(), drafter_params(weights, options, target)));
+  if (!context_) throw Misfit("The drafter's context could not be made: " + error.message() + ".");
+  if (!llama_get_memory(context())) throw Misfit("The draft model is not one that continues text.");
+
+  common_params_speculative params;
+  params.types = {speculative_type(options.draft)};
+  params.draft.ctx_tgt = target;
+  params.draft.ctx_dft = context();
+  params.draft.n_max = int32_t(options.draft.tokens);
+  // Logits are split by token, and reach the host without a collective.
+  params.draft.backend_sampling = false;
+  speculative_.reset(common_speculative_init(params, 1), common_speculative_free);
+}
+
+void Drafter::follow(const common_batch& batch) {
+  if (!context_ || lost_at_) return;
+  const bool is_readable = std::all_of(batch.tokens.begin(), batch.tokens.end(),
+                                       [&](const common_batch::token& token) { return can_read(token.id); });
+  if (!is_readable || !common_speculative_process(speculative_.get(), batch)) lost_at_ = batch.tokens.front().pos[0];
+}
+
+Tokens Drafter::propose(const Tokens& read, llama_token last, llama_pos position, size_t most) {
+  if (!context_) return look_up(read, last, most);
+  if (lost_at_ || !can_read(last)) return {};
+
+  const State before = copy_state(context());
+  Tokens draft;
+  common_speculative_get_draft_params(speculative_.get(), 0) = {true, int32_t(most), position, last, &read, &draft};
+  common_speculative_draft(speculative_.get());
+  // It reads its guesses as it makes them. Those that the model keeps, it will be shown again.
+  if (!put_back_state(context(), before) || !cut(position)) lose_track();
+  return draft;
+}
+
+bool Drafter::cut(llama_pos position) {
+  if (!context_ || (lost_at_ && *lost_at_ < position)) return true;
+  lost_at_.reset();
+  return llama_memory_seq_rm(llama_get_memory(context()), 0, position, -1);
+}
+
+void Drafter::copy_into(Checkpoint& checkpoint) const {
+  if (!context_) return;
+  checkpoint.draft_model = copy_state(context());
+  common_speculative_get_state(speculative_.get(), 0, checkpoint.drafter);
+}
+
+bool Drafter::put_back(const Checkpoint& checkpoint) {
+  if (!context_) return true;
+  common_speculative_set_state(speculative_.get(), 0, checkpoint.drafter);
+  return put_back_state(context(), checkpoint.draft_model);
+}
+
+/// Models of one family pad their vocabularies differently.
+bool Drafter::can_read(llama_token token) const {
+  return token < llama_vocab_n_tokens(llama_model_get_vocab(llama_get_model(context())));
+}
+
+}  // namespace shardscope::runtime

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "runtime/model/loader.h"
+#include "runtime/model/vocabulary.h"
+#include "runtime/sequence/checkpoints.h"
+
+struct common_batch;
+struct common_speculative;
+
+namespace shardscope::runtime {
+
+/// Guesses the tokens that a context will write next. It has to be shown all that the context reads or gives up.
+/// One that fails merely stops guessing, until the context is cut back to before the failure.
+class Drafter {
+ public:
+  /// For DFlash and prediction heads, this adds what they read to the target's graph. Throws a `Misfit`.
+  Drafter(const Weights& weights, const ModelOptions& options, llama_context* target);
+
+  /// Null for n-gram lookup.
+  llama_context* context() const { return context_.get(); }
+
+  /// The target must have decoded these tokens last, and perhaps some more after them.
+  void follow(const common_batch& batch);
+
+  /// What may come after `last`, which is about to follow `read` at this position.
+  Tokens propose(const Tokens& read, llama_token last, llama_pos position, size_t most);
+
+  /// False if it takes a checkpoint to get there.
+  bool cut(llama_pos position);
+
+  void copy_into(Checkpoint& checkpoint) const;
+  bool put_back(const Checkpoint& checkpoint);
+
+  /// For a target whose cache was filled behind its back.
+  void lose_track() { lost_at_ = 0; }
+
+ private:
+  bool can_read(llama_token token) const;
+
+  llama_context_ptr context_;
+  std::shared_ptr<common_speculative> speculative_;
+  std::optional<llama_pos> lost_at_;
+};
+
+}  // namespace shardscope::runtime

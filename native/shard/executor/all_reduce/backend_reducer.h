@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "shard/executor/all_reduce/narrowing.h"
+#include "shard/executor/all_reduce/reducer.h"
+
+namespace shardscope::shard {
+
+/// CUDA's all-reduce rounds to BF16 unless the environment says otherwise. Call this before other threads read that.
+void make_backend_sums_exact();
+
+/// Sums by the all-reduce of the members' own backend, which only queues work on the devices.
+///
+/// It is used for two devices at a time: CUDA's takes no more, and Vulkan's gives more than two different bits. Two
+/// always agree, as addition commutes. More are paired anew in each round, until every device has every summand.
+class BackendReducer : public Reducer {
+ public:
+  /// `allows_f16` is for Vulkan, which takes only F32 and narrows by itself. Throws `Error` if there is no all-reduce.
+  BackendReducer(MemberBackends& backends, bool allows_f16);
+
+  Sum prepare(const Shards& summands) override;
+
+ private:
+  struct Exchange {
+    std::array<int, 2> devices;
+    std::shared_ptr<void> communicator;
+    bool is_broadcast = false;  ///< The second device adds nothing.
+  };
+
+  Exchange connect(int first, int second);
+  void run(const Exchange& exchange, const Shards& summands, const Narrowed* rounding);
+  void sum_on_host(const Exchange& exchange, const Shards& summands);
+
+  MemberBackends& backends_;
+  Slots slots_;
+  Workspace probes_;  ///< Kept, since Vulkan's descriptors go on naming them, and Mesa 22 reads even unused ones.
+  bool allows_f16_;
+  ggml_backend_comm_allreduce_tensor_t all_reduce_;
+  std::vector<Exchange> exchanges_;
+};
+
+}  // namespace shardscope::shard

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <vector>
+
+#include "shard/executor/all_reduce/reducer.h"
+#include "shard/executor/all_reduce/workspace.h"
+
+namespace shardscope::shard {
+
+/// Sums by ggml's copies between devices. A device is sent the others' summands, adds them in the order of the devices,
+/// and sends the sum back. The first does so for a small sum, which takes the fewest calls. Of a large one each takes
+/// a part, which spreads the bytes over all links.
+///
+/// Nothing waits for the host if the backend copies asynchronously, as CUDA's does. Otherwise each copy blocks.
+class CopyReducer : public Reducer {
+ public:
+  explicit CopyReducer(MemberBackends& backends);
+
+  Sum prepare(const Shards& summands) override;
+
+ private:
+  struct Copy {
+    int from;
+    int to;
+    ggml_tensor* source;
+    ggml_tensor* target;
+  };
+
+  struct Steps {
+    Workspace tensors;
+    std::vector<Copy> scatter;
+    std::vector<Routine> additions;  ///< By device, for those that have a part.
+    std::vector<Copy> gather;
+  };
+
+  /// An asynchronous copy holds up all later work of its target, so a device could not send while it receives. A second
+  /// backend of the device does the waiting instead.
+  struct Receiver {
+    ggml_backend_ptr backend;
+    ggml_backend_event_ptr has_received;
+  };
+
+  bool probe_asynchronous_copies();
+  void start_receivers();
+
+  /// Has the next device sum this range.
+  void add_part(Steps& steps, const Shards& summands, Range range);
+  void carry_out(const std::vector<Copy>& copies, bool is_both_ways);
+
+  MemberBackends& backends_;
+  Slots slots_;
+  bool is_asynchronous_;
+  std::vector<Receiver> receivers_;
+};
+
+}  // namespace shardscope::shard

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+#include <exception>
+#include <functional>
+#include <vector>
+
+#include "shard/executor/device_group.h"
+
+namespace shardscope::shard {
+
+/// A program for CPU shards alone. Each runs it as one graph, in which the exchanges are nodes: its threads start
+/// once per step, and all of them take part in a sum.
+class CpuStep {
+ public:
+  CpuStep(const Program& program, Team& team);
+
+  /// Every device calls it, on its own thread.
+  void run(int device, const Crew::Meet& meet);
+
+ private:
+  using Work = std::function<void(int thread, int threads)>;
+
+  struct Call {
+    ggml_tensor node;
+    Work work;
+  };
+
+  struct Shard {
+    std::vector<ggml_tensor*> nodes;
+    std::deque<Call> calls;
+    const Crew::Meet* meet = nullptr;
+    std::exception_ptr failure;
+  };
+
+  void add_step(const Step& step, int device);
+  void add_call(int device, Work work);
+
+  /// For work that meets the other shards, and so is for one thread and may throw.
+  void add_meeting(int device, std::function<void(const Crew::Meet&)> work);
+
+  const Program& program_;
+  Team& team_;
+  std::vector<Shard> shards_;
+};
+
+}  // namespace shardscope::shard

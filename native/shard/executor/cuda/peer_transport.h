@@ -1,0 +1,36 @@
+#pragma once
+
+#include "shard/executor/cuda/exchange.h"
+
+namespace shardscope::shard::cuda {
+
+/// For devices that can read and write each other's memory. Little data is moved by the first device alone, in one
+/// kernel. Of much, each device sums a part and writes it to all: a reduce-scatter and a gather in one pass.
+class PeerTransport : public Transport {
+ public:
+  explicit PeerTransport(int devices) : devices_(devices) {}
+
+  Exchange all_reduce(const Addresses& shards, Range range) override {
+    Round round(devices_, true);
+    share_out({shards, shards, range}, round);
+    return {{round}, true};
+  }
+
+  /// Each word leaves the host once.
+  Exchange upload(const std::vector<Input>& inputs) const override {
+    Round round(devices_, false);
+    for (const Input& input : inputs) share_out({{input.staged}, input.shards, {0, input.words}}, round);
+    return {{round}, true};
+  }
+
+ private:
+  void share_out(const Move& move, Round& round) const {
+    const int workers = move.range.size() > kBulk ? devices_ : 1;
+    for (int device = 0; device < workers; ++device)
+      round.moves[device].push_back({move.sources, move.targets, move.range.part(device, workers)});
+  }
+
+  int devices_;
+};
+
+}  // namespace shardscope::shard::cuda

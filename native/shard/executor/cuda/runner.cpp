@@ -1,0 +1,92 @@
+#include "shard/executor/cuda/runner.h"
+
+#include <thread>
+
+#include "shard/executor/cuda/capture_mutex.h"
+#include "shard/executor/recording.h"
+
+namespace shardscope::shard::cuda {
+
+Runner::Runner(const Setup& setup, std::shared_ptr<Team> team, Crew& crew)
+    : setup_(setup),
+      crew_(crew),
+      cards_(std::make_shared<Cards>(setup, std::move(team))),
+      may_replay_(setup.path.replays) {}
+
+void Runner::run(const std::shared_ptr<const Program>& program, const std::vector<Upload>& inputs) {
+  if (!crew_.is_idle() || !cards_->are_idle()) throw LostDevice("an earlier step is still stalled");
+  const std::shared_ptr<Prepared> prepared = prepared_.get(program, *cards_);
+  // The first run has made ggml allocate its pools and handles, which a capture could not hold.
+  if (++prepared->runs == 2 && may_replay_ && prepared->schedule.suits_replay())
+    prepared->replay = capture(prepared->schedule);
+
+  try {
+    cards_->upload(inputs);
+    queue(program, prepared);
+  } catch (const LostDevice&) {
+    throw;
+  } catch (const Error&) {
+    // What was queued must not run into the next step.
+    cards_->join();
+    wait();
+    throw;
+  }
+  wait();
+}
+
+void Runner::queue(const std::shared_ptr<const Program>& program, const std::shared_ptr<Prepared>& prepared) {
+  if (prepared->replay) {
+    cards_->driver().replay(prepared->replay.get(), cards_->leader().stream());
+    if (Recording* recording = Recording::current()) ++recording->replays;
+    return;
+  }
+  cards_->fork();
+  crew_.run([program, cards = cards_, prepared](int device, const Crew::Meet& meet) {
+    prepared->schedule.queue(device, meet);
+  });
+  cards_->join();
+}
+
+std::shared_ptr<OpaqueReplay> Runner::capture(const Schedule& schedule) {
+  const std::lock_guard lock(capture_mutex);
+  const Driver& driver = cards_->driver();
+  Capture captured = nullptr;
+  try {
+    driver.begin_capture(cards_->leader().stream(), kRelaxedCapture);
+    try {
+      cards_->fork();
+      schedule.queue_for_capture();
+      cards_->join();
+    } catch (const Error&) {
+      driver.end_capture.status(cards_->leader().stream(), &captured);
+      if (captured) driver.destroy_capture.status(captured);
+      throw;
+    }
+    driver.end_capture(cards_->leader().stream(), &captured);
+    Replay replay = nullptr;
+    driver.instantiate(&replay, own(captured, driver.destroy_capture).get(), 0);
+    return own(replay, driver.destroy_replay);
+  } catch (const Error& error) {
+    GGML_LOG_WARN("shard: steps are not replayed, since %s\n", error.what());
+    may_replay_ = false;
+    return nullptr;
+  }
+}
+
+/// Polls, as CUDA's own wait does, but gives up in the end.
+void Runner::wait() {
+  constexpr auto kSpinTime = std::chrono::milliseconds(100);
+  const auto start = std::chrono::steady_clock::now();
+  while (!cards_->are_idle()) {
+    const auto waited = std::chrono::steady_clock::now() - start;
+    // They all wait for each other, so none can be told from the rest.
+    if (waited > setup_.stall_timeout) throw LostDevice(setup_.description() + " stopped answering");
+    if (waited < kSpinTime) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
+}
+
+}  // namespace shardscope::shard::cuda

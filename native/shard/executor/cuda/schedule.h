@@ -1,0 +1,46 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <vector>
+
+#include "shard/executor/cuda/cards.h"
+
+namespace shardscope::shard::cuda {
+
+/// A program as phases, in each of which every device queues some work. A stream can only follow a point that has
+/// been marked, so no device may start a phase before all have finished the one before.
+class Schedule {
+ public:
+  Schedule(const Program& program, Cards& cards);
+
+  /// Every device calls it, on its own thread.
+  void queue(int device, const Crew::Meet& meet) const;
+
+  /// Queues everything from this thread, as a capture needs.
+  void queue_for_capture() const;
+
+  /// Not if it stops for the host. Nor for a prompt, whose kernels outlast their launches, and which never recurs.
+  bool suits_replay() const { return suits_replay_; }
+
+ private:
+  /// `meet` is null during a capture.
+  using Phase = std::function<void(int device, const Crew::Meet* meet)>;
+
+  void add_compute(std::function<ggml_cgraph(int device)> graph_of);
+  void add_stretch(const Compute& stretch);
+  void add_conversion(const Convert& step);
+  void add_overlapped(const Compute& stretch, const AllReduce& reduce, int pieces);
+  const Exchange& add_sum(const AllReduce& reduce, Range range);
+  void add_wait(const Exchange& exchange);
+
+  const Program& program_;
+  Cards& cards_;
+  std::vector<Phase> phases_;
+  std::deque<Exchange> exchanges_;
+  std::deque<ggml_tensor> pieces_;
+  std::deque<std::vector<ggml_tensor*>> piece_graphs_;
+  bool suits_replay_;
+};
+
+}  // namespace shardscope::shard::cuda

@@ -1,0 +1,160 @@
+#include "shard/executor/device_threads.h"
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <system_error>
+
+#include "shard/split/pattern.h"
+
+namespace shardscope::shard {
+namespace {
+
+/// Waking a sleeping thread costs more than most waits in a step last.
+constexpr auto kSpinTime = std::chrono::milliseconds(2);
+
+/// Unwinds a device whose partner has failed.
+struct Abandoned {};
+
+}  // namespace
+
+struct Crew::Shared {
+  explicit Shared(int devices) : everyone(only(devices) - 1) {}
+
+  void work(int device, const std::string& name) {
+    const Meet meet_others{*this, device};
+    for (uint64_t done = 0;; ++done) {
+      wait([&] { return jobs != done || is_closing; });
+      if (jobs == done) return;
+      try {
+        job(device, meet_others);
+      } catch (const Abandoned&) {
+      } catch (const std::system_error& error) {
+        // Vulkan's backend throws these, as after a driver's reset.
+        has_lost_device = true;
+        fail(name + " was lost: " + error.what());
+      } catch (const std::exception& error) {
+        fail(name + ": " + error.what());
+      }
+      if ((finished |= only(device)) == everyone) {
+        const std::lock_guard lock(mutex);
+        job_done.notify_one();
+      }
+    }
+  }
+
+  void meet(int device, const std::function<void()>& while_all_wait) {
+    const uint64_t meeting = meetings;
+    if ((arrived |= only(device)) == everyone) {
+      if (while_all_wait) while_all_wait();
+      arrived = 0;
+      ++meetings;
+      wake();
+    }
+    wait([&] { return meetings != meeting || has_failed; });
+    if (meetings == meeting) throw Abandoned{};
+  }
+
+  void fail(const std::string& message) {
+    const std::lock_guard lock(mutex);
+    if (!has_failed.exchange(true)) failure = message;
+    changed.notify_all();
+  }
+
+  /// Spins by yielding, so that shards which outnumber the cores hand them to each other.
+  template <typename Condition>
+  void wait(Condition is_met) {
+    const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
+    while (!is_met() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+    if (is_met()) return;
+    std::unique_lock lock(mutex);
+    ++sleepers;
+    changed.wait(lock, is_met);
+    --sleepers;
+  }
+
+  void wake() {
+    if (sleepers == 0) return;
+    const std::lock_guard lock(mutex);
+    changed.notify_all();
+  }
+
+  const Owner everyone;
+  Job job;
+  std::atomic<uint64_t> jobs{0};
+  std::atomic<uint64_t> meetings{0};
+  std::atomic<Owner> arrived{0};
+  std::atomic<Owner> finished{everyone};
+  std::atomic<bool> has_failed{false};
+  std::atomic<bool> has_lost_device{false};
+  std::atomic<bool> is_closing{false};
+  std::atomic<int> sleepers{0};
+
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::condition_variable job_done;
+  std::string failure;
+};
+
+void Crew::Meet::operator()(const std::function<void()>& while_all_wait) const {
+  shared.meet(device, while_all_wait);
+}
+
+Crew::Crew(std::vector<std::string> names, std::chrono::milliseconds stall_timeout)
+    : names_(std::move(names)), stall_timeout_(stall_timeout), shared_(std::make_shared<Shared>(int(names_.size()))) {
+  for (int device = 0; device < int(names_.size()); ++device) {
+    threads_.emplace_back([shared = shared_, device, name = names_[device]] { shared->work(device, name); });
+  }
+}
+
+Crew::~Crew() {
+  shared_->is_closing = true;
+  shared_->wake();
+  for (int device = 0; device < int(threads_.size()); ++device) {
+    if (holds(shared_->finished, device)) {
+      threads_[device].join();
+    } else {
+      threads_[device].detach();
+    }
+  }
+}
+
+bool Crew::is_idle() const {
+  return shared_->finished == shared_->everyone;
+}
+
+void Crew::run(Job job) {
+  Shared& shared = *shared_;
+  if (!is_idle()) throw LostDevice("an earlier step is still stalled");
+  shared.job = std::move(job);
+  shared.arrived = shared.finished = 0;
+  shared.has_failed = false;
+  ++shared.jobs;
+  shared.wake();
+
+  std::unique_lock lock(shared.mutex);
+  for (uint64_t meetings = shared.meetings;; meetings = shared.meetings) {
+    if (shared.job_done.wait_for(lock, stall_timeout_, [&] { return shared.finished == shared.everyone; })) break;
+    if (shared.meetings != meetings) continue;
+    const std::string late = name_late_devices();
+    shared.has_failed = true;
+    shared.changed.notify_all();
+    throw LostDevice(late + " stopped answering");
+  }
+  shared.job = nullptr;
+  if (shared.has_lost_device) throw LostDevice(shared.failure);
+  if (shared.has_failed) throw Error(shared.failure);
+}
+
+/// The first that is late. If all have met, they are stuck in work that they have in common.
+std::string Crew::name_late_devices() const {
+  const Owner punctual = shared_->arrived | shared_->finished;
+  std::string all;
+  for (int device = 0; device < int(names_.size()); ++device) {
+    if (!holds(punctual, device)) return names_[device];
+    all += (device == 0 ? "" : " + ") + names_[device];
+  }
+  return all;
+}
+
+}  // namespace shardscope::shard

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "shard/executor/device_group.h"
+#include "shard/executor/recording.h"
+
+namespace shardscope::shard {
+
+/// Runs a program on any mix of devices: each starts its stretches in turn, and the team's reducer sums between them.
+/// Every device calls the same function, on its own thread, and is idle when that returns.
+class Stepwise {
+ public:
+  Stepwise(const Program& program, Team& team);
+
+  const Program& program() const { return program_; }
+  MemberBackend& backend(int device) const { return team_.backends[device]; }
+
+  void run(int device, const Crew::Meet& meet) const;
+
+  /// The same, but the caller starts each stretch.
+  void run(int device, const Crew::Meet& meet, const std::function<void(const Compute&)>& start) const;
+
+  /// The same, but it waits for each node, which is slower and keeps nodes from fusing.
+  std::vector<Span> time(int device, const Crew::Meet& meet) const;
+
+ private:
+  void exchange(size_t step, int device, const Crew::Meet& meet) const;
+
+  const Program& program_;
+  Team& team_;
+  std::vector<Reducer::Sum> sums_;  ///< By step.
+};
+
+}  // namespace shardscope::shard

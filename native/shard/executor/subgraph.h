@@ -1,0 +1,31 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "shard/compile/member_graph.h"
+#include "shard/compile/tensor_pool.h"
+
+namespace shardscope::shard {
+
+/// A copy of some nodes, in which whatever they read from other nodes is a leaf. ggml's RPC backend sends all that a
+/// graph can reach, which for each stretch of a step would be the whole step up to there.
+class Excerpt {
+ public:
+  explicit Excerpt(const ggml_cgraph& graph);
+
+  ggml_cgraph graph() const {
+    ggml_cgraph graph = nodes_.view(0, nodes_.size());
+    graph.uid = uid_;
+    return graph;
+  }
+
+ private:
+  ggml_tensor* copy_of(const ggml_tensor* tensor);
+
+  uint64_t uid_;
+  MemberGraph nodes_;
+  TensorPool tensors_;
+  std::unordered_map<const ggml_tensor*, ggml_tensor*> copies_;
+};
+
+}  // namespace shardscope::shard

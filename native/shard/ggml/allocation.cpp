@@ -1,0 +1,87 @@
+#include "shard/ggml/allocation.h"
+
+#include "shard/error.h"
+#include "shard/split/layout.h"
+
+namespace shardscope::shard {
+namespace {
+
+constexpr char kNoLayout[] = "compute memory could not be laid out";
+
+int end_of_part(const ScheduledGraph& scheduled, int begin) {
+  ggml_tensor** nodes = scheduled.graph->nodes;
+  int end = begin + 1;
+  while (end < scheduled.graph->n_nodes && scheduled.starts.count(nodes[end]) == 0 &&
+         scheduled.device_of(nodes[end]) == scheduled.device_of(nodes[begin])) {
+    ++end;
+  }
+  return end;
+}
+
+}  // namespace
+
+Allocation::Allocation(const ScheduledGraph& scheduled) : scheduled_(scheduled), graph_(*scheduled.graph) {
+  const std::unordered_set<const ggml_tensor*> own_leaves(graph_.leafs, graph_.leafs + graph_.n_leafs);
+  for (const auto& [leaf, device] : scheduled.leaves()) {
+    if (own_leaves.count(leaf) == 0) {
+      copies_ahead_.insert(leaf);
+      continue;
+    }
+    leaves_.push_back(leaf);
+    leaf_buffers_.push_back(device + 1);
+  }
+
+  for (int index = 0; index < graph_.n_nodes;) {
+    const int end = end_of_part(scheduled, index);
+    add_copies_for(index, end);
+    for (; index < end; ++index) {
+      ggml_tensor* node = graph_.nodes[index];
+      add(node, scheduled.device_of(node));
+      const auto [first, last] = scheduled.holds.equal_range(node);
+      for (auto hold = first; hold != last; ++hold) add_user_of(hold->second, scheduled.device_of(node));
+    }
+  }
+  graph_.nodes = nodes_.data();
+  graph_.n_nodes = int(nodes_.size());
+  graph_.leafs = leaves_.data();
+  graph_.n_leafs = int(leaves_.size());
+}
+
+void Allocation::reserve(ggml_gallocr_t allocator) {
+  if (!ggml_gallocr_reserve_n(allocator, &graph_, node_buffers_.data(), leaf_buffers_.data())) throw Error(kNoLayout);
+}
+
+void Allocation::allocate(ggml_gallocr_t allocator) {
+  reserve(allocator);
+  if (!ggml_gallocr_alloc_graph(allocator, &graph_)) throw Error(kNoLayout);
+}
+
+/// A copy lives from the start of the first part that reads it, and its original until then. Were the copies leaves,
+/// those of a cache on the host would all be alive at once.
+void Allocation::add_copies_for(int begin, int end) {
+  for (int index = begin; index < end; ++index) {
+    for (ggml_tensor* source : graph_.nodes[index]->src) {
+      if (copies_ahead_.erase(source) == 0) continue;
+      const auto original = latest_by_name_.find(name_of_original(source->name).value_or(""));
+      if (original != latest_by_name_.end()) add_user_of(original->second, scheduled_.device_of(original->second));
+      add(source, scheduled_.device_of(graph_.nodes[index]));
+    }
+    // An original may be a view within this very part.
+    latest_by_name_[graph_.nodes[index]->name] = graph_.nodes[index];
+  }
+}
+
+/// As the scheduler does it: a view without an operation.
+void Allocation::add_user_of(ggml_tensor* held, int device) {
+  ggml_tensor& user = users_.emplace_back();
+  user.src[0] = held;
+  user.view_src = root_of(held);
+  add(&user, device);
+}
+
+void Allocation::add(ggml_tensor* node, int device) {
+  nodes_.push_back(node);
+  node_buffers_.push_back(device + 1);
+}
+
+}  // namespace shardscope::shard

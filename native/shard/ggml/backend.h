@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "shard/compile/program_cache.h"
+#include "shard/devices/setup.h"
+#include "shard/executor/executor.h"
+#include "shard/ggml/optimizer.h"
+#include "shard/memory/memory.h"
+#include "shard/memory/result_sizes.h"
+
+namespace shardscope::shard {
+
+/// Computes graphs on our device, with its own threads and programs. llama.cpp makes one per context.
+class Backend {
+ public:
+  Backend(const Setup& setup, Memory& memory);
+
+  /// Returns the program that ran. Throws `Error`, or `LostDevice`.
+  std::shared_ptr<const Program> compute(const ggml_cgraph& graph);
+
+  /// A new one, as ggml takes it.
+  static ggml_backend_t create(const Setup& setup, Memory& memory);
+
+ private:
+  static Backend& of(ggml_backend_t handle) { return *static_cast<Backend*>(handle->context); }
+
+  /// The scheduler shows each graph here before it allocates it.
+  void prepare(ggml_cgraph& graph, const ggml_backend_graph_optimize_params& allocator);
+
+  void execute(const std::shared_ptr<const Program>& program);
+
+  /// llama.cpp reads the logits by this.
+  void read(const ggml_tensor& tensor, void* data, size_t offset, size_t size);
+
+  const Setup& setup_;
+  Optimizer optimizer_;
+  Rooms rooms_;
+  ProgramCache programs_;
+  std::optional<Executor> executor_;
+};
+
+}  // namespace shardscope::shard

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "shard/executor/recording.h"
+#include "shard/split/layout.h"
+#include "shard/split/state.h"
+
+namespace shardscope::shard {
+
+class Device;
+
+/// One step, as plain data. extension/protocol/snapshot.ts documents the fields.
+struct Snapshot {
+  struct Member {
+    std::string name;
+    size_t weight_bytes = 0;
+    size_t cache_bytes = 0;
+    size_t compute_bytes = 0;
+  };
+
+  struct Buffer {
+    int device;
+    std::string usage;
+    size_t size;
+    int group;
+  };
+
+  struct Shard {
+    int device;
+    Shape shape;
+    std::optional<int> buffer;
+    size_t offset;
+    size_t bytes;
+    std::vector<std::array<int64_t, 2>> ranges;
+  };
+
+  struct Need {
+    State::Kind kind;
+    std::optional<int> axis;
+  };
+
+  struct Node {
+    std::string name;
+    std::string op;
+    std::string type;
+    Shape shape;
+    std::vector<int> sources;
+    std::optional<int> view_of;
+    State::Kind kind = State::Kind::host;
+    std::optional<int> axis;
+    int64_t period = 0;
+    std::string rule;
+    std::vector<Need> needs;
+    std::vector<Shard> shards;
+  };
+
+  struct Collective {
+    std::string kind;
+    int node;
+    std::optional<int> user;
+    size_t bytes;
+    std::string reason;
+    bool fallback;
+  };
+
+  struct Failure {
+    std::string message;
+    std::optional<int> node;
+  };
+
+  /// What became of a program's nodes and steps.
+  struct Ids {
+    std::vector<int> nodes;
+    std::vector<std::optional<int>> collectives;
+  };
+
+  // The ids of buffers and nodes are their indices.
+  std::vector<Member> devices;
+  std::vector<Buffer> buffers;
+  std::vector<Node> nodes;
+  std::vector<Collective> collectives;
+  std::optional<Failure> failure;
+
+  std::vector<Ids> ids;  ///< By program.
+
+  /// Notes that the step ended early, at this node of its last program if that is known.
+  void fail(std::string message, std::optional<int> index) {
+    failure = {std::move(message), index ? std::optional(ids.back().nodes.at(*index)) : std::nullopt};
+  }
+};
+
+/// Describes the programs of one step. The members of all the devices are numbered in a row.
+/// Buffers are numbered by what the step makes of them, so a dry run and a real one agree, whatever else is allocated.
+Snapshot describe(const std::vector<const Device*>& devices, const Programs& programs);
+
+}  // namespace shardscope::shard

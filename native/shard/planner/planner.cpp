@@ -1,0 +1,113 @@
+#include "shard/planner/planner.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "shard/planner/balance.h"
+#include "shard/planner/labels.h"
+#include "shard/split/derive.h"
+#include "shard/split/layout.h"
+#include "shard/split/rules.h"
+
+namespace shardscope::shard {
+namespace {
+
+/// The part of the weights that may stay mirrored before memory is worth further reductions.
+constexpr double kMirroredAllowance = 0.1;
+
+/// Some matrices have an output that is needed whole: single heads, ALiBi, a norm across all heads. The largest are
+/// split along their input instead, which costs a reduction each and leaves the nodes around them as they are.
+void split_leftovers(Labels& labels) {
+  double total = 0;
+  double mirrored = 0;
+  std::vector<Labelled*> matrices;
+  for (auto& [key, entry] : labels.tensors) {
+    if (entry.is_written) continue;
+    const auto bytes = double(dense_bytes(*entry.tensor));
+    total += bytes;
+    if (!labels.atoms.find(entry.atoms.value_or(Pattern())).is_whole()) continue;
+    mirrored += bytes;
+    if (entry.is_only_multiplied) matrices.push_back(&entry);
+  }
+  std::stable_sort(matrices.begin(), matrices.end(), [](const Labelled* a, const Labelled* b) {
+    return dense_bytes(*a->tensor) > dense_bytes(*b->tensor);
+  });
+
+  for (Labelled* matrix : matrices) {
+    const ggml_tensor& tensor = *matrix->tensor;
+    const int64_t length = std::lcm(atom_length(tensor.ne[0]), ggml_blck_size(tensor.type));
+    if (mirrored <= kMirroredAllowance * total) break;
+    if (tensor.ne[0] < 2 * length) continue;
+    matrix->atoms = labels.atoms.create(tensor.ne[0] / length, length);
+    mirrored -= double(dense_bytes(tensor));
+  }
+}
+
+std::vector<Decision> derive_under(const Plan& plan, Graph& graph, const Abilities& devices) {
+  graph.relocate([&](const Node& root) {
+    const Home home = root.residence.home;
+    return Residence{home, home == Home::planned ? plan.pattern_of(root.tensor) : Pattern()};
+  });
+  return derive(graph, devices);
+}
+
+/// Mirrors what the plan would gather at every step. Returns whether there was any.
+bool mirror_gathered(Graph& graph, Plan& plan, const Abilities& devices) {
+  const std::vector<Decision> decisions = derive_under(plan, graph, devices);
+  bool has_changed = false;
+  for (int index = 0; index < graph.size(); ++index) {
+    if (!graph[index].runs) continue;
+    for_each_source(graph, index, [&](int slot, int source) {
+      if (graph[source].residence.home != Home::planned) return;
+      if (!must_gather(decisions[source], decisions[index].needs[slot])) return;
+      plan.set(Plan::key_of(graph[graph[source].root].tensor), Pattern());
+      has_changed = true;
+    });
+  }
+  return has_changed;
+}
+
+/// The products that repacking kernels offer: a plain matrix or a stack of experts, on floats, as the plan splits it.
+/// Those for a plain matrix ignore the strides of its input.
+bool suits_repacking(const ggml_tensor& product, const State& have, const State& need) {
+  const ggml_tensor* input = product.src[1];
+  const int dimensions = ggml_n_dims(product.src[0]);
+  const bool has_kernel =
+      product.op == GGML_OP_MUL_MAT ? dimensions == 2 && ggml_is_contiguous(input) : dimensions == 3;
+  return has_kernel && input->type == GGML_TYPE_F32 && have == need;
+}
+
+void mark_matrices(std::vector<Graph>& graphs, const Labels& labels, Plan& plan, const Abilities& devices) {
+  std::map<std::string, bool> is_matrix;
+  for (Graph& graph : graphs) {
+    const std::vector<Decision> decisions = derive_under(plan, graph, devices);
+    for (int index = 0; index < graph.size(); ++index) {
+      const Node& node = graph[index];
+      if (!node.runs || !is_matrix_product(node.tensor) || graph[node.sources[0]].residence.home != Home::planned)
+        continue;
+      const std::string key = Plan::key_of(graph[graph[node.sources[0]].root].tensor);
+      const Labelled& entry = labels.tensors.at(key);
+      is_matrix.try_emplace(key, entry.is_only_multiplied && !entry.is_written).first->second &=
+          suits_repacking(node.tensor, decisions[node.sources[0]].state, decisions[index].needs[0]);
+    }
+  }
+  for (const auto& [key, suits] : is_matrix) {
+    if (suits) plan.mark_as_matrix(key);
+  }
+}
+
+}  // namespace
+
+Plan place(std::vector<Graph> graphs, const Abilities& devices, const std::vector<double>& shares) {
+  Labels labels = label(graphs);
+  split_leftovers(labels);
+  Plan plan = balance(labels, shares);
+  for (bool has_changed = true; has_changed;) {
+    has_changed = false;
+    for (Graph& graph : graphs) has_changed |= mirror_gathered(graph, plan, devices);
+  }
+  mark_matrices(graphs, labels, plan, devices);
+  return plan;
+}
+
+}  // namespace shardscope::shard

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+
+#include "shard/split/capabilities.h"
+#include "shard/split/graph.h"
+#include "shard/split/state.h"
+
+namespace shardscope::shard {
+
+/// How one node is computed.
+struct Decision {
+  State state;            ///< As computed.
+  const char* rule = "";  ///< What gave that state.
+
+  /// Its users get the summands. Any other partial node is reduced at once.
+  bool stays_partial = false;
+
+  /// A view that no device can describe within its shard. Its root is gathered wherever it is used.
+  bool is_detached = false;
+
+  /// An operation in place that its destination's split does not suit: gather, compute, and write back.
+  bool writes_back = false;
+
+  bool rebases_indices = false;  ///< See `Factor`.
+
+  /// The state that each source must be brought to. Only for a node that runs.
+  std::vector<State> needs;
+
+  int twin = kNoNode;  ///< The first node that was decided alike. See `Twins`.
+
+  /// The state that the node's users find.
+  State settled() const { return stays_partial ? state : state.reduced(); }
+};
+
+using DecisionOf = std::function<const Decision&(int index)>;
+
+/// A node's decision, as a pure function of the graph and of the decisions of its sources and its root.
+/// Whatever it reads of them, `Twins` must compare.
+Decision decide(const Graph& graph, int index, const DecisionOf& decision_of, const Abilities& devices);
+
+/// A reduction happens in place, so it can wait only if all users will agree on whether it has happened.
+bool may_stay_partial(const Graph& graph, int root);
+
+/// Whether bringing a source to `need` takes data from other devices, beyond a reduction.
+bool must_gather(const Decision& source, const State& need);
+
+}  // namespace shardscope::shard

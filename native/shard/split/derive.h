@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "shard/split/decide.h"
+#include "shard/split/decision_cache.h"
+
+namespace shardscope::shard {
+
+/// Every node's decision. Sources come first in a graph, so this is one loop, whatever the graph's depth.
+template <typename Decide = decltype(decide)>
+std::vector<Decision> derive(const Graph& graph, const Abilities& devices, const Decide& decide_node = decide) {
+  std::vector<Decision> decisions;
+  decisions.reserve(graph.size());
+  const DecisionOf earlier = [&](int index) -> const Decision& { return decisions.at(index); };
+  Twins twins(graph);
+  for (int index = 0; index < graph.size(); ++index) {
+    const int twin = twins.find(index);
+    decisions.push_back(twin == index ? decide_node(graph, index, earlier, devices) : decisions[twin]);
+    decisions.back().twin = twin;
+    twins.note(index, decisions.back());
+  }
+  return decisions;
+}
+
+}  // namespace shardscope::shard

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "shard/split/factor.h"
+
+// All that the backend knows about single operations. The planner and the walk both read it.
+
+namespace shardscope::shard {
+
+/// The ways to divide an operation, best first. With none, it runs mirrored.
+std::vector<Factor> factors_of(const ggml_tensor& node);
+
+/// Whether running the operation on each device's summands gives summands of its result. `partial_sources` has a
+/// bit for each source that is partial; the others are mirrored.
+bool is_linear(const ggml_tensor& node, unsigned partial_sources);
+
+/// Such an operation is linear in its first source only if a single device adds the bias.
+inline bool adds_bias(const ggml_tensor& node) {
+  return node.op == GGML_OP_ADD_ID;
+}
+
+inline bool is_matrix_product(const ggml_tensor& node) {
+  return node.op == GGML_OP_MUL_MAT || node.op == GGML_OP_MUL_MAT_ID;
+}
+
+}  // namespace shardscope::shard
