@@ -7,7 +7,7 @@
 #include "addon/model.h"
 #include "addon/snapshot.h"
 #include "addon/values.h"
-#include "runtime/sequence/speculation.h"
+#include "runtime/sequence/sampler.h"
 
 namespace shardscope::addon {
 namespace {

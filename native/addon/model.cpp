@@ -6,6 +6,7 @@
 #include "addon/heap.h"
 #include "addon/options.h"
 #include "addon/values.h"
+#include "runtime/placement/dry_run.h"
 
 namespace shardscope::addon {
 namespace {
@@ -46,7 +47,8 @@ const runtime::ChatTemplate& Model::chat_template() const {
 
 Napi::Value Model::load(const Napi::CallbackInfo& call) {
   return run_async(call.Env(), [this, options = read_options(call[0]), control = control_]() -> Deliver {
-    const std::shared_ptr<runtime::Model> model(new runtime::Model(options, *control), [](runtime::Model* unused) {
+    auto* loaded = new runtime::Model(options, runtime::plan_placement(options), *control);
+    const std::shared_ptr<runtime::Model> model(loaded, [](runtime::Model* unused) {
       const HeapTrim trim;
       delete unused;
     });

@@ -10,6 +10,15 @@ const shared = ['extension/base', 'extension/protocol'];
 const core = ['chat', 'check', 'completion', 'edits', 'models', 'models/identity', 'privacy', 'client', 'platform'];
 const inExtension = (...folders: string[]): string[] => [...shared, ...folders.map((name) => `extension/${name}`)];
 
+// From the lowest layer up. The files that lie loose in a folder are its lowest.
+const stack = (folder: string, ...parts: string[]): string[] => [folder, ...parts.map((part) => `${folder}/${part}`)];
+const shard = stack('native/shard', 'split', 'planner', 'devices', 'memory', 'compile', 'executor', 'ggml', 'inspect');
+const runtime = stack('native/runtime', 'devices', 'model', 'speculation', 'placement', 'chat', 'sequence', 'inspect');
+
+/** Each layer may use those before it, and `others`. */
+const inOrder = (order: string[], others: string[] = []): Layers =>
+  Object.fromEntries(order.map((layer, index) => [layer, [...order.slice(0, index), ...others]]));
+
 export const layers: Layers = {
   'extension/main.ts': [...inExtension('editor', ...core), 'node', 'vscode'],
   'extension/editor': [...inExtension(...core), 'node', 'vscode'],
@@ -28,12 +37,12 @@ export const layers: Layers = {
   'extension/base': [],
   webview: shared,
 
-  'native/addon': ['native/vision', 'native/remote', 'native/runtime', 'native/shard', 'napi', 'llama'],
-  'native/vision': ['native/runtime', 'native/shard', 'llama'],
-  'native/remote': ['native/runtime'],
-  'native/runtime': ['native/shard', 'llama'],
-  'native/plugin': ['native/shard'],
-  'native/shard': [],
+  'native/addon': ['native/vision', 'native/remote', ...shard, ...runtime, 'napi', 'llama'],
+  'native/vision': [...shard, ...runtime, 'llama'],
+  'native/remote': ['native/runtime', 'native/runtime/devices'],
+  ...inOrder(runtime, [...shard, 'llama']),
+  'native/plugin': shard,
+  ...inOrder(shard),
 };
 
 /** Outside code that only some layers may use. */

@@ -6,12 +6,33 @@
 #include <vector>
 
 #include "runtime/chat/chat_template.h"
-#include "runtime/chat/message.h"
+#include "runtime/model/vocabulary.h"
 
 class common_chat_session;
 struct common_params_sampling;
 
 namespace shardscope::runtime {
+
+struct Tool {
+  std::string name;
+  std::string description;
+  std::string parameters;  ///< A JSON schema.
+};
+
+struct ToolCall {
+  std::string id;
+  std::string name;
+  std::string arguments;  ///< As JSON.
+};
+
+struct Message {
+  std::string role;
+  std::string content;
+  std::string reasoning;
+  std::vector<ToolCall> tool_calls;
+  std::string tool_call_id;    ///< Of the call that a tool's message answers.
+  std::vector<Tokens> images;  ///< What stands for each image in the prompt. They come before the content.
+};
 
 struct ChatRequest {
   std::vector<Message> messages;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ggml-cpp.h"
-#include "shard/inspect/audit.h"
+#include "shard/memory/floats.h"
 
 namespace shardscope::runtime {
 namespace {

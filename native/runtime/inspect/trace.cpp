@@ -6,6 +6,8 @@
 #include "ggml-cpp.h"
 #include "shard/executor/recording.h"
 #include "shard/inspect/audit.h"
+#include "shard/memory/floats.h"
+#include "shard/memory/memory.h"
 #include "shard/split/layout.h"
 #include "shard/split/plan.h"
 

@@ -5,8 +5,9 @@
 #include <random>
 
 #include "runtime/inspect/trace.h"
+#include "runtime/placement/dry_run.h"
 #include "runtime/sequence/context.h"
-#include "shard/inspect/audit.h"
+#include "shard/memory/floats.h"
 #include "shard/split/rules.h"
 
 namespace shardscope::runtime {
@@ -27,7 +28,7 @@ using Logits = std::array<std::vector<float>, 2>;  // Of the batch, and of the s
 
 std::shared_ptr<Model> load(const ModelOptions& options) {
   LoadControl control;
-  return std::make_shared<Model>(options, control);
+  return std::make_shared<Model>(options, plan_placement(options), control);
 }
 
 Context open(const std::shared_ptr<Model>& model, ContextShape shape = {}) {

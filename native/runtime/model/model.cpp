@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
-#include "runtime/placement/dry_run.h"
 #include "shard/ggml/device.h"
 
 namespace shardscope::runtime {
 
-Model::Model(ModelOptions options, LoadControl& control)
-    : options_(std::move(options)), weights_(load_weights(options_, open_devices(), control)), vocabulary_(get()) {
+Model::Model(ModelOptions options, Placement placement, LoadControl& control)
+    : options_(std::move(options)),
+      weights_(load_weights(options_, open_devices(std::move(placement)), control)),
+      vocabulary_(get()) {
   if (!weights_.drafter_failure.empty()) options_.draft = Draft::off(weights_.drafter_failure);
 }
 
@@ -22,9 +23,7 @@ std::optional<shard::Snapshot> Model::describe(const shard::Programs& step) cons
   return shard::describe(devices, step);
 }
 
-std::vector<ggml_backend_dev_t> Model::open_devices() {
-  // Whatever the mode, this refuses what cannot work before any weight is read.
-  Placement placement = plan_placement(options_);
+std::vector<ggml_backend_dev_t> Model::open_devices(Placement placement) {
   options_.batch = placement.batch;
   options_.draft = placement.draft;
 

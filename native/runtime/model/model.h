@@ -6,15 +6,27 @@
 #include "runtime/model/loader.h"
 #include "runtime/model/vocabulary.h"
 #include "runtime/options.h"
+#include "shard/devices/setup.h"
 #include "shard/executor/recording.h"
 #include "shard/inspect/snapshot.h"
+#include "shard/split/plan.h"
 
 namespace shardscope::runtime {
+
+/// How a model is laid out on its devices.
+struct Placement {
+  /// Tensor mode has one shard device, with all members. The other modes have one per member.
+  std::vector<shard::Setup> setups;
+  shard::Plan plan;  ///< The one that the setup follows, in tensor mode.
+  uint32_t batch;    ///< The options' own, or less if a step of that size would pass the max buffer size.
+  Draft draft;       ///< The options' own, as it fits the model. The plan is for its weights too.
+};
 
 /// A model's weights, loaded on the chosen devices.
 class Model {
  public:
-  Model(ModelOptions options, LoadControl& control);
+  /// `placement` is what `plan_placement` returns for these options.
+  Model(ModelOptions options, Placement placement, LoadControl& control);
   ~Model();
 
   const ModelOptions& options() const { return options_; }
@@ -26,7 +38,7 @@ class Model {
   std::optional<shard::Snapshot> describe(const shard::Programs& step) const;
 
  private:
-  std::vector<ggml_backend_dev_t> open_devices();
+  std::vector<ggml_backend_dev_t> open_devices(Placement placement);
 
   ModelOptions options_;
   std::vector<std::unique_ptr<shard::Device>> shard_devices_;

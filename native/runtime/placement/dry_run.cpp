@@ -7,7 +7,6 @@
 #include "runtime/errors.h"
 #include "runtime/log.h"
 #include "runtime/model/loader.h"
-#include "runtime/speculation/draft_kind.h"
 #include "runtime/speculation/drafter.h"
 #include "runtime/speculation/drafter_choice.h"
 #include "shard/error.h"

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "runtime/model/recurrent_state.h"
+#include "runtime/speculation/drafter.h"
 
 namespace shardscope::runtime {
 
@@ -10,10 +11,9 @@ namespace shardscope::runtime {
 struct Checkpoint {
   size_t length = 0;
   State model;
-  State draft_model;
-  State drafter;  ///< What a drafter carries from one step to the next.
+  Drafter::Saved drafter;
 
-  size_t bytes() const { return model.size() + draft_model.size() + drafter.size(); }
+  size_t bytes() const { return model.size() + drafter.model.size() + drafter.carried.size(); }
 };
 
 /// A few checkpoints in host memory, spread over a sequence.

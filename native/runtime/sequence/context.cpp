@@ -227,12 +227,12 @@ void Context::abandon(const std::string& cause) {
 
 Checkpoint Context::make_checkpoint() const {
   Checkpoint checkpoint{length(), copy_state(get())};
-  if (drafter_) drafter_->copy_into(checkpoint);
+  if (drafter_) checkpoint.drafter = drafter_->save();
   return checkpoint;
 }
 
 bool Context::return_to(const Checkpoint& checkpoint) {
-  return put_back_state(get(), checkpoint.model) && (!drafter_ || drafter_->put_back(checkpoint)) &&
+  return put_back_state(get(), checkpoint.model) && (!drafter_ || drafter_->restore(checkpoint.drafter)) &&
          cut(checkpoint.length);
 }
 

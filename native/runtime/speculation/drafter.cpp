@@ -102,16 +102,17 @@ bool Drafter::cut(llama_pos position) {
   return llama_memory_seq_rm(llama_get_memory(context()), 0, position, -1);
 }
 
-void Drafter::copy_into(Checkpoint& checkpoint) const {
-  if (!context_) return;
-  checkpoint.draft_model = copy_state(context());
-  common_speculative_get_state(speculative_.get(), 0, checkpoint.drafter);
+Drafter::Saved Drafter::save() const {
+  if (!context_) return {};
+  Saved saved{copy_state(context())};
+  common_speculative_get_state(speculative_.get(), 0, saved.carried);
+  return saved;
 }
 
-bool Drafter::put_back(const Checkpoint& checkpoint) {
+bool Drafter::restore(const Saved& saved) {
   if (!context_) return true;
-  common_speculative_set_state(speculative_.get(), 0, checkpoint.drafter);
-  return put_back_state(context(), checkpoint.draft_model);
+  common_speculative_set_state(speculative_.get(), 0, saved.carried);
+  return put_back_state(context(), saved.model);
 }
 
 /// Models of one family pad their vocabularies differently.

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "runtime/model/loader.h"
+#include "runtime/model/recurrent_state.h"
 #include "runtime/model/vocabulary.h"
-#include "runtime/sequence/checkpoints.h"
 
 struct common_batch;
 struct common_speculative;
@@ -16,6 +16,12 @@ namespace shardscope::runtime {
 /// One that fails merely stops guessing, until the context is cut back to before the failure.
 class Drafter {
  public:
+  /// The drafter's part of a checkpoint.
+  struct Saved {
+    State model;    ///< Of the draft model.
+    State carried;  ///< What a drafter carries from one step to the next.
+  };
+
   /// For DFlash and prediction heads, this adds what they read to the target's graph. Throws a `Misfit`.
   Drafter(const Weights& weights, const ModelOptions& options, llama_context* target);
 
@@ -31,8 +37,8 @@ class Drafter {
   /// False if it takes a checkpoint to get there.
   bool cut(llama_pos position);
 
-  void copy_into(Checkpoint& checkpoint) const;
-  bool put_back(const Checkpoint& checkpoint);
+  Saved save() const;
+  bool restore(const Saved& saved);
 
   /// For a target whose cache was filled behind its back.
   void lose_track() { lost_at_ = 0; }

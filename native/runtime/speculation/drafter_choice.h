@@ -1,8 +1,12 @@
 #pragma once
 
 #include "runtime/model/loader.h"
+#include "runtime/options.h"
 
 namespace shardscope::runtime {
+
+/// The kind of drafter that the options ask for, going by the files' headers. Throws `Misfit` for one that cannot run.
+Draft::Kind identify_draft(const ModelOptions& options);
 
 /// The options' draft, with its length chosen. Throws `Misfit` for a drafter that does not suit the model's shapes,
 /// on which llama.cpp would abort.

@@ -6,7 +6,6 @@
 
 #include "shard/compile/shard_maker.h"
 #include "shard/error.h"
-#include "shard/executor/recording.h"
 #include "shard/memory/result_sizes.h"
 #include "shard/split/derive.h"
 #include "shard/split/layout.h"
@@ -238,12 +237,8 @@ std::shared_ptr<Program> compile(Graph graph, const Setup& setup, Scratch& scrat
   Lowering lowering(*program, setup, scratch);
   try {
     lowering.run();
-  } catch (const Error&) {
-    if (Recording* recording = Recording::current()) {
-      recording->programs.push_back(program);
-      recording->failed_node = lowering.current();
-    }
-    throw;
+  } catch (const Error& error) {
+    throw LoweringError(error, program, lowering.current());
   }
   return program;
 }

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "shard/compile/member_graph.h"
-#include "shard/compile/tensor_pool.h"
 #include "shard/memory/scratch.h"
 #include "shard/split/decide.h"
 #include "shard/split/graph.h"

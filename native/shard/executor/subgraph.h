@@ -3,7 +3,6 @@
 #include <unordered_map>
 
 #include "shard/compile/member_graph.h"
-#include "shard/compile/tensor_pool.h"
 
 namespace shardscope::shard {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "shard/inspect/audit.h"
+#include "shard/memory/floats.h"
 
 namespace shardscope::shard {
 namespace {

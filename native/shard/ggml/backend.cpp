@@ -1,7 +1,7 @@
 #include "shard/ggml/backend.h"
 
+#include "shard/compile/lower.h"
 #include "shard/executor/recording.h"
-#include "shard/inspect/audit.h"
 
 namespace shardscope::shard {
 
@@ -11,7 +11,7 @@ Backend::Backend(const Setup& setup, Memory& memory)
 }
 
 std::shared_ptr<const Program> Backend::compute(const ggml_cgraph& graph) {
-  std::shared_ptr<const Program> program = programs_.program_for(graph);
+  std::shared_ptr<const Program> program = program_for(graph);
   Recording* recording = Recording::current();
   if (recording) recording->programs.push_back(program);
   try {
@@ -25,6 +25,18 @@ std::shared_ptr<const Program> Backend::compute(const ggml_cgraph& graph) {
     Storage::of(root).set_state(root, state);
   }
   return program;
+}
+
+std::shared_ptr<const Program> Backend::program_for(const ggml_cgraph& graph) {
+  try {
+    return programs_.program_for(graph);
+  } catch (const LoweringError& error) {
+    if (Recording* recording = Recording::current()) {
+      recording->programs.push_back(error.program);
+      recording->failed_node = error.node;
+    }
+    throw;
+  }
 }
 
 void Backend::prepare(ggml_cgraph& graph, const ggml_backend_graph_optimize_params& allocator) {

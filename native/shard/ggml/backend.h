@@ -29,6 +29,7 @@ class Backend {
   /// The scheduler shows each graph here before it allocates it.
   void prepare(ggml_cgraph& graph, const ggml_backend_graph_optimize_params& allocator);
 
+  std::shared_ptr<const Program> program_for(const ggml_cgraph& graph);
   void execute(const std::shared_ptr<const Program>& program);
 
   /// llama.cpp reads the logits by this.

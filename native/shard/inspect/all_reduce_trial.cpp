@@ -6,7 +6,7 @@
 
 #include "shard/ggml/backend.h"
 #include "shard/ggml/device.h"
-#include "shard/inspect/audit.h"
+#include "shard/memory/floats.h"
 
 namespace shardscope::shard {
 namespace {

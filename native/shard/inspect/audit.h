@@ -16,17 +16,6 @@ struct Deviation {
   double error;  ///< As `normalized_error`.
 };
 
-/// The squared error, divided by the squared size of the reference. Infinite if only one side has a NaN or infinity.
-double normalized_error(const std::vector<float>& actual, const std::vector<float>& expected);
-
-std::vector<float> to_floats(ggml_type type, const std::vector<char>& bytes);
-
-/// Any tensor's elements in their logical order.
-std::vector<float> read_floats(const ggml_tensor& tensor);
-
-/// Whether the tensor is in one of our buffers.
-bool is_sharded(const ggml_tensor& tensor);
-
 /// The first device whose shard of a root does not have exactly these bytes, and the error of the stretch
 /// in which that shows.
 std::optional<Deviation> audit_bytes(const ggml_tensor& root, const char* expected);

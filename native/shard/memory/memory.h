@@ -49,4 +49,9 @@ class Memory {
   std::list<ggml_backend_buffer_t> buffers_;
 };
 
+/// Whether the tensor is in a buffer of a shard device.
+inline bool is_sharded(const ggml_tensor& tensor) {
+  return tensor.buffer && Memory::made(*tensor.buffer);
+}
+
 }  // namespace shardscope::shard

@@ -5,8 +5,8 @@
 #include "ggml-impl.h"
 #include "shard/memory/memory.h"
 #include "shard/memory/planned_storage.h"
+#include "shard/split/decide.h"
 #include "shard/split/derive.h"
-#include "shard/split/part.h"
 
 namespace shardscope::shard {
 namespace {

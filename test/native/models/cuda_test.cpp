@@ -1,7 +1,6 @@
 #include <gtest/gtest.h>
 
 #include "runtime/placement/dry_run.h"
-#include "shard/inspect/audit.h"
 #include "support/simulated_cuda.h"
 #include "support/zoo.h"
 

@@ -2,7 +2,7 @@
 
 #include "ggml-impl.h"
 #include "runtime/placement/dry_run.h"
-#include "shard/inspect/audit.h"
+#include "shard/memory/floats.h"
 #include "support/zoo.h"
 
 namespace shardscope::test {

@@ -6,7 +6,8 @@
 #include <numeric>
 #include <sstream>
 
-#include "shard/inspect/audit.h"
+#include "shard/memory/floats.h"
+#include "shard/memory/memory.h"
 #include "shard/planner/planner.h"
 
 namespace shardscope::test {

@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "runtime/placement/dry_run.h"
+
 namespace shardscope::test {
 
 std::string zoo_folder() {
@@ -29,7 +31,7 @@ runtime::ModelOptions sharded(runtime::ModelOptions options, TestDevices& member
 
 std::shared_ptr<runtime::Model> load(const runtime::ModelOptions& options) {
   runtime::LoadControl control;
-  return std::make_shared<runtime::Model>(options, control);
+  return std::make_shared<runtime::Model>(options, runtime::plan_placement(options), control);
 }
 
 runtime::Tokens tokens(int start, int count) {

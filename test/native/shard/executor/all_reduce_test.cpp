@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "shard/inspect/all_reduce_trial.h"
-#include "shard/inspect/audit.h"
+#include "shard/memory/floats.h"
 #include "support/layers.h"
 #include "support/random_graph.h"
 #include "support/simulated_cuda.h"

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "runtime/log.h"
-#include "shard/inspect/audit.h"
+#include "shard/memory/floats.h"
 #include "support/layers.h"
 #include "support/random_graph.h"
 #include "support/simulated_cuda.h"

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "runtime/log.h"
-#include "shard/inspect/audit.h"
+#include "shard/memory/floats.h"
 #include "support/layers.h"
 #include "support/random_graph.h"
 #include "support/test_device.h"

@@ -6,8 +6,8 @@
 
 #include "runtime/log.h"
 #include "shard/executor/device_threads.h"
-#include "shard/inspect/audit.h"
 #include "shard/inspect/snapshot.h"
+#include "shard/memory/floats.h"
 #include "support/layers.h"
 #include "support/test_device.h"
 
