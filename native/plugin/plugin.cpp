@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "plugin/random_pattern.h"
+#include "shard/devices/cuda.h"
 #include "shard/error.h"
-#include "shard/executor/all_reduce/backend_reducer.h"
 #include "shard/ggml/device.h"
 #include "shard/inspect/all_reduce_trial.h"
 #include "shard/split/plan.h"
@@ -78,7 +78,7 @@ Setup setup_from_environment() {
   Setup setup;
   setup.members = members_from_environment();
   setup.divides_compute_memory = false;  // The program may be a debug build.
-  make_backend_sums_exact();
+  cuda::make_all_reduce_exact();
   setup.path = first_path_that_passes(setup);
   const int devices = setup.devices();
   if (const auto seed = number_from("SHARDSCOPE_RANDOM_PLAN")) {

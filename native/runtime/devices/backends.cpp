@@ -9,7 +9,7 @@
 #include "runtime/devices/library.h"
 #include "runtime/errors.h"
 #include "runtime/log.h"
-#include "shard/executor/all_reduce/backend_reducer.h"
+#include "shard/devices/cuda.h"
 
 namespace shardscope::runtime {
 namespace {
@@ -26,7 +26,7 @@ int score_of(const std::filesystem::path& variant) {
 // ggml's own search would load every GPU backend beside them too, before any has passed its trial.
 void start(const std::string& folder) {
   route_log();
-  shard::make_backend_sums_exact();
+  shard::cuda::make_all_reduce_exact();
   std::pair<int, std::filesystem::path> best;
   for (const auto& file : std::filesystem::directory_iterator(std::filesystem::u8path(folder))) {
     if (file.path().filename().u8string().find("ggml-cpu") == std::string::npos) continue;

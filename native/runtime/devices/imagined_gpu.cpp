@@ -1,18 +1,17 @@
 #include "runtime/devices/imagined_gpu.h"
 
 #include "ggml-backend-impl.h"
+#include "shard/devices/cuda.h"
 
 namespace shardscope::runtime {
 namespace {
 
 struct ImaginedGpu {
-  static constexpr size_t kAlignment = 128;  // As CUDA's.
-
   ImaginedGpu() {
     using Type = ggml_backend_buffer_type_t;
     memory.device = &device;
     memory.iface.get_name = [](Type) { return "Imagined"; };
-    memory.iface.get_alignment = [](Type) { return kAlignment; };
+    memory.iface.get_alignment = [](Type) { return shard::cuda::kBufferAlignment; };
     memory.iface.alloc_buffer = [](Type, size_t) -> ggml_backend_buffer_t { return nullptr; };
 
     using Device = ggml_backend_dev_t;

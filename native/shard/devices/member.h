@@ -35,7 +35,6 @@ struct Member {
   std::optional<NumaNode> numa_node;  ///< Where a CPU shard keeps its threads and memory.
 
   bool is_cpu() const { return shard::is_cpu(device); }
-  bool is_cuda() const { return belongs_to(device, "CUDA"); }
   bool is_vulkan() const { return belongs_to(device, "Vulkan"); }
   bool is_remote() const { return belongs_to(device, "RPC"); }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "shard/devices/cuda.h"
+
 namespace shardscope::shard {
 
 void Setup::follow(const Plan& plan) {
@@ -36,12 +38,15 @@ bool Setup::has_only_cpus() const {
 }
 
 Abilities Setup::abilities() const {
+  // CUDA's alignments are the strictest. Using them on every backend lets CPU shards test the plans that cards get.
+  Abilities abilities{devices(), nullptr, cuda::alignments()};
   // The CPU's kernels take any shape, and asking would only slow every compilation.
-  if (has_only_cpus()) return {devices()};
-  return {devices(), [all = members](int device, const ggml_tensor& part, const ggml_tensor& whole) {
-            return ggml_backend_dev_supports_op(all[device].device, &part) &&
-                   all[device].allocation_size(part) <= all[device].allocation_size(whole);
-          }};
+  if (has_only_cpus()) return abilities;
+  abilities.accepts = [all = members](int device, const ggml_tensor& part, const ggml_tensor& whole) {
+    return ggml_backend_dev_supports_op(all[device].device, &part) &&
+           all[device].allocation_size(part) <= all[device].allocation_size(whole);
+  };
+  return abilities;
 }
 
 }  // namespace shardscope::shard

@@ -45,17 +45,14 @@ void align_groups(Labels& labels) {
   }
 }
 
-/// CUDA's fastest products, and its fused gate, want a matrix's rows in whole tiles.
-constexpr int64_t kTileRows = 128;
-
 /// With fewer, the device that gets one more would lose more time than the kernels gain.
 constexpr int64_t kLeastTilesPerDevice = 8;
 
 /// Merges neighbouring units into tiles, if together they are a matrix's `rows` and there are enough of them.
-Batch in_tiles(Batch batch, int64_t rows, int64_t devices) {
+Batch in_tiles(Batch batch, int64_t rows, int64_t tile_rows, int64_t devices) {
   const auto units = int64_t(batch.size());
-  if (rows % kTileRows != 0 || rows % units != 0) return batch;
-  const int64_t per_tile = kTileRows / std::gcd(kTileRows, rows / units);
+  if (rows % tile_rows != 0 || rows % units != 0) return batch;
+  const int64_t per_tile = tile_rows / std::gcd(tile_rows, rows / units);
   if (per_tile == 1 || units / per_tile < kLeastTilesPerDevice * devices) return batch;
   Batch tiles(units / per_tile);
   for (int64_t index = 0; index < units; ++index) {
@@ -69,7 +66,7 @@ Batch in_tiles(Batch batch, int64_t rows, int64_t devices) {
 }
 
 /// In the order in which the graph meets them.
-std::vector<Batch> collect_batches(Labels& labels, int64_t devices) {
+std::vector<Batch> collect_batches(Labels& labels, int64_t tile_rows, int64_t devices) {
   Atoms grouped = labels.atoms;
   std::unordered_map<Owner, bool> is_shared;
   for (const Group& group : labels.groups) {
@@ -98,7 +95,7 @@ std::vector<Batch> collect_batches(Labels& labels, int64_t devices) {
     batches[position->second].push_back(std::move(unit));
   }
   for (const auto& [kind, position] : positions)
-    batches[position] = in_tiles(std::move(batches[position]), labels.atoms.extent_of(kind.first), devices);
+    batches[position] = in_tiles(std::move(batches[position]), labels.atoms.extent_of(kind.first), tile_rows, devices);
   return batches;
 }
 
@@ -192,10 +189,11 @@ class Balancer {
 
 }  // namespace
 
-Plan balance(Labels& labels, const std::vector<double>& shares) {
+Plan balance(Labels& labels, const std::vector<double>& shares, const Alignments& alignments) {
   align_groups(labels);
   Balancer balancer(shares);
-  for (const Batch& batch : collect_batches(labels, int64_t(shares.size()))) balancer.assign(batch);
+  for (const Batch& batch : collect_batches(labels, alignments.matrix_rows, int64_t(shares.size())))
+    balancer.assign(batch);
   Plan plan;
   for (const auto& [key, entry] : labels.tensors) {
     const auto owner_of = [&](Owner atom) { return balancer.owner_of(labels.atoms.find(atom)); };

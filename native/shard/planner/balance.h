@@ -11,6 +11,6 @@ namespace shardscope::shard {
 ///
 /// A step waits for its slowest device at every reduction, so each layer is divided as evenly as it can be. What
 /// rounding leaves over is carried to the next layer of the same kind, so that the totals follow the shares too.
-Plan balance(Labels& labels, const std::vector<double>& shares);
+Plan balance(Labels& labels, const std::vector<double>& shares, const Alignments& alignments);
 
 }  // namespace shardscope::shard

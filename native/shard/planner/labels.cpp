@@ -13,8 +13,13 @@ namespace {
 /// One walk over one graph.
 class Labeller {
  public:
-  Labeller(const Graph& graph, Labels& labels)
-      : graph_(graph), labels_(labels), atoms_(labels.atoms), results_(graph.size()), planned_(graph.size()) {}
+  Labeller(const Graph& graph, const Alignments& alignments, Labels& labels)
+      : graph_(graph),
+        alignments_(alignments),
+        labels_(labels),
+        atoms_(labels.atoms),
+        results_(graph.size()),
+        planned_(graph.size()) {}
 
   void walk() {
     for (int index = 0; index < graph_.size(); ++index) {
@@ -45,7 +50,7 @@ class Labeller {
 
     const int64_t length = atom_length(factor->extent);
     Pattern split = is_unlabelled ? atoms_.create(factor->extent / length, length) : agree(index, *factor, sources);
-    split = aligned(split, factor->alignment);
+    split = aligned(split, alignment_of(node.tensor, *factor, alignments_));
     if (split.is_uniform()) return atoms_.mirror(split);
     for_each_source(graph_, index, [&](int slot, int source) { impose(*factor, slot, source, atoms_.find(split)); });
 
@@ -202,6 +207,7 @@ class Labeller {
   }
 
   const Graph& graph_;
+  const Alignments& alignments_;
   Labels& labels_;
   Atoms& atoms_;
   const Merge join_ = [this](Owner a, Owner b) { return atoms_.join(a, b); };
@@ -226,14 +232,14 @@ void collect_tensors(const Graph& graph, Labels& labels) {
 
 }  // namespace
 
-Labels label(const std::vector<Graph>& graphs) {
+Labels label(const std::vector<Graph>& graphs, const Alignments& alignments) {
   Labels labels;
   for (const Graph& graph : graphs) collect_tensors(graph, labels);
   // A recurrent state is read before the write that labels it, so one walk is not enough.
   for (bool has_changed = true; has_changed;) {
     const size_t changes = labels.atoms.changes();
     labels.groups.clear();
-    for (const Graph& graph : graphs) Labeller(graph, labels).walk();
+    for (const Graph& graph : graphs) Labeller(graph, alignments, labels).walk();
     has_changed = labels.atoms.changes() != changes;
   }
   return labels;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "shard/planner/atoms.h"
+#include "shard/split/capabilities.h"
 #include "shard/split/graph.h"
 
 namespace shardscope::shard {
@@ -36,7 +37,7 @@ struct Labels {
 /// along its output. They flow on, are joined wherever a rule needs two tensors to agree, and label the other
 /// weights and caches that they meet, until a product sums over them. So heads, groups, fused projections and
 /// quantisation blocks come out of the graph, and no architecture is named.
-Labels label(const std::vector<Graph>& graphs);
+Labels label(const std::vector<Graph>& graphs, const Alignments& alignments);
 
 /// How many indices of a dimension get one atom. Few atoms keep planning quick and cuts aligned for the kernels.
 inline int64_t atom_length(int64_t extent) {

@@ -99,9 +99,9 @@ void mark_matrices(std::vector<Graph>& graphs, const Labels& labels, Plan& plan,
 }  // namespace
 
 Plan place(std::vector<Graph> graphs, const Abilities& devices, const std::vector<double>& shares) {
-  Labels labels = label(graphs);
+  Labels labels = label(graphs, devices.alignments);
   split_leftovers(labels);
-  Plan plan = balance(labels, shares);
+  Plan plan = balance(labels, shares, devices.alignments);
   for (bool has_changed = true; has_changed;) {
     has_changed = false;
     for (Graph& graph : graphs) has_changed |= mirror_gathered(graph, plan, devices);

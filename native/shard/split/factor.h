@@ -33,9 +33,6 @@ struct Factor {
   int64_t state_offset = 0;
   int64_t state_unit = 0;
 
-  /// Some kernels want a device's share to be a multiple of this, so the planner cuts there if it can.
-  int64_t alignment = 1;
-
   /// The second source holds flat indices into the destination, which differ in each device's shard.
   bool rebases_indices = false;
 

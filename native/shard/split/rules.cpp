@@ -70,13 +70,6 @@ Factors write_rows(const ggml_tensor& node) {
   return {factor};
 }
 
-Factors convolution(const ggml_tensor& node) {
-  Factors factors = parse_factors(node, "convolution by channel", ".c,.c->c");
-  constexpr int64_t kCudaChannels = 128;
-  for (Factor& channels : factors) channels.alignment = channels.extent % kCudaChannels == 0 ? kCudaChannels : 1;
-  return factors;
-}
-
 /// By head. The flat result is the output, shaped like `output`, and then states shaped like `state`.
 Factors recurrence(const ggml_tensor& node, const char* signature, const ggml_tensor& output,
                    const ggml_tensor& state) {
@@ -92,20 +85,6 @@ Factors recurrence(const ggml_tensor& node, const char* signature, const ggml_te
 /// ALiBi takes a head's slope from its index, which a shard would count from its own first head.
 bool has_alibi(const ggml_tensor& node) {
   return ggml_get_op_params_f32(&node, 1) != 0;
-}
-
-/// For these sizes of a key's head, CUDA's kernels take the query heads of a KV head only so many at a time. Otherwise
-/// they decline, or on older cards abort.
-int64_t cuda_heads_at_a_time(int64_t head_size) {
-  return head_size == 192 ? 8 : head_size == 320 ? 32 : head_size >= 512 ? 4 : 1;
-}
-
-Factors attention(const ggml_tensor& node) {
-  if (has_alibi(node)) return {};
-  Factors factors = parse_factors(node, "attention by head", "..h,..H,..H,..h,h,->.h");
-  const ggml_tensor& keys = *node.src[1];
-  for (Factor& heads : factors) heads.alignment = std::gcd(heads.extent / keys.ne[2], cuda_heads_at_a_time(keys.ne[0]));
-  return factors;
 }
 
 Factors all_factors_of(const ggml_tensor& node) {
@@ -139,9 +118,10 @@ Factors all_factors_of(const ggml_tensor& node) {
       if (has_alibi(node)) return {};
       return node.src[1] ? rule("softmax by head", "..hd,..hd,h->..hd") : rule("by row", ".bhd,,h->.bhd");
     case GGML_OP_FLASH_ATTN_EXT:
-      return attention(node);
+      if (has_alibi(node)) return {};
+      return rule("attention by head", "..h,..H,..H,..h,h,->.h");
 
-    case GGML_OP_SSM_CONV:        return convolution(node);
+    case GGML_OP_SSM_CONV:        return rule("convolution by channel", ".c,.c->c");
     case GGML_OP_SSM_SCAN:        return recurrence(node, "..h,.h,h,.h,.H,.H,->", *node.src[1], *node.src[0]);
     case GGML_OP_GATED_DELTA_NET: return recurrence(node, ".h,.h,.h,.h,.h,..h->", *node.src[2], *node.src[5]);
 
@@ -173,6 +153,17 @@ Factors factors_of(const ggml_tensor& node) {
   // A factor of one index only moves the whole operation to some of the devices.
   std::stable_partition(factors.begin(), factors.end(), [](const Factor& factor) { return factor.extent > 1; });
   return factors;
+}
+
+int64_t alignment_of(const ggml_tensor& node, const Factor& factor, const Alignments& alignments) {
+  if (node.op == GGML_OP_SSM_CONV) {
+    return factor.extent % alignments.convolution_channels == 0 ? alignments.convolution_channels : 1;
+  }
+  if (node.op != GGML_OP_FLASH_ATTN_EXT) return 1;
+  const ggml_tensor& keys = *node.src[1];
+  const auto larger = alignments.query_heads.upper_bound(keys.ne[0]);
+  if (larger == alignments.query_heads.begin()) return 1;
+  return std::gcd(factor.extent / keys.ne[2], std::prev(larger)->second);
 }
 
 bool is_linear(const ggml_tensor& node, unsigned partial_sources) {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "shard/split/capabilities.h"
 #include "shard/split/factor.h"
 
 // All that the backend knows about single operations. The planner and the walk both read it.
@@ -10,6 +11,9 @@ namespace shardscope::shard {
 
 /// The ways to divide an operation, best first. With none, it runs mirrored.
 std::vector<Factor> factors_of(const ggml_tensor& node);
+
+/// The multiple of indices in which the devices want their shares of one of the operation's factors.
+int64_t alignment_of(const ggml_tensor& node, const Factor& factor, const Alignments& alignments);
 
 /// Whether running the operation on each device's summands gives summands of its result. `partial_sources` has a
 /// bit for each source that is partial; the others are mirrored.

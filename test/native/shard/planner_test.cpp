@@ -169,6 +169,17 @@ TEST(Planner, CutsAWideMatrixInWholeTilesOf128Rows) {
   EXPECT_EQ(planned.rows("w_up"), "9472:0 4864:1");
 }
 
+TEST(Planner, TakesItsAlignmentsFromTheDevices) {
+  const Sketch sketch(attention_block({20, 1, false, "", 576}), 1);
+  const ggml_tensor& out = *ggml_graph_get_tensor(&sketch.graph(), "out");
+  const auto heads_on_first = [&](const shard::Alignments& alignments) {
+    return sketch.plan({1, 1}, {2, nullptr, alignments}).pattern_of(out).held_before(0, out.ne[0]) / 576;
+  };
+  EXPECT_EQ(heads_on_first({}), 10);
+  EXPECT_EQ(heads_on_first({1, 1, {{576, 4}}}), 12);
+  EXPECT_EQ(heads_on_first({1, 1, {{512, 4}, {513, 1}}}), 10);
+}
+
 TEST(Planner, MarksWhatIsOnlyMultipliedByAsAMatrix) {
   const Planned planned(attention_block({8, 2}), equal(2));
   for (const char* name : {"q", "k", "v", "out"}) EXPECT_TRUE(planned.plan.is_matrix(planned.tensor(name))) << name;

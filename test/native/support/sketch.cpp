@@ -6,6 +6,7 @@
 #include <numeric>
 #include <sstream>
 
+#include "shard/devices/cuda.h"
 #include "shard/memory/floats.h"
 #include "shard/memory/memory.h"
 #include "shard/planner/planner.h"
@@ -93,12 +94,17 @@ bool Sketch::is_summand_factor(const ggml_tensor& tensor) {
 }
 
 shard::Plan Sketch::plan(const std::vector<double>& shares, const shard::Setup* setup) const {
+  return plan(shares,
+              setup ? setup->abilities() : shard::Abilities{int(shares.size()), nullptr, shard::cuda::alignments()});
+}
+
+shard::Plan Sketch::plan(const std::vector<double>& shares, const shard::Abilities& devices) const {
   std::vector<shard::Graph> graphs;
   graphs.emplace_back(*graph_, [](const shard::Node& root) {
     const bool is_named = root.is_given && std::strncmp(root.tensor.name, "leaf_", 5) != 0;
     return shard::Residence{is_named ? shard::Home::planned : shard::Home::compute, {}};
   });
-  return shard::place(std::move(graphs), setup ? setup->abilities() : shard::Abilities{int(shares.size())}, shares);
+  return shard::place(std::move(graphs), devices, shares);
 }
 
 void Sketch::allocate(ggml_backend_dev_t device) {

@@ -44,6 +44,7 @@ class Sketch {
 
   /// What the planner makes of this graph, with its named weights as the weights and caches.
   shard::Plan plan(const std::vector<double>& shares, const shard::Setup* setup = nullptr) const;
+  shard::Plan plan(const std::vector<double>& shares, const shard::Abilities& devices) const;
 
   void allocate(ggml_backend_dev_t device);
 

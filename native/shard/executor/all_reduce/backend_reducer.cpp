@@ -1,15 +1,12 @@
 #include "shard/executor/all_reduce/backend_reducer.h"
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "shard/devices/cuda.h"
 #include "shard/executor/all_reduce/host_reducer.h"
 
 namespace shardscope::shard {
 namespace {
-
-/// CUDA's all-reduce aborts on a size that is no multiple of this.
-constexpr size_t kSumAlignment = 16;
 
 ggml_backend_comm_allreduce_tensor_t find_all_reduce(const MemberBackends& backends) {
   const Member& first = backends.front().member();
@@ -33,14 +30,6 @@ ggml_tensor as_summand(ggml_tensor tensor, bool counts, bool is_exact) {
 }
 
 }  // namespace
-
-void make_backend_sums_exact() {
-#ifdef _WIN32
-  _putenv_s("GGML_CUDA_AR_BF16_THRESHOLD", "0");
-#else
-  setenv("GGML_CUDA_AR_BF16_THRESHOLD", "0", 1);
-#endif
-}
 
 BackendReducer::BackendReducer(MemberBackends& backends, bool allows_f16)
     : backends_(backends), slots_(backends), allows_f16_(allows_f16), all_reduce_(find_all_reduce(backends)) {
@@ -85,7 +74,8 @@ BackendReducer::Exchange BackendReducer::connect(int first, int second) {
   // CUDA's backend connects cards that it cannot serve too, and then declines every sum.
   std::array<ggml_tensor*, 2> words{};
   for (const int side : {0, 1})
-    words[side] = probes_.in_slot(slots_, exchange.devices[side], 0, GGML_TYPE_F32, kSumAlignment / sizeof(float));
+    words[side] =
+        probes_.in_slot(slots_, exchange.devices[side], 0, GGML_TYPE_F32, cuda::kAllReduceAlignment / sizeof(float));
   const bool is_served = all_reduce_(opened, words.data());
   for (const int member : exchange.devices) backends_[member].wait();
   if (!is_served) throw Error(refusal);
@@ -104,7 +94,7 @@ void BackendReducer::run(const Exchange& exchange, const Shards& summands, const
   ggml_tensor one = as_summand(*summands[first], true, !rounding);
   ggml_tensor other = as_summand(*summands[second], !exchange.is_broadcast, !rounding);
   std::array both{&one, &other};
-  if (ggml_nbytes(&one) % kSumAlignment != 0 || !all_reduce_(exchange.communicator.get(), both.data()))
+  if (ggml_nbytes(&one) % cuda::kAllReduceAlignment != 0 || !all_reduce_(exchange.communicator.get(), both.data()))
     sum_on_host(exchange, summands);
 }
 

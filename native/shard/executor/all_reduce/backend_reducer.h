@@ -9,9 +9,6 @@
 
 namespace shardscope::shard {
 
-/// CUDA's all-reduce rounds to BF16 unless the environment says otherwise. Call this before other threads read that.
-void make_backend_sums_exact();
-
 /// Sums by the all-reduce of the members' own backend, which only queues work on the devices.
 ///
 /// It is used for two devices at a time: CUDA's takes no more, and Vulkan's gives more than two different bits. Two

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "shard/devices/cuda.h"
 #include "shard/executor/cuda/peer_transport.h"
 #include "shard/executor/cuda/pinned_transport.h"
 
@@ -9,8 +10,7 @@ namespace shardscope::shard::cuda {
 namespace {
 
 std::shared_ptr<const Driver> driver_for(const Setup& setup) {
-  if (!std::all_of(setup.members.begin(), setup.members.end(), std::mem_fn(&Member::is_cuda)))
-    throw Error("not all devices are CUDA's");
+  if (!std::all_of(setup.members.begin(), setup.members.end(), is_cuda)) throw Error("not all devices are CUDA's");
   return setup.path.driver ? setup.path.driver : Driver::open();
 }
 
