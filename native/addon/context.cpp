@@ -16,7 +16,7 @@ runtime::Tokens read_tokens(Napi::Value value) {
   return from_js_array(value, from_js<llama_token>);
 }
 
-runtime::Opening read_opening(Napi::Value value) {
+runtime::ReplyPrefix read_opening(Napi::Value value) {
   return {field<std::string>(value, "start"), array_field(value, "tokens", from_js<llama_token>),
           array_field(value, "avoid", from_js<std::string>), field<bool>(value, "isOptional")};
 }
@@ -32,7 +32,7 @@ runtime::Sampling read_sampling(Napi::Value value) {
 }
 
 runtime::Phase read_phase(Napi::Value value) {
-  return from_js<std::string>(value) == "generation" ? runtime::Phase::generation : runtime::Phase::prompt;
+  return from_js<std::string>(value) == "generation" ? runtime::Phase::decode : runtime::Phase::prefill;
 }
 
 }  // namespace
@@ -76,7 +76,7 @@ Napi::Value Context::open(const Napi::CallbackInfo& call) {
 Napi::Value Context::read(const Napi::CallbackInfo& call) {
   return run_async(
       call.Env(), [context = opened(), tokens = read_tokens(call[0]), outputs = from_js<size_t>(call[1])]() -> Deliver {
-        context->decode(tokens, outputs);
+        context->process(tokens, outputs);
         return nothing;
       });
 }
@@ -85,7 +85,7 @@ Napi::Value Context::read_tile(const Napi::CallbackInfo& call) {
   return run_async(call.Env(),
                    [context = opened(), tile = from_handle<runtime::Embeddings>(call[0]),
                     begin = from_js<size_t>(call[1]), end = from_js<size_t>(call[2])]() -> Deliver {
-                     context->decode(*tile, begin, end);
+                     context->process(*tile, begin, end);
                      return nothing;
                    });
 }
@@ -114,7 +114,7 @@ Napi::Value Context::sample(const Napi::CallbackInfo& call) {
 
 Napi::Value Context::logits(const Napi::CallbackInfo& call) {
   return run_async(call.Env(), [context = opened(), tokens = read_tokens(call[0])]() -> Deliver {
-    context->decode(tokens, tokens.size());
+    context->process(tokens, tokens.size());
     return
         [rows = context->logits()](Napi::Env env) { return Napi::Buffer<float>::Copy(env, rows.data(), rows.size()); };
   });
@@ -170,8 +170,8 @@ Napi::Value Context::values(const Napi::CallbackInfo& call) {
   return run_async(call.Env(),
                    [context = opened(), tokens = read_tokens(call[0]), outputs = from_js<size_t>(call[1]),
                     node = from_js<int>(call[2])]() -> Deliver {
-                     return [readings = runtime::read_values(*context, tokens, outputs, node)](Napi::Env env) {
-                       return to_js(env, readings);
+                     return [shards = runtime::read_values(*context, tokens, outputs, node)](Napi::Env env) {
+                       return to_js(env, shards);
                      };
                    });
 }

@@ -47,8 +47,8 @@ Napi::Value try_all_reduce(const Napi::CallbackInfo& call) {
     }
     return [times](Napi::Env env) {
       Napi::Object object = Napi::Object::New(env);
-      object["microseconds"] = times.token;
-      object["promptMicroseconds"] = times.prompt;
+      object["microseconds"] = times.decode;
+      object["promptMicroseconds"] = times.prefill;
       return object;
     };
   });

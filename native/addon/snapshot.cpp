@@ -97,10 +97,10 @@ Napi::Object write_timing(Napi::Env env, const runtime::Timing& timing) {
   return object;
 }
 
-Napi::Object write_reading(Napi::Env env, const runtime::Reading& reading) {
-  const shard::Summary& summary = reading.summary;
+Napi::Object write_values(Napi::Env env, const runtime::ShardValues& values) {
+  const shard::Summary& summary = values.summary;
   Napi::Object object = Napi::Object::New(env);
-  object["device"] = reading.device;
+  object["device"] = values.device;
   object["elements"] = double(summary.elements);
   object["nans"] = double(summary.nans);
   object["infinities"] = double(summary.infinities);
@@ -134,8 +134,8 @@ Napi::Value to_js(Napi::Env env, const std::vector<runtime::Timing>& timings) {
   return to_js_array(env, timings, write_timing);
 }
 
-Napi::Value to_js(Napi::Env env, const std::vector<runtime::Reading>& readings) {
-  return to_js_array(env, readings, write_reading);
+Napi::Value to_js(Napi::Env env, const std::vector<runtime::ShardValues>& shards) {
+  return to_js_array(env, shards, write_values);
 }
 
 }  // namespace shardscope::addon

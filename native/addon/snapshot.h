@@ -12,6 +12,6 @@ Napi::Value to_js(Napi::Env env, const shard::Snapshot& snapshot, size_t tokens)
 
 /// What `NativeContext` measures of a step.
 Napi::Value to_js(Napi::Env env, const std::vector<runtime::Timing>& timings);
-Napi::Value to_js(Napi::Env env, const std::vector<runtime::Reading>& readings);
+Napi::Value to_js(Napi::Env env, const std::vector<runtime::ShardValues>& shards);
 
 }  // namespace shardscope::addon

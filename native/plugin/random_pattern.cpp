@@ -27,7 +27,7 @@ Pattern random_split(int64_t extent, int64_t block, int devices, std::mt19937& r
   const bool overlaps = one_in(5);
   std::vector<Pattern::Run> runs;
   for (int part = 0; part < parts; ++part) {
-    const Owner second = overlaps && one_in(2) ? only(int(random() % devices)) : 0;
+    const DeviceMask second = overlaps && one_in(2) ? only(int(random() % devices)) : 0;
     runs.push_back(
         {(ends[part] - (part == 0 ? 0 : ends[part - 1])) * block, normalized(only(part % devices) | second, devices)});
   }

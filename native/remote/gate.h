@@ -17,19 +17,19 @@ class Gate {
   std::unique_ptr<Socket> admit();
 
  private:
-  struct Visitor {
+  struct Client {
     std::unique_ptr<Socket> socket;
     std::string challenge;  ///< Empty until it has knocked.
     std::string received;   ///< Of its knock, and then of its proof.
   };
 
-  enum class Standing { kUnproved, kAdmitted, kRefused };
+  enum class Handshake { kUnproved, kAdmitted, kRefused };
 
-  Standing hear(Visitor& visitor) const;
+  Handshake advance_handshake(Client& client) const;
 
   std::unique_ptr<Socket> listener_;
   std::string key_;
-  std::list<Visitor> visitors_;  ///< The oldest first.
+  std::list<Client> clients_;  ///< The oldest first.
 };
 
 }  // namespace shardscope::remote

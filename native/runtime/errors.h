@@ -10,7 +10,7 @@ struct Refusal : std::runtime_error {
 };
 
 /// The model can run, but not with this drafter. The message is a sentence on why.
-struct Misfit : Refusal {
+struct UnusableDrafter : Refusal {
   using Refusal::Refusal;
 };
 

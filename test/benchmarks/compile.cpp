@@ -43,16 +43,16 @@ class Transformer {
     setup.is_dry = true;
     std::vector<Graph> graphs;
     graphs.emplace_back(*graph_, [](const Node& root) {
-      return Residence{root.is_given && root.tensor.name[0] == 'w' ? Home::planned : Home::compute, {}};
+      return Location{root.is_given && root.tensor.name[0] == 'w' ? MemoryKind::planned : MemoryKind::compute, {}};
     });
-    setup.follow(place(std::move(graphs), setup.abilities(), {1, 1}));
+    setup.follow(make_plan(std::move(graphs), setup.capabilities(), {1, 1}));
     device_.emplace(setup);
     buffer_.reset(ggml_backend_alloc_ctx_tensors_from_buft(weights_.get(), device_->memory().type()));
-    rooms_.emplace(device_->setup(), device_->memory());
+    result_sizes_.emplace(device_->setup(), device_->memory());
   }
 
   double time_sizing() {
-    return time([&] { rooms_->assign(*graph_); });
+    return time([&] { result_sizes_->assign(*graph_); });
   }
 
   void allocate() {
@@ -126,7 +126,7 @@ class Transformer {
   int weight_count_ = 0;
   std::optional<Device> device_;
   ggml_backend_buffer_ptr buffer_;
-  std::optional<Rooms> rooms_;
+  std::optional<ResultSizes> result_sizes_;
   ggml_gallocr_ptr allocator_;
 };
 

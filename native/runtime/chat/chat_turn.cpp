@@ -9,16 +9,17 @@
 namespace shardscope::runtime {
 namespace {
 
-common_chat_msg template_message(const Message& message, StandIns& stand_ins) {
+common_chat_msg template_message(const Message& message, Placeholders& placeholders) {
   common_chat_msg result;
   result.role = message.role;
-  for (const Tokens& image : message.images) result.content += stand_ins.for_tokens(image);
+  for (const Tokens& image : message.images) result.content += placeholders.for_tokens(image);
   const bool is_own = message.role == "assistant";
-  result.content += is_own ? stand_ins.for_text(message.content) : stand_ins.for_foreign_text(message.content);
-  result.reasoning_content = stand_ins.for_text(message.reasoning);
-  result.tool_call_id = stand_ins.for_text(message.tool_call_id);
+  result.content += is_own ? placeholders.for_text(message.content) : placeholders.for_foreign_text(message.content);
+  result.reasoning_content = placeholders.for_text(message.reasoning);
+  result.tool_call_id = placeholders.for_text(message.tool_call_id);
   for (const auto& [id, name, arguments] : message.tool_calls) {
-    result.tool_calls.push_back({stand_ins.for_text(name), stand_ins.for_text(arguments), stand_ins.for_text(id)});
+    result.tool_calls.push_back(
+        {placeholders.for_text(name), placeholders.for_text(arguments), placeholders.for_text(id)});
   }
   return result;
 }
@@ -32,13 +33,13 @@ void name_answering_tools(std::vector<common_chat_msg>& messages) {
   }
 }
 
-common_chat_templates_inputs template_inputs(const ChatRequest& request, StandIns& stand_ins) {
+common_chat_templates_inputs template_inputs(const ChatRequest& request, Placeholders& placeholders) {
   common_chat_templates_inputs inputs;
-  for (const Message& message : request.messages) inputs.messages.push_back(template_message(message, stand_ins));
+  for (const Message& message : request.messages) inputs.messages.push_back(template_message(message, placeholders));
   name_answering_tools(inputs.messages);
   for (const auto& [name, description, parameters] : request.tools) {
-    inputs.tools.push_back(
-        {stand_ins.for_text(name), stand_ins.for_foreign_text(description), stand_ins.for_foreign_text(parameters)});
+    inputs.tools.push_back({placeholders.for_text(name), placeholders.for_foreign_text(description),
+                            placeholders.for_foreign_text(parameters)});
   }
   if (request.requires_tool) inputs.tool_choice = COMMON_CHAT_TOOL_CHOICE_REQUIRED;
   if (request.separates_reasoning) inputs.reasoning_format = COMMON_REASONING_FORMAT_AUTO;
@@ -47,21 +48,21 @@ common_chat_templates_inputs template_inputs(const ChatRequest& request, StandIn
 
 /// Puts back what a call has to repeat of its tool. Returns whether any of that had a stand-in.
 bool restore_tools(const std::vector<Tool>& originals, std::vector<common_chat_tool>& tools) {
-  bool had_stand_ins = false;
+  bool had_placeholders = false;
   for (size_t index = 0; index < tools.size(); ++index) {
     const Tool& original = originals[index];
     common_chat_tool& tool = tools[index];
-    had_stand_ins |= tool.name != original.name || tool.parameters != original.parameters;
+    had_placeholders |= tool.name != original.name || tool.parameters != original.parameters;
     tool.name = original.name;
     tool.parameters = original.parameters;
   }
-  return had_stand_ins;
+  return had_placeholders;
 }
 
 /// A template that takes something out of a message may join what is left into a control token's spelling.
-std::string screened(const common_chat_prompt& rendered, StandIns& stand_ins) {
+std::string screened(const common_chat_prompt& rendered, Placeholders& placeholders) {
   std::string text;
-  for (const auto& [part, is_input] : rendered.parts) text += is_input ? stand_ins.for_text(part) : part;
+  for (const auto& [part, is_input] : rendered.parts) text += is_input ? placeholders.for_text(part) : part;
   return text;
 }
 
@@ -79,16 +80,17 @@ ChatTurn::ChatTurn(const ChatTemplate& chat_template, const ChatRequest& request
   const common_chat_templates* templates = chat_template.get();
   const llama_vocab* vocab = chat_template.vocabulary().get();
   try {
-    StandIns stand_ins(vocab, common_chat_templates_source(templates));
-    common_chat_templates_inputs inputs = template_inputs(request, stand_ins);
+    Placeholders placeholders(vocab, common_chat_templates_source(templates));
+    common_chat_templates_inputs inputs = template_inputs(request, placeholders);
     inputs.parallel_tool_calls = chat_template.can_call_several_tools();
     session_ = std::make_unique<common_chat_session>(templates, vocab, inputs);
-    tokens_ = stand_ins.tokenize(screened(session_->prompt(), stand_ins));
+    tokens_ = placeholders.tokenize(screened(session_->prompt(), placeholders));
 
     // The model reads the tools' own text, so the grammar and the parser must be made of that.
     if (restore_tools(request.tools, inputs.tools)) {
       session_ = std::make_unique<common_chat_session>(templates, vocab, inputs);
-      for (const Tool& tool : request.tools) spelled_by_tools_.merge(stand_ins.spelled_in(tool.name + tool.parameters));
+      for (const Tool& tool : request.tools)
+        spelled_by_tools_.merge(placeholders.spelled_in(tool.name + tool.parameters));
     }
   } catch (const std::exception& error) {
     ChatTemplate::refuse(error.what());

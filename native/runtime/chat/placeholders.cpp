@@ -21,10 +21,10 @@ void append_tokens(Tokens& tokens, const Tokens& more) {
 
 }  // namespace
 
-StandIns::StandIns(const llama_vocab* vocab, std::string template_source)
+Placeholders::Placeholders(const llama_vocab* vocab, std::string template_source)
     : vocab_(vocab), template_source_(std::move(template_source)), secret_(random_word()) {}
 
-std::set<llama_token> StandIns::spelled_in(const std::string& text) const {
+std::set<llama_token> Placeholders::spelled_in(const std::string& text) const {
   std::set<llama_token> spelled;
   for (const llama_token token : runtime::tokenize(vocab_, text, Spellings::become_tokens)) {
     if (is_control(token)) spelled.insert(token);
@@ -32,7 +32,7 @@ std::set<llama_token> StandIns::spelled_in(const std::string& text) const {
   return spelled;
 }
 
-std::string StandIns::for_text(std::string text) {
+std::string Placeholders::for_text(std::string text) {
   for (const llama_token token : spelled_in(text)) {
     const std::string spelling = llama_vocab_get_text(vocab_, token);
     string_replace_all(text, spelling, add(spelling));
@@ -40,7 +40,7 @@ std::string StandIns::for_text(std::string text) {
   return text;
 }
 
-std::string StandIns::for_foreign_text(const std::string& text) {
+std::string Placeholders::for_foreign_text(const std::string& text) {
   std::string screened = for_text(text);
   const Tokens tokens = runtime::tokenize(vocab_, screened, Spellings::stay_text);
   for (const llama_token token : std::set(tokens.begin(), tokens.end())) {
@@ -51,58 +51,58 @@ std::string StandIns::for_foreign_text(const std::string& text) {
   return screened;
 }
 
-std::string StandIns::for_tokens(Tokens tokens) {
+std::string Placeholders::for_tokens(Tokens tokens) {
   return add(std::move(tokens));
 }
 
 // Cutting text changes its tokens at the cut, except at a control token. So the stretches between those are the
 // units, and only one that holds a stand-in is tokenized anew.
-Tokens StandIns::tokenize(const std::string& rendered) const {
+Tokens Placeholders::tokenize(const std::string& rendered) const {
   Tokens marked = runtime::tokenize(vocab_, rendered, Spellings::become_tokens);
   if (originals_.empty()) return marked;
 
   Tokens tokens;
-  Tokens stretch;
+  Tokens run;
   size_t begin = 0;
-  const auto end_stretch = [&](size_t end) {
+  const auto end_run = [&](size_t end) {
     const std::string text = rendered.substr(begin, end - begin);
-    append_tokens(tokens, text.find(secret_) == std::string::npos ? stretch : tokenize_plainly(text));
-    stretch.clear();
+    append_tokens(tokens, text.find(secret_) == std::string::npos ? run : tokenize_plainly(text));
+    run.clear();
   };
   for (const llama_token token : marked) {
     const std::string spelling = llama_vocab_get_text(vocab_, token);
     // An unknown character gives a control token too, which the text does not spell.
     const size_t found = is_control(token) ? rendered.find(spelling, begin) : std::string::npos;
     if (found == std::string::npos) {
-      stretch.push_back(token);
+      run.push_back(token);
       continue;
     }
-    end_stretch(found);
+    end_run(found);
     tokens.push_back(token);
     begin = found + spelling.size();
   }
-  end_stretch(rendered.size());
+  end_run(rendered.size());
   return tokens;
 }
 
-bool StandIns::is_control(llama_token token) const {
+bool Placeholders::is_control(llama_token token) const {
   return (llama_vocab_get_attr(vocab_, token) & (LLAMA_TOKEN_ATTR_CONTROL | LLAMA_TOKEN_ATTR_UNKNOWN)) != 0;
 }
 
 /// Other added tokens, such as runs of spaces and the tags of HTML, are how the model knows that text.
-bool StandIns::is_marker(llama_token token) const {
+bool Placeholders::is_marker(llama_token token) const {
   if ((llama_vocab_get_attr(vocab_, token) & LLAMA_TOKEN_ATTR_USER_DEFINED) == 0) return false;
   const std::string spelling = llama_vocab_get_text(vocab_, token);
   const bool is_tag = spelling.size() > 2 && (spelling.front() == '<' || spelling.front() == '[');
   return is_tag && (spelling[1] == '|' || template_source_.find(spelling) != std::string::npos);
 }
 
-std::string StandIns::add(Original original) {
+std::string Placeholders::add(Original original) {
   originals_.push_back(std::move(original));
   return secret_ + std::to_string(originals_.size() - 1) + secret_;
 }
 
-Tokens StandIns::tokenize_plainly(const std::string& text) const {
+Tokens Placeholders::tokenize_plainly(const std::string& text) const {
   Tokens tokens;
   std::string plain;
   const auto end_plain = [&] {

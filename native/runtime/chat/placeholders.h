@@ -12,9 +12,9 @@ namespace shardscope::runtime {
 /// Carries through a chat template what must not be taken for the template's own text: images, and the spellings of
 /// control tokens in users' text. llama.cpp marks which parts of a prompt came from users, but filters such as
 /// `tojson` drop the mark. So each goes in as a word that nobody can guess, and is put back afterwards.
-class StandIns {
+class Placeholders {
  public:
-  StandIns(const llama_vocab* vocab, std::string template_source);
+  Placeholders(const llama_vocab* vocab, std::string template_source);
 
   /// The control tokens that the text spells.
   std::set<llama_token> spelled_in(const std::string& text) const;

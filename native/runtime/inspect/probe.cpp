@@ -13,7 +13,7 @@ shard::Snapshot warm_up(Context& context, const Tokens& tokens, size_t outputs) 
   const Context::Saved before = context.save();
   shard::Recording recording;
   recording.is_timed = true;  // So that a device's failure names one node, and not a stretch of them.
-  context.decode(tokens, outputs, Phase::prompt, recording);
+  context.process(tokens, outputs, Phase::prefill, recording);
   context.restore(before);
   std::optional<shard::Snapshot> snapshot = context.snapshot();
   if (!snapshot) throw Refusal("llama.cpp runs this model by itself. Choose several devices, in tensor mode.");
@@ -28,12 +28,12 @@ shard::Tap find_tap(const shard::Snapshot& snapshot, const shard::Programs& prog
     const std::vector<int>& ids = snapshot.ids[position].nodes;
     const auto index = int(std::find(ids.begin(), ids.end(), id) - ids.begin());
     const shard::Program& program = *programs[position];
-    if (index == program.graph.size() || program.graph[index].residence.home == shard::Home::host) continue;
+    if (index == program.graph.size() || program.graph[index].location.kind == shard::MemoryKind::host) continue;
 
     const shard::Node& root = program.graph[program.graph[index].root];
     const bool has_value = root.runs || (root.is_given && !root.users.empty());
     if (!has_value) throw refuse("takes no part in this step. Choose another node.");
-    if (root.residence.is_repacked) throw refuse("is repacked for the CPU, and cannot be read. Choose its product.");
+    if (root.location.is_repacked) throw refuse("is repacked for the CPU, and cannot be read. Choose its product.");
     if (program.decisions[index].is_detached) throw refuse("is a view that no device holds. Choose its root.");
     return {position, index};
   }
@@ -50,7 +50,7 @@ std::vector<Timing> profile(Context& context, const Tokens& tokens, size_t outpu
   const shard::Snapshot snapshot = warm_up(context, tokens, outputs);
   shard::Recording recording;
   recording.is_timed = true;
-  context.decode(tokens, outputs, Phase::prompt, recording);
+  context.process(tokens, outputs, Phase::prefill, recording);
 
   std::unordered_map<const shard::Program*, const shard::Snapshot::Ids*> ids_of;
   for (size_t position = 0; position < context.latest_step().size(); ++position)
@@ -61,9 +61,9 @@ std::vector<Timing> profile(Context& context, const Tokens& tokens, size_t outpu
   std::vector<Timing> timings;
   for (const shard::Span& span : recording.spans) {
     const shard::Snapshot::Ids& ids = *ids_of.at(span.program);
-    const std::optional<int> collective = ids.collectives.at(span.step);
+    const std::optional<int> collective = ids.collectives.at(span.instruction);
     // A slice is no collective. It counts as part of the node that needs it.
-    const auto* slice = std::get_if<shard::Convert>(&span.program->steps[span.step]);
+    const auto* slice = std::get_if<shard::Convert>(&span.program->instructions[span.instruction]);
     const int node =
         collective ? snapshot.collectives[*collective].node : ids.nodes.at(slice ? slice->user : span.node);
     timings.push_back({snapshot.nodes[node].shards.at(span.device).device, node, collective,
@@ -72,19 +72,19 @@ std::vector<Timing> profile(Context& context, const Tokens& tokens, size_t outpu
   return timings;
 }
 
-std::vector<Reading> read_values(Context& context, const Tokens& tokens, size_t outputs, int node) {
+std::vector<ShardValues> read_values(Context& context, const Tokens& tokens, size_t outputs, int node) {
   const shard::Snapshot snapshot = warm_up(context, tokens, outputs);
   shard::Tap tap = find_tap(snapshot, context.latest_step(), node);
   shard::Recording recording;
   recording.tap = &tap;
-  context.decode(tokens, outputs, Phase::prompt, recording);
+  context.process(tokens, outputs, Phase::prefill, recording);
 
-  std::vector<Reading> readings;
+  std::vector<ShardValues> shards;
   for (size_t member = 0; member < tap.summaries.size(); ++member) {
     if (tap.summaries[member].elements == 0) continue;
-    readings.push_back({snapshot.nodes[node].shards.at(member).device, tap.summaries[member]});
+    shards.push_back({snapshot.nodes[node].shards.at(member).device, tap.summaries[member]});
   }
-  return readings;
+  return shards;
 }
 
 }  // namespace shardscope::runtime

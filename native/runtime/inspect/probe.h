@@ -18,13 +18,13 @@ struct Timing {
   double duration;
 };
 
-struct Reading {
+struct ShardValues {
   int device;
   shard::Summary summary;
 };
 
 // Each leaves the context as `decode` would.
 std::vector<Timing> profile(Context& context, const Tokens& tokens, size_t outputs);
-std::vector<Reading> read_values(Context& context, const Tokens& tokens, size_t outputs, int node);
+std::vector<ShardValues> read_values(Context& context, const Tokens& tokens, size_t outputs, int node);
 
 }  // namespace shardscope::runtime

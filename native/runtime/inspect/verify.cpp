@@ -45,7 +45,7 @@ Logits run(Context& context) {
     Tokens tokens(is_single ? 1 : std::min(batch, kBatchTokens - position));
     constexpr size_t kStride = 7919;  // A prime, to visit the whole vocabulary.
     for (llama_token& token : tokens) token = llama_token(++position * kStride % vocabulary);
-    context.decode(tokens, tokens.size());
+    context.process(tokens, tokens.size());
     const std::vector<float> rows = context.logits();
     logits[is_single ? 1 : 0].insert(logits[is_single ? 1 : 0].end(), rows.begin(), rows.end());
   }

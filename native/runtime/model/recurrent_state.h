@@ -11,14 +11,14 @@
 
 namespace shardscope::runtime {
 
-using State = std::vector<uint8_t>;
+using RecurrentState = std::vector<uint8_t>;
 
 std::string architecture_of(const llama_model* model);
 
-bool has_state(const llama_model* model);
+bool has_recurrent_state(const llama_model* model);
 
 /// Leaves out the KV cache, so it is empty for a model that has nothing else.
-State copy_state(llama_context* context);
-bool put_back_state(llama_context* context, const State& state);
+RecurrentState save_state(llama_context* context);
+bool restore_state(llama_context* context, const RecurrentState& state);
 
 }  // namespace shardscope::runtime

@@ -70,7 +70,7 @@ class WindowedText {
     Tokens tokens;
     for (Seam seam; seam.offset < text_.size();) {
       const size_t end = window_end(text_, seam.offset);
-      const Tokens window = read_window(seam, end);
+      const Tokens window = tokenize_window(seam, end);
       seam = end == text_.size() ? Seam{end} : find_seam(window, seam.offset, end);
       tokens.insert(tokens.end(), window.begin(), window.end() - std::ptrdiff_t(seam.overlap));
     }
@@ -78,11 +78,11 @@ class WindowedText {
   }
 
  private:
-  Tokens read_window(const Seam& seam, size_t end) const {
+  Tokens tokenize_window(const Seam& seam, size_t end) const {
     for (const Lead* lead : {&seam.lead, &fresh_start_}) {
-      if (std::optional<Tokens> tokens = read_after(*lead, seam.offset, end)) return *tokens;
+      if (std::optional<Tokens> tokens = tokenize_after(*lead, seam.offset, end)) return *tokens;
     }
-    return *read_after({}, seam.offset, end);
+    return *tokenize_after({}, seam.offset, end);
   }
 
   /// A place near the window's end from which its last tokens come out the same, given only a short lead.
@@ -96,7 +96,7 @@ class WindowedText {
       const auto from = first_before(*offset);
       if (from == starts.end()) break;
       const Lead lead = lead_of(fresh_start_.text + std::string(text_.substr(*from, *offset - *from)));
-      const std::optional<Tokens> rest = read_after(lead, *offset, end);
+      const std::optional<Tokens> rest = tokenize_after(lead, *offset, end);
       if (rest && rest->size() <= window.size() && std::equal(rest->rbegin(), rest->rend(), window.rbegin())) {
         return {*offset, lead, rest->size()};
       }
@@ -117,15 +117,15 @@ class WindowedText {
   }
 
   /// Nothing if the text changes the lead's own tokens.
-  std::optional<Tokens> read_after(const Lead& lead, size_t begin, size_t end) const {
-    const Tokens both = read(lead.text + std::string(text_.substr(begin, end - begin)));
+  std::optional<Tokens> tokenize_after(const Lead& lead, size_t begin, size_t end) const {
+    const Tokens both = tokenize_once(lead.text + std::string(text_.substr(begin, end - begin)));
     const auto [in_lead, rest] = std::mismatch(lead.tokens.begin(), lead.tokens.end(), both.begin(), both.end());
     return in_lead == lead.tokens.end() ? std::optional(Tokens(rest, both.end())) : std::nullopt;
   }
 
-  Lead lead_of(const std::string& text) const { return {text, read(text)}; }
+  Lead lead_of(const std::string& text) const { return {text, tokenize_once(text)}; }
 
-  Tokens read(const std::string& text) const {
+  Tokens tokenize_once(const std::string& text) const {
     return common_tokenize(vocab_, text, false, spellings_ == Spellings::become_tokens);
   }
 

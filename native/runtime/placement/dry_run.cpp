@@ -38,8 +38,8 @@ class DryRun {
     try {
       options.draft.kind = identify_draft(options);
       return std::make_unique<DryRun>(options);
-    } catch (const Misfit& misfit) {
-      options.draft = Draft::off(misfit.what());
+    } catch (const UnusableDrafter& error) {
+      options.draft = Draft::off(error.what());
       return std::make_unique<DryRun>(options);
     }
   }
@@ -53,14 +53,14 @@ class DryRun {
       const shard::Setup& real = placement_.setups[devices_.size()];
       setup.pattern_of = [&real](const ggml_tensor& tensor) { return real.pattern_of(tensor); };
       setup.is_matrix = [&real](const ggml_tensor& tensor) { return real.is_matrix(tensor); };
-      setup.on_scheduled = [this, device = int(devices_.size())](const ggml_cgraph& part,
-                                                                 const std::vector<shard::Hold>& holds) {
-        scheduled_.add_part(device, part, holds);
+      setup.on_scheduled = [this, device = int(devices_.size())](
+                               const ggml_cgraph& part, const std::vector<shard::AllocationDependency>& dependencies) {
+        scheduled_.add_part(device, part, dependencies);
       };
       handles.push_back(devices_.emplace_back(std::make_unique<shard::Device>(std::move(setup)))->get());
     }
     weights_ = load_header(options, handles);
-    options_.draft = fit_draft(options, weights_);
+    options_.draft = configure_draft(options, weights_);
     ContextShape shape;
     shape.drafts = true;
     context_ = open_context(weights_, context_params(weights_.model.get(), options_, shape));
@@ -77,7 +77,7 @@ class DryRun {
   const Placement& placement() const { return placement_; }
 
   /// The dry run is of no use afterwards.
-  shard::Snapshot rehearse(uint32_t tokens) {
+  shard::Snapshot describe_step(uint32_t tokens) {
     if (tokens > placement_.batch) {
       throw Refusal("A step of " + std::to_string(tokens) +
                     " tokens does not fit the context or the max buffer size. " + "Raise those, or take at most " +
@@ -89,12 +89,12 @@ class DryRun {
              logged.remedy("Choose other devices.");
     };
     try {
-      shard::Rehearsal rehearsal(placement_.setups);
-      rehearsal.reserve(schedule(context_.get(), placement_.batch, placement_.draft.tokens + 1));
+      shard::DryStep dry_step(placement_.setups);
+      dry_step.reserve(schedule(context_.get(), placement_.batch, placement_.draft.tokens + 1));
       const std::optional<shard::ScheduledGraph> drafting = schedule_drafter();
       const shard::ScheduledGraph& step = schedule(tokens);
-      if (drafting) rehearsal.set_aside(*drafting);
-      shard::Snapshot snapshot = rehearsal.run(step);
+      if (drafting) dry_step.set_aside(*drafting);
+      shard::Snapshot snapshot = dry_step.run(step);
       if (snapshot.failure) snapshot.failure->message = explain();
       return snapshot;
     } catch (const shard::Error&) {
@@ -136,10 +136,11 @@ class DryRun {
     if (draft.tokens > 0) {
       drafter_.emplace(weights_, options_, context_.get());
       if (const auto positions = too_few_positions(drafter_->context())) {
-        throw Misfit("The draft model has learnt only " + *positions + " positions, and the context is longer.");
+        throw UnusableDrafter("The draft model has learnt only " + *positions +
+                              " positions, and the context is longer.");
       }
     } else if (draft.kind != Draft::Kind::off) {
-      throw Misfit("The max buffer size or the context leaves no room to check a draft.");
+      throw UnusableDrafter("The max buffer size or the context leaves no room to check a draft.");
     }
     placement_.draft = draft;
   }
@@ -152,7 +153,7 @@ class DryRun {
     std::vector<double> shares;
     for (const DeviceChoice& choice : options_.devices) shares.push_back(choice.share);
     shard::Setup& setup = placement_.setups.front();
-    placement_.plan = shard::place(std::move(graphs), setup.abilities(), shares);
+    placement_.plan = shard::make_plan(std::move(graphs), setup.capabilities(), shares);
     setup.follow(placement_.plan);
     if (!options_.repack) setup.is_matrix = shard::Setup().is_matrix;
   }
@@ -162,7 +163,8 @@ class DryRun {
     for (; options_.max_buffer != SIZE_MAX; placement_.batch /= 2) {
       const shard::Graph graph = schedule(placement_.batch).capture();
       const auto bytes_of = [](const shard::Node& node) {
-        return node.residence.home == shard::Home::compute && !node.tensor.view_src ? ggml_nbytes(&node.tensor) : 0;
+        return node.location.kind == shard::MemoryKind::compute && !node.tensor.view_src ? ggml_nbytes(&node.tensor)
+                                                                                         : 0;
       };
       const auto largest = std::max_element(graph.begin(), graph.end(), [&](const auto& one, const auto& other) {
         return bytes_of(one) < bytes_of(other);
@@ -193,7 +195,7 @@ Placement plan_placement(const ModelOptions& options) {
 shard::Snapshot plan_snapshot(const ModelOptions& options, uint32_t tokens) {
   ModelOptions widened = options;
   widened.batch = std::max(options.batch, tokens);
-  return DryRun::of(widened)->rehearse(tokens);
+  return DryRun::of(widened)->describe_step(tokens);
 }
 
 }  // namespace shardscope::runtime

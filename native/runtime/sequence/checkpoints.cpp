@@ -18,12 +18,10 @@ void Checkpoints::add(Checkpoint checkpoint) {
   kept_.push_back(std::move(checkpoint));
   while (has_too_many()) {
     // The one whose loss leaves the shortest stretch to read again.
-    const auto stretch = [&](size_t index) {
-      return kept_[index + 1].length - (index > 0 ? kept_[index - 1].length : 0);
-    };
+    const auto gap = [&](size_t index) { return kept_[index + 1].length - (index > 0 ? kept_[index - 1].length : 0); };
     size_t spare = 0;
     for (size_t index = 1; index + kAlwaysKept < kept_.size(); ++index) {
-      if (stretch(index) < stretch(spare)) spare = index;
+      if (gap(index) < gap(spare)) spare = index;
     }
     kept_.erase(kept_.begin() + std::ptrdiff_t(spare));
   }

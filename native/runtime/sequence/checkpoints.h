@@ -10,7 +10,7 @@ namespace shardscope::runtime {
 /// What it takes, besides cutting the KV caches, to bring a context back to an earlier length.
 struct Checkpoint {
   size_t length = 0;
-  State model;
+  RecurrentState model;
   Drafter::Saved drafter;
 
   size_t bytes() const { return model.size() + drafter.model.size() + drafter.carried.size(); }

@@ -16,7 +16,7 @@ namespace {
 bool has_window_before(llama_context* context, llama_pos position) {
   const llama_model* model = llama_get_model(context);
   const llama_pos window = llama_model_n_swa(model);
-  if (window == 0 || has_state(model)) return true;
+  if (window == 0 || has_recurrent_state(model)) return true;
   const llama_pos oldest = llama_memory_seq_pos_min(llama_get_memory(context), 0);
   return oldest >= 0 && oldest <= std::max(0, position - window + 1);
 }
@@ -31,10 +31,10 @@ bool is_token_of(const Model& model, llama_token token) {
 
 /// Spinning pays only if the host has work in each of the cards' layers. Between steps it would take a core from the
 /// thread that samples.
-shard::ThreadPool start_host_threads(const ModelOptions& options) {
+shard::CpuThreadPool start_host_threads(const ModelOptions& options) {
   const bool works_in_each_layer = (options.experts_on_host || options.kv_on_host) && !options.has_cpu_device();
-  return shard::start_thread_pool(ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU), options.threads,
-                                  works_in_each_layer ? shard::Idling::spin_briefly : shard::Idling::sleep);
+  return shard::start_cpu_thread_pool(ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU), options.threads,
+                                      works_in_each_layer ? shard::Idling::spin_briefly : shard::Idling::sleep);
 }
 
 }  // namespace
@@ -62,18 +62,18 @@ llama_context* Context::get() const {
   return context_.get();
 }
 
-void Context::decode(const Tokens& tokens, size_t outputs, Phase phase) {
+void Context::process(const Tokens& tokens, size_t outputs, Phase phase) {
   shard::Recording recording;
-  decode(tokens, outputs, phase, recording);
+  process(tokens, outputs, phase, recording);
 }
 
-void Context::decode(const Tokens& tokens, size_t outputs, Phase phase, shard::Recording& recording) {
+void Context::process(const Tokens& tokens, size_t outputs, Phase phase, shard::Recording& recording) {
   common_batch batch = batch_of(tokens, outputs);
   run(batch, phase, recording);
   with_drafter([&](Drafter& drafter) { drafter.follow(batch); });
 }
 
-void Context::decode(const Embeddings& tile, size_t begin, size_t end) {
+void Context::process(const Embeddings& tile, size_t begin, size_t end) {
   if (begin == 0) positions_.add_tile(length(), tile.rows, tile.span);
   const llama_pos start = positions_.of(length() - begin);
   const size_t width = tile.values.size() / tile.rows;
@@ -88,7 +88,7 @@ void Context::decode(const Embeddings& tile, size_t begin, size_t end) {
   const std::unique_ptr<llama_context, decltype(make_causal)> until_done(tile.is_causal ? nullptr : get(), make_causal);
   if (until_done) llama_set_causal_attn(get(), false);
   shard::Recording recording;
-  run(batch, Phase::prompt, recording);
+  run(batch, Phase::prefill, recording);
   with_drafter([&](Drafter& drafter) { drafter.follow(batch); });
 }
 
@@ -102,13 +102,13 @@ Tokens Context::draft(llama_token next, size_t most) {
   return draft;
 }
 
-void Context::try_out(const Tokens& tokens, const std::function<size_t()>& judge) {
+void Context::check_draft(const Tokens& tokens, const std::function<size_t()>& judge) {
   const size_t start = length();
-  const bool can_go_back = !has_state(model_->get()) || llama_n_rs_seq(get()) + 1 >= tokens.size();
+  const bool can_go_back = !has_recurrent_state(model_->get()) || llama_n_rs_seq(get()) + 1 >= tokens.size();
   const std::optional<Checkpoint> before = can_go_back ? std::nullopt : std::optional(make_checkpoint());
   common_batch batch = batch_of(tokens, tokens.size());
   shard::Recording recording;
-  run(batch, Phase::generation, recording);
+  run(batch, Phase::decode, recording);
 
   const size_t kept = judge();
   if (kept < tokens.size() && before && return_to(*before)) return;
@@ -127,7 +127,7 @@ std::vector<float> Context::logits() const {
 
 bool Context::needs_checkpoints() const {
   const llama_context* drafting = drafter_ ? drafter_->context() : nullptr;
-  return has_state(model_->get()) || (drafting && has_state(llama_get_model(drafting)));
+  return has_recurrent_state(model_->get()) || (drafting && has_recurrent_state(llama_get_model(drafting)));
 }
 
 size_t Context::truncate(size_t length) {
@@ -144,7 +144,8 @@ size_t Context::truncate(size_t length) {
 bool Context::remove(size_t begin, size_t end) {
   llama_memory_t memory = llama_get_memory(get());
   // A recurrent state would agree, and keep what it has absorbed of those tokens.
-  if (has_state(model_->get()) || drafter_ || positions_.has_tiles() || !llama_memory_can_shift(memory)) return false;
+  if (has_recurrent_state(model_->get()) || drafter_ || positions_.has_tiles() || !llama_memory_can_shift(memory))
+    return false;
   if (!llama_memory_seq_rm(memory, 0, llama_pos(begin), llama_pos(end))) return false;
   llama_memory_seq_add(memory, 0, llama_pos(end), -1, -llama_pos(end - begin));
   tokens_.erase(tokens_.begin() + std::ptrdiff_t(begin), tokens_.begin() + std::ptrdiff_t(end));
@@ -153,9 +154,9 @@ bool Context::remove(size_t begin, size_t end) {
 
 Context::Saved Context::save() const {
   const LoggedError error;
-  const size_t room = llama_state_get_size(get());
-  ggml_backend_buffer_ptr cache(ggml_backend_buft_alloc_buffer(ggml_backend_cpu_buffer_type(), room));
-  const size_t size = cache ? llama_state_get_data(get(), bytes_of(cache), room) : 0;
+  const size_t capacity = llama_state_get_size(get());
+  ggml_backend_buffer_ptr cache(ggml_backend_buft_alloc_buffer(ggml_backend_cpu_buffer_type(), capacity));
+  const size_t size = cache ? llama_state_get_data(get(), bytes_of(cache), capacity) : 0;
   if (size == 0) throw std::runtime_error("The cache could not be read: " + error.message() + ".");
   return {std::move(cache), size, tokens_, positions_};
 }
@@ -226,13 +227,13 @@ void Context::abandon(const std::string& cause) {
 }
 
 Checkpoint Context::make_checkpoint() const {
-  Checkpoint checkpoint{length(), copy_state(get())};
+  Checkpoint checkpoint{length(), save_state(get())};
   if (drafter_) checkpoint.drafter = drafter_->save();
   return checkpoint;
 }
 
 bool Context::return_to(const Checkpoint& checkpoint) {
-  return put_back_state(get(), checkpoint.model) && (!drafter_ || drafter_->restore(checkpoint.drafter)) &&
+  return restore_state(get(), checkpoint.model) && (!drafter_ || drafter_->restore(checkpoint.drafter)) &&
          cut(checkpoint.length);
 }
 

@@ -18,7 +18,7 @@
 namespace shardscope::runtime {
 
 /// A context remembers its latest step of each kind.
-enum class Phase { prompt, generation };
+enum class Phase { prefill, decode };
 
 /// One sequence of tokens, its cache, and the drafter that follows it. Use it from one thread at a time.
 class Context {
@@ -42,20 +42,20 @@ class Context {
 
   /// Appends at most a batch of tokens. The last `outputs` of them get logits, and it waits for those. A step
   /// without any may still be running, so that the devices of layer mode can work on several at once.
-  void decode(const Tokens& tokens, size_t outputs, Phase phase = Phase::prompt);
+  void process(const Tokens& tokens, size_t outputs, Phase phase = Phase::prefill);
 
   /// The same under the caller's recording, which must be the current one.
-  void decode(const Tokens& tokens, size_t outputs, Phase phase, shard::Recording& recording);
+  void process(const Tokens& tokens, size_t outputs, Phase phase, shard::Recording& recording);
 
   /// Appends at most a batch of a tile's rows. They must come in order, from the first.
-  void decode(const Embeddings& tile, size_t begin, size_t end);
+  void process(const Embeddings& tile, size_t begin, size_t end);
 
   /// The drafter's guess at what comes after `next`, if that were appended.
   Tokens draft(llama_token next, size_t most);
 
   /// Decodes tokens with logits for each, and keeps as many as `judge` returns on seeing them. A recurrent state
   /// without a copy per token can keep only all or none, which `length` then shows.
-  void try_out(const Tokens& tokens, const std::function<size_t()>& judge);
+  void check_draft(const Tokens& tokens, const std::function<size_t()>& judge);
 
   /// The logits of the latest step, a row per output.
   std::vector<float> logits() const;
@@ -73,11 +73,11 @@ class Context {
   Saved save() const;
   void restore(const Saved& saved);
 
-  const shard::Programs& latest_step(Phase phase = Phase::prompt) const { return steps_[int(phase)].programs; }
+  const shard::Programs& latest_step(Phase phase = Phase::prefill) const { return steps_[int(phase)].programs; }
   size_t latest_tokens(Phase phase) const { return steps_[int(phase)].tokens; }
 
   /// The latest step, if it reached the shard devices.
-  std::optional<shard::Snapshot> snapshot(Phase phase = Phase::prompt) const;
+  std::optional<shard::Snapshot> snapshot(Phase phase = Phase::prefill) const;
 
  private:
   /// Keeping it costs a pointer per program. It is described only on request.
@@ -99,7 +99,7 @@ class Context {
   void forget_after(size_t length);
 
   std::shared_ptr<Model> model_;
-  shard::ThreadPool host_threads_;  ///< For what stays on the host, of the model and of the drafter.
+  shard::CpuThreadPool host_threads_;  ///< For what stays on the host, of the model and of the drafter.
   llama_context_ptr context_;
   std::unique_ptr<Drafter> drafter_;
   Tokens tokens_;  ///< `LLAMA_TOKEN_NULL` for a row of embeddings.

@@ -24,7 +24,7 @@ bool begins_with(std::string_view text, std::string_view part) {
 
 }  // namespace
 
-bool Opening::impose(const std::vector<std::string>& pieces, float* logits) const {
+bool ReplyPrefix::impose(const std::vector<std::string>& pieces, float* logits) const {
   if (is_optional && !start.empty() && is_turned_down(pieces, logits)) return false;
   for (llama_token token = 0; token < llama_token(pieces.size()); ++token) {
     const std::string& piece = pieces[token];
@@ -33,7 +33,7 @@ bool Opening::impose(const std::vector<std::string>& pieces, float* logits) cons
   return true;
 }
 
-bool Opening::is_turned_down(const std::vector<std::string>& pieces, const float* logits) const {
+bool ReplyPrefix::is_turned_down(const std::vector<std::string>& pieces, const float* logits) const {
   float best_allowed = -INFINITY;
   float best_rival = -INFINITY;
   for (llama_token token = 0; token < llama_token(pieces.size()); ++token) {
@@ -46,14 +46,14 @@ bool Opening::is_turned_down(const std::vector<std::string>& pieces, const float
   return best_rival > best_allowed;
 }
 
-bool Opening::allows(llama_token token, std::string_view piece) const {
+bool ReplyPrefix::allows(llama_token token, std::string_view piece) const {
   if (!tokens.empty()) return token == tokens.front();
   if (piece.size() < start.size()) return !piece.empty() && begins_with(start, piece);
   const auto is_written = [&](const std::string& text) { return begins_with(piece.substr(start.size()), text); };
   return begins_with(piece, start) && std::none_of(avoided.begin(), avoided.end(), is_written);
 }
 
-void Opening::advance(std::string_view piece) {
+void ReplyPrefix::advance(std::string_view piece) {
   const std::string_view beyond = piece.substr(std::min(start.size(), piece.size()));
   start.erase(0, piece.size());
   if (!tokens.empty()) tokens.erase(tokens.begin());

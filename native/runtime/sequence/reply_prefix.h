@@ -9,7 +9,7 @@
 namespace shardscope::runtime {
 
 /// How a reply must begin, in bytes, which need not end where a token does.
-struct Opening {
+struct ReplyPrefix {
   std::string start;
   Tokens tokens;                     ///< If any, `start` begins with just these.
   std::vector<std::string> avoided;  ///< None of these may follow `start`.

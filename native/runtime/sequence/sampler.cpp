@@ -7,8 +7,8 @@
 
 namespace shardscope::runtime {
 
-Sampler::Sampler(const Model& model, const Sampling& sampling, const ChatTurn* turn) : opening_(sampling.opening) {
-  if (llama_vocab_eos(model.vocabulary().get()) == LLAMA_TOKEN_NULL) opening_.is_optional = false;
+Sampler::Sampler(const Model& model, const Sampling& sampling, const ChatTurn* turn) : prefix_(sampling.prefix) {
+  if (llama_vocab_eos(model.vocabulary().get()) == LLAMA_TOKEN_NULL) prefix_.is_optional = false;
   common_params_sampling params;
   params.temp = sampling.temperature;
   params.top_k = sampling.top_k;
@@ -27,7 +27,7 @@ Sampler::Sampler(const Model& model, const Sampling& sampling, const ChatTurn* t
 
 llama_token Sampler::sample(const Context& context, int index) {
   const Vocabulary& vocabulary = context.model().vocabulary();
-  if (!opening_.is_past() && !opening_.impose(vocabulary.pieces(), llama_get_logits_ith(context.get(), index))) {
+  if (!prefix_.is_past() && !prefix_.impose(vocabulary.pieces(), llama_get_logits_ith(context.get(), index))) {
     return llama_vocab_eos(vocabulary.get());
   }
   const llama_token token = common_sampler_sample(sampler_.get(), context.get(), index);
@@ -39,23 +39,23 @@ llama_token Sampler::sample(const Context& context, int index) {
         "Try another quantisation of it or an f32 cache, or download it again.");
   }
   common_sampler_accept(sampler_.get(), token, true);
-  if (!opening_.is_past()) opening_.advance(vocabulary.pieces()[token]);
+  if (!prefix_.is_past()) prefix_.advance(vocabulary.pieces()[token]);
   return token;
 }
 
-Sampled sample_after(Context& context, Sampler& sampler, const Tokens& unread, Phase phase, size_t most_drafted) {
+Sampled sample_after(Context& context, Sampler& sampler, const Tokens& pending, Phase phase, size_t most_drafted) {
   Sampled sampled;
-  if (unread.size() == 1) sampled.draft = context.draft(unread.front(), most_drafted);
+  if (pending.size() == 1) sampled.draft = context.draft(pending.front(), most_drafted);
   if (sampled.draft.empty()) {
-    context.decode(unread, 1, phase);
+    context.process(pending, 1, phase);
     sampled.tokens = {sampler.sample(context)};
     return sampled;
   }
 
-  Tokens tried = unread;
-  tried.insert(tried.end(), sampled.draft.begin(), sampled.draft.end());
+  Tokens checked = pending;
+  checked.insert(checked.end(), sampled.draft.begin(), sampled.draft.end());
   const llama_vocab* vocab = context.model().vocabulary().get();
-  context.try_out(tried, [&] {
+  context.check_draft(checked, [&] {
     for (size_t row = 0;; ++row) {
       const llama_token token = sampled.tokens.emplace_back(sampler.sample(context, int(row)));
       if (row == sampled.draft.size() || token != sampled.draft[row] || llama_vocab_is_eog(vocab, token))

@@ -18,7 +18,7 @@ struct Sampling {
   float min_p;
   float repeat_penalty;
   std::optional<uint32_t> seed;
-  Opening opening;
+  ReplyPrefix prefix;
 };
 
 /// Picks tokens for one reply.
@@ -32,7 +32,7 @@ class Sampler {
 
  private:
   std::shared_ptr<common_sampler> sampler_;
-  Opening opening_;
+  ReplyPrefix prefix_;
 };
 
 struct Sampled {
@@ -42,6 +42,6 @@ struct Sampled {
 
 /// Appends tokens and picks what follows. After a single one, a draft of up to `most_drafted` is checked in the same
 /// step. Every token is sampled from the model's own logits, so a draft changes only how many a step gives.
-Sampled sample_after(Context& context, Sampler& sampler, const Tokens& unread, Phase phase, size_t most_drafted);
+Sampled sample_after(Context& context, Sampler& sampler, const Tokens& pending, Phase phase, size_t most_drafted);
 
 }  // namespace shardscope::runtime

@@ -14,11 +14,11 @@ namespace {
 constexpr uint32_t kDflashBatch = 64;
 
 /// llama.cpp's lookup passes over a match that overlaps the end of the text, as in a row of dashes or zeros.
-Tokens continue_cycle(const Tokens& read, llama_token last, size_t most) {
+Tokens continue_cycle(const Tokens& history, llama_token last, size_t most) {
   constexpr size_t kLongestCycle = 6;
   constexpr size_t kEvidence = 2 * kLongestCycle;
-  if (read.size() < kEvidence) return {};
-  Tokens text(read.end() - kEvidence + 1, read.end());
+  if (history.size() < kEvidence) return {};
+  Tokens text(history.end() - kEvidence + 1, history.end());
   text.push_back(last);
   for (size_t period = 1; period <= kLongestCycle; ++period) {
     if (!std::equal(text.begin() + std::ptrdiff_t(period), text.end(), text.begin())) continue;
@@ -29,16 +29,16 @@ Tokens continue_cycle(const Tokens& read, llama_token last, size_t most) {
 }
 
 /// The longer the end of the text that has been there before, the further what followed it is trusted.
-Tokens look_up(const Tokens& read, llama_token last, size_t most) {
+Tokens look_up(const Tokens& history, llama_token last, size_t most) {
   constexpr std::pair<size_t, size_t> kReaches[] = {{12, SIZE_MAX}, {6, 7}, {4, 3}};
   for (const auto& [matched, reach] : kReaches) {
     const size_t length = std::min(reach, most);
     // It gives nothing that is shorter than the match.
-    Tokens draft = common_ngram_simple_draft({uint16_t(matched), uint16_t(std::max(matched, length))}, read, last);
+    Tokens draft = common_ngram_simple_draft({uint16_t(matched), uint16_t(std::max(matched, length))}, history, last);
     draft.resize(std::min(draft.size(), length));
     if (!draft.empty()) return draft;
   }
-  return continue_cycle(read, last, most);
+  return continue_cycle(history, last, most);
 }
 
 llama_context_params drafter_params(const Weights& weights, const ModelOptions& options, llama_context* target) {
@@ -63,8 +63,8 @@ Drafter::Drafter(const Weights& weights, const ModelOptions& options, llama_cont
   if (options.draft.kind == Draft::Kind::ngram) return;
   const LoggedError error;
   context_.reset(llama_init_from_model(weights.drafting_model(), drafter_params(weights, options, target)));
-  if (!context_) throw Misfit("The drafter's context could not be made: " + error.message() + ".");
-  if (!llama_get_memory(context())) throw Misfit("The draft model is not one that continues text.");
+  if (!context_) throw UnusableDrafter("The drafter's context could not be made: " + error.message() + ".");
+  if (!llama_get_memory(context())) throw UnusableDrafter("The draft model is not one that continues text.");
 
   common_params_speculative params;
   params.types = {speculative_type(options.draft)};
@@ -78,21 +78,21 @@ Drafter::Drafter(const Weights& weights, const ModelOptions& options, llama_cont
 
 void Drafter::follow(const common_batch& batch) {
   if (!context_ || lost_at_) return;
-  const bool is_readable = std::all_of(batch.tokens.begin(), batch.tokens.end(),
-                                       [&](const common_batch::token& token) { return can_read(token.id); });
-  if (!is_readable || !common_speculative_process(speculative_.get(), batch)) lost_at_ = batch.tokens.front().pos[0];
+  const bool knows_all = std::all_of(batch.tokens.begin(), batch.tokens.end(),
+                                     [&](const common_batch::token& token) { return knows(token.id); });
+  if (!knows_all || !common_speculative_process(speculative_.get(), batch)) lost_at_ = batch.tokens.front().pos[0];
 }
 
-Tokens Drafter::propose(const Tokens& read, llama_token last, llama_pos position, size_t most) {
-  if (!context_) return look_up(read, last, most);
-  if (lost_at_ || !can_read(last)) return {};
+Tokens Drafter::propose(const Tokens& history, llama_token last, llama_pos position, size_t most) {
+  if (!context_) return look_up(history, last, most);
+  if (lost_at_ || !knows(last)) return {};
 
-  const State before = copy_state(context());
+  const RecurrentState before = save_state(context());
   Tokens draft;
-  common_speculative_get_draft_params(speculative_.get(), 0) = {true, int32_t(most), position, last, &read, &draft};
+  common_speculative_get_draft_params(speculative_.get(), 0) = {true, int32_t(most), position, last, &history, &draft};
   common_speculative_draft(speculative_.get());
   // It reads its guesses as it makes them. Those that the model keeps, it will be shown again.
-  if (!put_back_state(context(), before) || !cut(position)) lose_track();
+  if (!restore_state(context(), before) || !cut(position)) lose_track();
   return draft;
 }
 
@@ -104,7 +104,7 @@ bool Drafter::cut(llama_pos position) {
 
 Drafter::Saved Drafter::save() const {
   if (!context_) return {};
-  Saved saved{copy_state(context())};
+  Saved saved{save_state(context())};
   common_speculative_get_state(speculative_.get(), 0, saved.carried);
   return saved;
 }
@@ -112,11 +112,11 @@ Drafter::Saved Drafter::save() const {
 bool Drafter::restore(const Saved& saved) {
   if (!context_) return true;
   common_speculative_set_state(speculative_.get(), 0, saved.carried);
-  return put_back_state(context(), saved.model);
+  return restore_state(context(), saved.model);
 }
 
 /// Models of one family pad their vocabularies differently.
-bool Drafter::can_read(llama_token token) const {
+bool Drafter::knows(llama_token token) const {
   return token < llama_vocab_n_tokens(llama_model_get_vocab(llama_get_model(context())));
 }
 

@@ -18,11 +18,11 @@ class Drafter {
  public:
   /// The drafter's part of a checkpoint.
   struct Saved {
-    State model;    ///< Of the draft model.
-    State carried;  ///< What a drafter carries from one step to the next.
+    RecurrentState model;    ///< Of the draft model.
+    RecurrentState carried;  ///< What a drafter carries from one step to the next.
   };
 
-  /// For DFlash and prediction heads, this adds what they read to the target's graph. Throws a `Misfit`.
+  /// For DFlash and prediction heads, this adds what they read to the target's graph. Throws a `UnusableDrafter`.
   Drafter(const Weights& weights, const ModelOptions& options, llama_context* target);
 
   /// Null for n-gram lookup.
@@ -31,8 +31,8 @@ class Drafter {
   /// The target must have decoded these tokens last, and perhaps some more after them.
   void follow(const common_batch& batch);
 
-  /// What may come after `last`, which is about to follow `read` at this position.
-  Tokens propose(const Tokens& read, llama_token last, llama_pos position, size_t most);
+  /// What may come after `last`, which is about to follow `history` at this position.
+  Tokens propose(const Tokens& history, llama_token last, llama_pos position, size_t most);
 
   /// False if it takes a checkpoint to get there.
   bool cut(llama_pos position);
@@ -44,7 +44,7 @@ class Drafter {
   void lose_track() { lost_at_ = 0; }
 
  private:
-  bool can_read(llama_token token) const;
+  bool knows(llama_token token) const;
 
   llama_context_ptr context_;
   std::shared_ptr<common_speculative> speculative_;

@@ -68,7 +68,7 @@ class Contents {
 
   gguf_context_ptr add_part(const std::string& path) {
     gguf_context_ptr header(gguf_init_from_file(path.c_str(), {true, nullptr}));
-    if (!header) throw Misfit(path + " cannot be read as a GGUF file.");
+    if (!header) throw UnusableDrafter(path + " cannot be read as a GGUF file.");
     for (int64_t index = 0; index < gguf_get_n_tensors(header.get()); ++index) {
       tensors_.emplace_back(gguf_get_tensor_name(header.get(), index));
     }
@@ -79,13 +79,14 @@ class Contents {
 };
 
 Draft::Kind identify_heads(const Contents& contents) {
-  if (!contents.has_prediction_heads()) throw Misfit("This model has no multi-token prediction heads.");
+  if (!contents.has_prediction_heads()) throw UnusableDrafter("This model has no multi-token prediction heads.");
   if (!runs_prediction_heads(contents.architecture)) {
-    throw Misfit("llama.cpp cannot run the multi-token prediction heads of " + contents.architecture + " models.");
+    throw UnusableDrafter("llama.cpp cannot run the multi-token prediction heads of " + contents.architecture +
+                          " models.");
   }
   if (contents.prediction_layers > 1 && !runs_several_prediction_layers(contents.architecture)) {
-    throw Misfit("The prediction heads have " + std::to_string(contents.prediction_layers) +
-                 " layers, and llama.cpp can run only one for " + contents.architecture + " models.");
+    throw UnusableDrafter("The prediction heads have " + std::to_string(contents.prediction_layers) +
+                          " layers, and llama.cpp can run only one for " + contents.architecture + " models.");
   }
   return Draft::Kind::mtp;
 }
@@ -93,7 +94,8 @@ Draft::Kind identify_heads(const Contents& contents) {
 Draft::Kind identify_file(const Contents& contents) {
   const bool is_dflash_variant = contents.has_tensor("markov_w1") || contents.has_tensor("lilicorr");
   if (is_dflash_variant || contents.architecture == "eagle3" || contents.architecture == "gemma4-assistant") {
-    throw Misfit("This kind of drafter is not supported, only draft models, prediction heads, DFlash and DFlash2.");
+    throw UnusableDrafter(
+        "This kind of drafter is not supported, only draft models, prediction heads, DFlash and DFlash2.");
   }
   if (contents.architecture == "dflash") {
     return contents.has_tensor("selector_hidden") ? Draft::Kind::dflash2 : Draft::Kind::dflash;
@@ -121,24 +123,24 @@ int count_tokens(const llama_model* model) {
 
 void require_equal(const std::string& quantity, int of_drafter, int of_model) {
   if (of_drafter == of_model) return;
-  throw Misfit("The drafter was made for another model: its " + quantity + " is " + std::to_string(of_drafter) +
-               ", and this model's is " + std::to_string(of_model) + ".");
+  throw UnusableDrafter("The drafter was made for another model: its " + quantity + " is " +
+                        std::to_string(of_drafter) + ", and this model's is " + std::to_string(of_model) + ".");
 }
 
 void check_draft_model(const llama_model* model, const llama_model* drafter) {
   if (llama_model_has_encoder(drafter) || llama_model_is_diffusion(drafter) ||
       llama_vocab_type(llama_model_get_vocab(drafter)) == LLAMA_VOCAB_TYPE_NONE) {
-    throw Misfit("The draft model is not one that continues text.");
+    throw UnusableDrafter("The draft model is not one that continues text.");
   }
   if (!common_speculative_are_compatible(model, drafter)) {
-    throw Misfit("The draft model has another vocabulary than this model.");
+    throw UnusableDrafter("The draft model has another vocabulary than this model.");
   }
 }
 
 void check_heads(const llama_model* model, const llama_model* heads) {
-  if (llama_model_n_layer_nextn(heads) == 0) throw Misfit("This model has no multi-token prediction heads.");
+  if (llama_model_n_layer_nextn(heads) == 0) throw UnusableDrafter("This model has no multi-token prediction heads.");
   if (architecture_of(heads) != architecture_of(model)) {
-    throw Misfit("The prediction heads are for " + architecture_of(heads) + " models, and this is not one.");
+    throw UnusableDrafter("The prediction heads are for " + architecture_of(heads) + " models, and this is not one.");
   }
   require_equal("width", llama_model_n_embd_out(heads), llama_model_n_embd_out(model));
   require_equal("vocabulary", count_tokens(heads), count_tokens(model));
@@ -146,26 +148,27 @@ void check_heads(const llama_model* model, const llama_model* heads) {
 
 void check_dflash(const llama_model* model, const llama_model* drafter) {
   if (!shows_layer_inputs(architecture_of(model))) {
-    throw Misfit("DFlash reads the model's layers, which llama.cpp cannot show for " + architecture_of(model) + ".");
+    throw UnusableDrafter("DFlash reads the model's layers, which llama.cpp cannot show for " + architecture_of(model) +
+                          ".");
   }
   require_equal("width", llama_model_n_embd(drafter), llama_model_n_embd(model));
   require_equal("vocabulary", count_tokens(drafter), count_tokens(model));
   const int32_t* first = llama_model_target_layer_ids(drafter);
   const std::vector<int32_t> layers(first, first + llama_model_target_layer_ids_n(drafter));
   if (layers.empty() || llama_vocab_mask(llama_model_get_vocab(drafter)) == LLAMA_TOKEN_NULL) {
-    throw Misfit("The drafter's file names no layers to read, or no mask token.");
+    throw UnusableDrafter("The drafter's file names no layers to read, or no mask token.");
   }
   for (const int32_t layer : layers) {
     if (layer >= 0 && layer < llama_model_n_layer(model)) continue;
-    throw Misfit("The drafter was made for another model: it reads layer " + std::to_string(layer) +
-                 ", and this model has " + std::to_string(llama_model_n_layer(model)) + ".");
+    throw UnusableDrafter("The drafter was made for another model: it reads layer " + std::to_string(layer) +
+                          ", and this model has " + std::to_string(llama_model_n_layer(model)) + ".");
   }
 }
 
 size_t worthwhile_draft(const Draft& draft, const llama_model* model) {
   // Heads and draft models take a step per token, and stray sooner. A recurrent state is kept once per drafted token.
   if (draft.kind == Draft::Kind::mtp) return 3;
-  if (draft.kind == Draft::Kind::model || has_state(model)) return 7;
+  if (draft.kind == Draft::Kind::model || has_recurrent_state(model)) return 7;
   // From a step of 64 tokens on, the CPU has a much faster kernel for attention.
   return draft.is_dflash() ? 15 : 63;
 }
@@ -183,15 +186,15 @@ Draft::Kind identify_draft(const ModelOptions& options) {
   return options.draft.kind == Draft::Kind::mtp ? identify_heads(Contents(options.path)) : options.draft.kind;
 }
 
-Draft fit_draft(const ModelOptions& options, const Weights& weights) {
+Draft configure_draft(const ModelOptions& options, const Weights& weights) {
   const llama_model* model = weights.model.get();
   Draft draft = options.draft;
   if (draft.kind == Draft::Kind::off) return draft;
-  if (draft.is_default && has_state(model)) {
+  if (draft.is_default && has_recurrent_state(model)) {
     return Draft::off(
         "Drafts cost a model with recurrent layers extra memory or time. Set draft to ngram to try them.");
   }
-  if (!weights.drafter_failure.empty()) throw Misfit(weights.drafter_failure);
+  if (!weights.drafter_failure.empty()) throw UnusableDrafter(weights.drafter_failure);
   if (draft.kind == Draft::Kind::model) check_draft_model(model, weights.drafting_model());
   if (draft.kind == Draft::Kind::mtp) check_heads(model, weights.drafting_model());
   if (draft.is_dflash()) check_dflash(model, weights.drafting_model());

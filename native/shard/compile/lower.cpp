@@ -34,9 +34,9 @@ class Lowering {
     program_.shards.resize(graph_.size());
     program_.members.resize(setup_.devices());
     for (current_ = 0; current_ < graph_.size(); ++current_) {
-      if (graph_[current_].residence.home == Home::host) continue;
-      const Room* room = Room::of(graph_[current_].tensor);
-      if (room && room->pattern != pattern(current_))
+      if (graph_[current_].location.kind == MemoryKind::host) continue;
+      const ResultSize* sized = ResultSize::of(graph_[current_].tensor);
+      if (sized && sized->pattern != pattern(current_))
         throw Error(describe_current() + " was given room for another split");
       program_.shards[current_] = maker_.own(current_);
       if (graph_[current_].runs) {
@@ -45,7 +45,7 @@ class Lowering {
         lower_view();
       }
     }
-    close_stretch();
+    close_segment();
     for (MemberGraph& member : program_.members) member.finish();
     collect_results();
   }
@@ -129,13 +129,14 @@ class Lowering {
     std::memcpy(shard.op_params, node.tensor.op_params, sizeof shard.op_params);
     shard.flags = GGML_TENSOR_FLAG_COMPUTE | (node.escapes ? GGML_TENSOR_FLAG_OUTPUT : 0);
     program_.members[device].add(&shard, current_, int(node.users.size()));
-    if (node.runs) stretch_end_ = current_ + 1;
+    if (node.runs) segment_end_ = current_ + 1;
   }
 
   /// Brings a source to the state that the current node needs. Returns the copy, if that takes one.
   std::optional<Shards> bring(int source, const State& need, bool rebases) {
     const Node& node = graph_[source];
-    if (node.residence.home == Home::host) throw Error(describe_current() + " reads memory that is not on its devices");
+    if (node.location.kind == MemoryKind::host)
+      throw Error(describe_current() + " reads memory that is not on its devices");
     if (decision(source).settled().is_partial() && !need.is_partial()) reduce(node.root);
 
     if (!decision(source).is_detached && pattern(source) == need.pattern && !rebases) return std::nullopt;
@@ -151,7 +152,7 @@ class Lowering {
   Shards gathered(int root) { return converted(root, program_.shards[root], Pattern(), std::nullopt); }
 
   Shards converted(int index, const Shards& from, const Pattern& need, std::optional<Pattern> rebase) {
-    if (graph_[index].residence.is_repacked) throw Error(describe_current() + " needs a copy of a repacked matrix");
+    if (graph_[index].location.is_repacked) throw Error(describe_current() + " needs a copy of a repacked matrix");
     Shards to = maker_.in_scratch(index, need, next_slot_++);
     if (pattern(index).is_whole() && !rebase && slice_on_devices(from, to, need)) return to;
     const bool gathers = !covers(pattern(index), need);
@@ -167,7 +168,7 @@ class Lowering {
     for (int device = 0; device < setup_.devices(); ++device) {
       for (ggml_tensor* copy : (*copies)[device]) program_.members[device].add(copy, current_, 1);
     }
-    stretch_end_ = current_;
+    segment_end_ = current_;
     return true;
   }
 
@@ -180,19 +181,19 @@ class Lowering {
     add(AllReduce{root, user, program_.shards[root], name + " needs the sum of the devices' summands"});
   }
 
-  void add(Step exchange) {
-    close_stretch();
-    program_.steps.push_back(std::move(exchange));
+  void add(Instruction exchange) {
+    close_segment();
+    program_.instructions.push_back(std::move(exchange));
   }
 
-  void close_stretch() {
-    if (stretch_end_ == kNoNode) return;
-    Compute compute{{}, std::exchange(stretch_end_, kNoNode), new_graph_uid(setup_.devices())};
+  void close_segment() {
+    if (segment_end_ == kNoNode) return;
+    Segment segment{{}, std::exchange(segment_end_, kNoNode), new_graph_uid(setup_.devices())};
     for (int device = 0; device < setup_.devices(); ++device) {
       const int end = program_.members[device].size();
-      compute.ranges.emplace_back(std::exchange(starts_[device], end), end);
+      segment.ranges.emplace_back(std::exchange(starts_[device], end), end);
     }
-    program_.steps.emplace_back(std::move(compute));
+    program_.instructions.emplace_back(std::move(segment));
   }
 
   void collect_results() {
@@ -224,7 +225,7 @@ class Lowering {
   int current_ = 0;
   size_t next_slot_ = 0;
   std::vector<int> starts_;    ///< Of each device's open stretch.
-  int stretch_end_ = kNoNode;  ///< Past the open stretch's last operation, if it has one.
+  int segment_end_ = kNoNode;  ///< Past the open stretch's last operation, if it has one.
   std::vector<bool> is_reduced_;
 };
 
@@ -233,7 +234,7 @@ class Lowering {
 std::shared_ptr<Program> compile(Graph graph, const Setup& setup, Scratch& scratch) {
   auto program = std::make_shared<Program>(std::move(graph));
   program->memory = &scratch.memory();
-  program->decisions = derive(program->graph, setup.abilities());
+  program->decisions = derive(program->graph, setup.capabilities());
   Lowering lowering(*program, setup, scratch);
   try {
     lowering.run();

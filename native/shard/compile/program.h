@@ -19,7 +19,7 @@ using Shards = std::vector<ggml_tensor*>;
 struct Program;
 
 /// Each device runs the next stretch of its own graph.
-struct Compute {
+struct Segment {
   std::vector<std::pair<int, int>> ranges;
   int end_node;        ///< The nodes before this one have then been computed.
   uint64_t first_uid;  ///< Each device has its own, since two may be one worker.
@@ -53,7 +53,7 @@ struct Convert {
   std::optional<Pattern> rebase;
 };
 
-using Step = std::variant<Compute, AllReduce, Convert>;
+using Instruction = std::variant<Segment, AllReduce, Convert>;
 
 /// One graph, compiled: all that the executor runs, the tests check and the inspector shows. It refers to nothing of
 /// llama.cpp's, and does not change.
@@ -63,15 +63,15 @@ struct Program {
   Graph graph;
   std::vector<Decision> decisions;  ///< By node.
   std::vector<Shards> shards;       ///< By node; none for a host node or a detached view.
-  std::vector<Step> steps;
+  std::vector<Instruction> instructions;
   std::vector<MemberGraph> members;
 
   /// The last root at each compute address, whose state a later graph or the host may need.
   std::vector<std::pair<int, State>> results;
 
-  std::set<Inbox*> inboxes;        ///< Of the compute memory that it uses.
-  const Memory* memory = nullptr;  ///< Tells which device the program is for.
-  TensorPool tensors;              ///< All but the shards of weights and caches, which are their storage's.
+  std::set<StagingBuffer*> staging_buffers;  ///< Of the compute memory that it uses.
+  const Memory* memory = nullptr;            ///< Tells which device the program is for.
+  TensorPool tensors;                        ///< All but the shards of weights and caches, which are their storage's.
   std::set<Scratch::Slot> scratch;
 };
 

@@ -21,8 +21,8 @@ std::vector<std::pair<ShardLayout, ShardLayout>> slice_copies(const ggml_tensor&
     return ShardLayout{{length, elements / period, 1, 1}, {size, pitch * size, plane, plane}, begin * size};
   };
   std::vector<std::pair<ShardLayout, ShardLayout>> copies;
-  need.for_each_run(0, period, [&](int64_t begin, int64_t end, Owner owner) {
-    if (!holds(owner, device)) return;
+  need.for_each_run(0, period, [&](int64_t begin, int64_t end, DeviceMask mask) {
+    if (!holds(mask, device)) return;
     copies.emplace_back(layout(begin, end - begin, period),
                         layout(need.held_before(device, begin), end - begin, need.held_before(device, period)));
   });
@@ -35,7 +35,7 @@ Shards ShardMaker::own(int index) {
   const Node& node = program_.graph[index];
   if (program_.decisions[index].is_detached) return {};
   Storage* storage = node.root == index ? &Storage::of(node.tensor) : nullptr;
-  if (Inbox* inbox = storage ? storage->inbox() : nullptr) program_.inboxes.insert(inbox);
+  if (StagingBuffer* staging = storage ? storage->staging() : nullptr) program_.staging_buffers.insert(staging);
 
   Shards shards(setup_.devices());
   if (std::vector<ggml_tensor>* lasting = storage ? storage->lasting_shards(node.tensor) : nullptr) {
@@ -92,8 +92,8 @@ std::optional<std::vector<Shards>> ShardMaker::slice(const Shards& from, const S
 
 ShardLayout ShardMaker::layout_of(int index, int device) const {
   const Node& node = program_.graph[index];
-  const int twin = program_.decisions[index].twin;
-  if (twin != index) return ShardLayout::of(*program_.shards[twin][device]);
+  const int representative = program_.decisions[index].representative;
+  if (representative != index) return ShardLayout::of(*program_.shards[representative][device]);
   const Pattern& root_pattern = program_.decisions[node.root].state.pattern;
   return (node.root == index ? root_layout : view_layout)(node.tensor, root_pattern, device);
 }

@@ -37,16 +37,16 @@ bool Setup::has_only_cpus() const {
   return std::all_of(members.begin(), members.end(), std::mem_fn(&Member::is_cpu));
 }
 
-Abilities Setup::abilities() const {
+Capabilities Setup::capabilities() const {
   // CUDA's alignments are the strictest. Using them on every backend lets CPU shards test the plans that cards get.
-  Abilities abilities{devices(), nullptr, cuda::alignments()};
+  Capabilities capabilities{devices(), nullptr, cuda::alignments()};
   // The CPU's kernels take any shape, and asking would only slow every compilation.
-  if (has_only_cpus()) return abilities;
-  abilities.accepts = [all = members](int device, const ggml_tensor& part, const ggml_tensor& whole) {
+  if (has_only_cpus()) return capabilities;
+  capabilities.accepts = [all = members](int device, const ggml_tensor& part, const ggml_tensor& whole) {
     return ggml_backend_dev_supports_op(all[device].device, &part) &&
            all[device].allocation_size(part) <= all[device].allocation_size(whole);
   };
-  return abilities;
+  return capabilities;
 }
 
 }  // namespace shardscope::shard

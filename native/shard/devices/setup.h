@@ -14,7 +14,7 @@
 namespace shardscope::shard {
 
 /// A tensor's memory may not be reused before a later node has run.
-struct Hold {
+struct AllocationDependency {
   ggml_tensor* tensor;
   ggml_tensor* until;
 };
@@ -45,7 +45,7 @@ struct Setup {
   std::chrono::milliseconds stall_timeout = std::chrono::minutes(5);
 
   /// Told of each part of a graph that the scheduler gives to the device.
-  std::function<void(const ggml_cgraph&, const std::vector<Hold>&)> on_scheduled;
+  std::function<void(const ggml_cgraph&, const std::vector<AllocationDependency>&)> on_scheduled;
 
   void follow(const Plan& plan);
 
@@ -59,7 +59,7 @@ struct Setup {
   /// Where inputs wait for the devices: pinned memory, if any of them offers it.
   ggml_backend_buffer_type_t staging_memory() const;
 
-  Abilities abilities() const;
+  Capabilities capabilities() const;
 };
 
 }  // namespace shardscope::shard

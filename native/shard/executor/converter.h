@@ -13,7 +13,7 @@ class Converter {
   explicit Converter(int devices) : lanes_(devices) {}
 
   /// Every device calls it at the same step, with its own work finished.
-  void convert(const Program& program, const Convert& step, int device, const Crew::Meet& meet);
+  void convert(const Program& program, const Convert& instruction, int device, const Barrier& barrier);
 
  private:
   struct Lane {

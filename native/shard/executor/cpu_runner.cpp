@@ -7,40 +7,41 @@
 
 namespace shardscope::shard {
 
-CpuStep::CpuStep(const Program& program, Team& team) : program_(program), team_(team), shards_(team.backends.size()) {
+CpuRunner::CpuRunner(const Program& program, DeviceGroup& group)
+    : program_(program), group_(group), shards_(group.backends.size()) {
   for (int device = 0; device < int(shards_.size()); ++device) {
-    for (const Step& step : program.steps) add_step(step, device);
+    for (const Instruction& instruction : program.instructions) add_instruction(instruction, device);
   }
 }
 
-void CpuStep::run(int device, const Crew::Meet& meet) {
+void CpuRunner::run(int device, const Barrier& barrier) {
   Shard& shard = shards_[device];
-  shard.meet = &meet;
-  team_.backends[device].start(program_.members[device].view(shard.nodes));
+  shard.barrier = &barrier;
+  group_.backends[device].start(program_.members[device].view(shard.nodes));
   if (shard.failure) std::rethrow_exception(std::exchange(shard.failure, nullptr));
 }
 
-void CpuStep::add_step(const Step& step, int device) {
-  if (const auto* stretch = std::get_if<Compute>(&step)) {
-    const ggml_cgraph graph = stretch->graph(program_, device);
+void CpuRunner::add_instruction(const Instruction& instruction, int device) {
+  if (const auto* segment = std::get_if<Segment>(&instruction)) {
+    const ggml_cgraph graph = segment->graph(program_, device);
     shards_[device].nodes.insert(shards_[device].nodes.end(), graph.nodes, graph.nodes + graph.n_nodes);
-  } else if (const auto* reduce = std::get_if<AllReduce>(&step)) {
+  } else if (const auto* reduce = std::get_if<AllReduce>(&instruction)) {
     const Range own = Range{0, reduce->count()}.part(device, int(shards_.size()));
-    add_meeting(device, [](const Crew::Meet& meet) { meet(); });
+    add_synchronized(device, [](const Barrier& barrier) { barrier.wait(); });
     std::vector<void*> summands;
     for (const ggml_tensor* shard : reduce->shards) summands.push_back(shard->data);
     add_call(device, [summands, own](int thread, int threads) {
       sum_in_place(GGML_TYPE_F32, summands, own.part(thread, threads));
     });
-    add_meeting(device, [](const Crew::Meet& meet) { meet(); });
+    add_synchronized(device, [](const Barrier& barrier) { barrier.wait(); });
   } else {
-    add_meeting(device, [this, &step, device](const Crew::Meet& meet) {
-      team_.converter.convert(program_, std::get<Convert>(step), device, meet);
+    add_synchronized(device, [this, &instruction, device](const Barrier& barrier) {
+      group_.converter.convert(program_, std::get<Convert>(instruction), device, barrier);
     });
   }
 }
 
-void CpuStep::add_call(int device, Work work) {
+void CpuRunner::add_call(int device, Work work) {
   Shard& shard = shards_[device];
   Call& call = shard.calls.emplace_back(Call{{}, std::move(work)});
   const ggml_custom_op_params params{
@@ -54,15 +55,15 @@ void CpuStep::add_call(int device, Work work) {
   shard.nodes.push_back(ggml_set_name(&call.node, "exchange"));
 }
 
-void CpuStep::add_meeting(int device, std::function<void(const Crew::Meet&)> work) {
+void CpuRunner::add_synchronized(int device, std::function<void(const Barrier&)> work) {
   add_call(device, [this, device, work = std::move(work)](int thread, int /*threads*/) {
     if (thread != 0) return;
     try {
-      work(*shards_[device].meet);
+      work(*shards_[device].barrier);
     } catch (...) {
       // It cannot pass through ggml, which is C.
       shards_[device].failure = std::current_exception();
-      team_.backends[device].interrupt();
+      group_.backends[device].interrupt();
     }
   });
 }

@@ -11,12 +11,12 @@ namespace shardscope::shard {
 
 /// A program for CPU shards alone. Each runs it as one graph, in which the exchanges are nodes: its threads start
 /// once per step, and all of them take part in a sum.
-class CpuStep {
+class CpuRunner {
  public:
-  CpuStep(const Program& program, Team& team);
+  CpuRunner(const Program& program, DeviceGroup& group);
 
   /// Every device calls it, on its own thread.
-  void run(int device, const Crew::Meet& meet);
+  void run(int device, const Barrier& barrier);
 
  private:
   using Work = std::function<void(int thread, int threads)>;
@@ -29,18 +29,18 @@ class CpuStep {
   struct Shard {
     std::vector<ggml_tensor*> nodes;
     std::deque<Call> calls;
-    const Crew::Meet* meet = nullptr;
+    const Barrier* barrier = nullptr;
     std::exception_ptr failure;
   };
 
-  void add_step(const Step& step, int device);
+  void add_instruction(const Instruction& instruction, int device);
   void add_call(int device, Work work);
 
   /// For work that meets the other shards, and so is for one thread and may throw.
-  void add_meeting(int device, std::function<void(const Crew::Meet&)> work);
+  void add_synchronized(int device, std::function<void(const Barrier&)> work);
 
   const Program& program_;
-  Team& team_;
+  DeviceGroup& group_;
   std::vector<Shard> shards_;
 };
 

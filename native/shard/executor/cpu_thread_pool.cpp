@@ -4,7 +4,8 @@
 
 namespace shardscope::shard {
 
-ThreadPool start_thread_pool(ggml_backend_dev_t cpu, int threads, Idling idling, const std::vector<int>& processors) {
+CpuThreadPool start_cpu_thread_pool(ggml_backend_dev_t cpu, int threads, Idling idling,
+                                    const std::vector<int>& processors) {
   ggml_threadpool_params params = ggml_threadpool_params_default(threads);
   params.poll = idling == Idling::sleep ? 0 : 1;
   // A paused pool binds the thread that first uses it, and not the one that makes it.

@@ -8,7 +8,7 @@
 
 namespace shardscope::shard {
 
-using ThreadPool = std::shared_ptr<ggml_threadpool>;
+using CpuThreadPool = std::shared_ptr<ggml_threadpool>;
 
 /// What a pool's threads do after a graph.
 enum class Idling {
@@ -18,7 +18,7 @@ enum class Idling {
 
 /// Threads for the CPU backend, which would otherwise start new ones for every graph. They keep to `processors`, if
 /// any are given, and so does the thread that first computes with them.
-ThreadPool start_thread_pool(ggml_backend_dev_t cpu, int threads, Idling idling,
-                             const std::vector<int>& processors = {});
+CpuThreadPool start_cpu_thread_pool(ggml_backend_dev_t cpu, int threads, Idling idling,
+                                    const std::vector<int>& processors = {});
 
 }  // namespace shardscope::shard

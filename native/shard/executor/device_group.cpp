@@ -11,16 +11,16 @@ constexpr size_t kMostStagedBytes = size_t{32} << 20;
 
 }  // namespace
 
-Team::Team(const Setup& setup) : converter(setup.devices()) {
+DeviceGroup::DeviceGroup(const Setup& setup) : converter(setup.devices()) {
   for (const Member& member : setup.members) backends.emplace_back(member, setup);
   reducer = make_reducer(setup, backends);
 }
 
-void Team::download(const std::vector<Download>& pieces) {
+void DeviceGroup::download(const std::vector<Download>& pieces) {
   const auto is_direct = [](const Download& piece) {
     return piece.size > kMostStagedBytes || ggml_backend_buffer_is_host(piece.shard.buffer);
   };
-  if (std::all_of(pieces.begin(), pieces.end(), is_direct)) return download_in_turn(pieces);
+  if (std::all_of(pieces.begin(), pieces.end(), is_direct)) return download_sequentially(pieces);
 
   std::vector<const char*> staged;
   staged.reserve(pieces.size());

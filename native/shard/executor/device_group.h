@@ -12,8 +12,8 @@
 namespace shardscope::shard {
 
 /// What the devices work with, whichever way a program is run.
-struct Team {
-  explicit Team(const Setup& setup);
+struct DeviceGroup {
+  explicit DeviceGroup(const Setup& setup);
 
   /// Starts a device's copy of an input.
   void fetch(const Upload& upload, int device) {

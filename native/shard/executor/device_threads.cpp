@@ -18,16 +18,16 @@ struct Abandoned {};
 
 }  // namespace
 
-struct Crew::Shared {
-  explicit Shared(int devices) : everyone(only(devices) - 1) {}
+struct DeviceThreads::Shared {
+  explicit Shared(int devices) : all(only(devices) - 1) {}
 
   void work(int device, const std::string& name) {
-    const Meet meet_others{*this, device};
+    const Barrier barrier{*this, device};
     for (uint64_t done = 0;; ++done) {
       wait([&] { return jobs != done || is_closing; });
       if (jobs == done) return;
       try {
-        job(device, meet_others);
+        job(device, barrier);
       } catch (const Abandoned&) {
       } catch (const std::system_error& error) {
         // Vulkan's backend throws these, as after a driver's reset.
@@ -36,23 +36,23 @@ struct Crew::Shared {
       } catch (const std::exception& error) {
         fail(name + ": " + error.what());
       }
-      if ((finished |= only(device)) == everyone) {
+      if ((finished |= only(device)) == all) {
         const std::lock_guard lock(mutex);
         job_done.notify_one();
       }
     }
   }
 
-  void meet(int device, const std::function<void()>& while_all_wait) {
-    const uint64_t meeting = meetings;
-    if ((arrived |= only(device)) == everyone) {
+  void arrive(int device, const std::function<void()>& while_all_wait) {
+    const uint64_t entered = generation;
+    if ((arrived |= only(device)) == all) {
       if (while_all_wait) while_all_wait();
       arrived = 0;
-      ++meetings;
+      ++generation;
       wake();
     }
-    wait([&] { return meetings != meeting || has_failed; });
-    if (meetings == meeting) throw Abandoned{};
+    wait([&] { return generation != entered || has_failed; });
+    if (generation == entered) throw Abandoned{};
   }
 
   void fail(const std::string& message) {
@@ -79,12 +79,12 @@ struct Crew::Shared {
     changed.notify_all();
   }
 
-  const Owner everyone;
+  const DeviceMask all;
   Job job;
   std::atomic<uint64_t> jobs{0};
-  std::atomic<uint64_t> meetings{0};
-  std::atomic<Owner> arrived{0};
-  std::atomic<Owner> finished{everyone};
+  std::atomic<uint64_t> generation{0};
+  std::atomic<DeviceMask> arrived{0};
+  std::atomic<DeviceMask> finished{all};
   std::atomic<bool> has_failed{false};
   std::atomic<bool> has_lost_device{false};
   std::atomic<bool> is_closing{false};
@@ -96,18 +96,18 @@ struct Crew::Shared {
   std::string failure;
 };
 
-void Crew::Meet::operator()(const std::function<void()>& while_all_wait) const {
-  shared.meet(device, while_all_wait);
+void Barrier::wait(const std::function<void()>& while_all_wait) const {
+  shared.arrive(device, while_all_wait);
 }
 
-Crew::Crew(std::vector<std::string> names, std::chrono::milliseconds stall_timeout)
+DeviceThreads::DeviceThreads(std::vector<std::string> names, std::chrono::milliseconds stall_timeout)
     : names_(std::move(names)), stall_timeout_(stall_timeout), shared_(std::make_shared<Shared>(int(names_.size()))) {
   for (int device = 0; device < int(names_.size()); ++device) {
     threads_.emplace_back([shared = shared_, device, name = names_[device]] { shared->work(device, name); });
   }
 }
 
-Crew::~Crew() {
+DeviceThreads::~DeviceThreads() {
   shared_->is_closing = true;
   shared_->wake();
   for (int device = 0; device < int(threads_.size()); ++device) {
@@ -119,11 +119,11 @@ Crew::~Crew() {
   }
 }
 
-bool Crew::is_idle() const {
-  return shared_->finished == shared_->everyone;
+bool DeviceThreads::is_idle() const {
+  return shared_->finished == shared_->all;
 }
 
-void Crew::run(Job job) {
+void DeviceThreads::run(Job job) {
   Shared& shared = *shared_;
   if (!is_idle()) throw LostDevice("an earlier step is still stalled");
   shared.job = std::move(job);
@@ -133,9 +133,9 @@ void Crew::run(Job job) {
   shared.wake();
 
   std::unique_lock lock(shared.mutex);
-  for (uint64_t meetings = shared.meetings;; meetings = shared.meetings) {
-    if (shared.job_done.wait_for(lock, stall_timeout_, [&] { return shared.finished == shared.everyone; })) break;
-    if (shared.meetings != meetings) continue;
+  for (uint64_t seen = shared.generation;; seen = shared.generation) {
+    if (shared.job_done.wait_for(lock, stall_timeout_, [&] { return shared.finished == shared.all; })) break;
+    if (shared.generation != seen) continue;
     const std::string late = name_late_devices();
     shared.has_failed = true;
     shared.changed.notify_all();
@@ -147,14 +147,14 @@ void Crew::run(Job job) {
 }
 
 /// The first that is late. If all have met, they are stuck in work that they have in common.
-std::string Crew::name_late_devices() const {
-  const Owner punctual = shared_->arrived | shared_->finished;
-  std::string all;
+std::string DeviceThreads::name_late_devices() const {
+  const DeviceMask punctual = shared_->arrived | shared_->finished;
+  std::string joined;
   for (int device = 0; device < int(names_.size()); ++device) {
     if (!holds(punctual, device)) return names_[device];
-    all += (device == 0 ? "" : " + ") + names_[device];
+    joined += (device == 0 ? "" : " + ") + names_[device];
   }
-  return all;
+  return joined;
 }
 
 }  // namespace shardscope::shard

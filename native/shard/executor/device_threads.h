@@ -12,25 +12,25 @@
 namespace shardscope::shard {
 
 /// A thread per device. They work through a job side by side, and sleep between jobs.
-class Crew {
+class DeviceThreads {
   struct Shared;
 
  public:
-  struct Meet {
+  struct Barrier {
     /// Returns once every device has called it. Throws if another device has failed. The last to arrive first runs
     /// its `while_all_wait`, which may use every device.
-    void operator()(const std::function<void()>& while_all_wait = nullptr) const;
+    void wait(const std::function<void()>& while_all_wait = nullptr) const;
 
     Shared& shared;
     int device;
   };
 
-  using Job = std::function<void(int device, const Meet& meet)>;
+  using Job = std::function<void(int device, const Barrier& barrier)>;
 
-  Crew(std::vector<std::string> names, std::chrono::milliseconds stall_timeout);
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
-  ~Crew();
+  DeviceThreads(std::vector<std::string> names, std::chrono::milliseconds stall_timeout);
+  DeviceThreads(const DeviceThreads&) = delete;
+  DeviceThreads& operator=(const DeviceThreads&) = delete;
+  ~DeviceThreads();
 
   /// Throws the first device's failure, or `LostDevice` if no meeting happens for too long. The job must own all that
   /// it uses, since a stalled thread is left behind with it.
@@ -47,5 +47,7 @@ class Crew {
   std::shared_ptr<Shared> shared_;
   std::vector<std::thread> threads_;
 };
+
+using Barrier = DeviceThreads::Barrier;
 
 }  // namespace shardscope::shard

@@ -29,16 +29,16 @@ class Executor {
   void tap(const std::shared_ptr<const Program>& program, std::vector<Upload> inputs, Tap& tap);
 
   /// Reads pieces of a result.
-  void download(const std::vector<Download>& pieces) { team_->download(pieces); }
+  void download(const std::vector<Download>& pieces) { group_->download(pieces); }
 
  private:
-  void run_on_crew(std::vector<Upload> inputs, Crew::Job job);
+  void run_on_threads(std::vector<Upload> inputs, DeviceThreads::Job job);
 
   const Setup& setup_;
-  std::shared_ptr<Team> team_;
-  PerProgram<CpuStep> cpu_steps_;
-  PerProgram<Stepwise> stepwise_;
-  Crew crew_;
+  std::shared_ptr<DeviceGroup> group_;
+  PerProgram<CpuRunner> cpu_runners_;
+  PerProgram<SegmentRunner> segment_runners_;
+  DeviceThreads threads_;
   std::optional<cuda::Runner> cuda_;
 };
 

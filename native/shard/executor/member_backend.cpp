@@ -31,8 +31,8 @@ void MemberBackend::start(ggml_cgraph graph) {
   if (graph.n_nodes == 0) return;
   order_writes();
   is_interrupted_ = false;
-  std::optional<Excerpt> excerpt;
-  if (member_.is_remote()) graph = excerpt.emplace(graph).graph();
+  std::optional<Subgraph> subgraph;
+  if (member_.is_remote()) graph = subgraph.emplace(graph).graph();
   const ggml_status status = ggml_backend_graph_compute_async(get(), &graph);
   if (status == GGML_STATUS_SUCCESS || is_interrupted_) return;
   throw Error(std::string("computing from ") + graph.nodes[0]->name + " to " + graph.nodes[graph.n_nodes - 1]->name +
@@ -45,10 +45,10 @@ void MemberBackend::start_write(ggml_tensor tensor, const void* data, size_t siz
 }
 
 char* MemberBackend::start_read(const ggml_tensor& tensor, size_t offset, size_t size) {
-  const bool has_room = staging_ && ggml_backend_buffer_get_size(staging_.get()) >= size;
+  const bool is_large_enough = staging_ && ggml_backend_buffer_get_size(staging_.get()) >= size;
   // An earlier write may still read the memory, and on Vulkan perhaps on another queue.
-  if (unordered_write_ || (staging_ && !has_room)) wait();
-  if (!has_room) staging_.reset(ggml_backend_buft_alloc_buffer(member_.host_memory(), size));
+  if (unordered_write_ || (staging_ && !is_large_enough)) wait();
+  if (!is_large_enough) staging_.reset(ggml_backend_buft_alloc_buffer(member_.host_memory(), size));
   if (!staging_) throw Error("the host has no room left in its memory");
   auto* bytes = static_cast<char*>(ggml_backend_buffer_get_base(staging_.get()));
   ggml_backend_tensor_get_async(get(), &tensor, bytes, offset, size);
@@ -66,8 +66,8 @@ void MemberBackend::wait() {
 
 void MemberBackend::start_threads() {
   // A step is one graph, so waking costs little, and threads that spun on would take cores from other contexts.
-  pool_ = start_thread_pool(member_.device, member_.threads, Idling::sleep,
-                            member_.numa_node ? member_.numa_node->processors : std::vector<int>());
+  pool_ = start_cpu_thread_pool(member_.device, member_.threads, Idling::sleep,
+                                member_.numa_node ? member_.numa_node->processors : std::vector<int>());
   find_function<ggml_backend_set_n_threads_t>(member_.device, "ggml_backend_set_n_threads")(get(), member_.threads);
   find_function<decltype(&ggml_backend_cpu_set_threadpool)>(member_.device, "ggml_backend_cpu_set_threadpool")(
       get(), pool_.get());

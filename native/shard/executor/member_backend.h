@@ -44,7 +44,7 @@ class MemberBackend {
 
   const Member member_;
   const size_t max_buffer_;
-  ThreadPool pool_;
+  CpuThreadPool pool_;
   ggml_backend_buffer_ptr staging_;
   ggml_backend_buffer_ptr spare_word_;  ///< See `order_writes`.
   ggml_backend_ptr backend_;

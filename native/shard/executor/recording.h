@@ -21,8 +21,8 @@ struct Span {
 
   const Program* program;
   int device;
-  int step;  ///< Index into the program's steps.
-  int node;  ///< Of the program's graph, if the step is a `Compute`. A node that slices a source has several spans.
+  int instruction;  ///< Index into the program's steps.
+  int node;  ///< Of the program's graph, if the step is a `Segment`. A node that slices a source has several spans.
   Time begin;
   Time end;
 };

@@ -4,7 +4,7 @@
 
 namespace shardscope::shard {
 
-Excerpt::Excerpt(const ggml_cgraph& graph) : uid_(graph.uid) {
+Subgraph::Subgraph(const ggml_cgraph& graph) : uid_(graph.uid) {
   for (int index = 0; index < graph.n_nodes; ++index) {
     const ggml_tensor* node = graph.nodes[index];
     ggml_tensor* copy = copy_of(node);
@@ -15,7 +15,7 @@ Excerpt::Excerpt(const ggml_cgraph& graph) : uid_(graph.uid) {
   nodes_.finish();
 }
 
-ggml_tensor* Excerpt::copy_of(const ggml_tensor* tensor) {
+ggml_tensor* Subgraph::copy_of(const ggml_tensor* tensor) {
   if (!tensor) return nullptr;
   if (const auto known = copies_.find(tensor); known != copies_.end()) return known->second;
   ggml_tensor* leaf = copies_[tensor] = &tensors_.add(*tensor);

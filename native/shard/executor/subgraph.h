@@ -8,9 +8,9 @@ namespace shardscope::shard {
 
 /// A copy of some nodes, in which whatever they read from other nodes is a leaf. ggml's RPC backend sends all that a
 /// graph can reach, which for each stretch of a step would be the whole step up to there.
-class Excerpt {
+class Subgraph {
  public:
-  explicit Excerpt(const ggml_cgraph& graph);
+  explicit Subgraph(const ggml_cgraph& graph);
 
   ggml_cgraph graph() const {
     ggml_cgraph graph = nodes_.view(0, nodes_.size());

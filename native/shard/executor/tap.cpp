@@ -43,9 +43,9 @@ void Summary::add(const std::vector<float>& values) {
   }
 }
 
-Summary run_tapped(const Stepwise& steps, int node, int device, const Crew::Meet& meet) {
-  const Program& program = steps.program();
-  MemberBackend& backend = steps.backend(device);
+Summary run_tapped(const SegmentRunner& runner, int node, int device, const Barrier& barrier) {
+  const Program& program = runner.program();
+  MemberBackend& backend = runner.backend(device);
   const MemberGraph& member = program.members[device];
   int pause = 0;
   while (pause < member.size() && member.origin(pause) <= node) ++pause;
@@ -57,8 +57,8 @@ Summary run_tapped(const Stepwise& steps, int node, int device, const Crew::Meet
     backend.wait();
     if (!summary) summary = summarize(*program.shards[node][device]);
   };
-  steps.run(device, meet, [&](const Compute& stretch) {
-    const auto [begin, end] = stretch.ranges[device];
+  runner.run(device, barrier, [&](const Segment& segment) {
+    const auto [begin, end] = segment.ranges[device];
     const int cut = std::clamp(pause, begin, end);
     backend.start(member.view(begin, cut));
     if (end >= due) read();

@@ -31,7 +31,7 @@ struct Tap {
   std::vector<Summary> summaries;  ///< By device, once that program has run.
 };
 
-/// As `Stepwise::run`, with a pause when the node has its value as computed.
-Summary run_tapped(const Stepwise& steps, int node, int device, const Crew::Meet& meet);
+/// As `SegmentRunner::run`, with a pause when the node has its value as computed.
+Summary run_tapped(const SegmentRunner& runner, int node, int device, const Barrier& barrier);
 
 }  // namespace shardscope::shard

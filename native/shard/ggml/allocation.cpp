@@ -37,8 +37,9 @@ Allocation::Allocation(const ScheduledGraph& scheduled) : scheduled_(scheduled),
     for (; index < end; ++index) {
       ggml_tensor* node = graph_.nodes[index];
       add(node, scheduled.device_of(node));
-      const auto [first, last] = scheduled.holds.equal_range(node);
-      for (auto hold = first; hold != last; ++hold) add_user_of(hold->second, scheduled.device_of(node));
+      const auto [first, last] = scheduled.dependencies.equal_range(node);
+      for (auto dependency = first; dependency != last; ++dependency)
+        add_user_of(dependency->second, scheduled.device_of(node));
     }
   }
   graph_.nodes = nodes_.data();

@@ -6,7 +6,7 @@
 namespace shardscope::shard {
 
 Backend::Backend(const Setup& setup, Memory& memory)
-    : setup_(setup), optimizer_(setup), rooms_(setup, memory), programs_(setup, memory) {
+    : setup_(setup), optimizer_(setup), result_sizes_(setup, memory), programs_(setup, memory) {
   if (!setup.is_dry) executor_.emplace(setup);
 }
 
@@ -40,16 +40,17 @@ std::shared_ptr<const Program> Backend::program_for(const ggml_cgraph& graph) {
 }
 
 void Backend::prepare(ggml_cgraph& graph, const ggml_backend_graph_optimize_params& allocator) {
-  const std::vector<Hold> holds = optimizer_.optimize(graph);
-  for (const Hold& hold : holds) allocator.add_alloc_dep(allocator.user_data, hold.tensor, hold.until);
-  if (setup_.on_scheduled) setup_.on_scheduled(graph, holds);
-  rooms_.assign(graph);
+  const std::vector<AllocationDependency> dependencies = optimizer_.optimize(graph);
+  for (const AllocationDependency& dependency : dependencies)
+    allocator.add_alloc_dep(allocator.user_data, dependency.tensor, dependency.until);
+  if (setup_.on_scheduled) setup_.on_scheduled(graph, dependencies);
+  result_sizes_.assign(graph);
 }
 
 void Backend::execute(const std::shared_ptr<const Program>& program) {
   std::vector<Upload> inputs;
-  for (Inbox* inbox : program->inboxes) {
-    for (Upload& input : inbox->take()) inputs.push_back(std::move(input));
+  for (StagingBuffer* staging : program->staging_buffers) {
+    for (Upload& input : staging->take()) inputs.push_back(std::move(input));
   }
   Recording* recording = Recording::current();
   if (recording && recording->tap && recording->tap->program + 1 == recording->programs.size())

@@ -37,7 +37,7 @@ class Backend {
 
   const Setup& setup_;
   Optimizer optimizer_;
-  Rooms rooms_;
+  ResultSizes result_sizes_;
   ProgramCache programs_;
   std::optional<Executor> executor_;
 };

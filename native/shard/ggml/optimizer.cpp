@@ -13,15 +13,16 @@ Optimizer::Optimizer(const Setup& setup) {
   }
 }
 
-std::vector<Hold> Optimizer::optimize(ggml_cgraph& graph) const {
-  std::vector<Hold> holds;
-  if (!backend_ || !backend_->iface.graph_optimize) return holds;
-  ggml_backend_graph_optimize_params params{[](void* list, ggml_tensor* tensor, ggml_tensor* until) {
-                                              static_cast<std::vector<Hold>*>(list)->push_back({tensor, until});
-                                            },
-                                            &holds};
+std::vector<AllocationDependency> Optimizer::optimize(ggml_cgraph& graph) const {
+  std::vector<AllocationDependency> dependencies;
+  if (!backend_ || !backend_->iface.graph_optimize) return dependencies;
+  ggml_backend_graph_optimize_params params{
+      [](void* list, ggml_tensor* tensor, ggml_tensor* until) {
+        static_cast<std::vector<AllocationDependency>*>(list)->push_back({tensor, until});
+      },
+      &dependencies};
   backend_->iface.graph_optimize(backend_.get(), &graph, &params);
-  return holds;
+  return dependencies;
 }
 
 }  // namespace shardscope::shard

@@ -14,7 +14,7 @@ class Optimizer {
   explicit Optimizer(const Setup& setup);
 
   /// Returns the tensors that those kernels need alive for longer.
-  std::vector<Hold> optimize(ggml_cgraph& graph) const;
+  std::vector<AllocationDependency> optimize(ggml_cgraph& graph) const;
 
  private:
   ggml_backend_ptr backend_;  ///< Not one that computes, since it may remember the tensors that it saw.

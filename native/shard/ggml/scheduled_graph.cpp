@@ -6,10 +6,12 @@
 
 namespace shardscope::shard {
 
-void ScheduledGraph::add_part(int device, const ggml_cgraph& part, const std::vector<Hold>& part_holds) {
+void ScheduledGraph::add_part(int device, const ggml_cgraph& part,
+                              const std::vector<AllocationDependency>& part_dependencies) {
   if (part.n_nodes > 0) starts.insert(part.nodes[0]);
   for (int index = 0; index < part.n_nodes; ++index) devices[part.nodes[index]] = device;
-  for (const Hold& hold : part_holds) holds.emplace(hold.until, hold.tensor);
+  for (const AllocationDependency& dependency : part_dependencies)
+    dependencies.emplace(dependency.until, dependency.tensor);
 }
 
 int ScheduledGraph::device_of(const ggml_tensor* node) const {
@@ -49,7 +51,7 @@ Graph ScheduledGraph::capture() const {
                [&](const ggml_tensor* node) { return devices.count(node) != 0; });
   // Before allocation only weights and caches have a buffer. The host's appear only in views that nothing here reads.
   return {subgraph(nodes), [](const Node& root) {
-            return Residence{root.tensor.buffer ? Home::planned : Home::compute, {}};
+            return Location{root.tensor.buffer ? MemoryKind::planned : MemoryKind::compute, {}};
           }};
 }
 

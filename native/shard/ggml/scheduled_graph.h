@@ -18,11 +18,11 @@ struct ScheduledGraph {
   static constexpr int kHost = -1;
 
   ggml_cgraph* graph = nullptr;
-  std::unordered_map<const ggml_tensor*, int> devices;    ///< Which of our devices has a node. The host has the rest.
-  std::unordered_set<const ggml_tensor*> starts;          ///< The first node of each part that one of them has.
-  std::multimap<const ggml_tensor*, ggml_tensor*> holds;  ///< The tensors that stay alive until a node has run.
+  std::unordered_map<const ggml_tensor*, int> devices;  ///< Which of our devices has a node. The host has the rest.
+  std::unordered_set<const ggml_tensor*> starts;        ///< The first node of each part that one of them has.
+  std::multimap<const ggml_tensor*, ggml_tensor*> dependencies;  ///< The tensors that stay alive until a node has run.
 
-  void add_part(int device, const ggml_cgraph& part, const std::vector<Hold>& part_holds);
+  void add_part(int device, const ggml_cgraph& part, const std::vector<AllocationDependency>& part_dependencies);
 
   int device_of(const ggml_tensor* node) const;
 

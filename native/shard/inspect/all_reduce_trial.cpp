@@ -178,8 +178,8 @@ double measure_chain(const Setup& setup, const Workload& workload) {
 
 SumTimes try_path(const Setup& setup) {
   // CUDA captures a graph the second time that it runs.
-  const double token = measure_chain(setup, {1, 32, 3, 9, kExactTolerance, setup.path.replays});
-  return {token, measure_chain(setup, {512, 3, 1, 3, setup.path.narrows ? kNarrowTolerance : kExactTolerance})};
+  const double decode = measure_chain(setup, {1, 32, 3, 9, kExactTolerance, setup.path.replays});
+  return {decode, measure_chain(setup, {512, 3, 1, 3, setup.path.narrows ? kNarrowTolerance : kExactTolerance})};
 }
 
 }  // namespace shardscope::shard

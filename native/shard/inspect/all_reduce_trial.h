@@ -7,8 +7,8 @@ namespace shardscope::shard {
 
 /// Microseconds for one sum of rows of 4,096 values, with the small product before it and the addition after it.
 struct SumTimes {
-  double token;   ///< Of one row.
-  double prompt;  ///< Of 512 rows.
+  double decode;   ///< Of one row.
+  double prefill;  ///< Of 512 rows.
 };
 
 /// These members do not have the path, or no room for it. That says nothing against them.

@@ -16,8 +16,8 @@ constexpr size_t kBlocksPerAudit = size_t{1} << 18;
 template <typename Value>
 std::vector<Value> part_of(const std::vector<Value>& whole, const Pattern& pattern, int device) {
   std::vector<Value> part;
-  pattern.for_each_run(0, int64_t(whole.size()), [&](int64_t begin, int64_t end, Owner owner) {
-    if (holds(owner, device)) part.insert(part.end(), whole.begin() + begin, whole.begin() + end);
+  pattern.for_each_run(0, int64_t(whole.size()), [&](int64_t begin, int64_t end, DeviceMask mask) {
+    if (holds(mask, device)) part.insert(part.end(), whole.begin() + begin, whole.begin() + end);
   });
   return part;
 }

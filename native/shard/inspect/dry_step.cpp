@@ -13,7 +13,7 @@ constexpr int kHost = ScheduledGraph::kHost;
 
 }  // namespace
 
-Rehearsal::Rehearsal(std::vector<Setup> setups) {
+DryStep::DryStep(std::vector<Setup> setups) {
   for (Setup& setup : setups) {
     setup.is_dry = true;
     devices_.push_back(std::make_unique<Device>(std::move(setup)));
@@ -21,22 +21,22 @@ Rehearsal::Rehearsal(std::vector<Setup> setups) {
   allocator_ = make_allocator();
 }
 
-ggml_gallocr_ptr Rehearsal::make_allocator() const {
+ggml_gallocr_ptr DryStep::make_allocator() const {
   std::vector<ggml_backend_buffer_type_t> types{ggml_backend_cpu_buffer_type()};
   for (const auto& device : devices_) types.push_back(ggml_backend_dev_buffer_type(device->get()));
   return ggml_gallocr_ptr(ggml_gallocr_new_n(types.data(), int(types.size())));
 }
 
-void Rehearsal::set_aside(const ScheduledGraph& scheduled) {
+void DryStep::set_aside(const ScheduledGraph& scheduled) {
   allocate_planned(scheduled);
   Allocation(scheduled).reserve(other_allocators_.emplace_back(make_allocator()).get());
 }
 
-void Rehearsal::reserve(const ScheduledGraph& scheduled) {
+void DryStep::reserve(const ScheduledGraph& scheduled) {
   Allocation(scheduled).reserve(allocator_.get());
 }
 
-Snapshot Rehearsal::run(const ScheduledGraph& scheduled) {
+Snapshot DryStep::run(const ScheduledGraph& scheduled) {
   allocate_planned(scheduled);
   Allocation(scheduled).allocate(allocator_.get());
 
@@ -50,15 +50,17 @@ Snapshot Rehearsal::run(const ScheduledGraph& scheduled) {
   Recording recording;
   const ggml_cgraph& graph = *scheduled.graph;
   // The host's stretches may hold views of our tensors, which only their own device can describe.
-  const auto owner_of = [&](int index) {
+  const auto device_holding = [&](int index) {
     const ggml_backend_buffer* buffer = graph.nodes[index]->buffer;
     const auto has_it = [&](const auto& device) { return buffer && buffer->buft == device->memory().type(); };
-    const auto owner = std::find_if(devices_.begin(), devices_.end(), has_it);
-    return owner == devices_.end() ? kHost : int(owner - devices_.begin());
+    const auto holder = std::find_if(devices_.begin(), devices_.end(), has_it);
+    return holder == devices_.end() ? kHost : int(holder - devices_.begin());
   };
   for (int index = 0; index < graph.n_nodes;) {
     const int scheduled_device = scheduled.device_of(graph.nodes[index]);
-    const auto belongs_to = [&](int node) { return scheduled_device == kHost ? owner_of(node) : scheduled_device; };
+    const auto belongs_to = [&](int node) {
+      return scheduled_device == kHost ? device_holding(node) : scheduled_device;
+    };
     const int device = belongs_to(index);
     std::vector<ggml_tensor*> nodes;
     while (index < graph.n_nodes && scheduled.device_of(graph.nodes[index]) == scheduled_device &&
@@ -67,7 +69,7 @@ Snapshot Rehearsal::run(const ScheduledGraph& scheduled) {
     }
     ggml_cgraph part = scheduled.subgraph(nodes);
     if (device == kHost) {
-      const auto on_host = [](const Node& /*root*/) { return Residence{Home::host, {}}; };
+      const auto on_host = [](const Node& /*root*/) { return Location{MemoryKind::host, {}}; };
       recording.programs.push_back(std::make_shared<Program>(Graph(part, on_host)));
     } else if (ggml_backend_graph_compute(backends[device].get(), &part) != GGML_STATUS_SUCCESS) {
       if (!recording.failed_node) throw Error("the graph could not be lowered");
@@ -79,14 +81,14 @@ Snapshot Rehearsal::run(const ScheduledGraph& scheduled) {
   return snapshot;
 }
 
-void Rehearsal::allocate_planned(const ScheduledGraph& scheduled) {
-  struct Batch {
+void DryStep::allocate_planned(const ScheduledGraph& scheduled) {
+  struct TensorGroup {
     ggml_backend_buffer_t original;
     int device;
     bool is_cache;
     std::vector<ggml_tensor*> tensors;
   };
-  std::vector<Batch> batches;
+  std::vector<TensorGroup> groups;
   for (const auto& [leaf, device] : scheduled.leaves()) {
     if (!leaf->buffer) continue;
     if (device == kHost) {
@@ -94,24 +96,24 @@ void Rehearsal::allocate_planned(const ScheduledGraph& scheduled) {
       continue;
     }
     if (leaf->buffer->buft == devices_[device]->memory().type()) continue;
-    const auto holds_leaf = [buffer = leaf->buffer](const Batch& batch) { return batch.original == buffer; };
-    auto batch = std::find_if(batches.begin(), batches.end(), holds_leaf);
+    const auto holds_leaf = [buffer = leaf->buffer](const TensorGroup& group) { return group.original == buffer; };
+    auto group = std::find_if(groups.begin(), groups.end(), holds_leaf);
     // Adapters have no usage either, but even a dry run loads them.
     const bool is_cache = leaf->buffer->usage == GGML_BACKEND_BUFFER_USAGE_ANY && !leaf->data;
-    if (batch == batches.end()) batch = batches.insert(batch, {leaf->buffer, device, is_cache});
-    batch->tensors.push_back(leaf);
+    if (group == groups.end()) group = groups.insert(group, {leaf->buffer, device, is_cache});
+    group->tensors.push_back(leaf);
     leaf->buffer = nullptr;
     leaf->data = nullptr;
   }
 
-  for (Batch& batch : batches) {
-    ggml_backend_buffer_type_t type = ggml_backend_dev_buffer_type(devices_[batch.device]->get());
+  for (TensorGroup& group : groups) {
+    ggml_backend_buffer_type_t type = ggml_backend_dev_buffer_type(devices_[group.device]->get());
     ggml_backend_buffer_t buffer =
-        ggml_backend_buft_alloc_buffer_n(type, batch.tensors.data(), int(batch.tensors.size()));
+        ggml_backend_buft_alloc_buffer_n(type, group.tensors.data(), int(group.tensors.size()));
     if (!buffer) throw Error("the weights and caches could not be laid out");
     buffers_.emplace_back(buffer);
-    ggml_backend_buffer_set_usage(buffer, batch.original->usage);
-    if (batch.is_cache) ggml_backend_buffer_clear(buffer, 0);
+    ggml_backend_buffer_set_usage(buffer, group.original->usage);
+    if (group.is_cache) ggml_backend_buffer_clear(buffer, 0);
   }
 }
 

@@ -12,10 +12,10 @@ namespace shardscope::shard {
 
 /// Takes a dry run's graph through the real allocation and lowering, on devices without memory, to show what a real
 /// step would do. It changes the graph's weights and caches for good.
-class Rehearsal {
+class DryStep {
  public:
   /// The setups are in the order in which scheduled graphs number them.
-  explicit Rehearsal(std::vector<Setup> setups);
+  explicit DryStep(std::vector<Setup> setups);
 
   /// Sizes compute memory for this graph, as llama.cpp does for its largest.
   void reserve(const ScheduledGraph& scheduled);

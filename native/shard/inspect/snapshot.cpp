@@ -102,7 +102,7 @@ class Describer {
       ids.push_back(is_known ? known->second : add_node(program, index, ids));
     }
     std::vector<std::optional<int>> collectives;
-    for (const Step& step : program.steps) {
+    for (const Instruction& instruction : program.instructions) {
       collectives.emplace_back();
       const auto add = [&](const char* kind, const auto& exchange, bool fallback) {
         const size_t bytes = dense_bytes(program.graph[exchange.node].tensor);
@@ -110,8 +110,8 @@ class Describer {
         collectives.back() = int(snapshot_.collectives.size());
         snapshot_.collectives.push_back({kind, ids[exchange.node], user, bytes, exchange.reason, fallback});
       };
-      if (const auto* reduce = std::get_if<AllReduce>(&step)) add("all-reduce", *reduce, false);
-      if (const auto* convert = std::get_if<Convert>(&step); convert && convert->gathers)
+      if (const auto* reduce = std::get_if<AllReduce>(&instruction)) add("all-reduce", *reduce, false);
+      if (const auto* convert = std::get_if<Convert>(&instruction); convert && convert->gathers)
         add("all-gather", *convert, true);
     }
     snapshot_.ids.push_back({std::move(ids), std::move(collectives)});
@@ -127,7 +127,7 @@ class Describer {
     } else if (const auto original = from.is_given ? name_of_original(node.name) : std::nullopt) {
       node.sources.push_back(find_or_add_original(*original, from.tensor));
     }
-    if (from.residence.home != Home::host) {
+    if (from.location.kind != MemoryKind::host) {
       add_split(program, index, node);
       if (from.runs) add_needs(program, index, node);
     }
@@ -168,8 +168,8 @@ class Describer {
       if (shards.empty() && !decision.is_detached)
         shard.shape = dense_layout(tensor, decision.state.pattern, device).ne;
       shard.device = first_members_.at(program.memory) + device;
-      along.for_each_run(0, node.period, [&](int64_t begin, int64_t end, Owner owner) {
-        if (holds(owner, device)) shard.ranges.push_back({begin, end});
+      along.for_each_run(0, node.period, [&](int64_t begin, int64_t end, DeviceMask mask) {
+        if (holds(mask, device)) shard.ranges.push_back({begin, end});
       });
     }
   }

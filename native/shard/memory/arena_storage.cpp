@@ -4,7 +4,7 @@
 
 namespace shardscope::shard {
 
-ArenaStorage::ArenaStorage(const Setup& setup, size_t size) : Storage(setup), inbox_(setup.staging_memory()) {
+ArenaStorage::ArenaStorage(const Setup& setup, size_t size) : Storage(setup), staging_(setup.staging_memory()) {
   if (size > setup.max_buffer) refuse_size("compute memory", size);
   reserve_addresses(size);
   for (int device = 0; device < setup.devices(); ++device) {
@@ -13,7 +13,7 @@ ArenaStorage::ArenaStorage(const Setup& setup, size_t size) : Storage(setup), in
 }
 
 State ArenaStorage::state_of(const ggml_tensor& root) const {
-  if (const Room* room = Room::of(root)) return State::of(room->pattern);
+  if (const ResultSize* sized = ResultSize::of(root)) return State::of(sized->pattern);
   const auto value = values_.find(offset_of(root));
   const bool is_this_tensor = value != values_.end() && value->second.type == root.type &&
                               value->second.elements == ggml_nelements(&root) && ggml_is_contiguous(&root);
@@ -30,7 +30,7 @@ void ArenaStorage::set_state(const ggml_tensor& root, const State& state) {
 
 void ArenaStorage::forget_states() {
   values_.clear();
-  inbox_.take();
+  staging_.take();
 }
 
 ggml_tensor ArenaStorage::shard_of(const ggml_tensor& root, const ShardLayout& layout, int device) const {

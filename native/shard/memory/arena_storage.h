@@ -11,11 +11,11 @@ class ArenaStorage : public Storage {
  public:
   ArenaStorage(const Setup& setup, size_t size);
 
-  Home home() const override { return Home::compute; }
+  MemoryKind kind() const override { return MemoryKind::compute; }
   State state_of(const ggml_tensor& root) const override;
   void set_state(const ggml_tensor& root, const State& state) override;
   void forget_states() override;
-  Inbox* inbox() override { return setup_.is_dry ? nullptr : &inbox_; }
+  StagingBuffer* staging() override { return setup_.is_dry ? nullptr : &staging_; }
   ggml_tensor shard_of(const ggml_tensor& root, const ShardLayout& layout, int device) const override;
 
  private:
@@ -28,7 +28,7 @@ class ArenaStorage : public Storage {
   /// For tensors without a room: what was last written at each offset, unless it was mirrored. A tensor that is still
   /// alive was the last.
   std::unordered_map<size_t, Value> values_;
-  Inbox inbox_;
+  StagingBuffer staging_;
 };
 
 }  // namespace shardscope::shard

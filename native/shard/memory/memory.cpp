@@ -32,7 +32,9 @@ Memory::Memory(const Setup& setup, ggml_backend_dev_t device)
   type_.iface.get_name = [](Type type) { return of(type).setup_.name.c_str(); };
   type_.iface.get_alignment = [](Type type) { return of(type).alignment_; };
   type_.iface.get_max_size = [](Type type) { return of(type).max_size_; };
-  type_.iface.get_alloc_size = [](Type type, const ggml_tensor* tensor) { return room_for(of(type).setup_, *tensor); };
+  type_.iface.get_alloc_size = [](Type type, const ggml_tensor* tensor) {
+    return bytes_per_device(of(type).setup_, *tensor);
+  };
   type_.iface.alloc_buffer = [](Type type, size_t size) {
     return or_logged<ggml_backend_buffer_t>(nullptr, [&] { return of(type).allocate_arena(size); });
   };
@@ -43,11 +45,11 @@ Memory::Memory(const Setup& setup, ggml_backend_dev_t device)
   };
 }
 
-Residence Memory::locate(const ggml_tensor& root) const {
-  if (!root.buffer || root.buffer->buft != &type_ || !made(*root.buffer)) return {Home::host, {}};
+Location Memory::locate(const ggml_tensor& root) const {
+  if (!root.buffer || root.buffer->buft != &type_ || !made(*root.buffer)) return {MemoryKind::host, {}};
   const Storage& storage = Storage::of(root);
   storage.pass_on_usage(root.buffer->usage);
-  return {storage.home(), storage.state_of(root).pattern, storage.is_repacked(root)};
+  return {storage.kind(), storage.state_of(root).pattern, storage.is_repacked(root)};
 }
 
 ggml_backend_buffer_t Memory::allocate_arena(size_t size) {
@@ -67,8 +69,8 @@ ggml_backend_buffer_t Memory::allocate_tensors(const std::vector<ggml_tensor*>& 
   }
   // A program that allocates a whole graph at once, as ggml's tests do, has results too. Their state is not the plan's
   // to choose.
-  ggml_backend_buffer_ptr planned(allocate_roots(leaves, Home::planned));
-  ggml_backend_buffer_ptr computed(allocate_roots(results, Home::compute));
+  ggml_backend_buffer_ptr planned(allocate_roots(leaves, MemoryKind::planned));
+  ggml_backend_buffer_ptr computed(allocate_roots(results, MemoryKind::compute));
   for (ggml_tensor* tensor : tensors) {
     if (tensor->view_src && !tensor->buffer) ggml_backend_view_init(tensor);
   }
@@ -77,7 +79,7 @@ ggml_backend_buffer_t Memory::allocate_tensors(const std::vector<ggml_tensor*>& 
   return ggml_backend_multi_buffer_alloc_buffer(both, std::size(both));
 }
 
-ggml_backend_buffer_t Memory::allocate_roots(std::vector<ggml_tensor*> roots, Home home) {
+ggml_backend_buffer_t Memory::allocate_roots(std::vector<ggml_tensor*> roots, MemoryKind kind) {
   if (roots.empty()) return nullptr;
   // By name, so that a dry run, which meets them in another order, comes to the same offsets.
   std::stable_sort(roots.begin(), roots.end(),
@@ -86,9 +88,9 @@ ggml_backend_buffer_t Memory::allocate_roots(std::vector<ggml_tensor*> roots, Ho
   size_t size = 0;
   for (const ggml_tensor* root : roots) {
     offsets.push_back(size);
-    size += GGML_PAD(std::max<size_t>(1, room_for(setup_, *root)), alignment_);
+    size += GGML_PAD(std::max<size_t>(1, bytes_per_device(setup_, *root)), alignment_);
   }
-  ggml_backend_buffer_t buffer = home == Home::compute
+  ggml_backend_buffer_t buffer = kind == MemoryKind::compute
                                      ? allocate_arena(size)
                                      : wrap(std::make_unique<PlannedStorage>(setup_, roots, offsets, size), size);
   for (size_t index = 0; index < roots.size(); ++index) {

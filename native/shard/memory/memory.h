@@ -24,7 +24,7 @@ class Memory {
   static bool made(const ggml_backend_buffer& buffer) { return buffer.iface.free_buffer == free; }
 
   /// Where a root is, and how the value there is spread.
-  Residence locate(const ggml_tensor& root) const;
+  Location locate(const ggml_tensor& root) const;
 
   /// Throws `Error` where the buffer type's own function would return null.
   ggml_backend_buffer_t allocate_arena(size_t size);
@@ -36,7 +36,7 @@ class Memory {
   static Memory& of(ggml_backend_buffer_type_t type) { return *static_cast<Memory*>(type->context); }
 
   ggml_backend_buffer_t allocate_tensors(const std::vector<ggml_tensor*>& tensors);
-  ggml_backend_buffer_t allocate_roots(std::vector<ggml_tensor*> roots, Home home);
+  ggml_backend_buffer_t allocate_roots(std::vector<ggml_tensor*> roots, MemoryKind kind);
   ggml_backend_buffer_t wrap(std::unique_ptr<Storage> storage, size_t size);
   static void free(ggml_backend_buffer_t buffer);
 

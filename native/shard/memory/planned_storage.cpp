@@ -12,12 +12,12 @@ PlannedStorage::PlannedStorage(const Setup& setup, const std::vector<ggml_tensor
                                const std::vector<size_t>& offsets, size_t size)
     : Storage(setup) {
   reserve_addresses(size);
-  struct Batch {
+  struct ShardGroup {
     ggml_backend_buffer_type_t type;
     std::vector<ggml_tensor*> shards;
   };
   // By the type's name, so that buffers come in the same order on every run.
-  std::map<std::pair<int, std::string>, Batch> batches;
+  std::map<std::pair<int, std::string>, ShardGroup> groups;
   for (size_t index = 0; index < roots.size(); ++index) {
     const ggml_tensor& root = *roots[index];
     Resident& resident = residents_[offsets[index]];
@@ -30,23 +30,24 @@ PlannedStorage::PlannedStorage(const Setup& setup, const std::vector<ggml_tensor
       ggml_backend_buffer_type_t plain = ggml_backend_dev_buffer_type(member(device).device);
       ggml_backend_buffer_type_t type = is_matrix ? buffer_type_for_matrix(member(device).device, shard) : plain;
       resident.is_repacked |= type != plain;
-      batches.try_emplace({device, ggml_backend_buft_name(type)}, Batch{type}).first->second.shards.push_back(&shard);
+      groups.try_emplace({device, ggml_backend_buft_name(type)}, ShardGroup{type})
+          .first->second.shards.push_back(&shard);
     }
   }
-  for (const auto& [key, batch] : batches) pack(key.first, batch.type, batch.shards);
+  for (const auto& [key, group] : groups) pack(key.first, group.type, group.shards);
 }
 
-Residence PlannedStorage::foresee(const Setup& setup, const ggml_tensor& root) {
-  Residence residence{Home::planned, planned_pattern(setup, root)};
+Location PlannedStorage::predict_location(const Setup& setup, const ggml_tensor& root) {
+  Location location{MemoryKind::planned, planned_pattern(setup, root)};
   const bool has_cpu = std::any_of(setup.members.begin(), setup.members.end(), std::mem_fn(&Member::is_cpu));
-  if (!has_cpu || !setup.is_matrix(root)) return residence;
-  for (int device = 0; device < setup.devices() && !residence.is_repacked; ++device) {
+  if (!has_cpu || !setup.is_matrix(root)) return location;
+  for (int device = 0; device < setup.devices() && !location.is_repacked; ++device) {
     ggml_backend_dev_t handle = setup.members[device].device;
-    const ggml_tensor shard = unplaced_shard(root, root_layout(root, residence.pattern, device));
-    residence.is_repacked =
+    const ggml_tensor shard = unplaced_shard(root, root_layout(root, location.pattern, device));
+    location.is_repacked =
         !ggml_is_empty(&shard) && buffer_type_for_matrix(handle, shard) != ggml_backend_dev_buffer_type(handle);
   }
-  return residence;
+  return location;
 }
 
 Pattern PlannedStorage::planned_pattern(const Setup& setup, const ggml_tensor& root) {

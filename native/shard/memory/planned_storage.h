@@ -15,9 +15,9 @@ class PlannedStorage : public Storage {
                  size_t size);
 
   /// How a root would be stored.
-  static Residence foresee(const Setup& setup, const ggml_tensor& root);
+  static Location predict_location(const Setup& setup, const ggml_tensor& root);
 
-  Home home() const override { return Home::planned; }
+  MemoryKind kind() const override { return MemoryKind::planned; }
   State state_of(const ggml_tensor& root) const override;
   bool is_repacked(const ggml_tensor& root) const override { return residents_.at(offset_of(root)).is_repacked; }
   void set_state(const ggml_tensor& /*root*/, const State& /*state*/) override {}

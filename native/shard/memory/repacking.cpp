@@ -11,8 +11,8 @@ bool takes(ggml_backend_dev_t device, ggml_backend_buffer_type_t type, ggml_tens
   constexpr size_t kTensors = 3;
   constexpr int64_t kTokens = 512;
   const ggml_backend_buffer_ptr empty(ggml_backend_buft_alloc_buffer(type, 0));
-  const ggml_context_ptr owner(ggml_init({kTensors * ggml_tensor_overhead(), nullptr, true}));
-  ggml_context* context = owner.get();
+  const ggml_context_ptr owned_context(ggml_init({kTensors * ggml_tensor_overhead(), nullptr, true}));
+  ggml_context* context = owned_context.get();
   matrix.buffer = empty.get();
 
   if (ggml_n_dims(&matrix) <= 2) {

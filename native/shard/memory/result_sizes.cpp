@@ -23,18 +23,18 @@ size_t largest_part(const Setup& setup, const Graph& graph, int index, const std
 
 }  // namespace
 
-size_t room_for(const Setup& setup, const ggml_tensor& root) {
-  if (const Room* room = Room::of(root)) return room->bytes;
+size_t bytes_per_device(const Setup& setup, const ggml_tensor& root) {
+  if (const ResultSize* sized = ResultSize::of(root)) return sized->bytes;
   size_t bytes = 0;
   for (const Member& member : setup.members) bytes = std::max(bytes, member.allocation_size(root));
   return bytes;
 }
 
-void Rooms::assign(const ggml_cgraph& graph) {
+void ResultSizes::assign(const ggml_cgraph& graph) {
   if (setup_.devices() == 1 || !setup_.divides_compute_memory) return;
   const Graph captured(graph, [&](const Node& root) { return locate(root.tensor); });
-  const std::vector<Decision> decisions = derive(captured, setup_.abilities());
-  std::vector<size_t> bytes_by_twin(captured.size());
+  const std::vector<Decision> decisions = derive(captured, setup_.capabilities());
+  std::vector<size_t> bytes_by_representative(captured.size());
 
   for (int index = 0; index < captured.size(); ++index) {
     const Node& node = captured[index];
@@ -43,23 +43,23 @@ void Rooms::assign(const ggml_cgraph& graph) {
     auto* result = const_cast<ggml_tensor*>(node.origin);
     result->extra = nullptr;
     if (node.runs && decisions[index].state.kind == State::Kind::split) {
-      size_t& bytes = bytes_by_twin[decisions[index].twin];
+      size_t& bytes = bytes_by_representative[decisions[index].representative];
       if (bytes == 0) bytes = largest_part(setup_, captured, index, decisions);
-      result->extra = &(rooms_[result] = {decisions[index].state.pattern, bytes});
+      result->extra = &(sizes_[result] = {decisions[index].state.pattern, bytes});
     }
     widen_sources(*result);
   }
 }
 
-Residence Rooms::locate(const ggml_tensor& root) const {
-  if (!root.buffer) return {Home::compute, Room::of(root) ? Room::of(root)->pattern : Pattern()};
+Location ResultSizes::locate(const ggml_tensor& root) const {
+  if (!root.buffer) return {MemoryKind::compute, ResultSize::of(root) ? ResultSize::of(root)->pattern : Pattern()};
   const bool is_stand_in = setup_.is_dry && root.buffer->buft == memory_.type();
-  return is_stand_in ? PlannedStorage::foresee(setup_, root) : memory_.locate(root);
+  return is_stand_in ? PlannedStorage::predict_location(setup_, root) : memory_.locate(root);
 }
 
 /// The allocator may put a result in the place of a source, which must then be large enough, and so on backwards.
-void Rooms::widen_sources(const ggml_tensor& result) {
-  const size_t bytes = room_for(setup_, result);
+void ResultSizes::widen_sources(const ggml_tensor& result) {
+  const size_t bytes = bytes_per_device(setup_, result);
   for (std::vector<const ggml_tensor*> waiting{&result}; !waiting.empty();) {
     const ggml_tensor* user = waiting.back();
     waiting.pop_back();
@@ -67,8 +67,8 @@ void Rooms::widen_sources(const ggml_tensor& result) {
     for (const ggml_tensor* source : user->src) {
       if (!source || !ggml_are_same_layout(user, source)) continue;
       const ggml_tensor* root = root_of(source);
-      if (root->buffer || !Room::of(*root) || Room::of(*root)->bytes >= bytes) continue;
-      rooms_.at(root).bytes = bytes;
+      if (root->buffer || !ResultSize::of(*root) || ResultSize::of(*root)->bytes >= bytes) continue;
+      sizes_.at(root).bytes = bytes;
       waiting.push_back(root);
     }
   }

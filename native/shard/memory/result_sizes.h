@@ -14,32 +14,33 @@ namespace shardscope::shard {
 class Memory;
 
 /// What is set aside for a result that will be split. Any other tensor gets room for all of it.
-struct Room {
+struct ResultSize {
   Pattern pattern;
   size_t bytes;  ///< On each device.
 
   /// A new tensor has none, even at the address of an old one.
-  static const Room* of(const ggml_tensor& root) { return static_cast<const Room*>(root.extra); }
+  static const ResultSize* of(const ggml_tensor& root) { return static_cast<const ResultSize*>(root.extra); }
 };
 
 /// The bytes that each device has for a tensor in compute memory, with any padding or scratch space that a member adds.
-size_t room_for(const Setup& setup, const ggml_tensor& root);
+size_t bytes_per_device(const Setup& setup, const ggml_tensor& root);
 
 /// Owns the rooms of one scheduler's graphs.
-class Rooms {
+class ResultSizes {
  public:
-  Rooms(const Setup& setup, const Memory& memory) : setup_(setup), memory_(memory) {}
+  ResultSizes(const Setup& setup, const Memory& memory) : setup_(setup), memory_(memory) {}
 
   /// Derives the states of a graph that is about to be allocated. A step's graphs must come in order.
   void assign(const ggml_cgraph& graph);
 
  private:
-  Residence locate(const ggml_tensor& root) const;
+  Location locate(const ggml_tensor& root) const;
   void widen_sources(const ggml_tensor& result);
 
   const Setup& setup_;
   const Memory& memory_;
-  std::unordered_map<const ggml_tensor*, Room> rooms_;  ///< llama.cpp recycles the keys, which bounds their number.
+  std::unordered_map<const ggml_tensor*, ResultSize>
+      sizes_;  ///< llama.cpp recycles the keys, which bounds their number.
 };
 
 }  // namespace shardscope::shard

@@ -12,7 +12,7 @@ constexpr size_t kMostWaiting = 64;
 
 }  // namespace
 
-void Inbox::put(std::vector<ggml_tensor> shards, const void* data, size_t size) {
+void StagingBuffer::put(std::vector<ggml_tensor> shards, const void* data, size_t size) {
   // Uploads may land in any order, so two must never be for the same memory.
   const auto overlaps = [&](const Upload& earlier) {
     const auto old_begin = reinterpret_cast<uintptr_t>(earlier.shards[0].data);
@@ -34,11 +34,11 @@ void Inbox::put(std::vector<ggml_tensor> shards, const void* data, size_t size) 
   waiting_.push_back({slot, size, std::move(shards)});
 }
 
-std::vector<Upload> Inbox::take() {
+std::vector<Upload> StagingBuffer::take() {
   return std::exchange(waiting_, {});
 }
 
-void Inbox::deliver() {
+void StagingBuffer::deliver() {
   for (const Upload& upload : take()) upload.deliver();
 }
 

@@ -23,9 +23,9 @@ struct Upload {
 
 /// ggml writes a step's inputs one by one, and a write to a GPU waits for it. So each is copied here once, and the
 /// devices fetch them all, side by side, as the step starts.
-class Inbox {
+class StagingBuffer {
  public:
-  explicit Inbox(ggml_backend_buffer_type_t host_memory) : host_memory_(host_memory) {}
+  explicit StagingBuffer(ggml_backend_buffer_type_t host_memory) : host_memory_(host_memory) {}
 
   void put(std::vector<ggml_tensor> shards, const void* data, size_t size);
 

@@ -29,7 +29,7 @@ class Storage {
   /// The storage of a root that is in one of our buffers.
   static Storage& of(const ggml_tensor& root) { return *static_cast<Storage*>(root.buffer->context); }
 
-  virtual Home home() const = 0;
+  virtual MemoryKind kind() const = 0;
   virtual State state_of(const ggml_tensor& root) const = 0;
 
   virtual bool is_repacked(const ggml_tensor& /*root*/) const { return false; }
@@ -38,7 +38,7 @@ class Storage {
   virtual std::vector<ggml_tensor>* lasting_shards(const ggml_tensor& /*root*/) { return nullptr; }
 
   /// Where inputs wait for the next step. Only compute memory has one.
-  virtual Inbox* inbox() { return nullptr; }
+  virtual StagingBuffer* staging() { return nullptr; }
 
   /// Records the state that a root has been given. A planned root keeps its own.
   virtual void set_state(const ggml_tensor& root, const State& state) = 0;

@@ -33,7 +33,7 @@ class Access {
     storage_.pass_on_usage(root_.buffer->usage);
     begin_ = int64_t(offset) + (static_cast<const char*>(tensor.data) - static_cast<const char*>(root_.data));
     size_ = size;
-    if (Inbox* inbox = storage_.inbox()) inbox->deliver();
+    if (StagingBuffer* staging = storage_.staging()) staging->deliver();
   }
 
   /// Nothing of the old value survives such a write, so neither does its state.
@@ -65,17 +65,17 @@ class Access {
 };
 
 /// Leaves a whole input for the devices to fetch, if that is what the write is.
-bool post(const ggml_tensor& tensor, const void* data, size_t size) {
-  if (tensor.view_src || Room::of(tensor) || size != ggml_nbytes(&tensor)) return false;
+bool stage_input(const ggml_tensor& tensor, const void* data, size_t size) {
+  if (tensor.view_src || ResultSize::of(tensor) || size != ggml_nbytes(&tensor)) return false;
   Storage& storage = Storage::of(tensor);
-  if (!storage.inbox()) return false;
+  if (!storage.staging()) return false;
   storage.pass_on_usage(tensor.buffer->usage);
   storage.set_state(tensor, State{});
   std::vector<ggml_tensor> shards;
   shards.reserve(storage.devices());
   for (int device = 0; device < storage.devices(); ++device)
     shards.push_back(storage.shard_of(tensor, Pattern(), device));
-  storage.inbox()->put(std::move(shards), data, size);
+  storage.staging()->put(std::move(shards), data, size);
   return true;
 }
 
@@ -94,24 +94,24 @@ void read_summands(const Access& access, void* data, size_t size) {
 
 std::optional<size_t> ByteRange::start_if_unbroken(int device) const {
   int64_t start = begin;
-  while (start < end && !holds(owners.run_at(start).owner, device)) start += owners.run_at(start).length;
+  while (start < end && !holds(pattern.run_at(start).mask, device)) start += pattern.run_at(start).length;
   const auto size = int64_t(local_size(device));
-  const bool is_unbroken = owners.held_before(device, start + size) - owners.held_before(device, start) == size;
+  const bool is_unbroken = pattern.held_before(device, start + size) - pattern.held_before(device, start) == size;
   return is_unbroken ? std::optional(size_t(start - begin)) : std::nullopt;
 }
 
 void ByteRange::pack(int device, const char* whole, char* packed) const {
-  owners.for_each_run(begin, end, [&](int64_t from, int64_t to, Owner owner) {
-    if (!holds(owner, device)) return;
+  pattern.for_each_run(begin, end, [&](int64_t from, int64_t to, DeviceMask mask) {
+    if (!holds(mask, device)) return;
     std::memcpy(packed, whole + (from - begin), to - from);
     packed += to - from;
   });
 }
 
 void ByteRange::unpack(int device, const char* packed, char* whole, bool only_if_first) const {
-  owners.for_each_run(begin, end, [&](int64_t from, int64_t to, Owner owner) {
-    if (!holds(owner, device)) return;
-    const bool is_first = (owner & (only(device) - 1)) == 0;
+  pattern.for_each_run(begin, end, [&](int64_t from, int64_t to, DeviceMask mask) {
+    if (!holds(mask, device)) return;
+    const bool is_first = (mask & (only(device) - 1)) == 0;
     if (is_first || !only_if_first) std::memcpy(whole + (from - begin), packed, to - from);
     packed += to - from;
   });
@@ -137,7 +137,7 @@ void read_dense(const ggml_tensor& tensor, std::vector<char>& dense) {
 }
 
 void write_tensor(const ggml_tensor& tensor, const void* data, size_t offset, size_t size) {
-  if (post(tensor, data, size)) return;
+  if (stage_input(tensor, data, size)) return;
   Access access(tensor, offset, size);
   access.mirror_if_whole();
   const auto* whole = static_cast<const char*>(data);
@@ -152,7 +152,7 @@ void write_tensor(const ggml_tensor& tensor, const void* data, size_t offset, si
   });
 }
 
-void download_in_turn(const std::vector<Download>& pieces) {
+void download_sequentially(const std::vector<Download>& pieces) {
   for (const Download& piece : pieces) ggml_backend_tensor_get(&piece.shard, piece.target, piece.offset, piece.size);
 }
 

@@ -15,13 +15,13 @@ namespace shardscope::shard {
 
 /// A range of a tensor's bytes, and a pattern in bytes that says who holds them.
 struct ByteRange {
-  Pattern owners;
+  Pattern pattern;
   int64_t begin;
   int64_t end;
 
   /// Where the device's part of the range starts in its shard, and how long it is there.
-  size_t local_begin(int device) const { return size_t(owners.held_before(device, begin)); }
-  size_t local_size(int device) const { return size_t(owners.held_before(device, end)) - local_begin(device); }
+  size_t local_begin(int device) const { return size_t(pattern.held_before(device, begin)); }
+  size_t local_size(int device) const { return size_t(pattern.held_before(device, end)) - local_begin(device); }
 
   /// Where the device's part starts within the range, if it has no gaps. The device must hold some of the range.
   std::optional<size_t> start_if_unbroken(int device) const;
@@ -48,12 +48,12 @@ struct Download {
 using Downloader = std::function<void(const std::vector<Download>&)>;
 
 /// By one blocking copy after another, which needs no backend.
-void download_in_turn(const std::vector<Download>& pieces);
+void download_sequentially(const std::vector<Download>& pieces);
 
 /// These take one of our tensors, or any view of one, as ggml's functions of the same purpose do.
 void write_tensor(const ggml_tensor& tensor, const void* data, size_t offset, size_t size);
 void read_tensor(const ggml_tensor& tensor, void* data, size_t offset, size_t size,
-                 const Downloader& download = download_in_turn);
+                 const Downloader& download = download_sequentially);
 void fill_tensor(const ggml_tensor& tensor, uint8_t value, size_t offset, size_t size);
 
 }  // namespace shardscope::shard

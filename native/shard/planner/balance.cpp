@@ -11,21 +11,21 @@ namespace {
 
 /// The smallest thing that can be given to a device without regard to its neighbours: an atom, or a group's atoms.
 struct Unit {
-  std::vector<Owner> members;
-  std::vector<Owner> shared;
+  std::vector<Atom> members;
+  std::vector<Atom> shared;
   int64_t bytes = 0;
 };
 
 /// Units that can stand in for each other, such as one layer's heads, in their tensors' order.
-using Batch = std::vector<Unit>;
+using UnitSet = std::vector<Unit>;
 
-std::map<Owner, int64_t> weigh_atoms(Labels& labels) {
-  std::map<Owner, int64_t> bytes;
+std::map<Atom, int64_t> weigh_atoms(Labels& labels) {
+  std::map<Atom, int64_t> bytes;
   for (const auto& [key, entry] : labels.tensors) {
     const Pattern pattern = in_bytes(labels.atoms.find(entry.atoms.value_or(Pattern())), entry.tensor->type);
     const int64_t repeats = int64_t(dense_bytes(*entry.tensor)) / pattern.period();
     for (const Pattern::Run& run : pattern.runs()) {
-      if (run.owner != kEveryone) bytes[run.owner] += run.length * repeats;
+      if (run.mask != kMirrored) bytes[run.mask] += run.length * repeats;
     }
   }
   return bytes;
@@ -33,11 +33,11 @@ std::map<Owner, int64_t> weigh_atoms(Labels& labels) {
 
 /// Layers that read the same KV head must divide its group alike.
 void align_groups(Labels& labels) {
-  std::unordered_map<Owner, const Group*> first_groups;
+  std::unordered_map<Atom, const Group*> first_groups;
   for (const Group& group : labels.groups) {
-    const Owner shared = labels.atoms.find(group.shared);
-    if (shared == kEveryone) continue;
-    const std::vector<Owner>& first = first_groups.try_emplace(shared, &group).first->second->members;
+    const Atom shared = labels.atoms.find(group.shared);
+    if (shared == kMirrored) continue;
+    const std::vector<Atom>& first = first_groups.try_emplace(shared, &group).first->second->members;
     const size_t most = std::max(first.size(), group.members.size());
     for (size_t index = 0; index < most; ++index) {
       labels.atoms.join(first[index * first.size() / most], group.members[index * group.members.size() / most]);
@@ -49,14 +49,14 @@ void align_groups(Labels& labels) {
 constexpr int64_t kLeastTilesPerDevice = 8;
 
 /// Merges neighbouring units into tiles, if together they are a matrix's `rows` and there are enough of them.
-Batch in_tiles(Batch batch, int64_t rows, int64_t tile_rows, int64_t devices) {
-  const auto units = int64_t(batch.size());
-  if (rows % tile_rows != 0 || rows % units != 0) return batch;
+UnitSet in_tiles(UnitSet set, int64_t rows, int64_t tile_rows, int64_t devices) {
+  const auto units = int64_t(set.size());
+  if (rows % tile_rows != 0 || rows % units != 0) return set;
   const int64_t per_tile = tile_rows / std::gcd(tile_rows, rows / units);
-  if (per_tile == 1 || units / per_tile < kLeastTilesPerDevice * devices) return batch;
-  Batch tiles(units / per_tile);
+  if (per_tile == 1 || units / per_tile < kLeastTilesPerDevice * devices) return set;
+  UnitSet tiles(units / per_tile);
   for (int64_t index = 0; index < units; ++index) {
-    const Unit& unit = batch[index];
+    const Unit& unit = set[index];
     Unit& tile = tiles[index / per_tile];
     tile.members.insert(tile.members.end(), unit.members.begin(), unit.members.end());
     tile.shared.insert(tile.shared.end(), unit.shared.begin(), unit.shared.end());
@@ -66,37 +66,37 @@ Batch in_tiles(Batch batch, int64_t rows, int64_t tile_rows, int64_t devices) {
 }
 
 /// In the order in which the graph meets them.
-std::vector<Batch> collect_batches(Labels& labels, int64_t tile_rows, int64_t devices) {
+std::vector<UnitSet> collect_sets(Labels& labels, int64_t tile_rows, int64_t devices) {
   Atoms grouped = labels.atoms;
-  std::unordered_map<Owner, bool> is_shared;
+  std::unordered_map<Atom, bool> is_shared;
   for (const Group& group : labels.groups) {
-    Owner first = labels.atoms.find(group.shared);
-    if (first != kEveryone) is_shared.try_emplace(first, true);
-    for (const Owner member : group.members) {
-      const Owner atom = labels.atoms.find(member);
-      if (atom == kEveryone) continue;
+    Atom first = labels.atoms.find(group.shared);
+    if (first != kMirrored) is_shared.try_emplace(first, true);
+    for (const Atom member : group.members) {
+      const Atom atom = labels.atoms.find(member);
+      if (atom == kMirrored) continue;
       is_shared[atom] = false;
-      first = first == kEveryone ? atom : grouped.join(first, atom);
+      first = first == kMirrored ? atom : grouped.join(first, atom);
     }
   }
 
-  std::map<Owner, Unit> units;
+  std::map<Atom, Unit> units;
   for (const auto& [atom, bytes] : weigh_atoms(labels)) {
     Unit& unit = units[grouped.find(atom)];
     (is_shared[atom] ? unit.shared : unit.members).push_back(atom);
     unit.bytes += bytes;
   }
 
-  std::vector<Batch> batches;
-  std::map<std::pair<Owner, int64_t>, size_t> positions;
+  std::vector<UnitSet> sets;
+  std::map<std::pair<Atom, int64_t>, size_t> positions;
   for (auto& [first, unit] : units) {
-    const auto [position, is_new] = positions.try_emplace({labels.atoms.origin(first), unit.bytes}, batches.size());
-    if (is_new) batches.emplace_back();
-    batches[position->second].push_back(std::move(unit));
+    const auto [position, is_new] = positions.try_emplace({labels.atoms.origin(first), unit.bytes}, sets.size());
+    if (is_new) sets.emplace_back();
+    sets[position->second].push_back(std::move(unit));
   }
   for (const auto& [kind, position] : positions)
-    batches[position] = in_tiles(std::move(batches[position]), labels.atoms.extent_of(kind.first), tile_rows, devices);
-  return batches;
+    sets[position] = in_tiles(std::move(sets[position]), labels.atoms.extent_of(kind.first), tile_rows, devices);
+  return sets;
 }
 
 std::vector<int> by_debt(std::vector<int> devices, const std::vector<double>& owed) {
@@ -114,30 +114,30 @@ class Balancer {
     }
   }
 
-  void assign(const Batch& batch) {
-    std::vector<double>& owed = owed_.try_emplace(batch.size(), shares_.size()).first->second;
-    const bool has_spare_devices = batch.size() < active_.size();
+  void assign(const UnitSet& set) {
+    std::vector<double>& owed = owed_.try_emplace(set.size(), shares_.size()).first->second;
+    const bool has_spare_devices = set.size() < active_.size();
     // Where a quantisation block ties two groups together, a cut would leave a device unequal parts of both.
-    const bool can_divide_units = batch.front().members.size() > 1 && batch.front().shared.size() <= 1;
+    const bool can_divide_units = set.front().members.size() > 1 && set.front().shared.size() <= 1;
     // Giving a lone atom to one device would only add traffic.
-    if (batch.size() == 1 && !can_divide_units && active_.size() > 1) return;
+    if (set.size() == 1 && !can_divide_units && active_.size() > 1) return;
 
-    for (const int device : active_) owed[device] += shares_[device] * double(batch.size() * batch.front().bytes);
+    for (const int device : active_) owed[device] += shares_[device] * double(set.size() * set.front().bytes);
     if (has_spare_devices && can_divide_units) {
-      const std::vector<std::vector<int>> teams = form_teams(batch.size(), owed);
-      for (size_t index = 0; index < batch.size(); ++index) divide(batch[index], teams[index], owed);
+      const std::vector<std::vector<int>> subsets = partition_devices(set.size(), owed);
+      for (size_t index = 0; index < set.size(); ++index) divide(set[index], subsets[index], owed);
     } else {
-      const std::vector<int> devices = deal(batch.size(), double(batch.front().bytes), active_, owed);
-      for (size_t index = 0; index < batch.size(); ++index) {
-        for (const Owner atom : batch[index].members) owners_[atom] = only(devices[index]);
-        for (const Owner atom : batch[index].shared) owners_[atom] = only(devices[index]);
+      const std::vector<int> devices = deal(set.size(), double(set.front().bytes), active_, owed);
+      for (size_t index = 0; index < set.size(); ++index) {
+        for (const Atom atom : set[index].members) masks_[atom] = only(devices[index]);
+        for (const Atom atom : set[index].shared) masks_[atom] = only(devices[index]);
       }
     }
   }
 
-  Owner owner_of(Owner atom) const {
-    const auto owner = owners_.find(atom);
-    return owner == owners_.end() ? kEveryone : normalized(owner->second, int(shares_.size()));
+  DeviceMask mask_of(Atom atom) const {
+    const auto known = masks_.find(atom);
+    return known == masks_.end() ? kAllDevices : normalized(known->second, int(shares_.size()));
   }
 
  private:
@@ -159,32 +159,32 @@ class Balancer {
   }
 
   /// Each device joins one team. Those that are owed most end up in the smallest teams.
-  std::vector<std::vector<int>> form_teams(size_t count, const std::vector<double>& owed) const {
+  std::vector<std::vector<int>> partition_devices(size_t count, const std::vector<double>& owed) const {
     const std::vector<int> devices = by_debt(active_, owed);
-    std::vector<std::vector<int>> teams(count);
-    std::vector<double> team_owed(count);
+    std::vector<std::vector<int>> subsets(count);
+    std::vector<double> subset_owed(count);
     for (size_t rank = 0; rank < devices.size(); ++rank) {
-      const size_t team =
-          rank < count ? rank : std::min_element(team_owed.begin(), team_owed.end()) - team_owed.begin();
-      teams[team].push_back(devices[rank]);
-      team_owed[team] += std::max(0.0, owed[devices[rank]]);
+      const size_t subset =
+          rank < count ? rank : std::min_element(subset_owed.begin(), subset_owed.end()) - subset_owed.begin();
+      subsets[subset].push_back(devices[rank]);
+      subset_owed[subset] += std::max(0.0, owed[devices[rank]]);
     }
-    return teams;
+    return subsets;
   }
 
-  void divide(const Unit& unit, const std::vector<int>& team, std::vector<double>& owed) {
+  void divide(const Unit& unit, const std::vector<int>& subset, std::vector<double>& owed) {
     const size_t count = unit.members.size();
-    const std::vector<int> devices = deal(count, double(unit.bytes) / double(count), team, owed);
+    const std::vector<int> devices = deal(count, double(unit.bytes) / double(count), subset, owed);
     for (size_t index = 0; index < count; ++index) {
-      owners_[unit.members[index]] = only(devices[index]);
-      for (const Owner atom : unit.shared) owners_[atom] |= only(devices[index]);
+      masks_[unit.members[index]] = only(devices[index]);
+      for (const Atom atom : unit.shared) masks_[atom] |= only(devices[index]);
     }
   }
 
   std::vector<double> shares_;
   std::vector<int> active_;
   std::map<size_t, std::vector<double>> owed_;  ///< Bytes per device, by the size of the batches.
-  std::unordered_map<Owner, Owner> owners_;
+  std::unordered_map<Atom, DeviceMask> masks_;
 };
 
 }  // namespace
@@ -192,12 +192,11 @@ class Balancer {
 Plan balance(Labels& labels, const std::vector<double>& shares, const Alignments& alignments) {
   align_groups(labels);
   Balancer balancer(shares);
-  for (const Batch& batch : collect_batches(labels, alignments.matrix_rows, int64_t(shares.size())))
-    balancer.assign(batch);
+  for (const UnitSet& set : collect_sets(labels, alignments.matrix_rows, int64_t(shares.size()))) balancer.assign(set);
   Plan plan;
   for (const auto& [key, entry] : labels.tensors) {
-    const auto owner_of = [&](Owner atom) { return balancer.owner_of(labels.atoms.find(atom)); };
-    plan.set(key, entry.atoms.value_or(Pattern()).relabelled(owner_of));
+    const auto mask_of = [&](Atom atom) { return balancer.mask_of(labels.atoms.find(atom)); };
+    plan.set(key, entry.atoms.value_or(Pattern()).relabelled(mask_of));
   }
   return plan;
 }

@@ -24,10 +24,10 @@ class Labeller {
   void walk() {
     for (int index = 0; index < graph_.size(); ++index) {
       const Node& node = graph_[index];
-      if (node.root == index && node.residence.home == Home::planned) {
+      if (node.root == index && node.location.kind == MemoryKind::planned) {
         planned_[index] = &labels_.tensors.at(Plan::key_of(node.tensor));
       }
-      if (node.runs && node.residence.home != Home::host) visit(index);
+      if (node.runs && node.location.kind != MemoryKind::host) visit(index);
     }
   }
 
@@ -57,7 +57,7 @@ class Labeller {
     split = atoms_.find(split);
     if (factor->is_summed()) {
       // What several devices hold would be summed several times.
-      if (contains_everyone(split)) atoms_.mirror(split);
+      if (contains_mirrored(split)) atoms_.mirror(split);
     } else if (node.root == index) {
       results_[index] = aligned(factor->expand_result(node.tensor, split), ggml_blck_size(node.tensor.type));
     }
@@ -131,11 +131,11 @@ class Labeller {
       const Binding& binding = factor.sources[slot];
       if (!varies_along(binding, sources[slot])) return atoms_.mirror(sources[slot]);
       Pattern& split = binding.is_grouped ? shared : own;
-      split = zip(split, factor.project(binding, sources[slot], join_).value(), [this](Owner a, Owner b) {
-        return a == kEveryone ? b : b == kEveryone ? a : atoms_.join(a, b);
+      split = zip(split, factor.project(binding, sources[slot], join_).value(), [this](Atom a, Atom b) {
+        return a == kMirrored ? b : b == kMirrored ? a : atoms_.join(a, b);
       });
     });
-    return atoms_.find(zip(atoms_.find(own), shared, [](Owner a, Owner b) { return a == kEveryone ? b : a; }));
+    return atoms_.find(zip(atoms_.find(own), shared, [](Atom a, Atom b) { return a == kMirrored ? b : a; }));
   }
 
   /// Holds a source to the factor's split: labels it if it is new, and notes what its broadcast demands.
@@ -156,19 +156,19 @@ class Labeller {
 
     if (binding.is_grouped) {
       for (int64_t begin = 0; begin < factor.extent; begin += group_size) {
-        Group& group = labels_.groups.emplace_back(Group{{}, own.run_at(begin).owner});
+        Group& group = labels_.groups.emplace_back(Group{{}, own.run_at(begin).mask});
         split.for_each_run(begin, begin + group_size,
-                           [&](int64_t, int64_t, Owner atom) { group.members.push_back(atom); });
+                           [&](int64_t, int64_t, Atom atom) { group.members.push_back(atom); });
       }
       return;
     }
-    const auto join = [this](Owner a, Owner b) { return atoms_.join(a, b); };
+    const auto join = [this](Atom a, Atom b) { return atoms_.join(a, b); };
     if (fresh && !labels.is_whole()) zip(own, split, join);
     // A source that is tiled over the factor needs every tile split alike.
     if (binding.extent < factor.extent) {
-      split.for_each_run(binding.extent, factor.extent, [&](int64_t begin, int64_t end, Owner atom) {
+      split.for_each_run(binding.extent, factor.extent, [&](int64_t begin, int64_t end, Atom atom) {
         split.for_each_run(begin - binding.extent, end - binding.extent,
-                           [&](int64_t, int64_t, Owner earlier) { join(atom, earlier); });
+                           [&](int64_t, int64_t, Atom earlier) { join(atom, earlier); });
       });
     }
   }
@@ -198,19 +198,19 @@ class Labeller {
   Pattern aligned(const Pattern& pattern, int64_t block) {
     if (pattern.grain() % block == 0) return pattern;
     const int64_t blocks = std::lcm(pattern.period(), block) / block;
-    return atoms_.find(pattern.sample({0, block, block, blocks}, join_).value().stretched(block));
+    return atoms_.find(pattern.sample({0, block, block, blocks}, join_).value().scaled(block));
   }
 
-  static bool contains_everyone(const Pattern& pattern) {
+  static bool contains_mirrored(const Pattern& pattern) {
     const std::vector<Pattern::Run> runs = pattern.runs();
-    return std::any_of(runs.begin(), runs.end(), [](const Pattern::Run& run) { return run.owner == kEveryone; });
+    return std::any_of(runs.begin(), runs.end(), [](const Pattern::Run& run) { return run.mask == kMirrored; });
   }
 
   const Graph& graph_;
   const Alignments& alignments_;
   Labels& labels_;
   Atoms& atoms_;
-  const Merge join_ = [this](Owner a, Owner b) { return atoms_.join(a, b); };
+  const Merge join_ = [this](Atom a, Atom b) { return atoms_.join(a, b); };
   std::vector<Pattern> results_;    ///< By root.
   std::vector<Labelled*> planned_;  ///< By root.
 };
@@ -218,7 +218,7 @@ class Labeller {
 void collect_tensors(const Graph& graph, Labels& labels) {
   for (int index = 0; index < graph.size(); ++index) {
     const Node& node = graph[index];
-    if (node.residence.home != Home::planned) continue;
+    if (node.location.kind != MemoryKind::planned) continue;
     const ggml_tensor& root = graph[node.root].tensor;
     Labelled& entry = labels.tensors.try_emplace(Plan::key_of(root), Labelled{&root}).first->second;
     entry.is_written |= node.runs;

@@ -22,8 +22,8 @@ struct Labelled {
 /// Indices that a kernel broadcasts one shared index to, such as the query heads of a KV head. A device must hold
 /// whole groups, or a part of a single one.
 struct Group {
-  std::vector<Owner> members;
-  Owner shared;  ///< Goes to every device that holds a member.
+  std::vector<Atom> members;
+  Atom shared;  ///< Goes to every device that holds a member.
 };
 
 /// Which elements of the weights and caches must be on the same device.

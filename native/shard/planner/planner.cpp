@@ -43,22 +43,22 @@ void split_leftovers(Labels& labels) {
   }
 }
 
-std::vector<Decision> derive_under(const Plan& plan, Graph& graph, const Abilities& devices) {
+std::vector<Decision> derive_under(const Plan& plan, Graph& graph, const Capabilities& devices) {
   graph.relocate([&](const Node& root) {
-    const Home home = root.residence.home;
-    return Residence{home, home == Home::planned ? plan.pattern_of(root.tensor) : Pattern()};
+    const MemoryKind kind = root.location.kind;
+    return Location{kind, kind == MemoryKind::planned ? plan.pattern_of(root.tensor) : Pattern()};
   });
   return derive(graph, devices);
 }
 
 /// Mirrors what the plan would gather at every step. Returns whether there was any.
-bool mirror_gathered(Graph& graph, Plan& plan, const Abilities& devices) {
+bool mirror_gathered(Graph& graph, Plan& plan, const Capabilities& devices) {
   const std::vector<Decision> decisions = derive_under(plan, graph, devices);
   bool has_changed = false;
   for (int index = 0; index < graph.size(); ++index) {
     if (!graph[index].runs) continue;
     for_each_source(graph, index, [&](int slot, int source) {
-      if (graph[source].residence.home != Home::planned) return;
+      if (graph[source].location.kind != MemoryKind::planned) return;
       if (!must_gather(decisions[source], decisions[index].needs[slot])) return;
       plan.set(Plan::key_of(graph[graph[source].root].tensor), Pattern());
       has_changed = true;
@@ -77,13 +77,13 @@ bool suits_repacking(const ggml_tensor& product, const State& have, const State&
   return has_kernel && input->type == GGML_TYPE_F32 && have == need;
 }
 
-void mark_matrices(std::vector<Graph>& graphs, const Labels& labels, Plan& plan, const Abilities& devices) {
+void mark_matrices(std::vector<Graph>& graphs, const Labels& labels, Plan& plan, const Capabilities& devices) {
   std::map<std::string, bool> is_matrix;
   for (Graph& graph : graphs) {
     const std::vector<Decision> decisions = derive_under(plan, graph, devices);
     for (int index = 0; index < graph.size(); ++index) {
       const Node& node = graph[index];
-      if (!node.runs || !is_matrix_product(node.tensor) || graph[node.sources[0]].residence.home != Home::planned)
+      if (!node.runs || !is_matrix_product(node.tensor) || graph[node.sources[0]].location.kind != MemoryKind::planned)
         continue;
       const std::string key = Plan::key_of(graph[graph[node.sources[0]].root].tensor);
       const Labelled& entry = labels.tensors.at(key);
@@ -98,7 +98,7 @@ void mark_matrices(std::vector<Graph>& graphs, const Labels& labels, Plan& plan,
 
 }  // namespace
 
-Plan place(std::vector<Graph> graphs, const Abilities& devices, const std::vector<double>& shares) {
+Plan make_plan(std::vector<Graph> graphs, const Capabilities& devices, const std::vector<double>& shares) {
   Labels labels = label(graphs, devices.alignments);
   split_leftovers(labels);
   Plan plan = balance(labels, shares, devices.alignments);

@@ -9,6 +9,6 @@
 namespace shardscope::shard {
 
 /// Plans from the graphs of a dry run, one per kind of step. There is a share per device, in any unit.
-Plan place(std::vector<Graph> graphs, const Abilities& devices, const std::vector<double>& shares);
+Plan make_plan(std::vector<Graph> graphs, const Capabilities& devices, const std::vector<double>& shares);
 
 }  // namespace shardscope::shard

@@ -17,7 +17,7 @@ struct Alignments {
 };
 
 /// What the walk and the planner know of the devices.
-struct Abilities {
+struct Capabilities {
   int count;
 
   /// Whether a device can run its part of an operation in the memory set aside for the whole. GPU kernels have

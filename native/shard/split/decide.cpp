@@ -35,7 +35,7 @@ bool is_summed_by_views(const Graph& graph, int root) {
 /// Decides an operation that runs.
 class Chooser {
  public:
-  Chooser(const Graph& graph, int index, const DecisionOf& decision_of, const Abilities& devices)
+  Chooser(const Graph& graph, int index, const DecisionOf& decision_of, const Capabilities& devices)
       : graph_(graph), index_(index), node_(graph[index]), decision_of_(decision_of), devices_(devices) {}
 
   Decision choose() const {
@@ -107,14 +107,14 @@ class Chooser {
     decision.rebases_indices = factor.rebases_indices;
     decision.state = factor.is_summed() ? State::partial() : State::of(factor.expand_result(node_.tensor, split));
 
-    bool is_legal = fits_blocks(decision.state.pattern, node_.tensor.type);
+    bool is_legal = is_block_aligned(decision.state.pattern, node_.tensor.type);
     if (node_.root != index_)
       is_legal &= view_pattern(node_.tensor, decision_of_(node_.root).state.pattern, devices_.count).has_value();
     if (factor.is_summed()) is_legal &= is_disjoint(split) && node_.tensor.type == GGML_TYPE_F32;
     for_each_source(graph_, index_, [&](int slot, int source) {
       const std::optional<Pattern> need = factor.expand(factor.sources[slot], split, devices_.count);
       const Decision& have = decision_of_(source);
-      is_legal &= need && fits_blocks(*need, graph_[source].tensor.type);
+      is_legal &= need && is_block_aligned(*need, graph_[source].tensor.type);
       if (!is_legal) return;
       decision.needs[slot] = State::of(*need);
       // Writing to a converted copy would lose the result.
@@ -136,10 +136,10 @@ class Chooser {
       const Decision& have = decision_of_(source);
       const bool gathers = must_gather(have, decision.needs[slot]);
       if (!gathers && have.state.pattern == decision.needs[slot].pattern) return;
-      const bool is_planned = graph_[source].residence.home == Home::planned;
+      const bool is_planned = graph_[source].location.kind == MemoryKind::planned;
       auto& [worst, costly, cheap] = cost;
       const size_t bytes = dense_bytes(graph_[source].tensor) * (gathers ? kGatherWeight : 1);
-      const bool is_prohibitive = (gathers && is_planned) || graph_[source].residence.is_repacked;
+      const bool is_prohibitive = (gathers && is_planned) || graph_[source].location.is_repacked;
       (is_prohibitive ? worst : gathers || is_planned ? costly : cheap) += bytes;
     });
     return cost;
@@ -149,7 +149,7 @@ class Chooser {
   int index_;
   const Node& node_;
   const DecisionOf& decision_of_;
-  const Abilities& devices_;
+  const Capabilities& devices_;
 };
 
 Decision decide_view(const Node& node, const Decision& root, int devices) {
@@ -161,19 +161,19 @@ Decision decide_view(const Node& node, const Decision& root, int devices) {
 }
 
 const char* why_idle(const Node& node) {
-  if (node.is_given) return node.residence.home == Home::planned ? "plan" : "input";
+  if (node.is_given) return node.location.kind == MemoryKind::planned ? "plan" : "input";
   return ggml_is_empty(&node.tensor) ? "empty" : "not computed";
 }
 
 }  // namespace
 
-Decision decide(const Graph& graph, int index, const DecisionOf& decision_of, const Abilities& devices) {
+Decision decide(const Graph& graph, int index, const DecisionOf& decision_of, const Capabilities& devices) {
   const Node& node = graph[index];
-  if (node.residence.home == Home::host) return {{State::Kind::host, {}}, "host"};
+  if (node.location.kind == MemoryKind::host) return {{State::Kind::host, {}}, "host"};
   const bool is_root = node.root == index;
   if (!node.runs) {
-    Decision idle = is_root ? Decision{State::of(node.residence.pattern)}
-                            : decide_view(node, decision_of(node.root), devices.count);
+    Decision idle =
+        is_root ? Decision{State::of(node.location.pattern)} : decide_view(node, decision_of(node.root), devices.count);
     if (is_root || !(node.is_given || ggml_op_is_empty(node.tensor.op))) idle.rule = why_idle(node);
     return idle;
   }

@@ -28,7 +28,7 @@ struct Decision {
   /// The state that each source must be brought to. Only for a node that runs.
   std::vector<State> needs;
 
-  int twin = kNoNode;  ///< The first node that was decided alike. See `Twins`.
+  int representative = kNoNode;  ///< The first node that was decided alike. See `DecisionCache`.
 
   /// The state that the node's users find.
   State settled() const { return stays_partial ? state : state.reduced(); }
@@ -37,8 +37,8 @@ struct Decision {
 using DecisionOf = std::function<const Decision&(int index)>;
 
 /// A node's decision, as a pure function of the graph and of the decisions of its sources and its root.
-/// Whatever it reads of them, `Twins` must compare.
-Decision decide(const Graph& graph, int index, const DecisionOf& decision_of, const Abilities& devices);
+/// Whatever it reads of them, `DecisionCache` must compare.
+Decision decide(const Graph& graph, int index, const DecisionOf& decision_of, const Capabilities& devices);
 
 /// A reduction happens in place, so it can wait only if all users will agree on whether it has happened.
 bool may_stay_partial(const Graph& graph, int root);

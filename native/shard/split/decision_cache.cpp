@@ -4,7 +4,7 @@
 
 namespace shardscope::shard {
 
-int Twins::find(int index) {
+int DecisionCache::find(int index) {
   const Node& node = graph_[index];
   describe(index);
   std::vector<int64_t>& numbers = key_.numbers;
@@ -21,20 +21,20 @@ int Twins::find(int index) {
       numbers.insert(numbers.end(), {slot, is_destination, source == index ? kNoNode : outlines_[source]});
     }
   }
-  key_.pattern = node.residence.pattern;
+  key_.pattern = node.location.pattern;
   const auto known = firsts_.find(key_);
   return known != firsts_.end() ? known->second : firsts_[key_] = index;
 }
 
-void Twins::note(int index, const Decision& decision) {
-  if (decision.twin != index) return outlines_.push_back(outlines_[decision.twin]);
+void DecisionCache::note(int index, const Decision& decision) {
+  if (decision.representative != index) return outlines_.push_back(outlines_[decision.representative]);
   describe(index);
   key_.numbers.insert(key_.numbers.end(), {int(decision.state.kind), decision.stays_partial, decision.is_detached});
   key_.pattern = decision.state.pattern;
   outlines_.push_back(outline_numbers_.try_emplace(key_, int(outline_numbers_.size())).first->second);
 }
 
-void Twins::describe(int index) {
+void DecisionCache::describe(int index) {
   const Node& node = graph_[index];
   const ggml_tensor& t = node.tensor;
   key_.numbers = {t.op,
@@ -49,11 +49,11 @@ void Twins::describe(int index) {
                   int64_t(t.nb[3]),
                   int64_t(t.view_offs),
                   node.root == index ? kNoNode : outlines_[node.root],
-                  int(node.residence.home),
-                  node.residence.is_repacked};
+                  int(node.location.kind),
+                  node.location.is_repacked};
 }
 
-size_t Twins::Hash::operator()(const Key& key) const {
+size_t DecisionCache::Hash::operator()(const Key& key) const {
   constexpr uint64_t kMultiplier = 0x9E3779B97F4A7C15;
   auto hash = uint64_t(key.pattern.run_at(0).length);
   for (const int64_t number : key.numbers) hash = (hash + uint64_t(number)) * kMultiplier;

@@ -11,9 +11,9 @@ namespace shardscope::shard {
 
 /// A model repeats one layer many times, so most nodes have an earlier twin: the same operation, on sources of the same
 /// layout in the same states. Twins get the same decision, and shards of the same layout.
-class Twins {
+class DecisionCache {
  public:
-  explicit Twins(const Graph& graph) : graph_(graph) { outlines_.reserve(graph.size()); }
+  explicit DecisionCache(const Graph& graph) : graph_(graph) { outlines_.reserve(graph.size()); }
 
   /// The first node that `decide` cannot tell from this one, which may be itself. Nodes must come in order, each
   /// followed by `note`.

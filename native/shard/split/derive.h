@@ -9,16 +9,17 @@ namespace shardscope::shard {
 
 /// Every node's decision. Sources come first in a graph, so this is one loop, whatever the graph's depth.
 template <typename Decide = decltype(decide)>
-std::vector<Decision> derive(const Graph& graph, const Abilities& devices, const Decide& decide_node = decide) {
+std::vector<Decision> derive(const Graph& graph, const Capabilities& devices, const Decide& decide_node = decide) {
   std::vector<Decision> decisions;
   decisions.reserve(graph.size());
   const DecisionOf earlier = [&](int index) -> const Decision& { return decisions.at(index); };
-  Twins twins(graph);
+  DecisionCache cache(graph);
   for (int index = 0; index < graph.size(); ++index) {
-    const int twin = twins.find(index);
-    decisions.push_back(twin == index ? decide_node(graph, index, earlier, devices) : decisions[twin]);
-    decisions.back().twin = twin;
-    twins.note(index, decisions.back());
+    const int representative = cache.find(index);
+    decisions.push_back(representative == index ? decide_node(graph, index, earlier, devices)
+                                                : decisions[representative]);
+    decisions.back().representative = representative;
+    cache.note(index, decisions.back());
   }
   return decisions;
 }

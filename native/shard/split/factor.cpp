@@ -31,28 +31,28 @@ bool has_even_groups(const Pattern& split, int64_t groups, int64_t group_size, i
 std::optional<Pattern> Factor::project(const Binding& binding, const Pattern& pattern, const Merge& merge) const {
   if (!binding.is_bound() || binding.unit * binding.extent % pattern.period() != 0) return std::nullopt;
   const std::optional<Pattern> split = pattern.sample({0, binding.unit, binding.unit, binding.extent}, merge);
-  return split && binding.is_grouped ? split->stretched(extent / binding.extent) : split;
+  return split && binding.is_grouped ? split->scaled(extent / binding.extent) : split;
 }
 
 std::optional<Pattern> Factor::expand(const Binding& binding, const Pattern& split, int devices) const {
   if (!binding.is_bound()) return Pattern();
   if (!binding.is_grouped) {
-    return binding.extent % split.period() == 0 ? std::optional(split.stretched(binding.unit)) : std::nullopt;
+    return binding.extent % split.period() == 0 ? std::optional(split.scaled(binding.unit)) : std::nullopt;
   }
   const int64_t group_size = extent / binding.extent;
   for (int device = 0; device < devices; ++device) {
     if (!has_even_groups(split, binding.extent, group_size, device)) return std::nullopt;
   }
-  const Merge either = [&](Owner a, Owner b) { return normalized(a | b, devices); };
-  return split.sample({0, group_size, group_size, binding.extent}, either).value().stretched(binding.unit);
+  const Merge either = [&](DeviceMask a, DeviceMask b) { return normalized(a | b, devices); };
+  return split.sample({0, group_size, group_size, binding.extent}, either).value().scaled(binding.unit);
 }
 
 Pattern Factor::expand_result(const ggml_tensor& tensor, const Pattern& split) const {
-  if (state_unit == 0) return split.stretched(result.unit);
+  if (state_unit == 0) return split.scaled(result.unit);
   std::vector<Pattern::Run> runs;
-  const auto add = [&](int64_t begin, int64_t end, Owner owner) { runs.push_back({end - begin, owner}); };
-  split.stretched(result.unit).for_each_run(0, state_offset, add);
-  split.stretched(state_unit).for_each_run(0, ggml_nelements(&tensor) - state_offset, add);
+  const auto add = [&](int64_t begin, int64_t end, DeviceMask mask) { runs.push_back({end - begin, mask}); };
+  split.scaled(result.unit).for_each_run(0, state_offset, add);
+  split.scaled(state_unit).for_each_run(0, ggml_nelements(&tensor) - state_offset, add);
   return Pattern(runs);
 }
 

@@ -78,9 +78,9 @@ Graph::Graph(const ggml_cgraph& graph, const Locate& locate) {
 void Graph::relocate(const Locate& locate) {
   for (int index = 0; index < size(); ++index) {
     Node& node = nodes_[index];
-    node.residence = node.root == index ? locate(node) : nodes_[node.root].residence;
+    node.location = node.root == index ? locate(node) : nodes_[node.root].location;
     // What a compute buffer held before is about to be overwritten.
-    if (node.root == index && !node.is_given && node.residence.home == Home::compute) node.residence.pattern = {};
+    if (node.root == index && !node.is_given && node.location.kind == MemoryKind::compute) node.location.pattern = {};
   }
 }
 
@@ -90,12 +90,12 @@ std::string Graph::fingerprint() const {
   for (const Node& node : nodes_) {
     const ggml_tensor& tensor = node.tensor;
     // Addresses stand for the buffers too: no two of our buffers ever share one.
-    const void* address = node.residence.home == Home::host ? nullptr : tensor.data;
+    const void* address = node.location.kind == MemoryKind::host ? nullptr : tensor.data;
     append(bytes, tensor.op, tensor.type, tensor.ne, tensor.nb, tensor.op_params, tensor.flags, tensor.view_offs,
            address, node.sources, node.root, node.is_given, node.escapes);
     bytes.append(tensor.name, std::strlen(tensor.name) + 1);
-    if (node.is_given && node.residence.home == Home::compute) {
-      for (const Pattern::Run& run : node.residence.pattern.runs()) append(bytes, run.length, run.owner);
+    if (node.is_given && node.location.kind == MemoryKind::compute) {
+      for (const Pattern::Run& run : node.location.pattern.runs()) append(bytes, run.length, run.mask);
     }
   }
   return bytes;

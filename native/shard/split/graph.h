@@ -13,14 +13,14 @@ namespace shardscope::shard {
 constexpr int kNoNode = -1;
 
 /// Where a root tensor lives.
-enum class Home {
+enum class MemoryKind {
   compute,  ///< For one step.
   planned,  ///< A weight or a cache.
   host,
 };
 
-struct Residence {
-  Home home = Home::compute;
+struct Location {
+  MemoryKind kind = MemoryKind::compute;
   Pattern pattern;           ///< Of the value that is there before the graph runs.
   bool is_repacked = false;  ///< Only a product can read it.
 };
@@ -30,7 +30,7 @@ struct Node {
   const ggml_tensor* origin;  ///< llama.cpp's own, which is valid only while it schedules this step.
   std::array<int, GGML_MAX_SRC> sources;
   int root;                ///< The node that owns the memory: itself, unless it is a view or works in place.
-  Residence residence;     ///< Of the root.
+  Location location;       ///< Of the root.
   bool is_given = false;   ///< It comes from outside: a weight, an input, or an earlier graph's result.
   bool runs = false;       ///< It is an operation that computes something in this step.
   bool escapes = false;    ///< For a root: it may be read after this graph.
@@ -41,7 +41,7 @@ struct Node {
 /// nothing that outlives a call may point at them.
 class Graph {
  public:
-  using Locate = std::function<Residence(const Node& root)>;
+  using Locate = std::function<Location(const Node& root)>;
 
   Graph(const ggml_cgraph& graph, const Locate& locate);
   Graph(Graph&&) = default;

@@ -30,8 +30,8 @@ std::optional<Geometry> local_geometry(const Geometry& view, const Pattern& root
   Geometry result = view;
   int64_t held = 0;
   bool is_even = true;
-  split.along.for_each_run(0, view.extents[axis], [&](int64_t begin, int64_t end, Owner owner) {
-    if (!holds(owner, device)) return;
+  split.along.for_each_run(0, view.extents[axis], [&](int64_t begin, int64_t end, DeviceMask mask) {
+    if (!holds(mask, device)) return;
     const int64_t first = local(view.offset + begin * step);
     if (held == 0) result.offset = first;
     is_even &= first == result.offset + held * step;
@@ -71,7 +71,7 @@ std::optional<Geometry> Geometry::of_view(const ggml_tensor& view) {
 }
 
 Pattern AxisSplit::flattened(const Shape& extents) const {
-  return along.stretched(dense_strides(extents)[axis.value_or(0)]);
+  return along.scaled(dense_strides(extents)[axis.value_or(0)]);
 }
 
 std::optional<AxisSplit> find_axis(const Pattern& root, const Geometry& geometry, const Merge& merge) {
@@ -90,7 +90,7 @@ std::optional<AxisSplit> find_axis(const Pattern& root, const Geometry& geometry
     }
     span = cell_span;
   }
-  return AxisSplit{std::nullopt, Pattern({{1, root.run_at(offset).owner}})};
+  return AxisSplit{std::nullopt, Pattern({{1, root.run_at(offset).mask}})};
 }
 
 ShardLayout ShardLayout::of(const ggml_tensor& tensor) {

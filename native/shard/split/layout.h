@@ -66,12 +66,12 @@ std::optional<Pattern> view_pattern(const ggml_tensor& view, const Pattern& root
 ShardLayout view_layout(const ggml_tensor& view, const Pattern& root, int device);
 
 /// Whether the pattern cuts only between the type's blocks.
-inline bool fits_blocks(const Pattern& pattern, ggml_type type) {
+inline bool is_block_aligned(const Pattern& pattern, ggml_type type) {
   return pattern.grain() % ggml_blck_size(type) == 0;
 }
 
 inline Pattern in_bytes(const Pattern& pattern, ggml_type type) {
-  return pattern.stretched(int64_t(ggml_type_size(type)), ggml_blck_size(type));
+  return pattern.scaled(int64_t(ggml_type_size(type)), ggml_blck_size(type));
 }
 
 /// Unlike `ggml_nbytes`, without the gaps of a view.

@@ -16,7 +16,7 @@ std::vector<Run> merged(const std::vector<Run>& runs) {
   result.reserve(runs.size());
   for (const Run& run : runs) {
     if (run.length == 0) continue;
-    if (!result.empty() && result.back().owner == run.owner) {
+    if (!result.empty() && result.back().mask == run.mask) {
       result.back().length += run.length;
     } else {
       result.push_back(run);
@@ -28,13 +28,13 @@ std::vector<Run> merged(const std::vector<Run>& runs) {
 /// How many times two or more merged runs repeat within themselves.
 size_t count_repeats(const std::vector<Run>& runs) {
   // Read as a ring, the last run continues into the first if they have the same owner.
-  const bool wraps = runs.front().owner == runs.back().owner;
+  const bool wraps = runs.front().mask == runs.back().mask;
   const size_t size = runs.size() - (wraps ? 1 : 0);
   const auto length = [&](size_t index) { return runs[index].length + (wraps && index == 0 ? runs.back().length : 0); };
   for (size_t step = 2; step * 2 <= size; ++step) {
     if (size % step != 0) continue;
     size_t index = step;
-    while (index < size && runs[index].owner == runs[index - step].owner && length(index) == length(index - step)) {
+    while (index < size && runs[index].mask == runs[index - step].mask && length(index) == length(index - step)) {
       ++index;
     }
     if (index == size) return size / step;
@@ -67,7 +67,7 @@ class Cursor {
 
 Pattern::Pattern() {
   // Never freed and not counted, since most patterns are this one.
-  static const auto* const whole = new std::vector<End>{{1, kEveryone}};
+  static const auto* const whole = new std::vector<End>{{1, kAllDevices}};
   ends_ = {std::shared_ptr<void>(), whole};
 }
 
@@ -75,7 +75,7 @@ Pattern::Pattern(const std::vector<Run>& runs) {
   const std::vector<Run> distinct = merged(runs);
   std::vector<End> ends;
   if (distinct.size() <= 1) {
-    ends.push_back({1, distinct.empty() ? kEveryone : distinct.front().owner});
+    ends.push_back({1, distinct.empty() ? kAllDevices : distinct.front().mask});
   } else {
     int64_t total = 0;
     for (const Run& run : distinct) total += run.length;
@@ -83,7 +83,7 @@ Pattern::Pattern(const std::vector<Run>& runs) {
     for (int64_t end = 0; end < period;) {
       const Run& run = distinct[ends.size()];
       end = std::min(period, end + run.length);
-      ends.push_back({end, run.owner});
+      ends.push_back({end, run.mask});
     }
   }
   ends_ = std::make_shared<const std::vector<End>>(std::move(ends));
@@ -106,17 +106,17 @@ std::vector<Run> Pattern::runs() const {
   runs.reserve(ends_->size());
   int64_t begin = 0;
   for (const End& run : *ends_) {
-    runs.push_back({run.end - begin, run.owner});
+    runs.push_back({run.end - begin, run.mask});
     begin = run.end;
   }
   return runs;
 }
 
 Run Pattern::run_at(int64_t index) const {
-  if (is_uniform()) return {kEndless, ends_->front().owner};
+  if (is_uniform()) return {kEndless, ends_->front().mask};
   const int64_t phase = index % period();
   const auto run = std::partition_point(ends_->begin(), ends_->end(), [&](End other) { return other.end <= phase; });
-  return {run->end - phase, run->owner};
+  return {run->end - phase, run->mask};
 }
 
 int64_t Pattern::held_before(int device, int64_t index) const {
@@ -125,7 +125,7 @@ int64_t Pattern::held_before(int device, int64_t index) const {
   int64_t held = 0;
   int64_t begin = 0;
   for (const End& run : *ends_) {
-    if (holds(run.owner, device)) held += periods * (run.end - begin) + std::clamp(phase, begin, run.end) - begin;
+    if (holds(run.mask, device)) held += periods * (run.end - begin) + std::clamp(phase, begin, run.end) - begin;
     begin = run.end;
   }
   return held;
@@ -137,13 +137,13 @@ bool Pattern::repeats(int64_t begin, int64_t end, int64_t shift) const {
   for (int64_t index = begin; index < last;) {
     const Run here = run_at(index);
     const Run there = run_at(index + shift);
-    if (here.owner != there.owner) return false;
+    if (here.mask != there.mask) return false;
     index += std::min(here.length, there.length);
   }
   return true;
 }
 
-Pattern Pattern::stretched(int64_t numerator, int64_t denominator) const {
+Pattern Pattern::scaled(int64_t numerator, int64_t denominator) const {
   if (is_uniform() || numerator == denominator) return *this;
   std::vector<End> ends = *ends_;
   for (End& run : ends) run.end = run.end / denominator * numerator;
@@ -152,11 +152,11 @@ Pattern Pattern::stretched(int64_t numerator, int64_t denominator) const {
   return result;
 }
 
-Pattern Pattern::relabelled(const std::function<Owner(Owner)>& relabel) const {
-  const auto is_kept = [&](const End& run) { return relabel(run.owner) == run.owner; };
+Pattern Pattern::relabelled(const std::function<DeviceMask(DeviceMask)>& relabel) const {
+  const auto is_kept = [&](const End& run) { return relabel(run.mask) == run.mask; };
   if (std::all_of(ends_->begin(), ends_->end(), is_kept)) return *this;
   std::vector<Run> result = runs();
-  for (Run& run : result) run.owner = relabel(run.owner);
+  for (Run& run : result) run.mask = relabel(run.mask);
   return Pattern(result);
 }
 
@@ -164,7 +164,7 @@ std::optional<Pattern> Pattern::sample(const Cells& cells, const Merge& merge) c
   if (is_uniform()) return *this;
   if (cells.offset == 0 && cells.stride == cells.span && grain() % cells.span == 0 &&
       cells.count * cells.span % period() == 0) {
-    return stretched(1, cells.span);
+    return scaled(1, cells.span);
   }
 
   // The cells come back into phase with the pattern after this many, and need not be looked at again.
@@ -175,32 +175,32 @@ std::optional<Pattern> Pattern::sample(const Cells& cells, const Merge& merge) c
     const int64_t begin = cells.offset + cell * cells.stride;
     const Run first = run_at(begin);
     if (first.length >= cells.span) {
-      result.push_back({std::min(count - cell, (first.length - cells.span) / cells.stride + 1), first.owner});
+      result.push_back({std::min(count - cell, (first.length - cells.span) / cells.stride + 1), first.mask});
       continue;
     }
-    std::optional<Owner> owner = first.owner;
-    for_each_run(begin, begin + std::min(cells.span, period()), [&](int64_t, int64_t, Owner next) {
-      if (owner) owner = merge(*owner, next);
+    std::optional<DeviceMask> mask = first.mask;
+    for_each_run(begin, begin + std::min(cells.span, period()), [&](int64_t, int64_t, DeviceMask next) {
+      if (mask) mask = merge(*mask, next);
     });
-    if (!owner) return std::nullopt;
-    result.push_back({1, *owner});
+    if (!mask) return std::nullopt;
+    result.push_back({1, *mask});
   }
   return Pattern(result);
 }
 
 bool operator==(const Pattern& a, const Pattern& b) {
-  const auto same = [](Pattern::End x, Pattern::End y) { return x.end == y.end && x.owner == y.owner; };
+  const auto same = [](Pattern::End x, Pattern::End y) { return x.end == y.end && x.mask == y.mask; };
   return a.ends_ == b.ends_ || std::equal(a.ends_->begin(), a.ends_->end(), b.ends_->begin(), b.ends_->end(), same);
 }
 
-Pattern zip(const Pattern& a, const Pattern& b, const std::function<Owner(Owner, Owner)>& combine) {
+Pattern zip(const Pattern& a, const Pattern& b, const std::function<DeviceMask(DeviceMask, DeviceMask)>& combine) {
   const int64_t period = std::lcm(a.period(), b.period());
   std::vector<Run> runs;
   Cursor left(a);
   Cursor right(b);
   for (int64_t index = 0; index < period; index += runs.back().length) {
     const int64_t length = std::min({left.run().length, right.run().length, period - index});
-    runs.push_back({length, combine(left.run().owner, right.run().owner)});
+    runs.push_back({length, combine(left.run().mask, right.run().mask)});
     left.advance(length);
     right.advance(length);
   }
@@ -213,7 +213,7 @@ bool covers(const Pattern& have, const Pattern& need) {
 
 bool is_disjoint(const Pattern& pattern) {
   const std::vector<Run> runs = pattern.runs();
-  return std::all_of(runs.begin(), runs.end(), [](const Run& run) { return (run.owner & (run.owner - 1)) == 0; });
+  return std::all_of(runs.begin(), runs.end(), [](const Run& run) { return (run.mask & (run.mask - 1)) == 0; });
 }
 
 }  // namespace shardscope::shard

@@ -10,27 +10,27 @@
 namespace shardscope::shard {
 
 /// Who holds an element: a bit per device. The planner stores its unknowns here instead.
-using Owner = uint32_t;
+using DeviceMask = uint32_t;
 
-constexpr Owner kEveryone = ~Owner{0};
+constexpr DeviceMask kAllDevices = ~DeviceMask{0};
 constexpr int kMaxDevices = 16;
 
-constexpr Owner only(int device) {
-  return Owner{1} << device;
+constexpr DeviceMask only(int device) {
+  return DeviceMask{1} << device;
 }
-constexpr bool holds(Owner owner, int device) {
-  return (owner & only(device)) != 0;
+constexpr bool holds(DeviceMask mask, int device) {
+  return (mask & only(device)) != 0;
 }
 
 /// One spelling for "all devices", so that equal patterns compare equal.
-constexpr Owner normalized(Owner owner, int devices) {
-  return owner == only(devices) - 1 ? kEveryone : owner;
+constexpr DeviceMask normalized(DeviceMask mask, int devices) {
+  return mask == only(devices) - 1 ? kAllDevices : mask;
 }
 
 /// The owner of a cell that covers elements of both owners, if there can be one.
-using Merge = std::function<std::optional<Owner>(Owner, Owner)>;
+using Merge = std::function<std::optional<DeviceMask>(DeviceMask, DeviceMask)>;
 
-inline std::optional<Owner> merge_equal(Owner a, Owner b) {
+inline std::optional<DeviceMask> merge_equal(DeviceMask a, DeviceMask b) {
   return a == b ? std::optional(a) : std::nullopt;
 }
 
@@ -50,7 +50,7 @@ class Pattern {
  public:
   struct Run {
     int64_t length;
-    Owner owner;
+    DeviceMask mask;
   };
 
   /// Everyone holds everything.
@@ -58,7 +58,7 @@ class Pattern {
   explicit Pattern(const std::vector<Run>& runs);
 
   bool is_uniform() const { return ends_->size() == 1; }
-  bool is_whole() const { return is_uniform() && ends_->front().owner == kEveryone; }
+  bool is_whole() const { return is_uniform() && ends_->front().mask == kAllDevices; }
   int64_t period() const { return ends_->back().end; }
 
   /// The greatest length that divides every run; 0 for a uniform pattern, which any length suits.
@@ -70,13 +70,13 @@ class Pattern {
   /// What is left of the run at `index`.
   Run run_at(int64_t index) const;
 
-  /// Calls `visit(begin, end, owner)` for each run in [begin, end).
+  /// Calls `visit(begin, end, mask)` for each run in [begin, end).
   template <typename Visit>
   void for_each_run(int64_t begin, int64_t end, Visit visit) const {
     while (begin < end) {
       const Run run = run_at(begin);
       const int64_t length = std::min(run.length, end - begin);
-      visit(begin, begin + length, run.owner);
+      visit(begin, begin + length, run.mask);
       begin += length;
     }
   }
@@ -88,9 +88,9 @@ class Pattern {
   bool repeats(int64_t begin, int64_t end, int64_t shift) const;
 
   /// Every run's length times `numerator / denominator`. The denominator must divide the grain.
-  Pattern stretched(int64_t numerator, int64_t denominator = 1) const;
+  Pattern scaled(int64_t numerator, int64_t denominator = 1) const;
 
-  Pattern relabelled(const std::function<Owner(Owner)>& relabel) const;
+  Pattern relabelled(const std::function<DeviceMask(DeviceMask)>& relabel) const;
 
   /// The pattern of the cells' owners, or nothing if `merge` finds a cell without one.
   std::optional<Pattern> sample(const Cells& cells, const Merge& merge) const;
@@ -101,14 +101,14 @@ class Pattern {
  private:
   struct End {
     int64_t end;
-    Owner owner;
+    DeviceMask mask;
   };
 
   std::shared_ptr<const std::vector<End>> ends_;
 };
 
 /// The pattern whose owner at each index is `combine` of the two patterns' owners there.
-Pattern zip(const Pattern& a, const Pattern& b, const std::function<Owner(Owner, Owner)>& combine);
+Pattern zip(const Pattern& a, const Pattern& b, const std::function<DeviceMask(DeviceMask, DeviceMask)>& combine);
 
 /// Whether every device already holds, under `have`, all that it needs under `need`.
 bool covers(const Pattern& have, const Pattern& need);

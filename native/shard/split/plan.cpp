@@ -18,11 +18,11 @@ std::optional<Pattern::Run> parse_run(const std::string& word, int devices) {
   std::istringstream text(word);
   Pattern::Run run{0, 0};
   if (!(text >> run.length) || run.length <= 0 || run.length > int64_t{1} << 48 || text.get() != ':') return {};
-  if (word.substr(word.find(':')) == ":all") return Pattern::Run{run.length, kEveryone};
+  if (word.substr(word.find(':')) == ":all") return Pattern::Run{run.length, kAllDevices};
   do {
     int device = -1;
     if (!(text >> device) || device < 0 || device >= devices) return {};
-    run.owner = normalized(run.owner | only(device), devices);
+    run.mask = normalized(run.mask | only(device), devices);
   } while (text.get() == ',');
   return text.eof() ? std::optional(run) : std::nullopt;
 }
@@ -47,7 +47,7 @@ Pattern Plan::pattern_of(const ggml_tensor& tensor) const {
     const bool has_same_row = entry != patterns_.end() && entry->first.compare(0, row.size(), row) == 0;
     if (!has_same_row || tensor.ne[0] % entry->second.period() != 0) return {};
   }
-  if (ggml_nelements(&tensor) % entry->second.period() != 0 || !fits_blocks(entry->second, tensor.type)) {
+  if (ggml_nelements(&tensor) % entry->second.period() != 0 || !is_block_aligned(entry->second, tensor.type)) {
     throw Error("the plan's runs do not divide " + key + " into whole blocks");
   }
   return entry->second;
@@ -102,10 +102,10 @@ Plan Plan::from_text(const std::string& text, int devices) {
 std::string to_text(const Pattern& pattern) {
   std::string text;
   for (const Pattern::Run& run : pattern.runs()) {
-    text += (text.empty() ? "" : " ") + std::to_string(run.length) + (run.owner == kEveryone ? ":all" : "");
+    text += (text.empty() ? "" : " ") + std::to_string(run.length) + (run.mask == kAllDevices ? ":all" : "");
     char separator = ':';
-    for (int device = 0; device < kMaxDevices && run.owner != kEveryone; ++device) {
-      if (holds(run.owner, device)) text += std::exchange(separator, ',') + std::to_string(device);
+    for (int device = 0; device < kMaxDevices && run.mask != kAllDevices; ++device) {
+      if (holds(run.mask, device)) text += std::exchange(separator, ',') + std::to_string(device);
     }
   }
   return text;

@@ -14,7 +14,7 @@ using runtime::Context;
 std::vector<float> step(Context& context, int seed, int position) {
   constexpr int kLength = 100;
   if (position % kLength == 0) context.truncate(0);
-  context.decode(tokens(seed + position, 1), 1);
+  context.process(tokens(seed + position, 1), 1);
   return context.logits();
 }
 
@@ -47,7 +47,7 @@ TEST(Contexts, RunWhatADeviceDeclinesOnTheHost) {
     Context split(load(sharded(options, members)), {8});
     Context whole(load(options), {8});
     for (const int count : {8, 1}) {
-      for (Context* context : {&split, &whole}) context->decode(tokens(count, count), count);
+      for (Context* context : {&split, &whole}) context->process(tokens(count, count), count);
       EXPECT_LT(worst_error({split.logits()}, {whole.logits()}), 1e-4) << ggml_op_name(declined);
     }
     EXPECT_GT(split.latest_step().size(), 1U) << "the host computes between two programs";
@@ -62,7 +62,7 @@ TEST(Contexts, AskTheDriverNothingPerTensorOrStep) {
 
   Context context(load(options), {8});
   members.take(&TestDevice::driver_queries);
-  for (const int count : {8, 1, 1}) context.decode(tokens(count, count), count);
+  for (const int count : {8, 1, 1}) context.process(tokens(count, count), count);
   EXPECT_EQ(members.take(&TestDevice::driver_queries), 0);
 }
 
@@ -77,7 +77,7 @@ TEST(Contexts, KeepTheHostsThreadsFromStepToStep) {
   options.threads = 2;
   const auto before = threads();
   Context context(load(options), {});
-  context.decode(tokens(0, 1), 1);
+  context.process(tokens(0, 1), 1);
   const auto after_one = threads();
   EXPECT_EQ(std::count_if(after_one.begin(), after_one.end(), [&](auto& id) { return before.count(id) == 0; }), 1);
 }
@@ -91,8 +91,8 @@ TEST(Contexts, CutChannelsWhereCudasKernelsCanTakeThem) {
       member.declines = [](const ggml_tensor& node) { return node.op == GGML_OP_SSM_CONV && node.ne[0] % 128 != 0; };
     }
     Context context(load(sharded(stock(name), members)), {});
-    context.decode(tokens(0, 4), 1);
-    EXPECT_EQ(count_steps(context.latest_step(), "all-gather"), 0) << name;
+    context.process(tokens(0, 4), 1);
+    EXPECT_EQ(count_collectives(context.latest_step(), "all-gather"), 0) << name;
     EXPECT_NE(to_text(*context.latest_step().back()).find("(convolution by channel)"), std::string::npos) << name;
   }
 }
@@ -104,7 +104,7 @@ TEST(Contexts, KeepACacheThatIsLargerThanAnyBuffer) {
   Context whole(load(options), {8});
   options.max_buffer = size_t{512} * 1024;
   Context split(load(sharded(options, members)), {8});
-  for (Context* context : {&split, &whole}) context->decode(tokens(0, 8), 8);
+  for (Context* context : {&split, &whole}) context->process(tokens(0, 8), 8);
   EXPECT_LT(worst_error({split.logits()}, {whole.logits()}), 1e-4);
   EXPECT_GT(split.snapshot().value().devices[0].cache_bytes, options.max_buffer);
   for (const TestDevice& member : members) EXPECT_LE(member.largest_allocation, options.max_buffer);

@@ -127,7 +127,7 @@ TEST(CudaModels, HaveFinishedAStepWithLogitsWhenItReturns) {
     has_logits |= std::string(node.name) == "result_output";
     return GGML_STATUS_SUCCESS;
   };
-  context.decode(tokens(0, 1), 1);
+  context.process(tokens(0, 1), 1);
   EXPECT_TRUE(has_logits);
 }
 

@@ -66,7 +66,7 @@ TEST(Heap, IsFlatOver5000StepsOfChangingSize) {
       // Mostly short steps, to be quick, but more shapes in all than the program cache keeps.
       const auto count = int(1 + random() % (index % 4 == 0 ? 32 : 3));
       if (index % 8 == 0) context.truncate(0);
-      context.decode(tokens(index, count), random() % (count + 1));
+      context.process(tokens(index, count), random() % (count + 1));
     }
     return heap_bytes();
   };

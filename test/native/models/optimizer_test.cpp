@@ -31,7 +31,7 @@ TEST(Optimizer, OfAMemberOrdersEveryDevicesGraphAndIsForeseenByThePlan) {
 
   runtime::Context context(load(options), {});
   runtime::Context unsharded(load(stock("llama-dense")), {});
-  for (runtime::Context* each : {&context, &unsharded}) each->decode(tokens(0, 1), 1);
+  for (runtime::Context* each : {&context, &unsharded}) each->process(tokens(0, 1), 1);
   EXPECT_LT(shard::normalized_error(context.logits(), unsharded.logits()), 1e-4);
   for (const shard::MemberGraph& member : context.latest_step().at(0)->members) {
     const ggml_cgraph graph = member.view(0, member.size());

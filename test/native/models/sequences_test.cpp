@@ -42,22 +42,22 @@ llama_memory_t memory(Context& context) {
 
 TEST_P(Sequences, ShareABatch) {
   run([](Context& context) {
-    return Values{decode(context, {{0, tokens(0, 5)}, {1, tokens(9, 5)}}),
-                  decode(context, {{0, tokens(5, 1)}, {1, tokens(7, 3)}}), decode(context, {{1, tokens(2, 1)}})};
+    return Values{process(context, {{0, tokens(0, 5)}, {1, tokens(9, 5)}}),
+                  process(context, {{0, tokens(5, 1)}, {1, tokens(7, 3)}}), process(context, {{1, tokens(2, 1)}})};
   });
 }
 
 TEST_P(Sequences, GoOnAsIfUninterruptedAfterSaveAndRestore) {
   const Values logits = run([](Context& context) {
-    decode(context, {{0, tokens(0, 9)}});
+    process(context, {{0, tokens(0, 9)}});
     std::vector<uint8_t> saved(llama_state_seq_get_size(context.get(), 0));
     EXPECT_EQ(llama_state_seq_get_data(context.get(), saved.data(), saved.size(), 0), saved.size());
-    Values results{decode(context, {{0, tokens(9, 2)}})};
+    Values results{process(context, {{0, tokens(9, 2)}})};
 
     llama_memory_clear(memory(context), true);
-    decode(context, {{0, tokens(40, 12)}, {1, tokens(60, 3)}});
+    process(context, {{0, tokens(40, 12)}, {1, tokens(60, 3)}});
     EXPECT_EQ(llama_state_seq_set_data(context.get(), saved.data(), saved.size(), 1), saved.size());
-    results.push_back(decode(context, {{1, tokens(9, 2)}}));
+    results.push_back(process(context, {{1, tokens(9, 2)}}));
     return results;
   });
   EXPECT_LT(worst_error({logits[1]}, {logits[0]}), 1e-8);
@@ -65,12 +65,12 @@ TEST_P(Sequences, GoOnAsIfUninterruptedAfterSaveAndRestore) {
 
 TEST_P(Sequences, AreCopiedAndRemoved) {
   const Values logits = run([](Context& context) {
-    decode(context, {{0, tokens(0, 9)}});
+    process(context, {{0, tokens(0, 9)}});
     llama_memory_seq_cp(memory(context), 0, 1, -1, -1);
-    Values results{decode(context, {{0, tokens(9, 2)}})};
+    Values results{process(context, {{0, tokens(9, 2)}})};
     llama_memory_seq_rm(memory(context), 0, -1, -1);
-    results.push_back(decode(context, {{1, tokens(9, 2)}}));
-    results.push_back(decode(context, {{0, tokens(30, 4)}}));
+    results.push_back(process(context, {{1, tokens(9, 2)}}));
+    results.push_back(process(context, {{0, tokens(30, 4)}}));
     return results;
   });
   EXPECT_LT(worst_error({logits[1]}, {logits[0]}), 1e-8);
@@ -80,10 +80,10 @@ class AttentionSequences : public Sequences {};
 
 TEST_P(AttentionSequences, AreShifted) {
   run([](Context& context) {
-    decode(context, {{0, tokens(0, 12)}});
+    process(context, {{0, tokens(0, 12)}});
     EXPECT_TRUE(llama_memory_seq_rm(memory(context), 0, 2, 6));
     llama_memory_seq_add(memory(context), 0, 6, -1, -4);
-    return Values{decode(context, {{0, tokens(12, 3)}}), decode(context, {{0, tokens(15, 1)}})};
+    return Values{process(context, {{0, tokens(12, 3)}}), process(context, {{0, tokens(15, 1)}})};
   });
 }
 
@@ -92,10 +92,10 @@ TEST_P(AttentionSequences, RollBackThreeOfFourDraftTokens) {
     Values results;
     for (const int drafted : {4, 1}) {
       llama_memory_clear(memory(context), true);
-      decode(context, {{0, tokens(0, 6)}});
-      decode(context, {{0, tokens(6, drafted)}});
+      process(context, {{0, tokens(0, 6)}});
+      process(context, {{0, tokens(6, drafted)}});
       EXPECT_EQ(context.truncate(7), 7U);
-      results.push_back(decode(context, {{0, tokens(50, 1)}}));
+      results.push_back(process(context, {{0, tokens(50, 1)}}));
     }
     return results;
   });

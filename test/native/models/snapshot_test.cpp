@@ -112,7 +112,7 @@ TEST(Snapshot, IsWhatTheDevicesAllocatedAndRan) {
     std::array<Executed, 2> executed;
     Context context(load(in_small_buffers(name, members)), {});
     for (const int device : {0, 1}) note_in(executed[device], members[device]);
-    context.decode(tokens(0, 5), 1);
+    context.process(tokens(0, 5), 1);
 
     const Snapshot snapshot = context.snapshot().value();
     for (const int device : {0, 1}) {
@@ -121,7 +121,7 @@ TEST(Snapshot, IsWhatTheDevicesAllocatedAndRan) {
       witness.check_program(executed[device]);
       for (const char* usage : {"weights", "cache"}) EXPECT_GT(witness.count_buffers_seen(usage), 1U) << usage;
     }
-    const auto count = [&](const char* kind) { return count_steps(context.latest_step(), kind); };
+    const auto count = [&](const char* kind) { return count_collectives(context.latest_step(), kind); };
     EXPECT_EQ(int(snapshot.collectives.size()), count("all-reduce") + count("all-gather"));
   }
 }
@@ -141,7 +141,7 @@ TEST(Snapshot, NumbersWeightsAndCachesAsPlannedWhateverElseIsAllocated) {
   const auto model = load(options);
   const Context earlier(model, {});
   Context context(model, {});
-  context.decode(tokens(0, 1), 1);
+  context.process(tokens(0, 1), 1);
   const auto live = homes(context.snapshot().value());
   EXPECT_GT(live.size(), 20U);
   EXPECT_EQ(live, homes(runtime::plan_snapshot(options, 1)));
@@ -155,7 +155,7 @@ TEST(Snapshot, PlansTheComputeMemoryForCopiesOfWhatIsOnTheHost) {
     options.batch = 32;
     options.*on_host = true;
     Context context(load(options), {});
-    context.decode(tokens(0, 1), 1);
+    context.process(tokens(0, 1), 1);
     const auto live = double(context.snapshot().value().devices[0].compute_bytes);
     EXPECT_NEAR(double(runtime::plan_snapshot(options, 1).devices[0].compute_bytes) / live, 1, 0.02);
   }
@@ -169,7 +169,7 @@ TEST(Snapshot, PointsAtTheNodeThatCannotBeLoweredAndShowsTheStatesBeyond) {
   };
   const runtime::ModelOptions options = sharded(stock("llama-dense"), members);
   Context context(load(options), {});
-  EXPECT_THROW(context.decode(tokens(0, 1), 1), std::runtime_error);
+  EXPECT_THROW(context.process(tokens(0, 1), 1), std::runtime_error);
 
   for (const Snapshot& snapshot : {context.snapshot().value(), runtime::plan_snapshot(options, 1)}) {
     const auto [message, node] = snapshot.failure.value();
@@ -186,11 +186,11 @@ TEST(Snapshot, OfAStepThatADeviceFailsHasTheCauseUntilTheNextStep) {
   TestDevices members(2);
   Context context(load(sharded(stock("llama-dense"), members)), {});
   members[1].after_compute = [](ggml_tensor&) { return GGML_STATUS_FAILED; };
-  EXPECT_THROW(context.decode(tokens(0, 1), 1), std::runtime_error);
+  EXPECT_THROW(context.process(tokens(0, 1), 1), std::runtime_error);
   EXPECT_EQ(context.snapshot().value().failure.value().message.rfind("The step failed: T1: computing", 0), 0U);
 
   members[1].after_compute = members[0].after_compute;
-  context.decode(tokens(0, 1), 1);
+  context.process(tokens(0, 1), 1);
   EXPECT_FALSE(context.snapshot().value().failure);
 }
 
@@ -203,7 +203,7 @@ int last_named(const Snapshot& snapshot, const std::string& name) {
 TEST(Probe, FindsTheDeviceWithANanBeforeAReductionSpreadsIt) {
   TestDevices members(3);
   Context context(load(sharded(stock("llama-dense"), members)), {});
-  context.decode(tokens(0, 3), 1);
+  context.process(tokens(0, 3), 1);
   const Snapshot snapshot = context.snapshot().value();
   members[1].after_compute = [](ggml_tensor& node) {
     if (node.name == std::string("ffn_down-0")) static_cast<float*>(node.data)[2] = NAN;
@@ -226,9 +226,9 @@ TEST(Probe, GivesTheLogitsOfTheContextWhoseCacheItHasCopied) {
     const auto model = load(sharded(stock(name), members));
     Context original(model, {});
     Context copy(model, {});
-    original.decode(tokens(0, 9), 0);
+    original.process(tokens(0, 9), 0);
     copy.restore(original.save());
-    original.decode(tokens(9, 1), 1);
+    original.process(tokens(9, 1), 1);
 
     const int output = int(original.snapshot().value().nodes.size()) - 1;
     const std::vector<float> sample = runtime::read_values(copy, tokens(9, 1), 1, output).at(0).summary.sample;

@@ -22,7 +22,7 @@ TEST(Zoo, DerivesAsTheReferenceWalkDoes) {
     runtime::Context context(load(sharded(stock(file.path().stem()), members)), {});
     // The first step has no outputs, which leaves the end of its graph empty.
     for (const auto& [count, outputs] : {std::pair{5, 0}, {1, 1}}) {
-      context.decode(tokens(0, count), outputs);
+      context.process(tokens(0, count), outputs);
       ASSERT_FALSE(context.latest_step().empty());
       for (const auto& program : context.latest_step()) EXPECT_TRUE(matches_reference_walk(*program));
     }
@@ -71,7 +71,7 @@ size_t peak_stack_of_hybrid(int layers) {
   TestDevices members(2);
   runtime::Context context(load(sharded(options, members)), {});
   fs::remove(options.path);
-  context.decode(tokens(0, 4), 1);
+  context.process(tokens(0, 4), 1);
 
   // A program's graph is a ggml graph in its own right, which stands in here for llama.cpp's.
   const shard::Program& program = *context.latest_step().back();

@@ -88,7 +88,7 @@ TEST(Memory, SizesComputeMemoryByShard) {
 }
 
 // ggml computes all three in one place, and the norm needs whole rows.
-TEST(Memory, LeavesRoomForAWholeResultThatTakesASplitOnesPlace) {
+TEST(Memory, SizesASplitResultForAWholeOneThatTakesItsPlace) {
   const auto chain = [](Sketch& s) { return ggml_rms_norm(s, ggml_sqr(s, ggml_neg(s, s.floats({kWidth, 4}))), 0); };
   TestDevices members(2);
   shard::Setup setup = members.setup();
@@ -96,7 +96,7 @@ TEST(Memory, LeavesRoomForAWholeResultThatTakesASplitOnesPlace) {
   shard::Device device(setup);
   Sketch sketch(chain, 1);
   EXPECT_EQ(sketch.run(device.get()), Sketch(chain, 1).run(cpu()));
-  EXPECT_EQ(count_steps(sketch.programs(), "all-gather"), 1);
+  EXPECT_EQ(count_collectives(sketch.programs(), "all-gather"), 1);
 }
 
 TEST(Memory, SlicesAMirroredSourceWithoutStoppingTheDevices) {
@@ -104,8 +104,8 @@ TEST(Memory, SlicesAMirroredSourceWithoutStoppingTheDevices) {
   TestDevices members(2);
   shard::Setup setup = members.setup();
   setup.pattern_of = [](const ggml_tensor& leaf) {
-    const shard::Pattern segments({{32, shard::only(0)}, {160, shard::only(1)}, {64, shard::only(0)}});
-    return std::string(leaf.name) == "matrix" ? segments : shard::Pattern();
+    const shard::Pattern interleaved({{32, shard::only(0)}, {160, shard::only(1)}, {64, shard::only(0)}});
+    return std::string(leaf.name) == "matrix" ? interleaved : shard::Pattern();
   };
   shard::Device device(setup);
   Sketch sketch(product, 1);
@@ -123,7 +123,7 @@ TEST(Memory, RefusesAShardAboveTheLimitByName) {
 
 TEST(Memory, NamesTheDeviceThatIsFull) {
   TestDevices members(2);
-  members[1].room = 1000;
+  members[1].allocation_limit = 1000;
   shard::Device device(limited(members, SIZE_MAX));
   const runtime::LoggedError error;
   EXPECT_THROW(Sketch(four_layers, 1).allocate(device.get()), std::runtime_error);

@@ -14,7 +14,7 @@ struct Planned {
   Planned(const Sketch::Build& build, const std::vector<double>& shares)
       : members(shares.size()), plan(Sketch(build, 1).plan(shares)), device(setup()), sketch(build, 1) {
     EXPECT_LT(worst_error(sketch.run(device.get()), Sketch(build, 1).run(cpu())), 1e-8);
-    EXPECT_EQ(count_steps(sketch.programs(), "all-gather"), 0);
+    EXPECT_EQ(count_collectives(sketch.programs(), "all-gather"), 0);
   }
 
   shard::Setup setup() {
@@ -28,7 +28,7 @@ struct Planned {
   }
   std::string columns(const std::string& name) const { return to_text(plan.pattern_of(tensor(name))); }
   std::string rows(const std::string& name) const {
-    return to_text(plan.pattern_of(tensor(name)).stretched(1, tensor(name).ne[0]));
+    return to_text(plan.pattern_of(tensor(name)).scaled(1, tensor(name).ne[0]));
   }
 
   TestDevices members;
@@ -75,10 +75,10 @@ TEST(Planner, SplitsAttentionAndItsCacheByGroupsOfHeads) {
   EXPECT_EQ(planned.rows("k"), "64:0 64:1");
   EXPECT_EQ(planned.columns("cache_v"), "64:0 64:1");
   EXPECT_EQ(planned.columns("out"), "128:0 128:1");
-  EXPECT_EQ(count_steps(planned.sketch.programs(), "all-reduce"), 1);
+  EXPECT_EQ(count_collectives(planned.sketch.programs(), "all-reduce"), 1);
 }
 
-TEST(Planner, CutsAFusedProjectionIntoSegments) {
+TEST(Planner, SplitsEachPartOfAFusedProjection) {
   EXPECT_EQ(Planned(attention_block({8, 2, true}), equal(2)).rows("qkv"), "128:0 128:1 32:0 32:1 32:0 32:1");
 }
 
@@ -121,7 +121,7 @@ TEST(Planner, SplitsLatentAttentionByHeadAroundItsMirroredCache) {
   const Planned planned(block(latent), equal(2));
   for (const char* name : {"q", "k_b", "v_b"}) EXPECT_EQ(planned.rows(name), "128:0 128:1") << name;
   EXPECT_EQ(planned.columns("cache"), "1:all");
-  EXPECT_EQ(count_steps(planned.sketch.programs(), "all-reduce"), 1);
+  EXPECT_EQ(count_collectives(planned.sketch.programs(), "all-reduce"), 1);
 }
 
 TEST(Planner, GivesTheSameBitsOnEveryRunWhateverTheDevicesPace) {
@@ -150,7 +150,7 @@ TEST(Planner, LeavesDevicesEmptyWhereExpertsHaveTooFewBlocksAndReducesOnce) {
     const Planned planned(block([](Sketch& s, ggml_tensor* x) { return experts(s, x, 512, GGML_TYPE_Q4_K); }),
                           equal(devices));
     EXPECT_EQ(planned.columns("down_experts"), "256:0 256:1");
-    EXPECT_EQ(count_steps(planned.sketch.programs(), "all-reduce"), 1);
+    EXPECT_EQ(count_collectives(planned.sketch.programs(), "all-reduce"), 1);
     EXPECT_NE(to_text(*planned.sketch.programs().at(0)).find("all-reduce experts\n"), std::string::npos);
   }
 }
@@ -159,7 +159,7 @@ TEST(Planner, SumsAfterTheExpertsAreAddedUpEvenIfTheyHaveBiases) {
   for (const std::vector<double>& shares : {equal(2), {0, 1, 2}}) {
     const Planned planned(block([](Sketch& s, ggml_tensor* x) { return experts(s, x, 64, GGML_TYPE_F32, true); }),
                           shares);
-    EXPECT_EQ(count_steps(planned.sketch.programs(), "all-reduce"), 1);
+    EXPECT_EQ(count_collectives(planned.sketch.programs(), "all-reduce"), 1);
     EXPECT_NE(to_text(*planned.sketch.programs().at(0)).find("all-reduce experts\n"), std::string::npos);
   }
 }

@@ -82,7 +82,7 @@ shard::Setup in_blocks(TestDevices& devices) {
   setup.pattern_of = [count = setup.devices()](const ggml_tensor& weight) {
     if (weight.name[0] != 'u' && weight.name[0] != 'd') return shard::Pattern();
     std::vector<shard::Pattern::Run> runs(8, {weight.name[0] == 'u' ? weight.ne[0] : 1, 0});
-    for (int row = 0; row < 8; ++row) runs[row].owner = shard::only(row * count / 8);
+    for (int row = 0; row < 8; ++row) runs[row].mask = shard::only(row * count / 8);
     return shard::Pattern(runs);
   };
   return setup;

@@ -21,7 +21,7 @@ class ReferenceWalk {
 
  private:
   const shard::Graph& graph_;
-  shard::Abilities devices_;
+  shard::Capabilities devices_;
   std::map<int, shard::Decision> decisions_;
 };
 

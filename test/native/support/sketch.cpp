@@ -94,17 +94,17 @@ bool Sketch::is_summand_factor(const ggml_tensor& tensor) {
 }
 
 shard::Plan Sketch::plan(const std::vector<double>& shares, const shard::Setup* setup) const {
-  return plan(shares,
-              setup ? setup->abilities() : shard::Abilities{int(shares.size()), nullptr, shard::cuda::alignments()});
+  return plan(shares, setup ? setup->capabilities()
+                            : shard::Capabilities{int(shares.size()), nullptr, shard::cuda::alignments()});
 }
 
-shard::Plan Sketch::plan(const std::vector<double>& shares, const shard::Abilities& devices) const {
+shard::Plan Sketch::plan(const std::vector<double>& shares, const shard::Capabilities& devices) const {
   std::vector<shard::Graph> graphs;
   graphs.emplace_back(*graph_, [](const shard::Node& root) {
     const bool is_named = root.is_given && std::strncmp(root.tensor.name, "leaf_", 5) != 0;
-    return shard::Residence{is_named ? shard::Home::planned : shard::Home::compute, {}};
+    return shard::Location{is_named ? shard::MemoryKind::planned : shard::MemoryKind::compute, {}};
   });
-  return shard::place(std::move(graphs), devices, shares);
+  return shard::make_plan(std::move(graphs), devices, shares);
 }
 
 void Sketch::allocate(ggml_backend_dev_t device) {
@@ -160,7 +160,7 @@ double worst_error(const Values& actual, const Values& expected) {
   return worst;
 }
 
-int count_steps(const shard::Programs& programs, const std::string& kind) {
+int count_collectives(const shard::Programs& programs, const std::string& kind) {
   int count = 0;
   for (const auto& program : programs) {
     std::istringstream lines(to_text(*program));

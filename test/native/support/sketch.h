@@ -44,7 +44,7 @@ class Sketch {
 
   /// What the planner makes of this graph, with its named weights as the weights and caches.
   shard::Plan plan(const std::vector<double>& shares, const shard::Setup* setup = nullptr) const;
-  shard::Plan plan(const std::vector<double>& shares, const shard::Abilities& devices) const;
+  shard::Plan plan(const std::vector<double>& shares, const shard::Capabilities& devices) const;
 
   void allocate(ggml_backend_dev_t device);
 
@@ -75,6 +75,6 @@ ggml_backend_dev_t cpu();
 /// The worst normalised squared error among the tensors.
 double worst_error(const Values& actual, const Values& expected);
 
-int count_steps(const shard::Programs& programs, const std::string& kind);
+int count_collectives(const shard::Programs& programs, const std::string& kind);
 
 }  // namespace shardscope::test

@@ -59,7 +59,7 @@ ggml_backend_buffer_t allocate_on_heap(size_t size) {
 }
 
 ggml_backend_buffer_t TestDevice::allocate(size_t size) {
-  if (size > room) return nullptr;
+  if (size > allocation_limit) return nullptr;
   largest_allocation = std::max(largest_allocation, size);
   ggml_backend_buffer_t buffer = allocate_on_heap(size);
   ggml_backend_buffer_clear(buffer, 0xFF);

@@ -31,7 +31,7 @@ class TestDevice {
   std::function<void(ggml_cgraph&, const ggml_backend_graph_optimize_params&)> optimize;
   bool needs_tensors_initialised = true;
   size_t largest_allocation = 0;
-  size_t room = SIZE_MAX;  ///< For any one allocation.
+  size_t allocation_limit = SIZE_MAX;  ///< For any one allocation.
 
   std::atomic<int> driver_queries{0};  ///< For its type, its memory or its properties.
   std::atomic<int> blocking_copies{0};

@@ -40,8 +40,8 @@ runtime::Tokens tokens(int start, int count) {
   return result;
 }
 
-std::vector<float> decode(runtime::Context& context,
-                          const std::vector<std::pair<llama_seq_id, runtime::Tokens>>& parts) {
+std::vector<float> process(runtime::Context& context,
+                           const std::vector<std::pair<llama_seq_id, runtime::Tokens>>& parts) {
   runtime::Tokens all;
   std::vector<llama_seq_id*> sequences;
   for (const auto& [sequence, part] : parts) {

@@ -52,8 +52,8 @@ Reducer::Sum BackendReducer::prepare(const Shards& summands) {
   const auto rounding = allows_f16_ && Narrowed::pays_for(summands)
                             ? std::make_shared<const Narrowed>(summands, GGML_TYPE_F16, backends_, slots_)
                             : nullptr;
-  return [this, summands, rounding](int /*device*/, const Crew::Meet& meet) {
-    meet([&] {
+  return [this, summands, rounding](int /*device*/, const Barrier& barrier) {
+    barrier.wait([&] {
       // A finished sum that was rounded on its way would differ from what the other devices hold.
       for (const Exchange& exchange : exchanges_)
         run(exchange, summands, exchange.is_broadcast ? nullptr : rounding.get());

@@ -14,23 +14,23 @@ CopyReducer::CopyReducer(MemberBackends& backends)
 Reducer::Sum CopyReducer::prepare(const Shards& summands) {
   const int devices = int(summands.size());
   const Range all{0, size_t(ggml_nelements(summands.front()))};
-  const int parts = all.size() > kBulk ? devices : 1;
-  const auto steps = std::make_shared<Steps>();
-  for (int part = 0; part < parts; ++part) add_part(*steps, summands, all.part(part, parts));
+  const int parts = all.size() > kSmallSumValues ? devices : 1;
+  const auto sequence = std::make_shared<Sequence>();
+  for (int part = 0; part < parts; ++part) add_part(*sequence, summands, all.part(part, parts));
 
   // Each device starts with its next neighbour, so that no two send to the same one at once.
   const auto distance = [&](const Copy& copy) { return (copy.to - copy.from + devices) % devices; };
-  for (std::vector<Copy>* copies : {&steps->scatter, &steps->gather}) {
+  for (std::vector<Copy>* copies : {&sequence->scatter, &sequence->gather}) {
     std::stable_sort(copies->begin(), copies->end(),
                      [&](const Copy& one, const Copy& other) { return distance(one) < distance(other); });
   }
 
   // A copy is queued on two devices, so one thread makes them all.
-  return [this, steps, parts](int /*device*/, const Crew::Meet& meet) {
-    meet([&] {
-      carry_out(steps->scatter, parts > 1);
-      for (int device = 0; device < parts; ++device) backends_[device].start(steps->additions[device].graph());
-      carry_out(steps->gather, parts > 1);
+  return [this, sequence, parts](int /*device*/, const Barrier& barrier) {
+    barrier.wait([&] {
+      run_copies(sequence->scatter, parts > 1);
+      for (int device = 0; device < parts; ++device) backends_[device].start(sequence->additions[device].graph());
+      run_copies(sequence->gather, parts > 1);
     });
   };
 }
@@ -62,31 +62,31 @@ void CopyReducer::start_receivers() {
   }
 }
 
-void CopyReducer::add_part(Steps& steps, const Shards& summands, Range range) {
-  const int owner = int(steps.additions.size());
-  Workspace& tensors = steps.tensors;
-  ggml_tensor* own = tensors.part_of(*summands[owner], range);
+void CopyReducer::add_part(Sequence& sequence, const Shards& summands, Range range) {
+  const int rank = int(sequence.additions.size());
+  Workspace& tensors = sequence.tensors;
+  ggml_tensor* own = tensors.part_of(*summands[rank], range);
   Shards terms(summands.size(), own);
   for (int other = 0; other < int(summands.size()); ++other) {
-    if (other == owner) continue;
+    if (other == rank) continue;
     ggml_tensor* theirs = tensors.part_of(*summands[other], range);
-    terms[other] = tensors.in_slot(slots_, owner, other, own->type, range.size());
-    steps.scatter.push_back({other, owner, theirs, terms[other]});
-    steps.gather.push_back({owner, other, own, theirs});
+    terms[other] = tensors.in_slot(slots_, rank, other, own->type, range.size());
+    sequence.scatter.push_back({other, rank, theirs, terms[other]});
+    sequence.gather.push_back({rank, other, own, theirs});
   }
 
-  Routine& addition = steps.additions.emplace_back();
+  HelperGraph& addition = sequence.additions.emplace_back();
   ggml_tensor* sum = terms.front();
   for (int next = 1; next < int(terms.size()); ++next) {
     // The running sum takes the place of the device's own term once that has been added.
-    ggml_tensor* longer = tensors.all_of(next < owner ? *terms.front() : *own);
-    addition.add(backends_[owner].member(), longer, GGML_OP_ADD, sum, terms[next]);
+    ggml_tensor* longer = tensors.all_of(next < rank ? *terms.front() : *own);
+    addition.add(backends_[rank].member(), longer, GGML_OP_ADD, sum, terms[next]);
     sum = longer;
   }
   addition.finish();
 }
 
-void CopyReducer::carry_out(const std::vector<Copy>& copies, bool is_both_ways) {
+void CopyReducer::run_copies(const std::vector<Copy>& copies, bool is_both_ways) {
   if (!is_asynchronous_) {
     for (MemberBackend& backend : backends_) backend.wait();
     for (const Copy& copy : copies) ggml_backend_tensor_copy(copy.source, copy.target);

@@ -26,10 +26,10 @@ class CopyReducer : public Reducer {
     ggml_tensor* target;
   };
 
-  struct Steps {
+  struct Sequence {
     Workspace tensors;
     std::vector<Copy> scatter;
-    std::vector<Routine> additions;  ///< By device, for those that have a part.
+    std::vector<HelperGraph> additions;  ///< By device, for those that have a part.
     std::vector<Copy> gather;
   };
 
@@ -44,8 +44,8 @@ class CopyReducer : public Reducer {
   void start_receivers();
 
   /// Has the next device sum this range.
-  void add_part(Steps& steps, const Shards& summands, Range range);
-  void carry_out(const std::vector<Copy>& copies, bool is_both_ways);
+  void add_part(Sequence& sequence, const Shards& summands, Range range);
+  void run_copies(const std::vector<Copy>& copies, bool is_both_ways);
 
   MemberBackends& backends_;
   Slots slots_;

@@ -43,7 +43,7 @@ void sum_in_place(ggml_type type, const std::vector<void*>& summands, Range rang
 }
 
 Reducer::Sum HostReducer::prepare(const Shards& summands) {
-  return [this, summands](int device, const Crew::Meet& meet) {
+  return [this, summands](int device, const Barrier& barrier) {
     const ggml_tensor& own = *summands[device];
     MemberBackend& backend = backends_[device];
     const bool is_staged = !ggml_backend_buffer_is_host(own.buffer);
@@ -52,12 +52,12 @@ Reducer::Sum HostReducer::prepare(const Shards& summands) {
     on_host_[device] = values;
 
     const Range all{0, size_t(ggml_nelements(&own))};
-    if (all.size() <= kBulk) {
-      meet([&] { sum_in_place(own.type, on_host_, all); });
+    if (all.size() <= kSmallSumValues) {
+      barrier.wait([&] { sum_in_place(own.type, on_host_, all); });
     } else {
-      meet();
+      barrier.wait();
       sum_in_place(own.type, on_host_, all.part(device, int(on_host_.size())));
-      meet();
+      barrier.wait();
     }
     if (is_staged) backend.start_write(own, values, ggml_nbytes(&own));
   };

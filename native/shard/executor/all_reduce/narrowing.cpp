@@ -4,9 +4,9 @@ namespace shardscope::shard {
 
 Narrowed::Narrowed(const Shards& summands, ggml_type type, const MemberBackends& backends, Slots& slots) {
   for (int device = 0; device < int(summands.size()); ++device) {
-    const auto convert = [&](Routine& routine, const ggml_tensor& from, const ggml_tensor& to) {
-      routine.add(backends[device].member(), tensors.all_of(to), GGML_OP_CPY, tensors.all_of(from), tensors.all_of(to));
-      routine.finish();
+    const auto convert = [&](HelperGraph& helper, const ggml_tensor& from, const ggml_tensor& to) {
+      helper.add(backends[device].member(), tensors.all_of(to), GGML_OP_CPY, tensors.all_of(from), tensors.all_of(to));
+      helper.finish();
     };
     const ggml_tensor& wide = *summands[device];
     shards.push_back(tensors.in_slot(slots, device, 0, type, size_t(ggml_nelements(&wide))));
@@ -18,9 +18,9 @@ Narrowed::Narrowed(const Shards& summands, ggml_type type, const MemberBackends&
 Reducer::Sum NarrowingReducer::prepare(const Shards& summands) {
   if (!Narrowed::pays_for(summands)) return inner_->prepare(summands);
   const auto narrowed = std::make_shared<const Narrowed>(summands, type_, backends_, slots_);
-  return [this, narrowed, sum = inner_->prepare(narrowed->shards)](int device, const Crew::Meet& meet) {
+  return [this, narrowed, sum = inner_->prepare(narrowed->shards)](int device, const Barrier& barrier) {
     backends_[device].start(narrowed->narrow[device].graph());
-    sum(device, meet);
+    sum(device, barrier);
     backends_[device].start(narrowed->widen[device].graph());
   };
 }

@@ -17,8 +17,8 @@ struct Narrowed {
 
   Workspace tensors;
   Shards shards;
-  std::vector<Routine> narrow;
-  std::vector<Routine> widen;
+  std::vector<HelperGraph> narrow;
+  std::vector<HelperGraph> widen;
 };
 
 /// Hands another reducer its large sums in 16 bits, which halves their bytes and rounds them.

@@ -10,14 +10,14 @@
 namespace shardscope::shard {
 
 /// Up to this many values, a sum's latency outweighs its bandwidth.
-constexpr size_t kBulk = size_t{32} * 1024;
+constexpr size_t kSmallSumValues = size_t{32} * 1024;
 
 /// Carries out all-reduces by one path. Every device ends up with the same bits.
 class Reducer {
  public:
   /// Every device calls it on its own thread, once it has started computing its summand. What it starts next sees the
   /// sum in that place.
-  using Sum = std::function<void(int device, const Crew::Meet& meet)>;
+  using Sum = std::function<void(int device, const Barrier& barrier)>;
 
   virtual ~Reducer() = default;
 

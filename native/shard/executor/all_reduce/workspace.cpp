@@ -38,7 +38,7 @@ ggml_tensor* Workspace::place(ggml_type type, size_t count, ggml_backend_buffer_
   return ggml_set_name(&tensor, "all-reduce");
 }
 
-void Routine::add(const Member& member, ggml_tensor* result, ggml_op op, ggml_tensor* first, ggml_tensor* second) {
+void HelperGraph::add(const Member& member, ggml_tensor* result, ggml_op op, ggml_tensor* first, ggml_tensor* second) {
   result->op = op;
   result->flags = GGML_TENSOR_FLAG_COMPUTE;
   result->src[0] = first;
@@ -48,7 +48,7 @@ void Routine::add(const Member& member, ggml_tensor* result, ggml_op op, ggml_te
   nodes_.add(result, kNoNode, 1);
 }
 
-ggml_cgraph Routine::graph() const {
+ggml_cgraph HelperGraph::graph() const {
   ggml_cgraph graph = nodes_.view(0, nodes_.size());
   graph.uid = uid_;
   return graph;

@@ -45,7 +45,7 @@ class Workspace {
 };
 
 /// A few operations that a device runs as one graph.
-class Routine {
+class HelperGraph {
  public:
   /// Makes `result` that operation. Throws `Error` if the member does not have it.
   void add(const Member& member, ggml_tensor* result, ggml_op op, ggml_tensor* first, ggml_tensor* second);

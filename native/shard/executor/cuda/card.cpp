@@ -109,7 +109,7 @@ void Card::move(const Move& move) const {
   KernelArguments arguments = arguments_of(move);
   const bool is_copy = move.sources.size() == 1;
   // The copy engines start more slowly than a kernel, but leave the cores to a product that runs meanwhile.
-  if (is_copy && move.targets.size() == 1 && arguments.words > kBulk)
+  if (is_copy && move.targets.size() == 1 && arguments.words > kSmallSumValues)
     return driver_.copy(arguments.targets[0], arguments.sources[0], arguments.words * sizeof(float), stream());
 
   const auto blocks = unsigned(std::clamp<size_t>(arguments.words / 4 / kBlockSize, 1, kMostBlocks));

@@ -16,10 +16,10 @@ std::shared_ptr<const Driver> driver_for(const Setup& setup) {
 
 }  // namespace
 
-Cards::Cards(const Setup& setup, std::shared_ptr<Team> team)
-    : driver_(driver_for(setup)), team_(std::move(team)), pinned_(setup.staging_memory()) {
+Cards::Cards(const Setup& setup, std::shared_ptr<DeviceGroup> group)
+    : driver_(driver_for(setup)), group_(std::move(group)), pinned_(setup.staging_memory()) {
   for (int device = 0; device < setup.devices(); ++device)
-    cards_.emplace_back(*driver_, setup.members[device], team_->backends[device]);
+    cards_.emplace_back(*driver_, setup.members[device], group_->backends[device]);
   if (setup.path.replays && !std::all_of(cards_.begin(), cards_.end(), std::mem_fn(&Card::keeps_scratch_memory)))
     throw Error("ggml does not use virtual memory on these cards");
   if (pinned_ == ggml_backend_cpu_buffer_type()) throw Error("ggml offers no pinned memory");

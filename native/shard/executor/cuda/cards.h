@@ -11,13 +11,13 @@ namespace shardscope::shard::cuda {
 /// The cards of a device, with the transport between them. The first is the leader, on whose stream a step ends.
 class Cards {
  public:
-  Cards(const Setup& setup, std::shared_ptr<Team> team);
+  Cards(const Setup& setup, std::shared_ptr<DeviceGroup> group);
 
   int size() const { return int(cards_.size()); }
   Card& operator[](int device) { return cards_[device]; }
   Card& leader() { return cards_.front(); }
   const Driver& driver() const { return *driver_; }
-  Team& team() { return *team_; }
+  DeviceGroup& group() { return *group_; }
   Transport& transport() { return *transport_; }
 
   /// Queues a device's part of a round. Every device must have queued the round before, or marked its computing.
@@ -39,7 +39,7 @@ class Cards {
   void make_moves(const Round& round, size_t index, int device);
 
   std::shared_ptr<const Driver> driver_;
-  std::shared_ptr<Team> team_;
+  std::shared_ptr<DeviceGroup> group_;
   ggml_backend_buffer_type_t pinned_;
   std::deque<Card> cards_;
   std::unique_ptr<Transport> transport_;

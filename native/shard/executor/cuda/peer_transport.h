@@ -25,7 +25,7 @@ class PeerTransport : public Transport {
 
  private:
   void share_out(const Move& move, Round& round) const {
-    const int workers = move.range.size() > kBulk ? devices_ : 1;
+    const int workers = move.range.size() > kSmallSumValues ? devices_ : 1;
     for (int device = 0; device < workers; ++device)
       round.moves[device].push_back({move.sources, move.targets, move.range.part(device, workers)});
   }

@@ -30,7 +30,7 @@ Exchange PinnedTransport::all_reduce(const Addresses& shards, Range range) {
     Addresses rest = shards;
     for (float*& shard : rest) shard += begin;
     const size_t words = std::min(kLaneWords, range.end - begin);
-    if (words > kBulk) {
+    if (words > kSmallSumValues) {
       scatter_and_gather(rest, words, exchange);
     } else {
       sum_everywhere(rest, words, exchange);
@@ -49,10 +49,11 @@ Exchange PinnedTransport::upload(const std::vector<Input>& inputs) const {
 }
 
 Addresses PinnedTransport::next_lanes() {
-  turn_ = 1 - turn_;
+  current_set_ = 1 - current_set_;
   Addresses lanes(devices_ + 1);
   auto* base = static_cast<float*>(ggml_backend_buffer_get_base(memory_.get()));
-  for (size_t lane = 0; lane < lanes.size(); ++lane) lanes[lane] = base + (turn_ * lanes.size() + lane) * kLaneWords;
+  for (size_t lane = 0; lane < lanes.size(); ++lane)
+    lanes[lane] = base + (current_set_ * lanes.size() + lane) * kLaneWords;
   return lanes;
 }
 

@@ -24,7 +24,7 @@ class PinnedTransport : public Transport {
 
   int devices_;
   ggml_backend_buffer_ptr memory_;
-  int turn_ = 0;
+  int current_set_ = 0;
 };
 
 }  // namespace shardscope::shard::cuda

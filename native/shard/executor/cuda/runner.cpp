@@ -7,14 +7,14 @@
 
 namespace shardscope::shard::cuda {
 
-Runner::Runner(const Setup& setup, std::shared_ptr<Team> team, Crew& crew)
+Runner::Runner(const Setup& setup, std::shared_ptr<DeviceGroup> group, DeviceThreads& threads)
     : setup_(setup),
-      crew_(crew),
-      cards_(std::make_shared<Cards>(setup, std::move(team))),
+      threads_(threads),
+      cards_(std::make_shared<Cards>(setup, std::move(group))),
       may_replay_(setup.path.replays) {}
 
 void Runner::run(const std::shared_ptr<const Program>& program, const std::vector<Upload>& inputs) {
-  if (!crew_.is_idle() || !cards_->are_idle()) throw LostDevice("an earlier step is still stalled");
+  if (!threads_.is_idle() || !cards_->are_idle()) throw LostDevice("an earlier step is still stalled");
   const std::shared_ptr<Prepared> prepared = prepared_.get(program, *cards_);
   // The first run has made ggml allocate its pools and handles, which a capture could not hold.
   if (++prepared->runs == 2 && may_replay_ && prepared->schedule.suits_replay())
@@ -41,8 +41,8 @@ void Runner::queue(const std::shared_ptr<const Program>& program, const std::sha
     return;
   }
   cards_->fork();
-  crew_.run([program, cards = cards_, prepared](int device, const Crew::Meet& meet) {
-    prepared->schedule.queue(device, meet);
+  threads_.run([program, cards = cards_, prepared](int device, const Barrier& barrier) {
+    prepared->schedule.queue(device, barrier);
   });
   cards_->join();
 }

@@ -11,7 +11,7 @@ namespace shardscope::shard::cuda {
 /// captured as one CUDA graph, with all its devices and exchanges, and from then on is a single launch.
 class Runner {
  public:
-  Runner(const Setup& setup, std::shared_ptr<Team> team, Crew& crew);
+  Runner(const Setup& setup, std::shared_ptr<DeviceGroup> group, DeviceThreads& threads);
 
   /// Returns when every device has finished. Throws `Error`, or `LostDevice`.
   void run(const std::shared_ptr<const Program>& program, const std::vector<Upload>& inputs);
@@ -33,7 +33,7 @@ class Runner {
   void wait();
 
   const Setup& setup_;
-  Crew& crew_;
+  DeviceThreads& threads_;
   std::shared_ptr<Cards> cards_;
   PerProgram<Prepared> prepared_;
   bool may_replay_;

@@ -41,14 +41,14 @@ bool suits_capture(const Program& program, Cards& cards) {
 }
 
 /// Into how many runs of tokens the product that ends a stretch can be cut.
-int count_pieces(const Program& program, const Compute& stretch, const AllReduce& reduce) {
+int count_pieces(const Program& program, const Segment& segment, const AllReduce& reduce) {
   for (int device = 0; device < int(reduce.shards.size()); ++device) {
-    const ggml_cgraph graph = stretch.graph(program, device);
+    const ggml_cgraph graph = segment.graph(program, device);
     const ggml_tensor* product = reduce.shards[device];
     if (graph.n_nodes == 0 || graph.nodes[graph.n_nodes - 1] != product || product->op != GGML_OP_MUL_MAT) return 1;
     if (!ggml_is_matrix(product) || !ggml_is_contiguous(product->src[1])) return 1;
   }
-  const int64_t by_size = int64_t(reduce.count() / (2 * kBulk));
+  const int64_t by_size = int64_t(reduce.count() / (2 * kSmallSumValues));
   return int(std::clamp<int64_t>(std::min(reduce.shards[0]->ne[1] / kLeastTokensPerPiece, by_size), 1, kMostPieces));
 }
 
@@ -63,60 +63,61 @@ ggml_tensor rows_of(ggml_tensor matrix, int64_t begin, int64_t end) {
 
 Schedule::Schedule(const Program& program, Cards& cards)
     : program_(program), cards_(cards), suits_replay_(suits_capture(program, cards)) {
-  for (auto step = program.steps.begin(); step != program.steps.end(); ++step) {
-    if (const auto* stretch = std::get_if<Compute>(&*step)) {
-      const auto* next = step + 1 == program.steps.end() ? nullptr : std::get_if<AllReduce>(&step[1]);
-      const int pieces = next ? count_pieces(program, *stretch, *next) : 1;
+  for (auto instruction = program.instructions.begin(); instruction != program.instructions.end(); ++instruction) {
+    if (const auto* segment = std::get_if<Segment>(&*instruction)) {
+      const auto* next =
+          instruction + 1 == program.instructions.end() ? nullptr : std::get_if<AllReduce>(&instruction[1]);
+      const int pieces = next ? count_pieces(program, *segment, *next) : 1;
       if (pieces == 1) {
-        add_stretch(*stretch);
+        add_segment(*segment);
       } else {
-        add_overlapped(*stretch, *next, pieces);
-        ++step;
+        add_overlapped(*segment, *next, pieces);
+        ++instruction;
       }
-    } else if (const auto* reduce = std::get_if<AllReduce>(&*step)) {
+    } else if (const auto* reduce = std::get_if<AllReduce>(&*instruction)) {
       add_wait(add_sum(*reduce, {0, reduce->count()}));
     } else {
-      add_conversion(std::get<Convert>(*step));
+      add_conversion(std::get<Convert>(*instruction));
     }
   }
 }
 
-void Schedule::queue(int device, const Crew::Meet& meet) const {
-  for (const Phase& phase : phases_) {
-    phase(device, &meet);
-    meet();
+void Schedule::queue(int device, const Barrier& barrier) const {
+  for (const Stage& stage : stages_) {
+    stage(device, &barrier);
+    barrier.wait();
   }
 }
 
 void Schedule::queue_for_capture() const {
-  for (const Phase& phase : phases_) {
-    for (int device = 0; device < cards_.size(); ++device) phase(device, nullptr);
+  for (const Stage& stage : stages_) {
+    for (int device = 0; device < cards_.size(); ++device) stage(device, nullptr);
   }
 }
 
 void Schedule::add_compute(std::function<ggml_cgraph(int device)> graph_of) {
-  phases_.emplace_back([this, graph_of = std::move(graph_of)](int device, const Crew::Meet* meet) {
-    if (meet) return cards_[device].compute(graph_of(device));
+  stages_.emplace_back([this, graph_of = std::move(graph_of)](int device, const Barrier* barrier) {
+    if (barrier) return cards_[device].compute(graph_of(device));
     cards_[device].compute_while_captured(graph_of(device));
   });
 }
 
-void Schedule::add_stretch(const Compute& stretch) {
-  add_compute([this, &stretch](int device) { return stretch.graph(program_, device); });
+void Schedule::add_segment(const Segment& segment) {
+  add_compute([this, &segment](int device) { return segment.graph(program_, device); });
 }
 
-void Schedule::add_conversion(const Convert& step) {
+void Schedule::add_conversion(const Convert& instruction) {
   suits_replay_ = false;
-  phases_.emplace_back([this, &step](int device, const Crew::Meet* meet) {
-    cards_.team().backends[device].wait();
-    cards_.team().converter.convert(program_, step, device, *meet);
+  stages_.emplace_back([this, &instruction](int device, const Barrier* barrier) {
+    cards_.group().backends[device].wait();
+    cards_.group().converter.convert(program_, instruction, device, *barrier);
   });
 }
 
 /// Each run of tokens is summed while the next is multiplied.
-void Schedule::add_overlapped(const Compute& stretch, const AllReduce& reduce, int pieces) {
-  add_compute([this, &stretch](int device) {
-    return program_.members[device].view(stretch.ranges[device].first, stretch.ranges[device].second - 1);
+void Schedule::add_overlapped(const Segment& segment, const AllReduce& reduce, int pieces) {
+  add_compute([this, &segment](int device) {
+    return program_.members[device].view(segment.ranges[device].first, segment.ranges[device].second - 1);
   });
   const int64_t width = reduce.shards[0]->ne[0];
   const int64_t tokens = reduce.shards[0]->ne[1];
@@ -139,9 +140,9 @@ void Schedule::add_overlapped(const Compute& stretch, const AllReduce& reduce, i
 const Exchange& Schedule::add_sum(const AllReduce& reduce, Range range) {
   suits_replay_ &= ggml_nrows(reduce.shards[0]) <= kMostTokensToReplay;
   const Exchange& exchange = exchanges_.emplace_back(cards_.transport().all_reduce(reduce.addresses(), range));
-  phases_.emplace_back([this](int device, const Crew::Meet* /*meet*/) { cards_[device].mark_computed(); });
+  stages_.emplace_back([this](int device, const Barrier* /*barrier*/) { cards_[device].mark_computed(); });
   for (size_t round = 0; round < exchange.rounds.size(); ++round) {
-    phases_.emplace_back([this, &exchange, round](int device, const Crew::Meet* /*meet*/) {
+    stages_.emplace_back([this, &exchange, round](int device, const Barrier* /*barrier*/) {
       cards_.start_round(exchange, round, device);
     });
   }
@@ -149,8 +150,8 @@ const Exchange& Schedule::add_sum(const AllReduce& reduce, Range range) {
 }
 
 void Schedule::add_wait(const Exchange& exchange) {
-  phases_.emplace_back(
-      [this, &exchange](int device, const Crew::Meet* /*meet*/) { cards_.compute_after(exchange, device); });
+  stages_.emplace_back(
+      [this, &exchange](int device, const Barrier* /*barrier*/) { cards_.compute_after(exchange, device); });
 }
 
 }  // namespace shardscope::shard::cuda

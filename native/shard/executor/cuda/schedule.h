@@ -15,7 +15,7 @@ class Schedule {
   Schedule(const Program& program, Cards& cards);
 
   /// Every device calls it, on its own thread.
-  void queue(int device, const Crew::Meet& meet) const;
+  void queue(int device, const Barrier& barrier) const;
 
   /// Queues everything from this thread, as a capture needs.
   void queue_for_capture() const;
@@ -24,19 +24,19 @@ class Schedule {
   bool suits_replay() const { return suits_replay_; }
 
  private:
-  /// `meet` is null during a capture.
-  using Phase = std::function<void(int device, const Crew::Meet* meet)>;
+  /// `barrier` is null during a capture.
+  using Stage = std::function<void(int device, const Barrier* barrier)>;
 
   void add_compute(std::function<ggml_cgraph(int device)> graph_of);
-  void add_stretch(const Compute& stretch);
-  void add_conversion(const Convert& step);
-  void add_overlapped(const Compute& stretch, const AllReduce& reduce, int pieces);
+  void add_segment(const Segment& segment);
+  void add_conversion(const Convert& instruction);
+  void add_overlapped(const Segment& segment, const AllReduce& reduce, int pieces);
   const Exchange& add_sum(const AllReduce& reduce, Range range);
   void add_wait(const Exchange& exchange);
 
   const Program& program_;
   Cards& cards_;
-  std::vector<Phase> phases_;
+  std::vector<Stage> stages_;
   std::deque<Exchange> exchanges_;
   std::deque<ggml_tensor> pieces_;
   std::deque<std::vector<ggml_tensor*>> piece_graphs_;

@@ -127,7 +127,7 @@ TEST(BackendAllReduce, LeavesAContextToTheHostIfItCannotBeSetUp) {
 std::string outcome_of(const shard::Setup& setup, const std::string& path) {
   try {
     const shard::SumTimes times = shard::try_path(on_path(setup, path));
-    return times.token > 0 && times.prompt > 0 ? "passed" : "not timed";
+    return times.decode > 0 && times.prefill > 0 ? "passed" : "not timed";
   } catch (const shard::Unavailable& absence) {
     return std::string("absent: ") + absence.what();
   } catch (const shard::Error& fault) {

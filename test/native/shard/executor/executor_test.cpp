@@ -83,7 +83,7 @@ TEST(Fusion, StaysPossibleOnEveryDevice) {
 
   const shard::Program& program = *sketch.programs().at(0);
   for (int member = 0; member < 2; ++member) {
-    const ggml_cgraph graph = std::get<shard::Compute>(program.steps.at(2)).graph(program, member);
+    const ggml_cgraph graph = std::get<shard::Segment>(program.instructions.at(2)).graph(program, member);
     int fusable = 0;
     for (int index = 0; index < graph.n_nodes; ++index)
       fusable += ggml_can_fuse(&graph, index, {GGML_OP_RMS_NORM, GGML_OP_MUL}) ? 1 : 0;

@@ -61,12 +61,12 @@ TEST(Faults, ADeviceThatStallsBeforeAReductionIsNamed) {
 }
 
 TEST(Faults, ADeviceWhoseDriverThrowsIsLost) {
-  shard::Crew crew({"T0", "T1"}, std::chrono::minutes(1));
-  const auto job = [](int device, const shard::Crew::Meet& meet) {
+  shard::DeviceThreads threads({"T0", "T1"}, std::chrono::minutes(1));
+  const auto job = [](int device, const shard::Barrier& barrier) {
     if (device == 1) throw std::system_error(std::make_error_code(std::errc::no_such_device));
-    meet();
+    barrier.wait();
   };
-  EXPECT_THROW(crew.run(job), shard::LostDevice);
+  EXPECT_THROW(threads.run(job), shard::LostDevice);
 }
 
 TEST(Faults, AnOperationWhosePartADeviceDeclinesRunsWhole) {
@@ -75,7 +75,7 @@ TEST(Faults, AnOperationWhosePartADeviceDeclinesRunsWhole) {
   shard::Device device(planned(members));
   Sketch sketch(block, 1);
   EXPECT_LT(worst_error(sketch.run(device.get()), Sketch(block, 1).run(cpu())), 1e-8);
-  EXPECT_EQ(count_steps(sketch.programs(), "all-gather"), 2);
+  EXPECT_EQ(count_collectives(sketch.programs(), "all-gather"), 2);
 }
 
 TEST(Faults, AWeightWhosePartADeviceDeclinesIsMirroredByThePlan) {

@@ -11,14 +11,14 @@
 namespace shardscope::shard {
 namespace {
 
-constexpr Owner kA = only(0);
-constexpr Owner kB = only(1);
+constexpr DeviceMask kA = only(0);
+constexpr DeviceMask kB = only(1);
 
 TEST(Pattern, IsKeptInItsShortestForm) {
   EXPECT_EQ(to_text(Pattern({{2, kA}, {0, kB}, {1, kA}, {3, kB}, {3, kA}, {3, kB}})), "3:0 3:1");
   EXPECT_EQ(to_text(Pattern({{1, kA}, {2, kB}, {2, kA}, {2, kB}, {1, kA}})), "1:0 2:1 1:0");
   EXPECT_EQ(to_text(Pattern({{7, kA | kB}})), "1:0,1");
-  EXPECT_TRUE(Pattern({{5, kEveryone}}).is_whole());
+  EXPECT_TRUE(Pattern({{5, kAllDevices}}).is_whole());
 }
 
 TEST(Pattern, CountsAndSamplesAsALoopOverItsElementsWould) {
@@ -32,15 +32,15 @@ TEST(Pattern, CountsAndSamplesAsALoopOverItsElementsWould) {
     int64_t held = 0;
     for (int64_t index = 0; index < 60; ++index) {
       ASSERT_EQ(pattern.held_before(1, index), held);
-      held += holds(pattern.run_at(index).owner, 1) ? 1 : 0;
+      held += holds(pattern.run_at(index).mask, 1) ? 1 : 0;
     }
 
     const Pattern sampled = pattern.sample(cells, std::bit_or<>()).value();
     for (int64_t cell = 0; cell < cells.count; ++cell) {
-      Owner owner = 0;
+      DeviceMask mask = 0;
       for (int64_t step = 0; step < cells.span; ++step)
-        owner |= pattern.run_at(cells.offset + cell * cells.stride + step).owner;
-      ASSERT_EQ(sampled.run_at(cell).owner, owner);
+        mask |= pattern.run_at(cells.offset + cell * cells.stride + step).mask;
+      ASSERT_EQ(sampled.run_at(cell).mask, mask);
     }
   }
 }
@@ -62,7 +62,7 @@ ggml_tensor tensor_named(const char* name, int64_t width, int64_t rows, ggml_typ
 
 TEST(Plan, SurvivesItsTextForm) {
   Plan plan;
-  plan.set(Plan::key_of(tensor_named("odd\tname x", 8, 2)), Pattern({{2, kA}, {4, kEveryone}, {2, kB | only(2)}}));
+  plan.set(Plan::key_of(tensor_named("odd\tname x", 8, 2)), Pattern({{2, kA}, {4, kAllDevices}, {2, kB | only(2)}}));
   plan.mark_as_matrix(Plan::key_of(tensor_named("odd\tname x", 8, 2)));
   const std::string text = plan.to_text(3);
   EXPECT_EQ(text, "shardscope plan 1 for 3 devices\nodd name x f32 8x2\t2:0 4:all 2:1,2 matrix\n");

@@ -33,7 +33,7 @@ std::map<const ggml_tensor*, Pattern> follow_a_factor(const ggml_tensor& node, i
   for (int slot = 0; slot < GGML_MAX_SRC; ++slot) {
     const ggml_tensor* source = node.src[slot];
     const auto pattern = source ? factor.expand(factor.sources[slot], split, devices) : std::nullopt;
-    if (pattern && shard::fits_blocks(*pattern, source->type)) patterns[shard::root_of(source)] = *pattern;
+    if (pattern && shard::is_block_aligned(*pattern, source->type)) patterns[shard::root_of(source)] = *pattern;
   }
   return patterns;
 }

@@ -55,7 +55,7 @@ size_t count_decisions(int layers) {
   std::set<int> decided;
   shard::derive(
       sketch.programs().at(0)->graph, {3},
-      [&](const shard::Graph& graph, int index, const shard::DecisionOf& earlier, const shard::Abilities& devices) {
+      [&](const shard::Graph& graph, int index, const shard::DecisionOf& earlier, const shard::Capabilities& devices) {
         EXPECT_TRUE(decided.insert(index).second) << "node " << index << " was decided twice";
         return shard::decide(graph, index, earlier, devices);
       });
