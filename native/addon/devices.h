@@ -9,7 +9,7 @@ namespace shardscope::addon {
 /// Adds `Hardware` of extension/engine/addon.ts.
 void export_devices(Napi::Env env, Napi::Object exports);
 
-/// For a remote device this is a round trip, so it belongs off the main thread.
+/// Asking a remote device costs a round trip, so call this off the main thread.
 ggml_backend_dev_props properties_of(ggml_backend_dev_t device);
 
 /// `Device` of extension/engine/addon.ts.

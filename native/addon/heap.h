@@ -8,7 +8,8 @@
 
 namespace shardscope::addon {
 
-/// Gives the heap's empty pages back as its scope ends. Left alone, glibc keeps those of every model that is freed.
+/// Returns the heap's empty pages to the system when its scope ends. Otherwise glibc keeps the pages of every freed
+/// model.
 struct HeapTrim {
   HeapTrim() = default;
   HeapTrim(const HeapTrim&) = delete;

@@ -7,7 +7,7 @@
 
 namespace shardscope::addon {
 
-/// The devices of such options, with their all-reduce.
+/// Reads the devices and the all-reduce path for a trial.
 shard::Setup read_trial(Napi::Value value);
 
 runtime::ModelOptions read_options(Napi::Value value);

@@ -10,7 +10,7 @@ namespace shardscope::addon {
 /// `NativeSnapshot` of extension/engine/addon.ts.
 Napi::Value to_js(Napi::Env env, const shard::Snapshot& snapshot, size_t tokens);
 
-/// What `NativeContext` measures of a step.
+/// These convert the results of `NativeContext`'s `profile` and `values`.
 Napi::Value to_js(Napi::Env env, const std::vector<runtime::Timing>& timings);
 Napi::Value to_js(Napi::Env env, const std::vector<runtime::ShardValues>& shards);
 

@@ -62,14 +62,14 @@ Napi::Array to_js_numbers(Napi::Env env, const Numbers& numbers) {
   return to_js_array(env, numbers, [](Napi::Env /*env*/, auto number) { return double(number); });
 }
 
-/// What a wrapper holds between being opened and being disposed of.
+/// Returns a wrapper's native object. Throws if the wrapper is not open yet, or has been disposed of.
 template <typename Pointer>
 const Pointer& opened_or_throw(const Pointer& held, const char* what) {
   if (!held) throw std::logic_error(std::string(what) + " is not open.");
   return held;
 }
 
-/// An opaque value that keeps `held` until it is collected. The collector is told how much that would free.
+/// Returns an opaque JavaScript value that keeps `held` alive. `bytes` tells the collector how much it can free.
 template <typename T>
 Napi::Value to_handle(Napi::Env env, const std::shared_ptr<const T>& held, size_t bytes) {
   using Held = std::shared_ptr<const T>;

@@ -1,4 +1,4 @@
-// The shard backend as a ggml plug-in, for llama.cpp's own programs. docs/sharding.md lists its variables.
+// The shard backend as a ggml plug-in, for llama.cpp's own programs. `SHARDSCOPE_*` environment variables set it up.
 
 #include <algorithm>
 #include <cstdlib>
@@ -46,7 +46,7 @@ std::vector<Member> members_from_environment() {
   return members;
 }
 
-/// The best first. The host's comes last, and needs no trial.
+/// Returns the all-reduce paths to try, best first. The host path is the fallback, and needs no trial.
 std::vector<std::string> paths_from_environment() {
   const char* given = std::getenv("SHARDSCOPE_CUDA_FAST_PATHS");
   const std::string fast_paths = given ? given : "off";

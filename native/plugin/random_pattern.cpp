@@ -7,7 +7,7 @@
 namespace shardscope::shard {
 
 Pattern random_pattern(const ggml_tensor& tensor, int devices, std::mt19937& random) {
-  // One more than there are axes, which stands for mirrored.
+  // The extra value, past the last axis, means mirrored.
   const auto axis = int(random() % (ggml_n_dims(&tensor) + 1));
   if (axis == ggml_n_dims(&tensor)) return {};
   const Pattern along = random_split(tensor.ne[axis], axis == 0 ? ggml_blck_size(tensor.type) : 1, devices, random);

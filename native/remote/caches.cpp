@@ -31,7 +31,7 @@ void send_graphs_by_alias(ggml_backend_t backend) {
   static const auto compute = backend->iface.graph_compute;
   backend->iface.graph_compute = [](ggml_backend_t self, ggml_cgraph* graph) {
     const std::shared_ptr<AliasesOfDevice> own = aliases_of(self->device);
-    // Held until the graph is queued, so that no other takes its slot before that.
+    // The lock lasts until the graph is queued, so that no other graph takes its slot first.
     const std::lock_guard lock(own->mutex);
     ggml_cgraph renamed = *graph;
     if (graph->uid != 0) renamed.uid = own->aliases.alias_of(graph->uid, graph->n_nodes);
@@ -53,7 +53,7 @@ void tell_sources_apart(ggml_backend_buffer_type_t type) {
   static const auto size_of = type->iface.get_alloc_size;
   type->iface.get_alloc_size = [](ggml_backend_buffer_type_t self, const ggml_tensor* tensor) {
     if (!ggml_op_alloc_size_may_expand(tensor->op)) return size_of(self, tensor);
-    // The parameters are part of the cache's key, and none of these operations uses the last.
+    // The cache's key includes the parameters. None of these operations uses the last parameter, so it can hold a hash.
     ggml_tensor marked = *tensor;
     *std::rbegin(marked.op_params) = int32_t(hash_of_sources(*tensor));
     return size_of(self, &marked);

@@ -4,14 +4,13 @@
 
 namespace shardscope::remote {
 
-/// ggml's RPC backend has two caches that hold only while a connection serves one context. Ours serve many.
+/// Makes two caches of ggml's RPC backend safe for a connection that serves several contexts.
 ///
-/// - A worker's graphs: see kept_graphs.h.
-/// - A result's size is remembered without its sources. But CUDA's attention needs more room for a quantised or longer
-///   cache, and would write past what an earlier context was given.
+/// One holds a worker's graphs: see kept_graphs.h. The other holds the sizes of results, and ignores their sources.
+/// CUDA's attention needs more memory for a quantised or longer KV cache, and would overrun an earlier context's size.
 void make_caches_safe(ggml_backend_dev_t device);
 
-/// Lets go of what is known of a device's graphs. Any that run again are sent again.
+/// Forgets a device's graphs. A graph that runs again is then sent again.
 void forget_graphs(ggml_backend_dev_t device);
 
 }  // namespace shardscope::remote

@@ -7,7 +7,7 @@
 namespace shardscope::remote {
 namespace {
 
-/// Beyond this the oldest is dropped, so that strangers cannot use up the process's descriptors.
+/// Beyond this number the oldest client is dropped, so that strangers cannot use up the process's file descriptors.
 constexpr size_t kMostPendingClients = 64;
 
 }  // namespace

@@ -13,14 +13,14 @@ class Gate {
  public:
   Gate(std::unique_ptr<Socket> listener, std::string key) : listener_(std::move(listener)), key_(std::move(key)) {}
 
-  /// Waits for a client that has the key. One that stalls in its handshake keeps no other waiting.
+  /// Waits for a client that has the key. A client that stalls in its handshake does not block the others.
   std::unique_ptr<Socket> admit();
 
  private:
   struct Client {
     std::unique_ptr<Socket> socket;
-    std::string challenge;  ///< Empty until it has knocked.
-    std::string received;   ///< Of its knock, and then of its proof.
+    std::string challenge;  ///< Empty until the client has knocked.
+    std::string received;   ///< The bytes so far of the knock, or later of the proof.
   };
 
   enum class Handshake { kUnproved, kAdmitted, kRefused };

@@ -13,10 +13,10 @@ constexpr char kHelloCommand = 14;
 constexpr size_t kChallengeSize = 36;
 constexpr size_t kKeyIdSize = 8;
 
-/// In the place of ggml's major and minor version, its patch and a byte of padding. The second is the handshake's own.
+/// These bytes replace ggml's major, minor and patch version and its padding. The second is the handshake's version.
 constexpr std::string_view kHandshakeVersion("\xff\x01\0\0", 4);
 
-/// ggml's messages give the size of their body in 64 bits, the lowest first.
+/// ggml's messages give the size of their body as a little-endian 64-bit number.
 std::string size_field(size_t size) {
   return char(size) + std::string(7, '\0');
 }

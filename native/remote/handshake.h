@@ -18,13 +18,13 @@ namespace shardscope::remote {
 constexpr size_t kKnockSize = 33;
 constexpr size_t kProofSize = 32;
 
-/// Each is new. It names the key by a hash, so that a client with several knows which to use.
+/// Returns a new random challenge. It includes a hash of the key, so that a client with several keys can pick one.
 std::string make_challenge(std::string_view key);
 
-/// Takes equally long however much of the proof is right.
+/// Compares in constant time.
 bool is_proof(std::string_view proof, std::string_view challenge, std::string_view key);
 
-/// The client's side. False if the worker has hung up.
+/// Runs the client's side of the handshake. Returns false if the worker has hung up.
 bool prove_key(const Socket& worker, std::string_view key);
 
 }  // namespace shardscope::remote

@@ -8,17 +8,17 @@
 namespace shardscope::remote {
 namespace {
 
-/// Fewer than the worker's own limit, at which it would drop them all. Slots count from 1, since 0 is no uid.
+/// This stays below the worker's own limit, at which it drops all graphs. Slots count from 1, since 0 means no uid.
 constexpr uint64_t kSlots = 1000;
 
-/// Several steps of the largest model. A node takes the worker about a kilobyte.
+/// Enough for several steps of the largest model. A node costs the worker about a kilobyte.
 constexpr int64_t kMostKeptNodes = 40000;
 
 uint64_t slot_of(uint64_t alias) {
   return alias % (kSlots + 1);
 }
 
-// ggml keeps its protocol private. A message is a command, a length of 8 bytes, and here a device and a uid.
+// ggml keeps its protocol private. These messages start with a command, an 8-byte length, a device and a uid.
 static_assert(RPC_PROTO_MAJOR_VERSION == 8, "Compare these with ggml-rpc.cpp.");
 constexpr uint8_t kFreeBuffer = 4;
 constexpr uint8_t kCompute = 10;

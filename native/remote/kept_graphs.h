@@ -7,18 +7,19 @@
 #include <utility>
 #include <vector>
 
-// A worker keeps a graph that has a uid, and ggml's client then sends only that. But the worker forgets them all
-// whenever a buffer is freed, and hangs up on a client that then names one. It also keeps 1,024, whatever their size.
+// A worker caches each graph that has a uid, and ggml's client then sends only the uid. That has two faults. The worker
+// forgets all graphs when a buffer is freed, and hangs up if a client then names one. It also keeps 1,024 graphs,
+// whatever their size.
 //
-// So each graph goes by an alias, which stands for one of a few slots on the worker. The connection sees frees and
-// graphs in the order in which the worker does, and sends a graph again if the worker has forgotten it.
+// So each graph gets an alias, which maps to one of a few slots on the worker. The connection sees frees and graphs in
+// the same order as the worker, and sends a forgotten graph again.
 
 namespace shardscope::remote {
 
 /// Gives the graphs that ran most recently on one device a slot each.
 class GraphAliases {
  public:
-  /// The same for as long as the graph keeps its slot, and never given again after that.
+  /// Returns the graph's alias. It stays the same while the graph keeps its slot, and is never reused.
   uint64_t alias_of(uint64_t uid, int nodes);
 
  private:
@@ -34,15 +35,15 @@ class GraphAliases {
   int64_t nodes_ = 0;
 };
 
-/// Sees a client's messages to one worker.
+/// Tracks which graphs a worker has, by watching the client's messages.
 class KeptGraphs {
  public:
   using Message = std::vector<uint8_t>;
 
-  /// Whether a message with this first byte must be shown whole, however long it is.
+  /// Whether `pass` needs the whole of a message with this command, however long it is.
   static bool concerns(uint8_t command);
 
-  /// What to send in the message's place. It may change the message.
+  /// Returns what to send in place of the message. It may change the message.
   const Message& pass(Message& message);
 
  private:

@@ -1,6 +1,6 @@
 #pragma once
 
-// ggml opens its sockets by host and port alone, so the key for each waits here for the transport.
+// ggml opens its sockets by host and port alone, so the transport looks up each worker's key here.
 
 #include <string>
 

@@ -79,7 +79,7 @@ std::unique_ptr<Socket> Socket::listen(const char* host, int port) {
   const Address address = resolve(host, port);
   std::unique_ptr<Socket> made = adopt(intptr_t(socket(AF_INET, SOCK_STREAM, 0)));
   if (!address || !made) return nullptr;
-  // A worker that has crashed starts again on its port.
+  // A worker that has crashed must be able to restart on the same port.
   turn_on(made->handle_, SOL_SOCKET, SO_REUSEADDR);
   const auto handle = Handle(made->handle_);
   const bool is_bound = bind(handle, address->ai_addr, socklen_t(address->ai_addrlen)) == 0;

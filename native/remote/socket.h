@@ -8,17 +8,17 @@
 
 namespace shardscope::remote {
 
-/// A blocking TCP socket for IPv4, which sends at once what it is given. What makes one returns null if it fails.
+/// A blocking TCP socket for IPv4, with Nagle's algorithm off. The functions that make one return null on failure.
 class Socket {
  public:
-  /// Call it before any other.
+  /// Call this before any other function.
   static bool start_networking();
 
-  /// The host is an address in numbers.
+  /// The host is a numeric address.
   static std::unique_ptr<Socket> listen(const char* host, int port);
   static std::unique_ptr<Socket> connect(const char* host, int port);
 
-  /// Tells of each whether it has bytes, a client to accept, or has ended.
+  /// Waits until some socket has data, has a client to accept, or has closed. Returns a flag for each socket.
   static std::vector<bool> wait_for_any(const std::vector<const Socket*>& sockets);
 
   explicit Socket(intptr_t handle) : handle_(handle) {}
@@ -33,7 +33,7 @@ class Socket {
   /// Waits for at least one byte. Returns how many it got, or 0 if the connection has ended.
   size_t receive_some(void* data, size_t most) const;
 
-  /// The same, onto the end of a message that will have `size` bytes. False if the connection has ended.
+  /// Appends at least one byte to a message of `size` bytes in all. Returns false if the connection has ended.
   bool receive_more(std::string& message, size_t size) const;
 
  private:

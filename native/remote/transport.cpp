@@ -1,6 +1,6 @@
-// What ggml's RPC backend sends and receives by, in place of its own transport.cpp.
-// A worker's clients first prove its key (handshake.h). From then on, the bytes on the wire are ggml's.
-// A message leaves in one packet instead of three, and a client's graphs stay on the worker (kept_graphs.h).
+// Replaces the transport.cpp of ggml's RPC backend. A client first proves the worker's key (handshake.h), and then
+// speaks ggml's protocol. Each message leaves in one packet instead of three. A client's graphs stay on the worker
+// (kept_graphs.h).
 
 #include "ggml-rpc/transport.h"
 
@@ -22,11 +22,11 @@ using shardscope::remote::Socket;
 
 namespace {
 
-/// More than this is not worth copying to save a call.
+/// Copying more than this costs more than the system call that it saves.
 constexpr size_t kBufferSize = size_t{64} << 10;
 
-/// A client may ask workers to link up for their sums, for which one would listen on every interface without a key.
-/// So a process that serves opens no other port, and no connection.
+/// A client may ask workers to connect to each other for an all-reduce. A worker would then listen on every interface
+/// without a key. So a serving process opens no second port and no outgoing connection.
 std::atomic<bool> is_serving{false};
 
 std::string key_at(const char* host, int port) {

@@ -17,8 +17,8 @@ namespace {
 std::mutex connected_mutex;
 std::map<std::string, ggml_backend_dev_t> connected;
 
-/// ggml never forgets what it has learnt of an endpoint's devices, though the next worker there may have others.
-/// It ignores what follows the port, so each connection gets an endpoint of its own, whose few records stay.
+/// ggml caches an endpoint's devices for good, but the next worker at that address may have other devices. ggml ignores
+/// text after the port, so a suffix gives each connection its own endpoint. The few old records stay in memory.
 std::string fresh_endpoint(const std::string& address) {
   static std::atomic<int> connections{0};
   return address + "#" + std::to_string(connections++);

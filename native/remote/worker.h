@@ -7,8 +7,8 @@
 
 namespace shardscope::remote {
 
-/// A connection to a worker, which serves nobody else for as long as this or any of its buffers lives.
-/// ggml aborts if a worker does not answer, now or later.
+/// A connection to a worker. The worker serves nobody else while this object or any of its buffers lives. ggml aborts
+/// whenever a worker does not answer.
 class Worker {
  public:
   /// `address` is HOST:PORT. The key is empty for a stock server.
@@ -17,7 +17,7 @@ class Worker {
   Worker& operator=(const Worker&) = delete;
   ~Worker();
 
-  /// ggml's registry never lists these, or llama.cpp might pick one by itself.
+  /// These stay out of ggml's registry, because llama.cpp might otherwise pick one by itself.
   const std::vector<ggml_backend_dev_t>& devices() const { return devices_; }
 
  private:
@@ -25,10 +25,10 @@ class Worker {
   std::vector<ggml_backend_dev_t> devices_;
 };
 
-/// Among those of the workers that are connected. Null if there is none of that name.
+/// Finds a device of a connected worker. Returns null if none has that name.
 ggml_backend_dev_t find_device(const std::string& name);
 
-/// Serves these devices to one client after another, if it has the key. It ends only by throwing.
+/// Serves the devices to clients that have the key, one client at a time. It ends only by throwing.
 [[noreturn]] void serve(const std::string& address, const std::string& key, std::vector<ggml_backend_dev_t> devices,
                         int threads);
 

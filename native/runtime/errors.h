@@ -9,7 +9,7 @@ struct Refusal : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The model can run, but not with this drafter. The message is a sentence on why.
+/// The model can run, but not with this drafter. The message gives the reason in one sentence.
 struct UnusableDrafter : Refusal {
   using Refusal::Refusal;
 };

@@ -20,7 +20,7 @@ void log_line(ggml_log_level level, const char* text, void* /*user*/) {
   static const bool verbose = std::getenv("SHARDSCOPE_VERBOSE") != nullptr;
   const bool is_error = level == GGML_LOG_LEVEL_ERROR;
   if (is_error && first_error && first_error->empty()) *first_error = text;
-  // llama.cpp warns of much that is ordinary.
+  // llama.cpp's own warnings are mostly about ordinary things.
   const bool is_our_warning = level == GGML_LOG_LEVEL_WARN && std::string_view(text).substr(0, 6) == "shard:";
   if (is_error || is_our_warning || (verbose && level != GGML_LOG_LEVEL_DEBUG)) std::fputs(text, stderr);
 }

@@ -6,14 +6,14 @@
 
 namespace shardscope::runtime {
 
-/// Sends errors and our own warnings to standard error; with SHARDSCOPE_VERBOSE, all but debug lines.
+/// Sends errors and our own warnings to standard error. With SHARDSCOPE_VERBOSE, it sends all but debug lines.
 void route_log();
 
-/// Where that sends each line, for a library with a log of its own.
+/// The callback that `route_log` installs. Pass it to any library that has its own log.
 void log_line(ggml_log_level level, const char* text, void* user);
 
-/// llama.cpp returns null or a status, and gives the cause only in its log. This keeps the first error that is
-/// logged on this thread while it lives.
+/// Keeps the first error that this thread logs while the object lives. llama.cpp returns only null or a status, and
+/// logs the cause.
 class LoggedError {
  public:
   LoggedError();
@@ -23,7 +23,7 @@ class LoggedError {
 
   std::string message() const;
 
-  /// What the user can do if memory was the cause, and else `otherwise`.
+  /// Returns advice for a known cause, such as a lack of memory, or else `otherwise`.
   std::string remedy(const char* otherwise) const;
 
  private:

@@ -22,7 +22,7 @@ struct DeviceChoice {
   int threads = 1;  ///< For a CPU shard.
 };
 
-/// What guesses the next tokens, so that the model can check several in one step.
+/// How drafts are made for speculative decoding.
 struct Draft {
   enum class Kind { off, ngram, model, mtp, dflash, dflash2 };
 
@@ -31,14 +31,15 @@ struct Draft {
   bool is_dflash() const { return kind == Kind::dflash || kind == Kind::dflash2; }
 
   Kind kind = Kind::off;
-  std::string path;         ///< Of the drafter's own file, which then decides the kind.
-  bool is_default = false;  ///< Nobody has asked for it, so it is used only where it pays.
+  std::string path;         ///< The drafter's own file, if any. It decides the kind.
+  bool is_default = false;  ///< The user did not ask for drafts, so they are used only where they pay.
 
   // The dry run settles these.
   uint32_t tokens = 0;  ///< The longest draft.
-  std::string reason;   ///< Why it was turned off.
+  std::string reason;   ///< Why drafting was turned off.
 };
 
+/// How to load a model. addon/options.cpp reads these from JavaScript.
 struct ModelOptions {
   std::string path;
   Mode mode = Mode::single;
@@ -49,11 +50,11 @@ struct ModelOptions {
   bool repack = true;  ///< Rearrange weights for the CPU's kernels. They cannot be read back then.
   std::string lora;
   std::string chat_template;  ///< Jinja source. Empty for the model's own.
-  int threads = 1;            ///< For what stays on the host.
+  int threads = 1;            ///< For the layers that stay on the host.
   std::optional<int> stall_timeout_ms;
   shard::Path all_reduce;  ///< For tensor mode. It must have passed its trial.
 
-  // These shape the graph, and so the plan: all of a model's contexts share them.
+  // These shape the graph, and therefore the plan. All contexts of a model share them.
   uint32_t batch = 512;  ///< The most tokens that one step takes.
   uint32_t context = 0;  ///< 0 for the model's own, up to a limit.
   ggml_type key_type = GGML_TYPE_F16;

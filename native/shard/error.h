@@ -7,7 +7,7 @@
 
 namespace shardscope::shard {
 
-/// The message names the node or tensor, and the device.
+/// A failure of the shard backend. The message names the node or tensor, and the device.
 struct Error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -17,7 +17,7 @@ struct LostDevice : Error {
   using Error::Error;
 };
 
-/// ggml is C: an exception must become a logged message and a return value before it gets there.
+/// Runs `work`, and turns an exception into a log line and `failure`. ggml is C, so no exception may reach it.
 template <typename Result, typename Work>
 Result or_logged(Result failure, Work work) noexcept {
   try {

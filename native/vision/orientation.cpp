@@ -25,7 +25,7 @@ constexpr std::array<Lookup, 7> kLookups{{{false, true, false},
                                           {true, true, true},
                                           {true, true, false}}};
 
-/// From the first directory, which describes the main image. It is 0 if there is none.
+/// Reads the first directory, which describes the main image. Returns 0 if it has no orientation.
 uint32_t orientation_in(std::string_view exif) {
   const bool is_little_endian = exif.substr(0, 2) == "II";
   const auto number = [&](size_t offset, size_t bytes) {

@@ -15,10 +15,10 @@ namespace {
 
 using runtime::Refusal;
 
-/// More than a camera's photograph. A small file can claim any size, so this is checked before it is decoded.
+/// This is more than a camera's photograph. A small file can claim any size, so the check comes before decoding.
 constexpr int kMostMegapixels = 50;
 
-/// A projector stretches the short side to a patch, which makes a longer strip larger than any photograph.
+/// A projector scales the short side up to a patch. A longer strip would then be larger than any photograph.
 constexpr int kMostElongation = 200;
 
 const char* const kDamaged = "The image is damaged or cut off. Save it again, or choose another.";
@@ -33,7 +33,7 @@ uint32_t big_endian(std::string_view bytes) {
   return value;
 }
 
-/// What the decoder does not tell of a file.
+/// The facts about a file that the decoder does not report.
 struct Container {
   std::string_view exif;
   bool is_cut_off = false;
@@ -51,7 +51,7 @@ Container read_jpeg(std::string_view file) {
     }
     segment += file[segment + 1] == '\xff' ? 1 : 2 + length;
   }
-  // The decoder would fill in what is missing. The end mark is sought after the header, whose thumbnail has its own.
+  // The decoder would fill in a cut-off image. Search for the end mark after the header, since a thumbnail has its own.
   container.is_cut_off = file.find("\xff\xd9", segment) == std::string_view::npos;
   return container;
 }
@@ -84,7 +84,7 @@ Pixels decode_image(std::string_view file) {
   if (!is_png && !is_jpeg && !starts_with(file, "GIF8") && !starts_with(file, "BM")) {
     throw Refusal("The image is not a PNG, JPEG, GIF or BMP file. Convert it to one of these.");
   }
-  // The decoder takes the very largest of these for damaged.
+  // Check a PNG's size here, since the decoder reports the very largest as damaged.
   if (is_png && file.size() >= 24 && file.substr(12, 4) == "IHDR") {
     refuse_if_huge(big_endian(file.substr(16, 4)), big_endian(file.substr(20, 4)));
   }
@@ -93,7 +93,7 @@ Pixels decode_image(std::string_view file) {
   int width = 0;
   int height = 0;
   if (!stbi_info_from_memory(bytes, int(file.size()), &width, &height, nullptr)) throw Refusal(kDamaged);
-  refuse_if_huge(width, std::abs(int64_t{height}));  // A BMP's is negative if its top row comes first.
+  refuse_if_huge(width, std::abs(int64_t{height}));  // A BMP's height is negative if its top row comes first.
   const std::unique_ptr<stbi_uc, void (*)(void*)> rgba(
       stbi_load_from_memory(bytes, int(file.size()), &width, &height, nullptr, STBI_rgb_alpha), stbi_image_free);
   const Container container = is_jpeg ? read_jpeg(file) : is_png ? read_png(file) : Container{};

@@ -56,7 +56,7 @@ Image Projector::prepare(std::string_view file) const {
   Image image = cut_into_tiles(pixels);
   while (is_too_large(image) && std::min(pixels.width, pixels.height) >= 2 * kShortestSide) {
     pixels = halved(pixels);
-    // Some projectors make as many tokens of any size, and then the sharpest is best.
+    // Some projectors make the same number of tokens at any size. Then the sharpest image is best.
     if (Image smaller = cut_into_tiles(pixels); smaller.tokens.size() < image.tokens.size()) image = std::move(smaller);
   }
   if (exceeds_a_step(image)) {

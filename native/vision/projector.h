@@ -14,7 +14,7 @@ namespace shardscope::vision {
 
 /// An image, scaled and cut into the tiles that the model was trained on.
 struct Image {
-  /// What stands for it in a prompt: the model's markers, and `-1 - index` for each row of a tile's embeddings.
+  /// The image's tokens in a prompt: the model's markers, and `-1 - index` for each row of the tile with that index.
   runtime::Tokens tokens;
   std::vector<std::shared_ptr<mtmd_input_chunk>> tiles;
 };
@@ -30,10 +30,11 @@ class Projector {
   /// Whether this is a projector for images, going by its header.
   static bool is_for_images(const std::string& path);
 
-  /// Scales it down further if it would take much of the context, or more than a step where it must be read in one.
+  /// Decodes and tiles an image. It shrinks an image that would take much of the context, or whose tile must be
+  /// processed in one step and exceeds a batch.
   Image prepare(std::string_view file) const;
 
-  /// One call at a time.
+  /// Only one call may run at a time.
   runtime::Embeddings encode(const Image& image, size_t tile);
 
  private:

@@ -9,7 +9,7 @@ namespace shardscope::runtime {
 
 namespace {
 
-/// llama.cpp throws a parser's error again without its message, so the source is parsed once more.
+/// llama.cpp rethrows a parser's error without its message, so this parses the source again.
 std::string find_syntax_error(const char* source, const std::exception& otherwise) {
   try {
     const common_chat_template parsed(source ? source : "", "", "");
@@ -19,7 +19,7 @@ std::string find_syntax_error(const char* source, const std::exception& otherwis
   }
 }
 
-/// A template that reads another field of a message would drop every question without a word.
+/// A template that reads the wrong field of a message would silently drop every question.
 bool shows_questions(const common_chat_templates* templates) {
   constexpr const char* kQuestion = "Which question is this?";
   common_chat_templates_inputs inputs;

@@ -9,7 +9,7 @@ struct common_chat_templates;
 
 namespace shardscope::runtime {
 
-/// A model's chat template, parsed. One that cannot be is refused only when it is needed, which completion never does.
+/// A model's parsed chat template. A broken built-in template is refused only on use, so that completion still works.
 class ChatTemplate {
  public:
   explicit ChatTemplate(std::shared_ptr<const Model> model);

@@ -24,7 +24,7 @@ common_chat_msg template_message(const Message& message, Placeholders& placehold
   return result;
 }
 
-/// Some templates head a tool's answer with the tool's name.
+/// Some templates put the tool's name before its answer.
 void name_answering_tools(std::vector<common_chat_msg>& messages) {
   std::map<std::string, std::string> names;
   for (common_chat_msg& message : messages) {
@@ -46,7 +46,7 @@ common_chat_templates_inputs template_inputs(const ChatRequest& request, Placeho
   return inputs;
 }
 
-/// Puts back what a call has to repeat of its tool. Returns whether any of that had a stand-in.
+/// Restores each tool's name and parameters, which a call must repeat exactly. Returns whether any had a placeholder.
 bool restore_tools(const std::vector<Tool>& originals, std::vector<common_chat_tool>& tools) {
   bool had_placeholders = false;
   for (size_t index = 0; index < tools.size(); ++index) {
@@ -59,15 +59,16 @@ bool restore_tools(const std::vector<Tool>& originals, std::vector<common_chat_t
   return had_placeholders;
 }
 
-/// A template that takes something out of a message may join what is left into a control token's spelling.
+/// Screens users' text again after rendering. A template that cuts text out of a message can join the rest into a
+/// control token's spelling.
 std::string screened(const common_chat_prompt& rendered, Placeholders& placeholders) {
   std::string text;
   for (const auto& [part, is_input] : rendered.parts) text += is_input ? placeholders.for_text(part) : part;
   return text;
 }
 
-/// A trigger's pattern is searched for in the reply, by a `std::regex` that recurses for each character of a repeat.
-/// Those repeats stand for the space within a call's opening, or for a tool's name.
+/// Bounds the repeats in a grammar trigger, because `std::regex` recurses for each character of a repeat. The repeats
+/// match only the whitespace at the start of a tool call, or a tool's name.
 std::string with_bounded_repeats(const std::string& pattern) {
   static const std::regex some(R"((\\s|\])\+)");
   static const std::regex any(R"((\\s|\])\*)");
@@ -86,7 +87,7 @@ ChatTurn::ChatTurn(const ChatTemplate& chat_template, const ChatRequest& request
     session_ = std::make_unique<common_chat_session>(templates, vocab, inputs);
     tokens_ = placeholders.tokenize(screened(session_->prompt(), placeholders));
 
-    // The model reads the tools' own text, so the grammar and the parser must be made of that.
+    // The model sees the tools' original text, so the grammar and the parser must use that text too.
     if (restore_tools(request.tools, inputs.tools)) {
       session_ = std::make_unique<common_chat_session>(templates, vocab, inputs);
       for (const Tool& tool : request.tools)
@@ -120,7 +121,7 @@ void ChatTurn::constrain(const llama_vocab* vocab, common_params_sampling& sampl
   for (common_grammar_trigger& trigger : sampling.grammar_triggers) {
     if (trigger.type == COMMON_GRAMMAR_TRIGGER_TYPE_PATTERN) trigger.value = with_bounded_repeats(trigger.value);
   }
-  // With these, a call that the model only thinks about does not start the grammar.
+  // These tags keep a tool call inside the model's reasoning from triggering the grammar.
   sampling.reasoning_budget_start = tokenize(vocab, session_->thinking_start_tag(), Spellings::become_tokens);
   for (const std::string& tag : session_->thinking_end_tags()) {
     sampling.reasoning_budget_end.push_back(tokenize(vocab, tag, Spellings::become_tokens));

@@ -30,8 +30,8 @@ struct Message {
   std::string content;
   std::string reasoning;
   std::vector<ToolCall> tool_calls;
-  std::string tool_call_id;    ///< Of the call that a tool's message answers.
-  std::vector<Tokens> images;  ///< What stands for each image in the prompt. They come before the content.
+  std::string tool_call_id;    ///< In a tool's message, the call that it answers.
+  std::vector<Tokens> images;  ///< Each image's tokens. They come before the content.
 };
 
 struct ChatRequest {
@@ -41,8 +41,7 @@ struct ChatRequest {
   bool separates_reasoning = false;
 };
 
-/// A conversation in the model's own template, ready for the assistant's turn, and the parser of that turn. It does
-/// not keep the model alive.
+/// Renders a conversation in the model's template, and parses the reply. It does not keep the model alive.
 class ChatTurn {
  public:
   ChatTurn(const ChatTemplate& chat_template, const ChatRequest& request);
@@ -50,26 +49,27 @@ class ChatTurn {
 
   const Tokens& tokens() const { return tokens_; }
 
-  /// How many of the last tokens open the assistant's turn. A template may spell them otherwise once it is past.
+  /// How many of the last tokens start the reply. A template may render them differently in later turns.
   size_t opening_tokens() const { return opening_tokens_; }
 
   /// Control tokens that the parser must see spelled out.
   Tokens markup_tokens() const;
 
-  /// Texts that end the turn.
+  /// Texts that end the reply.
   const std::vector<std::string>& stops() const;
 
   /// Makes tool calls follow their schemas.
   void constrain(const llama_vocab* vocab, common_params_sampling& sampling) const;
 
-  /// Takes more of the reply, and gives all that is certain so far. A reply that breaks the format throws.
+  /// Takes more of the reply, and returns all that is certain so far. Throws if the reply breaks the format.
   Message parse(const std::string& more, bool is_whole);
 
  private:
   std::unique_ptr<common_chat_session> session_;
   Tokens tokens_;
   size_t opening_tokens_;
-  std::set<llama_token> spelled_by_tools_;  ///< A grammar takes a control token for its spelling.
+  /// Control tokens whose spelling is in a tool. A grammar accepts the token in place of that spelling.
+  std::set<llama_token> spelled_by_tools_;
 };
 
 }  // namespace shardscope::runtime

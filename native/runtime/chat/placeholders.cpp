@@ -55,8 +55,8 @@ std::string Placeholders::for_tokens(Tokens tokens) {
   return add(std::move(tokens));
 }
 
-// Cutting text changes its tokens at the cut, except at a control token. So the stretches between those are the
-// units, and only one that holds a stand-in is tokenized anew.
+// Cutting text changes its tokens at the cut, except at a control token. So this works on the runs between control
+// tokens, and tokenizes a run again only if it holds a placeholder.
 Tokens Placeholders::tokenize(const std::string& rendered) const {
   Tokens marked = runtime::tokenize(vocab_, rendered, Spellings::become_tokens);
   if (originals_.empty()) return marked;
@@ -71,7 +71,7 @@ Tokens Placeholders::tokenize(const std::string& rendered) const {
   };
   for (const llama_token token : marked) {
     const std::string spelling = llama_vocab_get_text(vocab_, token);
-    // An unknown character gives a control token too, which the text does not spell.
+    // An unknown character also becomes a control token, whose spelling is not in the text.
     const size_t found = is_control(token) ? rendered.find(spelling, begin) : std::string::npos;
     if (found == std::string::npos) {
       run.push_back(token);
@@ -89,7 +89,7 @@ bool Placeholders::is_control(llama_token token) const {
   return (llama_vocab_get_attr(vocab_, token) & (LLAMA_TOKEN_ATTR_CONTROL | LLAMA_TOKEN_ATTR_UNKNOWN)) != 0;
 }
 
-/// Other added tokens, such as runs of spaces and the tags of HTML, are how the model knows that text.
+/// Only a template's markers count. Other added tokens, such as runs of spaces and HTML tags, are ordinary text.
 bool Placeholders::is_marker(llama_token token) const {
   if ((llama_vocab_get_attr(vocab_, token) & LLAMA_TOKEN_ATTR_USER_DEFINED) == 0) return false;
   const std::string spelling = llama_vocab_get_text(vocab_, token);

@@ -9,9 +9,10 @@
 
 namespace shardscope::runtime {
 
-/// Carries through a chat template what must not be taken for the template's own text: images, and the spellings of
-/// control tokens in users' text. llama.cpp marks which parts of a prompt came from users, but filters such as
-/// `tojson` drop the mark. So each goes in as a word that nobody can guess, and is put back afterwards.
+/// Carries images, and control tokens' spellings in users' text, safely through a chat template.
+///
+/// llama.cpp marks the parts of a prompt that came from users, but filters such as `tojson` drop the mark. So each item
+/// enters the template as a word that nobody can guess, and is restored afterwards.
 class Placeholders {
  public:
   Placeholders(const llama_vocab* vocab, std::string template_source);
@@ -19,16 +20,16 @@ class Placeholders {
   /// The control tokens that the text spells.
   std::set<llama_token> spelled_in(const std::string& text) const;
 
-  /// The text, with a stand-in wherever it spells a control token.
+  /// Returns the text with a placeholder for each control token that it spells.
   std::string for_text(std::string text);
 
-  /// For what the model did not write itself. Some files type their template's markers as ordinary added tokens,
-  /// which any text that spells them gives. So this also cuts those spellings in two.
+  /// Like `for_text`, for text that the model did not write. Some files declare their template's markers as ordinary
+  /// added tokens, which any text can produce. So this also breaks each marker's spelling in two.
   std::string for_foreign_text(const std::string& text);
 
   std::string for_tokens(Tokens tokens);
 
-  /// Only the template's own text gives control tokens.
+  /// Tokenizes a rendered prompt, and restores the originals. Only the template's own text yields control tokens.
   Tokens tokenize(const std::string& rendered) const;
 
  private:
@@ -41,7 +42,7 @@ class Placeholders {
 
   const llama_vocab* vocab_;
   std::string template_source_;
-  std::string secret_;  ///< A stand-in is an index into `originals_`, with this on both sides.
+  std::string secret_;  ///< A placeholder is an index into `originals_`, with this on both sides.
   std::vector<Original> originals_;
 };
 

@@ -14,7 +14,7 @@
 namespace shardscope::runtime {
 namespace {
 
-/// 0 if this processor lacks an instruction that it uses. A build with a single variant gives no score.
+/// Returns 0 if this processor lacks an instruction that the variant uses. A build with a single variant has no score.
 int score_of(const std::filesystem::path& variant) {
   const Library library(variant);
   if (const auto score = library.find<int()>("ggml_backend_score")) return score();
@@ -23,7 +23,7 @@ int score_of(const std::filesystem::path& variant) {
 
 }  // namespace
 
-// ggml's own search would load every GPU backend beside them too, before any has passed its trial.
+// This does not use ggml's own search, which would also load every GPU backend before its trial.
 void start(const std::string& folder) {
   route_log();
   shard::cuda::make_all_reduce_exact();

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int64_t kTrialWidth = 256;
 
-/// Of the normalised squared error. Devices round the operands of a product in their own ways.
+/// A limit on the normalised squared error. Each kind of device rounds a product's operands differently.
 constexpr double kTrialTolerance = 1e-3;
 
 void fill_with_waves(ggml_tensor* tensor) {

@@ -18,7 +18,8 @@ constexpr size_t kSmallestMapped = size_t{1} << 20;
 
 std::map<ggml_backend_buffer_type_t, decltype(ggml_backend_buffer_type_i::alloc_buffer)> stock_allocators;
 
-/// Each of the CPU's types has its memory as a buffer's context, so a small buffer can lend a large one its functions.
+/// Every CPU buffer type keeps its memory in the buffer's context. So a mapped buffer can borrow a small one's
+/// functions.
 ggml_backend_buffer_t map_buffer(ggml_backend_buffer_type_t type, size_t size) {
   const ggml_backend_buffer_ptr small(stock_allocators.at(type)(type, ggml_backend_buft_get_alignment(type)));
   void* memory = small ? mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) : MAP_FAILED;

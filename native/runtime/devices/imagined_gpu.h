@@ -4,7 +4,7 @@
 
 namespace shardscope::runtime {
 
-/// Stands for any graphics card in a dry run. It takes every operation, repacks nothing, and has no memory to give.
+/// A generic GPU for dry runs. It accepts every operation, repacks nothing, and has no memory.
 ggml_backend_dev_t imagined_gpu();
 
 }  // namespace shardscope::runtime

@@ -16,7 +16,7 @@
 namespace shardscope::runtime {
 namespace {
 
-/// Of each of ggml's descriptor sets: its MAX_PARAMETER_COUNT.
+/// The bindings in each of ggml's descriptor sets: its MAX_PARAMETER_COUNT.
 constexpr uint32_t kBindings = 12;
 
 // VkDescriptorBufferInfo, VkWriteDescriptorSet and vkUpdateDescriptorSets. Our build has no Vulkan headers.
@@ -49,7 +49,7 @@ void update_whole_sets(void* device, uint32_t write_count, const SetWrite* write
   update_sets(device, 1, &whole, copy_count, copies);
 }
 
-/// The backend does not export its table of Vulkan's functions, so it is sought in the segment that has its registry.
+/// The backend does not export its table of Vulkan functions. So this searches the ELF segment that holds its registry.
 int redirect_in_segment_of(dl_phdr_info* library, size_t /*size*/, void* registry) {
   for (const auto* segment = library->dlpi_phdr; segment != library->dlpi_phdr + library->dlpi_phnum; ++segment) {
     const uintptr_t begin = library->dlpi_addr + segment->p_vaddr;

@@ -4,11 +4,11 @@
 
 namespace shardscope::runtime {
 
-/// Keeps Mesa's software Vulkan from crashing once ggml has replaced a scratch buffer. Other devices are left alone.
+/// Keeps Mesa's software Vulkan from crashing after ggml has replaced a scratch buffer. Other devices are left alone.
 ///
-/// ggml reuses its descriptor sets, and writes only the bindings that a shader has, so a later binding may still name
-/// a destroyed buffer. Vulkan allows that, but Mesa 22 takes a reference to the buffer and then frees it a second time.
-/// After this, each write fills all of a set's bindings.
+/// ggml reuses descriptor sets, and writes only the bindings that a shader has. An unused binding may therefore name a
+/// destroyed buffer. Vulkan allows that, but Mesa 22 takes a reference to the buffer and frees it twice. After this
+/// call, each write fills all bindings of a set.
 void fill_descriptor_sets_if_lavapipe(ggml_backend_dev_t device);
 
 }  // namespace shardscope::runtime

@@ -5,12 +5,12 @@
 
 namespace shardscope::runtime {
 
-/// A shared library, which may have failed to load. It then has no functions.
+/// A shared library. If it fails to load, it has no functions.
 class Library {
  public:
   explicit Library(const std::filesystem::path& path);
 
-  /// Null if there is none of that name.
+  /// Returns null if the library has no such function.
   template <typename Function>
   Function* find(const char* name) const {
     return reinterpret_cast<Function*>(address_of(name));

@@ -17,7 +17,7 @@ bool succeeds(const Library& library, const char* name, Arguments... arguments) 
 }  // namespace
 
 std::optional<NvidiaDriver> ask_nvidia_driver() {
-  // It starts threads, so it is never closed.
+  // The driver starts threads, so it is never unloaded.
   static const Library& cuda = *new Library("libcuda.so.1");
   NvidiaDriver driver;
   int count = 0;

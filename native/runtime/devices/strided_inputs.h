@@ -2,10 +2,10 @@
 
 namespace shardscope::runtime {
 
-/// The CPU's kernels for repacked matrices read four rows of an input as if nothing lay between them, so a product with
-/// a strided input comes out wrong. After this, every CPU backend copies such an input to dense rows first.
+/// Makes every CPU backend copy a strided input to dense rows before it multiplies by a repacked matrix. The kernels
+/// for repacked matrices read four input rows as if they were contiguous, and would give a wrong result.
 ///
-/// It is for the weights that llama.cpp repacks by itself. A shard device's plan leaves such a matrix as it is.
+/// Only weights that llama.cpp repacks need this. A shard device's plan never repacks a matrix with a strided input.
 void copy_strided_inputs_of_repacked_matrices();
 
 }  // namespace shardscope::runtime

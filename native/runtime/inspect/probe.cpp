@@ -8,11 +8,11 @@
 namespace shardscope::runtime {
 namespace {
 
-/// Runs the step and takes it back. That tells its nodes, and leaves its programs compiled and its memory touched.
+/// Runs the step once and undoes it. That yields the snapshot, compiles the programs and touches the memory.
 shard::Snapshot warm_up(Context& context, const Tokens& tokens, size_t outputs) {
   const Context::Saved before = context.save();
   shard::Recording recording;
-  recording.is_timed = true;  // So that a device's failure names one node, and not a stretch of them.
+  recording.is_timed = true;  // A device's failure then names one node, not a whole segment.
   context.process(tokens, outputs, Phase::prefill, recording);
   context.restore(before);
   std::optional<shard::Snapshot> snapshot = context.snapshot();
@@ -20,7 +20,7 @@ shard::Snapshot warm_up(Context& context, const Tokens& tokens, size_t outputs) 
   return std::move(*snapshot);
 }
 
-/// A weight or an earlier result is in several programs, and any will do.
+/// A weight or an earlier result can be in several programs. Any of them will do.
 shard::Tap find_tap(const shard::Snapshot& snapshot, const shard::Programs& programs, int id) {
   if (id >= int(snapshot.nodes.size())) throw Refusal("The step has no node " + std::to_string(id) + ". Refresh it.");
   const auto refuse = [&](const std::string& why) { return Refusal(snapshot.nodes[id].name + " " + why); };
@@ -62,7 +62,7 @@ std::vector<Timing> profile(Context& context, const Tokens& tokens, size_t outpu
   for (const shard::Span& span : recording.spans) {
     const shard::Snapshot::Ids& ids = *ids_of.at(span.program);
     const std::optional<int> collective = ids.collectives.at(span.instruction);
-    // A slice is no collective. It counts as part of the node that needs it.
+    // A slice is not a collective. Its time counts towards the node that needs it.
     const auto* slice = std::get_if<shard::Convert>(&span.program->instructions[span.instruction]);
     const int node =
         collective ? snapshot.collectives[*collective].node : ids.nodes.at(slice ? slice->user : span.node);

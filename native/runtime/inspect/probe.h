@@ -14,16 +14,17 @@ struct Timing {
   int device;
   int node;
   std::optional<int> collective;
-  double start;  ///< In microseconds since the first began.
+  double start;  ///< In microseconds since the earliest start.
   double duration;
 };
 
+/// Statistics of one device's shard of a node.
 struct ShardValues {
   int device;
   shard::Summary summary;
 };
 
-// Each leaves the context as `decode` would.
+// Both functions leave the context as `Context::process` would.
 std::vector<Timing> profile(Context& context, const Tokens& tokens, size_t outputs);
 std::vector<ShardValues> read_values(Context& context, const Tokens& tokens, size_t outputs, int node);
 

@@ -27,7 +27,8 @@ std::string key_of(const ggml_tensor& node) {
   return shard::Plan::key_of(node) + " " + ggml_op_desc(&node);
 }
 
-/// A name is shared by a value's stages, such as a product, its bias and its rotation. The node has just run.
+/// Counts the earlier nodes with this name and operation. The node has just run. Several nodes can share a name, such
+/// as a product, its bias and its rotation.
 int count_namesakes(const ggml_tensor& node) {
   int count = 0;
   for (const auto& program : shard::Recording::current()->programs) {

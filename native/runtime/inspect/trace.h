@@ -11,14 +11,15 @@
 
 namespace shardscope::runtime {
 
-/// Every node's value in one run, to find where another run of the same tokens departs from it.
+/// Records every node's value in one run, to find the first node at which another run of the same tokens differs.
 class Trace {
  public:
-  /// For the reference context, on the host. It must outlive the comparison: the trace points at weights that its
-  /// cache owns.
+  /// Returns the shape for the reference context, on the host. That context must outlive the comparison, because the
+  /// trace points at weights that its cache owns.
   ContextShape recorder();
 
-  /// For the context under test. Weights must be exact; other nodes are judged only if there is a tolerance.
+  /// Returns the shape for the context under test. Weights must match exactly. Other nodes are compared only if there
+  /// is a tolerance.
   ContextShape comparer(std::optional<double> tolerance);
 
   bool has_quantized_tensor() const { return has_quantized_tensor_; }
@@ -29,7 +30,7 @@ class Trace {
   void compare_weights(const ggml_tensor& node);
   void compare_value(const ggml_tensor& node);
 
-  /// By name, operation and shape, and then in order: two devices may be given slightly different graphs.
+  /// The key is the name, operation and shape, not the position: two devices may get slightly different graphs.
   std::map<std::string, std::deque<std::vector<float>>> values_;
   std::map<std::string, const ggml_tensor*> unchecked_weights_;
   bool has_quantized_tensor_ = false;

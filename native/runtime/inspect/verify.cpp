@@ -15,7 +15,7 @@ namespace {
 
 constexpr double kFloatTolerance = 1e-4;
 
-/// Quantisation magnifies any change in the order of sums. A few runs show by how much, give or take this.
+/// Quantisation magnifies any change in the order of sums. A few noisy runs measure that effect to within this factor.
 constexpr double kNoiseMargin = 10;
 constexpr int kNoiseRuns = 2;
 
@@ -68,7 +68,7 @@ ModelOptions unsharded(ModelOptions options) {
   return options;
 }
 
-/// Changes each element of each product by up to what rounding it to half precision would, as a device's kernels may.
+/// Perturbs each element of each product by up to half precision's rounding error, as a device's kernels may.
 ContextShape with_rounding_errors(std::minstd_rand& random) {
   ContextShape shape;
   shape.observer_data = &random;
@@ -85,7 +85,7 @@ ContextShape with_rounding_errors(std::minstd_rand& random) {
   return shape;
 }
 
-/// How far correct runs can be apart. Two stock runs in other orders would not show it: they may agree bit for bit.
+/// Estimates how far two correct runs can differ. Reordering stock runs would not show that, as they may agree exactly.
 double rounding_noise(const std::shared_ptr<Model>& stock, const Logits& expected) {
   std::minstd_rand random;
   double noise = 0;
@@ -98,7 +98,7 @@ double rounding_noise(const std::shared_ptr<Model>& stock, const Logits& expecte
 Verdict compare_with_stock(const ModelOptions& options) {
   std::shared_ptr<Model> model = load(options);
   const Logits actual = run(open(model));
-  // Repacked weights cannot be read back, so the runs that are traced do without.
+  // Repacked weights cannot be read back, so the traced runs do not repack.
   ModelOptions readable = model->options();
   readable.repack = false;
   model.reset();
@@ -121,7 +121,7 @@ Verdict compare_with_stock(const ModelOptions& options) {
 
 ModelOptions with_float_cache(ModelOptions options) {
   options.key_type = options.value_type = GGML_TYPE_F16;
-  // The user's context may fit only in the user's type.
+  // The user's context may fit in memory only with a quantised cache.
   options.context = options.context > 0 ? std::min(options.context, kShortContext) : kShortContext;
   return options;
 }

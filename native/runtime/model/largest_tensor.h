@@ -5,7 +5,7 @@
 
 namespace shardscope::runtime {
 
-/// Whether a GGUF file, or a further part of the same model, has a tensor of more than `bytes`. It reads only headers.
+/// Whether any part of a GGUF model has a tensor of more than `bytes`. It reads only headers.
 bool has_tensor_above(const std::string& path, size_t bytes);
 
 }  // namespace shardscope::runtime

@@ -70,7 +70,7 @@ Weights load_weights(const ModelOptions& options, std::vector<ggml_backend_dev_t
   for (const DeviceChoice& choice : options.devices) fill_descriptor_sets_if_lavapipe(choice.device);
 
   llama_model_params params = llama_model_default_params();
-  // CPU shards copy what they hold, so a mapping of the file would keep it in memory twice until the load is done.
+  // CPU shards copy their weights. A mapping of the file would double the memory in use until the load ends.
   const bool keeps_layers_on_host = devices.empty() || options.gpu_layers >= 0 || options.experts_on_host;
   if (options.has_cpu_device() && !keeps_layers_on_host && can_load_without_mapping(options)) {
     params.load_mode = LLAMA_LOAD_MODE_NONE;

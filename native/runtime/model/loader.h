@@ -14,20 +14,22 @@ struct LoadControl {
   std::atomic<bool> cancelled{false};
 };
 
+/// All that llama.cpp has loaded for a model.
 struct Weights {
   llama_model_ptr model;
   llama_adapter_lora* adapter = nullptr;  ///< Owned by the model.
-  llama_model_ptr drafter;                ///< If it has a file of its own.
-  std::string drafter_failure;            ///< Why that could not be loaded, as a sentence.
+  llama_model_ptr drafter;                ///< Set if the drafter has its own file.
+  std::string drafter_failure;            ///< Why that file could not be loaded, as a sentence.
 
   llama_model* drafting_model() const { return drafter ? drafter.get() : model.get(); }
 };
 
+/// The settings in which the contexts of one model may differ.
 struct ContextShape {
   uint32_t outputs = 1;  ///< The most tokens of a step that can have logits. Compute memory grows with it.
   uint32_t sequences = 1;
   uint32_t tokens = 0;  ///< Per sequence; 0 for the size that the model was planned for.
-  bool drafts = false;  ///< With the model's drafter, and room to check and to take back what it proposes.
+  bool drafts = false;  ///< Adds the model's drafter, and the memory to check and undo a draft.
 
   /// Called around every node, as llama.cpp's `cb_eval`.
   ggml_backend_sched_eval_callback observer = nullptr;
@@ -37,7 +39,7 @@ struct ContextShape {
 /// Loads the model on these ggml devices, or on the host if there are none.
 Weights load_weights(const ModelOptions& options, std::vector<ggml_backend_dev_t> devices, LoadControl& control);
 
-/// The same from the header alone: tensors get shapes and a device, but no memory.
+/// Loads only the header, for a dry run. Tensors get shapes and a device, but no memory.
 Weights load_header(const ModelOptions& options, std::vector<ggml_backend_dev_t> devices);
 
 /// Tokens per sequence.

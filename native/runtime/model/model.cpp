@@ -30,7 +30,7 @@ std::vector<ggml_backend_dev_t> Model::open_devices(Placement placement) {
   std::vector<ggml_backend_dev_t> handles;
   handles.reserve(options_.devices.size());
   for (const DeviceChoice& choice : options_.devices) handles.push_back(choice.device);
-  // Where nothing is split, llama.cpp runs as it comes. It knows neither CPU shards nor a limit on buffers.
+  // Use plain llama.cpp if nothing is split. CPU shards and a limit on buffers still need a shard device.
   if (options_.mode != Mode::tensor && options_.max_buffer == SIZE_MAX) {
     if (std::none_of(handles.begin(), handles.end(), shard::is_cpu)) return handles;
     if (handles.size() == 1) return {};

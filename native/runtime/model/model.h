@@ -13,13 +13,13 @@
 
 namespace shardscope::runtime {
 
-/// How a model is laid out on its devices.
+/// What goes on which device. A dry run decides it.
 struct Placement {
   /// Tensor mode has one shard device, with all members. The other modes have one per member.
   std::vector<shard::Setup> setups;
   shard::Plan plan;  ///< The one that the setup follows, in tensor mode.
-  uint32_t batch;    ///< The options' own, or less if a step of that size would pass the max buffer size.
-  Draft draft;       ///< The options' own, as it fits the model. The plan is for its weights too.
+  uint32_t batch;    ///< As in the options, or smaller if a step of that size would exceed the max buffer size.
+  Draft draft;       ///< As in the options, checked against the model. The plan covers the drafter's weights too.
 };
 
 /// A model's weights, loaded on the chosen devices.
@@ -34,7 +34,7 @@ class Model {
   llama_model* get() const { return weights_.model.get(); }
   const Vocabulary& vocabulary() const { return vocabulary_; }
 
-  /// Nothing if the step did not run on shard devices.
+  /// Returns nothing if the step did not run on shard devices.
   std::optional<shard::Snapshot> describe(const shard::Programs& step) const;
 
  private:

@@ -6,8 +6,8 @@
 
 #include "llama.h"
 
-// A recurrent layer folds every token into one state. Unlike a KV cache, that cannot be cut at an earlier token, only
-// be replaced by a copy that was taken there.
+// A recurrent layer folds every token into one state. A KV cache can be cut at an earlier token, but that state cannot.
+// It can only be replaced by a copy that was saved at that token.
 
 namespace shardscope::runtime {
 
@@ -17,7 +17,7 @@ std::string architecture_of(const llama_model* model);
 
 bool has_recurrent_state(const llama_model* model);
 
-/// Leaves out the KV cache, so it is empty for a model that has nothing else.
+/// Leaves out the KV cache, so the result is empty for a model without recurrent state.
 RecurrentState save_state(llama_context* context);
 bool restore_state(llama_context* context, const RecurrentState& state);
 

@@ -12,24 +12,24 @@ namespace {
 /// The most that is tokenized at once. Each call compiles the pre-tokenizer's patterns anew.
 constexpr size_t kWindowBytes = 32768;
 
-/// No pre-tokenizer's word runs on past the first letter of a later line. One of this length takes 1.5 MB of stack.
+/// A pre-tokenizer's word always ends by the first letter of a later line. A word of this length takes 1.5 MB of stack.
 constexpr size_t kLineBytes = 4096;
 
-/// Some pre-tokenizers look ahead from each digit to the number's end. Most group digits in threes, as this does.
+/// Some pre-tokenizers look ahead from each digit to the number's end. Most group digits in threes, which divide this.
 constexpr size_t kNumberDigits = 768;
 
-/// How far a token is taken to depend on the text at either side of it.
+/// A token is assumed to depend on at most this much text on either side.
 constexpr size_t kReachBytes = 256;
 
 constexpr int kSeamTries = 16;
 
-/// Text that is tokenized before another, only so that the other is not taken for a beginning.
+/// Context that is tokenized before a window, so that the tokenizer does not treat the window as the start of a text.
 struct Lead {
   std::string text;
   Tokens tokens;
 };
 
-/// Where one window gives way to the next.
+/// The boundary between two windows.
 struct Seam {
   size_t offset = 0;
   Lead lead;
@@ -85,7 +85,7 @@ class WindowedText {
     return *tokenize_after({}, seam.offset, end);
   }
 
-  /// A place near the window's end from which its last tokens come out the same, given only a short lead.
+  /// Finds a boundary near the window's end. Tokenizing from there, after a short lead, must give the same last tokens.
   Seam find_seam(const Tokens& window, size_t begin, size_t end) const {
     const std::vector<size_t> starts = guess_token_starts(window, begin, end);
     const auto first_before = [&](size_t offset) {
@@ -104,7 +104,8 @@ class WindowedText {
     return {end, fresh_start_};
   }
 
-  /// Of the window's last tokens, latest first. They are guesses, since a tokenizer may drop or normalise characters.
+  /// Returns the offsets of the window's last tokens, latest first. They are guesses, since a tokenizer may drop or
+  /// normalise characters.
   std::vector<size_t> guess_token_starts(const Tokens& window, size_t begin, size_t end) const {
     std::vector<size_t> starts;
     size_t length = 0;
@@ -116,7 +117,7 @@ class WindowedText {
     return starts;
   }
 
-  /// Nothing if the text changes the lead's own tokens.
+  /// Returns nothing if the text changes the lead's own tokens.
   std::optional<Tokens> tokenize_after(const Lead& lead, size_t begin, size_t end) const {
     const Tokens both = tokenize_once(lead.text + std::string(text_.substr(begin, end - begin)));
     const auto [in_lead, rest] = std::mismatch(lead.tokens.begin(), lead.tokens.end(), both.begin(), both.end());
@@ -132,7 +133,7 @@ class WindowedText {
   const llama_vocab* vocab_;
   std::string_view text_;
   Spellings spellings_;
-  Lead fresh_start_;  ///< For text that goes on from other text, whatever that was.
+  Lead fresh_start_;  ///< A neutral lead, for text that continues unknown text.
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 
 namespace shardscope::runtime {
 
-/// Text to tokens and back. Users' text never becomes a control token.
+/// Converts text to tokens and back. Users' text never becomes a control token.
 class Vocabulary {
  public:
   explicit Vocabulary(const llama_model* model) : vocab_(llama_model_get_vocab(model)) {}
@@ -21,13 +21,13 @@ class Vocabulary {
 
   Tokens tokenize(const std::string& text) const;
 
-  /// May be part of a character. Control tokens give nothing unless `show_control` is set.
+  /// A piece may be part of a character. A control token's piece is empty unless `show_control` is set.
   std::string piece(llama_token token, bool show_control) const;
 
   /// Every token's piece, by token. Those of control tokens are empty.
   const std::vector<std::string>& pieces() const;
 
-  /// Whether some token begins with this text and goes on.
+  /// Whether some token starts with this text and is longer.
   bool has_longer_token(const std::string& text) const;
 
  private:

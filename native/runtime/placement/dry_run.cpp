@@ -30,10 +30,10 @@ std::vector<shard::Setup> setups_for(const ModelOptions& options) {
   return setups;
 }
 
-/// The model and a context on devices without memory, from which llama.cpp builds and schedules real graphs.
+/// Loads the model and a context on devices without memory. llama.cpp still builds and schedules real graphs for them.
 class DryRun {
  public:
-  /// Does without a drafter that does not fit.
+  /// Turns drafting off if the drafter is unusable.
   static std::unique_ptr<DryRun> of(ModelOptions options) {
     try {
       options.draft.kind = identify_draft(options);
@@ -49,7 +49,7 @@ class DryRun {
     for (shard::Setup setup : placement_.setups) {
       setup.is_dry = true;
       setup.max_buffer = SIZE_MAX;
-      // Once there is a plan, it sizes compute memory as it will in the real run.
+      // Once there is a plan, the dry devices follow it, so that they size compute memory as the real ones will.
       const shard::Setup& real = placement_.setups[devices_.size()];
       setup.pattern_of = [&real](const ggml_tensor& tensor) { return real.pattern_of(tensor); };
       setup.is_matrix = [&real](const ggml_tensor& tensor) { return real.is_matrix(tensor); };
@@ -76,7 +76,7 @@ class DryRun {
 
   const Placement& placement() const { return placement_; }
 
-  /// The dry run is of no use afterwards.
+  /// Call this last: it changes the model's tensors for good.
   shard::Snapshot describe_step(uint32_t tokens) {
     if (tokens > placement_.batch) {
       throw Refusal("A step of " + std::to_string(tokens) +
@@ -103,7 +103,7 @@ class DryRun {
   }
 
  private:
-  /// Valid until the next call.
+  /// The result is valid until the next call.
   const shard::ScheduledGraph& schedule(uint32_t tokens) { return schedule(context_.get(), tokens, 1); }
 
   const shard::ScheduledGraph& schedule(llama_context* context, uint32_t tokens, uint32_t outputs) {
@@ -115,13 +115,13 @@ class DryRun {
     return scheduled_;
   }
 
-  /// Its largest step, if it has a model. Valid until the next call.
+  /// Schedules the drafter's largest step, if it has a model. The result is valid until the next call.
   std::optional<shard::ScheduledGraph> schedule_drafter() {
     llama_context* context = drafter_ ? drafter_->context() : nullptr;
     return context ? std::optional(schedule(context, llama_n_ubatch(context), 1)) : std::nullopt;
   }
 
-  /// Some models look each position up in a table, and ggml aborts beyond its end. Gives its rows if it is too short.
+  /// Returns the number of rows in the model's position table, if the context is longer. ggml would abort past the end.
   std::optional<std::string> too_few_positions(llama_context* context) {
     const int64_t needed = context_size(weights_.model.get(), options_);
     if (!context || needed <= llama_model_n_ctx_train(llama_get_model(context))) return std::nullopt;

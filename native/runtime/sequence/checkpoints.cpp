@@ -8,7 +8,7 @@ namespace {
 constexpr size_t kMostCheckpoints = 16;
 constexpr size_t kMostCheckpointBytes = size_t{1} << 30;
 
-/// Those of the latest two turns: one serves a regenerated reply, and the other an edited question.
+/// The checkpoints of the last two turns always stay. One serves a regenerated reply, and the other an edited question.
 constexpr size_t kAlwaysKept = 2;
 
 }  // namespace
@@ -17,7 +17,7 @@ void Checkpoints::add(Checkpoint checkpoint) {
   if (latest() && latest()->length == checkpoint.length) kept_.pop_back();
   kept_.push_back(std::move(checkpoint));
   while (has_too_many()) {
-    // The one whose loss leaves the shortest stretch to read again.
+    // Drop the checkpoint that leaves the smallest gap to prefill again.
     const auto gap = [&](size_t index) { return kept_[index + 1].length - (index > 0 ? kept_[index - 1].length : 0); };
     size_t spare = 0;
     for (size_t index = 1; index + kAlwaysKept < kept_.size(); ++index) {

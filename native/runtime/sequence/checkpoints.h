@@ -7,7 +7,7 @@
 
 namespace shardscope::runtime {
 
-/// What it takes, besides cutting the KV caches, to bring a context back to an earlier length.
+/// The state that returns a context to an earlier length, once its KV caches have been cut there.
 struct Checkpoint {
   size_t length = 0;
   RecurrentState model;
@@ -19,7 +19,7 @@ struct Checkpoint {
 /// A few checkpoints in host memory, spread over a sequence.
 class Checkpoints {
  public:
-  /// It must be the longest.
+  /// The new checkpoint must be the longest.
   void add(Checkpoint checkpoint);
 
   void forget_after(size_t length);

@@ -12,7 +12,7 @@
 namespace shardscope::runtime {
 namespace {
 
-/// A sliding window's cache may give away the cells that its latest token no longer sees.
+/// A sliding window's cache may reuse the cells that its latest token no longer sees.
 bool has_window_before(llama_context* context, llama_pos position) {
   const llama_model* model = llama_get_model(context);
   const llama_pos window = llama_model_n_swa(model);
@@ -29,8 +29,7 @@ bool is_token_of(const Model& model, llama_token token) {
   return token >= 0 && token < llama_vocab_n_tokens(model.vocabulary().get());
 }
 
-/// Spinning pays only if the host has work in each of the cards' layers. Between steps it would take a core from the
-/// thread that samples.
+/// Spinning pays only if the host has work in every GPU layer. Otherwise it takes a core from the sampling thread.
 shard::CpuThreadPool start_host_threads(const ModelOptions& options) {
   const bool works_in_each_layer = (options.experts_on_host || options.kv_on_host) && !options.has_cpu_device();
   return shard::start_cpu_thread_pool(ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU), options.threads,
@@ -112,7 +111,7 @@ void Context::check_draft(const Tokens& tokens, const std::function<size_t()>& j
 
   const size_t kept = judge();
   if (kept < tokens.size() && before && return_to(*before)) return;
-  // The drafter never sees what was refused, so it need not be able to take anything back.
+  // The drafter never sees rejected tokens, so it never has to undo them.
   batch.tokens.resize(kept);
   with_drafter([&](Drafter& drafter) { drafter.follow(batch); });
   if (kept < tokens.size()) truncate(start + kept);
@@ -143,7 +142,7 @@ size_t Context::truncate(size_t length) {
 
 bool Context::remove(size_t begin, size_t end) {
   llama_memory_t memory = llama_get_memory(get());
-  // A recurrent state would agree, and keep what it has absorbed of those tokens.
+  // llama.cpp would report success for a recurrent state, which would still contain those tokens.
   if (has_recurrent_state(model_->get()) || drafter_ || positions_.has_tiles() || !llama_memory_can_shift(memory))
     return false;
   if (!llama_memory_seq_rm(memory, 0, llama_pos(begin), llama_pos(end))) return false;
@@ -180,7 +179,7 @@ std::optional<shard::Snapshot> Context::snapshot(Phase phase) const {
 }
 
 common_batch Context::batch_of(const Tokens& tokens, size_t outputs) const {
-  // llama.cpp would abort.
+  // llama.cpp would abort on too large a batch or an unknown token.
   const auto is_known = [&](llama_token token) { return is_token_of(*model_, token); };
   if (tokens.size() > llama_n_batch(get()) || !std::all_of(tokens.begin(), tokens.end(), is_known)) {
     throw std::invalid_argument("A step takes at most a batch of the model's own tokens.");
@@ -211,7 +210,7 @@ void Context::run(common_batch& batch, Phase phase, shard::Recording& recording)
   if (outputs_ > 0) llama_synchronize(get());
 }
 
-/// Under a recording of its own, since its programs are no part of the model's step.
+/// The drafter gets its own recording, since its programs are not part of the model's step.
 void Context::with_drafter(const std::function<void(Drafter&)>& work) {
   if (!drafter_) return;
   const LoggedError error;
@@ -220,7 +219,7 @@ void Context::with_drafter(const std::function<void(Drafter&)>& work) {
   if (recording.has_lost_device) abandon(error.message());
 }
 
-/// A stalled thread may wake at any time, so what it works on must never be freed.
+/// Leaks the context on purpose. A stalled thread may wake at any time, and still use it.
 void Context::abandon(const std::string& cause) {
   new std::tuple(model_, host_threads_, std::move(context_), std::move(drafter_));
   throw Fatal("The engine stopped because " + cause + ".");

@@ -17,13 +17,13 @@
 
 namespace shardscope::runtime {
 
-/// A context remembers its latest step of each kind.
+/// A context remembers its latest step of each phase.
 enum class Phase { prefill, decode };
 
 /// One sequence of tokens, its cache, and the drafter that follows it. Use it from one thread at a time.
 class Context {
  public:
-  /// The cache's contents, which any context of the same model can take.
+  /// The cache's contents. Any context of the same model can restore them.
   struct Saved {
     ggml_backend_buffer_ptr cache;  ///< It may be too large for a vector: see host_memory.h.
     size_t size;
@@ -40,34 +40,34 @@ class Context {
   /// A row of embeddings counts as a token.
   size_t length() const { return tokens_.size(); }
 
-  /// Appends at most a batch of tokens. The last `outputs` of them get logits, and it waits for those. A step
-  /// without any may still be running, so that the devices of layer mode can work on several at once.
+  /// Runs one step, which appends at most a batch of tokens. The last `outputs` tokens get logits, and the call waits
+  /// for them. A step without outputs may return early, so that layer mode's devices can overlap several steps.
   void process(const Tokens& tokens, size_t outputs, Phase phase = Phase::prefill);
 
-  /// The same under the caller's recording, which must be the current one.
+  /// Runs the step under the caller's recording, which must be the current one.
   void process(const Tokens& tokens, size_t outputs, Phase phase, shard::Recording& recording);
 
   /// Appends at most a batch of a tile's rows. They must come in order, from the first.
   void process(const Embeddings& tile, size_t begin, size_t end);
 
-  /// The drafter's guess at what comes after `next`, if that were appended.
+  /// Returns the drafter's guess at the tokens after `next`. `next` is not in the sequence yet.
   Tokens draft(llama_token next, size_t most);
 
-  /// Decodes tokens with logits for each, and keeps as many as `judge` returns on seeing them. A recurrent state
-  /// without a copy per token can keep only all or none, which `length` then shows.
+  /// Runs a step with logits for every token. `judge` then returns how many tokens to keep. A recurrent state without a
+  /// copy per token can keep only all or none, so check `length` afterwards.
   void check_draft(const Tokens& tokens, const std::function<size_t()>& judge);
 
   /// The logits of the latest step, a row per output.
   std::vector<float> logits() const;
 
-  /// Whether the model or its drafter has a state, which can go back only to a checkpoint.
+  /// Whether the model or its drafter has recurrent state, which can only return to a checkpoint.
   bool needs_checkpoints() const;
   void add_checkpoint() { checkpoints_.add(make_checkpoint()); }
 
   /// Keeps the first `length` tokens, or else as many of them as it can. Returns how many it kept.
   size_t truncate(size_t length);
 
-  /// Takes the tokens in [begin, end) out of the cache and moves the later ones up, if this kind of cache can do that.
+  /// Removes the tokens in [begin, end), and shifts the later ones. Returns false if this kind of cache cannot do that.
   bool remove(size_t begin, size_t end);
 
   Saved save() const;
@@ -76,11 +76,11 @@ class Context {
   const shard::Programs& latest_step(Phase phase = Phase::prefill) const { return steps_[int(phase)].programs; }
   size_t latest_tokens(Phase phase) const { return steps_[int(phase)].tokens; }
 
-  /// The latest step, if it reached the shard devices.
+  /// Describes the latest step, if it ran on shard devices.
   std::optional<shard::Snapshot> snapshot(Phase phase = Phase::prefill) const;
 
  private:
-  /// Keeping it costs a pointer per program. It is described only on request.
+  /// Keeping a step costs only a pointer per program, since it is described on request.
   struct Step {
     shard::Programs programs;
     size_t tokens = 0;
@@ -99,7 +99,7 @@ class Context {
   void forget_after(size_t length);
 
   std::shared_ptr<Model> model_;
-  shard::CpuThreadPool host_threads_;  ///< For what stays on the host, of the model and of the drafter.
+  shard::CpuThreadPool host_threads_;  ///< For the model's and the drafter's work on the host.
   llama_context_ptr context_;
   std::unique_ptr<Drafter> drafter_;
   Tokens tokens_;  ///< `LLAMA_TOKEN_NULL` for a row of embeddings.

@@ -6,7 +6,7 @@
 
 namespace shardscope::runtime {
 
-/// From a token's index in its sequence to its position. The two part ways after a tile that is laid out as a grid.
+/// Maps a token's index in its sequence to its position. The two differ after an image tile that is laid out as a grid.
 class Positions {
  public:
   void add_tile(size_t begin, size_t rows, llama_pos span) { tiles_.push_back({begin, begin + rows, span}); }
@@ -20,7 +20,7 @@ class Positions {
     return position;
   }
 
-  /// A cache is cut by position, and a tile's rows may share one. So a length that ends inside it ends before it.
+  /// Rounds a length inside a tile down to the tile's start. A cache is cut by position, which a tile's rows may share.
   size_t rounded_down(size_t length) const {
     for (const Tile& tile : tiles_) {
       if (tile.begin < length && length < tile.end) return tile.begin;

@@ -6,11 +6,13 @@
 namespace shardscope::runtime {
 namespace {
 
-/// A token that covers only a part of `start` is likely for all that may follow it, and about a twentieth of that goes
-/// on as `start` does. Unbiased, `(` would beat `(n` for its `(len`, and then have to find a word with `n`.
+/// A penalty for a token that covers only part of `start`. Such a token's probability includes all its continuations,
+/// and only about a twentieth of them match `start`. Without it, `(` would beat `(n` thanks to `(len`, and the model
+/// would then have to find a word that starts with `n`.
 constexpr float kLogChanceOfRest = -3;
 
-/// An empty line often ends a block. But whoever opens a line mostly means to write on it, so it counts a seventh.
+/// The model often ends a block with an empty line, but a user who opens a line usually wants to write on it. So an
+/// empty line counts for a seventh of its probability.
 constexpr float kLogChanceOfEmptyLine = -2;
 
 bool leaves_line_empty(std::string_view piece) {
@@ -39,7 +41,7 @@ bool ReplyPrefix::is_turned_down(const std::vector<std::string>& pieces, const f
   for (llama_token token = 0; token < llama_token(pieces.size()); ++token) {
     if (allows(token, pieces[token])) {
       best_allowed = std::max(best_allowed, logits[token]);
-    } else if (!pieces[token].empty()) {  // The end of the text says nothing about the depth.
+    } else if (!pieces[token].empty()) {  // An end token says nothing about indentation.
       best_rival = std::max(best_rival, logits[token] + (leaves_line_empty(pieces[token]) ? kLogChanceOfEmptyLine : 0));
     }
   }

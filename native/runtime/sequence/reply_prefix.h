@@ -8,19 +8,19 @@
 
 namespace shardscope::runtime {
 
-/// How a reply must begin, in bytes, which need not end where a token does.
+/// Constrains how a reply begins. The prefix is in bytes, so it may end in the middle of a token.
 struct ReplyPrefix {
   std::string start;
-  Tokens tokens;                     ///< If any, `start` begins with just these.
+  Tokens tokens;                     ///< If there are any, `start` must begin with exactly these tokens.
   std::vector<std::string> avoided;  ///< None of these may follow `start`.
-  bool is_optional = false;          ///< The reply is empty if the model would rather write other text than `start`.
+  bool is_optional = false;          ///< The reply is empty if the model prefers other text to `start`.
 
   bool is_past() const { return start.empty() && avoided.empty(); }
 
-  /// Rules out the tokens that do not go on with it. False, and no change, if the model has turned it down.
+  /// Masks the tokens that do not match. Returns false, and changes nothing, if the model declines an optional prefix.
   bool impose(const std::vector<std::string>& pieces, float* logits) const;
 
-  /// Leaves what is still to be met after that token.
+  /// Removes what a sampled token has matched.
   void advance(std::string_view piece);
 
  private:

@@ -24,10 +24,10 @@ struct Sampling {
 /// Picks tokens for one reply.
 class Sampler {
  public:
-  /// In a chat `turn`, tool calls are held to their schemas.
+  /// If there is a chat `turn`, tool calls must follow their schemas.
   Sampler(const Model& model, const Sampling& sampling, const ChatTurn* turn);
 
-  /// The token that follows this one of the latest step, by default its last.
+  /// Samples from the logits at `index` in the latest step, by default the last.
   llama_token sample(const Context& context, int index = -1);
 
  private:
@@ -37,11 +37,12 @@ class Sampler {
 
 struct Sampled {
   Tokens draft;
-  Tokens tokens;  ///< The start of the draft that the model agreed with, and then a token of its own.
+  Tokens tokens;  ///< The accepted start of the draft, and then one token of the model's own.
 };
 
-/// Appends tokens and picks what follows. After a single one, a draft of up to `most_drafted` is checked in the same
-/// step. Every token is sampled from the model's own logits, so a draft changes only how many a step gives.
+/// Appends the pending tokens, and samples what follows. If only one token is pending, the same step also checks a
+/// draft of up to `most_drafted` tokens. Every token is sampled from the model's own logits, so a draft changes only
+/// how many tokens a step yields.
 Sampled sample_after(Context& context, Sampler& sampler, const Tokens& pending, Phase phase, size_t most_drafted);
 
 }  // namespace shardscope::runtime

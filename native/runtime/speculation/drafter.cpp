@@ -10,10 +10,11 @@
 namespace shardscope::runtime {
 namespace {
 
-/// DFlash has logits for every token of a step, so at the model's batch they alone would take hundreds of megabytes.
+/// DFlash has logits for every token of a step. At the model's batch size they would take hundreds of megabytes.
 constexpr uint32_t kDflashBatch = 64;
 
-/// llama.cpp's lookup passes over a match that overlaps the end of the text, as in a row of dashes or zeros.
+/// Continues a short cycle, such as a row of dashes. llama.cpp's lookup skips a match that overlaps the end of the
+/// text.
 Tokens continue_cycle(const Tokens& history, llama_token last, size_t most) {
   constexpr size_t kLongestCycle = 6;
   constexpr size_t kEvidence = 2 * kLongestCycle;
@@ -28,12 +29,12 @@ Tokens continue_cycle(const Tokens& history, llama_token last, size_t most) {
   return {};
 }
 
-/// The longer the end of the text that has been there before, the further what followed it is trusted.
+/// Looks for the end of the text earlier in the text. A longer match allows a longer draft.
 Tokens look_up(const Tokens& history, llama_token last, size_t most) {
   constexpr std::pair<size_t, size_t> kReaches[] = {{12, SIZE_MAX}, {6, 7}, {4, 3}};
   for (const auto& [matched, reach] : kReaches) {
     const size_t length = std::min(reach, most);
-    // It gives nothing that is shorter than the match.
+    // llama.cpp returns no draft that is shorter than the match.
     Tokens draft = common_ngram_simple_draft({uint16_t(matched), uint16_t(std::max(matched, length))}, history, last);
     draft.resize(std::min(draft.size(), length));
     if (!draft.empty()) return draft;
@@ -45,7 +46,7 @@ llama_context_params drafter_params(const Weights& weights, const ModelOptions& 
   llama_context_params params = context_params(weights.model.get(), options, {});
   params.n_ctx = llama_n_ctx(target);
   params.ctx_other = target;
-  // Its cache is small, and its heads need not suit the blocks of the model's cache type.
+  // The drafter's cache is small, and its head size may not suit the blocks of the model's cache type.
   params.type_k = params.type_v = GGML_TYPE_F16;
   if (options.draft.kind == Draft::Kind::mtp) params.ctx_type = LLAMA_CONTEXT_TYPE_MTP;
   if (options.draft.is_dflash()) params.n_outputs_max = params.n_ubatch = std::min(params.n_ubatch, kDflashBatch);
@@ -91,7 +92,7 @@ Tokens Drafter::propose(const Tokens& history, llama_token last, llama_pos posit
   Tokens draft;
   common_speculative_get_draft_params(speculative_.get(), 0) = {true, int32_t(most), position, last, &history, &draft};
   common_speculative_draft(speculative_.get());
-  // It reads its guesses as it makes them. Those that the model keeps, it will be shown again.
+  // The drafter has appended its own guesses, so undo them. `follow` adds those that the model accepts.
   if (!restore_state(context(), before) || !cut(position)) lose_track();
   return draft;
 }

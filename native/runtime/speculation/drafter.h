@@ -12,35 +12,35 @@ struct common_speculative;
 
 namespace shardscope::runtime {
 
-/// Guesses the tokens that a context will write next. It has to be shown all that the context reads or gives up.
-/// One that fails merely stops guessing, until the context is cut back to before the failure.
+/// Proposes drafts for a target context. It must be told of every token that the target appends or removes. After a
+/// failure it proposes nothing, until the target is cut back to before the failure.
 class Drafter {
  public:
   /// The drafter's part of a checkpoint.
   struct Saved {
-    RecurrentState model;    ///< Of the draft model.
+    RecurrentState model;    ///< The draft model's.
     RecurrentState carried;  ///< What a drafter carries from one step to the next.
   };
 
-  /// For DFlash and prediction heads, this adds what they read to the target's graph. Throws a `UnusableDrafter`.
+  /// For DFlash and prediction heads, this adds their inputs to the target's graph. Throws `UnusableDrafter`.
   Drafter(const Weights& weights, const ModelOptions& options, llama_context* target);
 
   /// Null for n-gram lookup.
   llama_context* context() const { return context_.get(); }
 
-  /// The target must have decoded these tokens last, and perhaps some more after them.
+  /// Appends tokens of the target's latest step. That step may have had more tokens after them.
   void follow(const common_batch& batch);
 
-  /// What may come after `last`, which is about to follow `history` at this position.
+  /// Returns a draft of what follows `last`. `last` is about to be appended to `history`, at `position`.
   Tokens propose(const Tokens& history, llama_token last, llama_pos position, size_t most);
 
-  /// False if it takes a checkpoint to get there.
+  /// Removes the tokens from `position` on. Returns false if that needs a checkpoint.
   bool cut(llama_pos position);
 
   Saved save() const;
   bool restore(const Saved& saved);
 
-  /// For a target whose cache was filled behind its back.
+  /// Call this if the target's cache was filled without `follow`.
   void lose_track() { lost_at_ = 0; }
 
  private:

@@ -14,8 +14,8 @@
 namespace shardscope::runtime {
 namespace {
 
-// llama.cpp cannot be asked for either of these. They are the files of its src/models that build
-// `LLM_GRAPH_TYPE_DECODER_MTP`, and those of them that do not assert `n_layer_nextn == 1`.
+// llama.cpp has no API for these two lists. The first has the files of its src/models that build
+// `LLM_GRAPH_TYPE_DECODER_MTP`. The second has those among them that do not assert `n_layer_nextn == 1`.
 
 bool runs_prediction_heads(const std::string& architecture) {
   static const std::set<std::string> kNames{"bailingmoe3", "cohere2moe",     "deepseek2", "deepseek32", "deepseek4",
@@ -29,7 +29,7 @@ bool runs_several_prediction_layers(const std::string& architecture) {
   return architecture == "hy_v3" || architecture == "mimo2" || architecture == "step35";
 }
 
-/// What a model's files hold, of all its parts.
+/// The metadata and tensor names from all parts of a model.
 class Contents {
  public:
   explicit Contents(const std::string& path) {
@@ -104,7 +104,7 @@ Draft::Kind identify_file(const Contents& contents) {
   return has_only_heads ? identify_heads(contents) : Draft::Kind::model;
 }
 
-/// llama.cpp cannot be asked. These are the files of its src/models that set `t_layer_inp`.
+/// llama.cpp has no API for this list. It has the files of its src/models that set `t_layer_inp`.
 bool shows_layer_inputs(const std::string& architecture) {
   static const std::set<std::string> kNames{
       "bailingmoe3",    "clover_moe",   "deepseek4",   "deepseek41",    "flint",      "gemma4",
@@ -166,7 +166,7 @@ void check_dflash(const llama_model* model, const llama_model* drafter) {
 }
 
 size_t worthwhile_draft(const Draft& draft, const llama_model* model) {
-  // Heads and draft models take a step per token, and stray sooner. A recurrent state is kept once per drafted token.
+  // Heads and draft models take a step per token, and go wrong sooner. Recurrent state needs a copy per drafted token.
   if (draft.kind == Draft::Kind::mtp) return 3;
   if (draft.kind == Draft::Kind::model || has_recurrent_state(model)) return 7;
   // From a step of 64 tokens on, the CPU has a much faster kernel for attention.

@@ -5,12 +5,12 @@
 
 namespace shardscope::runtime {
 
-/// The kind of drafter that the options ask for, going by the files' headers. Throws `UnusableDrafter` for one that
+/// Reads the files' headers to find which kind of drafter the options ask for. Throws `UnusableDrafter` for a kind that
 /// cannot run.
 Draft::Kind identify_draft(const ModelOptions& options);
 
-/// The options' draft, with its length chosen. Throws `UnusableDrafter` for a drafter that does not suit the model's
-/// shapes, on which llama.cpp would abort.
+/// Returns the options' draft with its length chosen. Throws `UnusableDrafter` if the drafter's shapes do not match the
+/// model's, since llama.cpp would abort.
 Draft configure_draft(const ModelOptions& options, const Weights& weights);
 
 }  // namespace shardscope::runtime

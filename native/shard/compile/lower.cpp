@@ -106,13 +106,13 @@ class Lowering {
     const bool has_no_terms = decision(current_).state.is_partial() && ggml_is_empty(result.src[0]);
     emit(device, result);
     if (has_no_terms) {
-      // Its summand is zero, and must be written as such: what the memory holds may be a NaN.
+      // This device's summand is zero. It must be written, since the memory may hold a NaN.
       result.op = GGML_OP_FILL;
       std::memset(result.op_params, 0, sizeof result.op_params);
       std::fill(std::begin(result.src), std::end(result.src), nullptr);
       result.src[0] = maker_.own(current_)[device];
     } else if (device != 0 && decision(current_).state.is_partial() && adds_bias(result)) {
-      // The bias joins the sum once, on the first device. The others pass their summands on.
+      // Only the first device adds the bias, so that it enters the sum once. The others copy their summands.
       const float factor_and_offset[] = {1, 0};
       result.op = GGML_OP_SCALE;
       std::memcpy(result.op_params, factor_and_offset, sizeof factor_and_offset);
@@ -132,7 +132,7 @@ class Lowering {
     if (node.runs) segment_end_ = current_ + 1;
   }
 
-  /// Brings a source to the state that the current node needs. Returns the copy, if that takes one.
+  /// Converts a source to the state that the current node needs. Returns the converted copy, if one is needed.
   std::optional<Shards> bring(int source, const State& need, bool rebases) {
     const Node& node = graph_[source];
     if (node.location.kind == MemoryKind::host)
@@ -141,7 +141,7 @@ class Lowering {
 
     if (!decision(source).is_detached && pattern(source) == need.pattern && !rebases) return std::nullopt;
 
-    // A dense copy will not do for every operation: some read the order of the strides as a format.
+    // Some operations read the order of the strides as a format, so a dense copy would be wrong for them.
     const bool keeps_strides = need.pattern.is_whole() && !pattern(source).is_whole() && ggml_is_permuted(&node.tensor);
     const bool gathers_root = keeps_strides || decision(source).is_detached;
     Shards shards = gathers_root ? maker_.view_of_whole(gathered(node.root), node.tensor) : program_.shards[source];
@@ -161,7 +161,7 @@ class Lowering {
     return to;
   }
 
-  /// So that no device has to stop for the host.
+  /// Slices with copy nodes on the devices, so that none has to wait for the host.
   bool slice_on_devices(const Shards& from, const Shards& to, const Pattern& need) {
     const std::optional<std::vector<Shards>> copies = maker_.slice(from, to, need);
     if (!copies) return false;
@@ -224,8 +224,8 @@ class Lowering {
 
   int current_ = 0;
   size_t next_slot_ = 0;
-  std::vector<int> starts_;    ///< Of each device's open stretch.
-  int segment_end_ = kNoNode;  ///< Past the open stretch's last operation, if it has one.
+  std::vector<int> starts_;    ///< Where each device's open segment starts.
+  int segment_end_ = kNoNode;  ///< Past the open segment's last operation, if it has one.
   std::vector<bool> is_reduced_;
 };
 

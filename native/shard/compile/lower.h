@@ -17,7 +17,8 @@ struct LoweringError : Error {
   int node;
 };
 
-/// Derives an allocated graph's states, and turns them into each device's nodes with the exchanges between them.
+/// Compiles an allocated graph. It derives every node's state, and then lowers the graph to segments and collectives.
+/// Throws `LoweringError`.
 std::shared_ptr<Program> compile(Graph graph, const Setup& setup, Scratch& scratch);
 
 }  // namespace shardscope::shard

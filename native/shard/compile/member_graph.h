@@ -8,12 +8,12 @@
 
 namespace shardscope::shard {
 
-/// The operation of a tensor in compute memory that is not among a graph's nodes, such as an earlier program's result.
-/// With none, GPUs would take it for a weight, and let a fused kernel write its result over it while reading it.
+/// The operation given to a result that is not among a graph's nodes, such as an earlier program's. A GPU would take a
+/// tensor without an operation for a weight, and a fused kernel could then overwrite it while reading it.
 constexpr ggml_op kComputedElsewhere = GGML_OP_CUSTOM;
 
-/// A backend that has seen a graph's uid need not look at its nodes again. ggml's own count up from 1, and a worker
-/// may get both kinds. It returns the first of `count` new ones.
+/// Returns the first of `count` new uids. A backend skips the nodes of a graph whose uid it knows. ggml counts its own
+/// uids from 1, and a worker may see both kinds, so ours start high.
 inline uint64_t new_graph_uid(int count = 1) {
   static std::atomic<uint64_t> next{uint64_t{1} << 63};
   return next.fetch_add(count);
@@ -24,13 +24,13 @@ class MemberGraph {
  public:
   int size() const { return int(origins_.size()); }
 
-  /// Follows the last node of a list, since some of CUDA's searches for fusions read one node too far.
+  /// A sentinel after the last node of a list. Some backends' searches for fusions read one node too far.
   static ggml_tensor* end_mark() {
     static ggml_tensor mark{};
     return &mark;
   }
 
-  /// The node of the whole graph that the one at this position is for.
+  /// Maps a position in this graph to its node in the unsharded graph.
   int origin(int position) const { return origins_[position]; }
 
   void add(ggml_tensor* node, int origin, int uses) {
@@ -52,7 +52,7 @@ class MemberGraph {
 
   ggml_cgraph view(int begin, int end) const { return graph_of(nodes_.data() + begin, end - begin); }
 
-  /// For some of these nodes with others among them.
+  /// Returns a graph of the given nodes, which may mix this graph's nodes with others.
   ggml_cgraph view(const std::vector<ggml_tensor*>& nodes) const { return graph_of(nodes.data(), int(nodes.size())); }
 
  private:
@@ -78,7 +78,7 @@ class MemberGraph {
   std::vector<int32_t> uses_;  ///< By slot of the hash set.
 };
 
-/// Tensors that never move. A deque would allocate each one apart.
+/// Holds tensors at stable addresses. A deque would allocate each tensor separately.
 class TensorPool {
  public:
   ggml_tensor& add(const ggml_tensor& tensor = {}) {

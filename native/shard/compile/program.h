@@ -13,21 +13,21 @@
 
 namespace shardscope::shard {
 
-/// A tensor on each device.
+/// A tensor's shards, by device.
 using Shards = std::vector<ggml_tensor*>;
 
 struct Program;
 
-/// Each device runs the next stretch of its own graph.
+/// The nodes between two collectives. Each device runs a range of its own graph.
 struct Segment {
   std::vector<std::pair<int, int>> ranges;
-  int end_node;        ///< The nodes before this one have then been computed.
-  uint64_t first_uid;  ///< Each device has its own, since two may be one worker.
+  int end_node;        ///< After the segment, all nodes before this one are computed.
+  uint64_t first_uid;  ///< Each device gets its own uid, since two devices may be on one worker.
 
   ggml_cgraph graph(const Program& program, int device) const;
 };
 
-/// Summands become their sum, in place.
+/// Replaces each device's summand by the sum of all.
 struct AllReduce {
   int node;
   int user;  ///< The first node that needs the sum, if there is one in this graph.
@@ -38,7 +38,7 @@ struct AllReduce {
   std::vector<float*> addresses() const;
 };
 
-/// A copy of a node's value in another state.
+/// Copies a node's value into another state, by an all-gather or by a local slice.
 struct Convert {
   int node;
   int user;
@@ -49,14 +49,15 @@ struct Convert {
   bool gathers;  ///< Otherwise each device only slices what it has.
   std::string reason;
 
-  /// The values are flat indices into a tensor with this pattern, and become indices into the device's shard.
+  /// If set, the values are flat indices into a tensor with this pattern. They become indices into the device's shard.
   std::optional<Pattern> rebase;
 };
 
+/// A program is a list of these.
 using Instruction = std::variant<Segment, AllReduce, Convert>;
 
-/// One graph, compiled: all that the executor runs, the tests check and the inspector shows. It refers to nothing of
-/// llama.cpp's, and does not change.
+/// A compiled graph. The executor runs it, the tests check it and the inspector shows it. It is immutable, and refers
+/// to nothing of llama.cpp's.
 struct Program {
   explicit Program(Graph captured) : graph(std::move(captured)) {}
 
@@ -66,16 +67,17 @@ struct Program {
   std::vector<Instruction> instructions;
   std::vector<MemberGraph> members;
 
-  /// The last root at each compute address, whose state a later graph or the host may need.
+  /// The state of the last root at each compute address. A later graph or the host may need it.
   std::vector<std::pair<int, State>> results;
 
-  std::set<StagingBuffer*> staging_buffers;  ///< Of the compute memory that it uses.
-  const Memory* memory = nullptr;            ///< Tells which device the program is for.
-  TensorPool tensors;                        ///< All but the shards of weights and caches, which are their storage's.
+  std::set<StagingBuffer*> staging_buffers;  ///< For the compute memory that it uses.
+  const Memory* memory = nullptr;            ///< Identifies the shard device.
+  /// All shards except those of weights and caches, which their storage owns.
+  TensorPool tensors;
   std::set<Scratch::Slot> scratch;
 };
 
-/// A line per node that runs and per exchange, such as `ffn_out = MUL_MAT: partial (row-parallel)`.
+/// Prints a line for each node that runs and for each collective, such as `ffn_out = MUL_MAT: partial (row-parallel)`.
 std::string to_text(const Program& program);
 
 /// Such as `split 64:0 64:1`.

@@ -8,7 +8,7 @@
 namespace shardscope::shard {
 namespace {
 
-// A step is one large program, or a small one per layer if the host takes part. Both bounds leave room for several.
+// A step is one large program, or a small one per layer if the host takes part. Both limits allow for several steps.
 constexpr size_t kMostPrograms = 512;
 constexpr size_t kMostTensors = 50000;
 

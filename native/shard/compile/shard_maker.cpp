@@ -7,10 +7,10 @@
 namespace shardscope::shard {
 namespace {
 
-/// As many as a fused projection has segments.
+/// Enough for each part of a fused projection.
 constexpr size_t kMostCopiesPerSlice = 4;
 
-/// From where to where a device copies, strided, to pack its part of a dense tensor.
+/// Returns the source and target of each strided copy that packs a device's shard of a dense tensor.
 std::vector<std::pair<ShardLayout, ShardLayout>> slice_copies(const ggml_tensor& whole, const Pattern& need,
                                                               int device) {
   const int64_t elements = ggml_nelements(&whole);

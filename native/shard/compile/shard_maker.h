@@ -15,22 +15,23 @@ class ShardMaker {
   ShardMaker(Program& program, const Setup& setup, Scratch& scratch)
       : program_(program), setup_(setup), scratch_(scratch) {}
 
-  /// A node's value, once the nodes before it have theirs. None for a detached view.
+  /// Makes a node's shards. Earlier nodes must have theirs already. A detached view has none.
   Shards own(int index);
 
-  /// A view of a root that every device has whole.
+  /// Makes a view of a root that every device holds whole.
   Shards view_of_whole(const Shards& roots, const ggml_tensor& view);
 
-  /// Room for a dense copy of a node's value in another pattern.
+  /// Allocates scratch memory for a dense copy of a node's value in another pattern.
   Shards in_scratch(int index, const Pattern& pattern, size_t slot);
 
-  /// The nodes by which each device copies its part out of a mirrored tensor, if every device can take them.
+  /// Makes the nodes that copy each device's shard out of a mirrored tensor. Returns nothing if a device cannot run
+  /// them.
   std::optional<std::vector<Shards>> slice(const Shards& from, const Shards& to, const Pattern& need);
 
  private:
   ShardLayout layout_of(int index, int device) const;
 
-  /// Lowering gives it its own operation, if this program computes it.
+  /// Adds a tensor as `kComputedElsewhere`. Lowering sets the real operation if this program computes it.
   ggml_tensor* add(ggml_tensor shard);
 
   /// A view of a shard, with the type and name of `like`.

@@ -9,7 +9,7 @@ namespace cuda {
 class Driver;
 }
 
-/// The way that a device's all-reduces take. `try_path` tells whether one works on given members, and how fast it is.
+/// How a shard device carries out its all-reduces. `try_path` checks and times a path on given members.
 struct Path {
   enum class Kind {
     host,         ///< The host adds the summands. It works everywhere, and stops every device at every sum.
@@ -25,10 +25,10 @@ struct Path {
   bool has_own_kernels() const { return kind == Kind::cuda_pinned || kind == Kind::cuda_peer; }
 
   Kind kind = Kind::host;
-  bool replays = false;  ///< With our kernels, a step that comes again is one launch.
-  bool narrows = false;  ///< Without them, large sums travel in 16 bits.
+  bool replays = false;  ///< With our kernels, a repeated step is a single launch.
+  bool narrows = false;  ///< Without our kernels, large sums travel in 16 bits.
 
-  std::shared_ptr<const cuda::Driver> driver;  ///< For our kernels. By default, the machine's own.
+  std::shared_ptr<const cuda::Driver> driver;  ///< For our kernels. Null means the machine's own.
 };
 
 }  // namespace shardscope::shard

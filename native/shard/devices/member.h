@@ -9,8 +9,8 @@
 
 namespace shardscope::shard {
 
-/// Whether a device is of the backend with this name. Asking for its type instead can cost a call to the driver, which
-/// takes CUDA over half a millisecond.
+/// Whether a device's ggml registry has this name. Asking for the device's type instead can call the driver, which
+/// takes over half a millisecond on CUDA.
 inline bool belongs_to(ggml_backend_dev_t device, std::string_view backend) {
   ggml_backend_reg_t registry = ggml_backend_dev_backend_reg(device);
   return registry && ggml_backend_reg_name(registry) == backend;
@@ -20,14 +20,14 @@ inline bool is_cpu(ggml_backend_dev_t device) {
   return belongs_to(device, "CPU");
 }
 
-/// Backends are plug-ins, so their own functions are found by name. Null if the device's backend has none such.
+/// Finds a function of the device's backend by name, since backends are plug-ins. Returns null if it has none.
 template <typename Pointer>
 Pointer find_function(ggml_backend_dev_t device, const char* name) {
   ggml_backend_reg_t registry = ggml_backend_dev_backend_reg(device);
   return reinterpret_cast<Pointer>(registry ? ggml_backend_reg_get_proc_address(registry, name) : nullptr);
 }
 
-/// A real device that holds one shard. Several members may name the CPU: each gets its own memory and threads.
+/// One of the real devices behind a shard device. Several members may be the CPU. Each gets its own memory and threads.
 struct Member {
   std::string name;
   ggml_backend_dev_t device = nullptr;
@@ -42,7 +42,8 @@ struct Member {
     return ggml_backend_buft_get_alloc_size(ggml_backend_dev_buffer_type(device), &tensor);
   }
 
-  /// Pinned, if its backend offers that. Only then can it copy to and from the host without making the host wait.
+  /// Returns pinned memory, if the backend has it. Copies to and from the host are asynchronous only with pinned
+  /// memory.
   ggml_backend_buffer_type_t host_memory() const {
     ggml_backend_buffer_type_t pinned = ggml_backend_dev_host_buffer_type(device);
     return pinned ? pinned : ggml_backend_cpu_buffer_type();

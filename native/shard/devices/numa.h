@@ -14,13 +14,14 @@ struct NumaNode {
   std::vector<int> processors;  ///< Those that this process may use.
 };
 
-/// The nodes that this process may run on, from Linux's description in `folder`. None on other systems.
+/// Lists the nodes that this process may run on, from Linux's description in `folder`. Other systems have none.
 std::vector<NumaNode> find_numa_nodes(const std::string& folder = "/sys/devices/system/node");
 
-/// Deals the CPU shards out to the nodes, if there are several of both and no node gets more threads than processors.
+/// Spreads CPU shards over the nodes. It does nothing unless there are several of both, and enough processors on each
+/// node.
 void assign_numa_nodes(std::vector<Member>& members, const std::vector<NumaNode>& nodes);
 
-/// Asks for the memory's pages to be on the node, whichever thread writes them first. A full node spills over.
+/// Asks for the pages to be on the node, whichever thread touches them first. A full node spills over to others.
 void prefer_numa_node(void* memory, size_t size, int node);
 
 }  // namespace shardscope::shard

@@ -13,12 +13,13 @@
 
 namespace shardscope::shard {
 
-/// A tensor's memory may not be reused before a later node has run.
+/// The allocator must keep `tensor` alive until the node `until` has run.
 struct AllocationDependency {
   ggml_tensor* tensor;
   ggml_tensor* until;
 };
 
+/// Describes a shard device: its members, its plan, its limits and its all-reduce path.
 struct Setup {
   std::vector<Member> members;
   /// The layout of each weight and cache, as a plan gives it.
@@ -31,20 +32,20 @@ struct Setup {
   bool is_dry = false;           ///< Lay everything out, but allocate and run nothing.
   std::string name = "Shard";
 
-  /// A ggml that was built with assertions insists on room for the whole of every tensor.
+  /// Whether a split result takes only its largest shard's memory. A ggml with assertions demands the whole tensor's.
 #ifdef NDEBUG
   bool divides_compute_memory = true;
 #else
   bool divides_compute_memory = false;
 #endif
 
-  Path path;                     ///< One that has passed `try_path`.
-  bool insists_on_path = false;  ///< Otherwise a context that cannot set it up sums through the host.
+  Path path;                     ///< It must have passed `try_path`.
+  bool insists_on_path = false;  ///< Otherwise a context that cannot set up the path uses the host path.
 
-  /// Longer than compiling a GPU's shaders or running half a layer of a large prompt on a CPU.
+  /// The default is longer than compiling a GPU's shaders, or half a layer of a large prefill on a CPU.
   std::chrono::milliseconds stall_timeout = std::chrono::minutes(5);
 
-  /// Told of each part of a graph that the scheduler gives to the device.
+  /// Called with each part of a graph that ggml's scheduler gives to the device.
   std::function<void(const ggml_cgraph&, const std::vector<AllocationDependency>&)> on_scheduled;
 
   void follow(const Plan& plan);
@@ -56,7 +57,7 @@ struct Setup {
   std::string description() const;
   bool has_only_cpus() const;
 
-  /// Where inputs wait for the devices: pinned memory, if any of them offers it.
+  /// The buffer type for staging inputs. It is pinned memory if any member offers that.
   ggml_backend_buffer_type_t staging_memory() const;
 
   Capabilities capabilities() const;

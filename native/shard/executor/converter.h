@@ -12,13 +12,13 @@ class Converter {
  public:
   explicit Converter(int devices) : lanes_(devices) {}
 
-  /// Every device calls it at the same step, with its own work finished.
+  /// Every device calls this for the same instruction, after its own work has finished.
   void convert(const Program& program, const Convert& instruction, int device, const Barrier& barrier);
 
  private:
   struct Lane {
     std::vector<char> packed;
-    std::vector<char> whole;  ///< The first device's also serves for gathers.
+    std::vector<char> whole;  ///< A gather uses the first device's.
   };
 
   std::vector<Lane> lanes_;

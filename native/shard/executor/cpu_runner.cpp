@@ -61,7 +61,7 @@ void CpuRunner::add_synchronized(int device, std::function<void(const Barrier&)>
     try {
       work(*shards_[device].barrier);
     } catch (...) {
-      // It cannot pass through ggml, which is C.
+      // An exception cannot pass through ggml, which is C.
       shards_[device].failure = std::current_exception();
       group_.backends[device].interrupt();
     }

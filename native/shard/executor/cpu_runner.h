@@ -9,8 +9,8 @@
 
 namespace shardscope::shard {
 
-/// A program for CPU shards alone. Each runs it as one graph, in which the exchanges are nodes: its threads start
-/// once per step, and all of them take part in a sum.
+/// Runs a program on CPU shards only. Each shard runs it as one graph, in which the collectives are custom nodes. So a
+/// shard's threads start once per step, and all of them help with a sum.
 class CpuRunner {
  public:
   CpuRunner(const Program& program, DeviceGroup& group);
@@ -36,7 +36,7 @@ class CpuRunner {
   void add_instruction(const Instruction& instruction, int device);
   void add_call(int device, Work work);
 
-  /// For work that meets the other shards, and so is for one thread and may throw.
+  /// Adds work that uses the barrier. Only one of the shard's threads runs it, and it may throw.
   void add_synchronized(int device, std::function<void(const Barrier&)> work);
 
   const Program& program_;

@@ -6,7 +6,7 @@
 namespace shardscope::shard {
 namespace {
 
-/// Enough for the logits of a long draft. More is rare, and not worth keeping pinned.
+/// Enough for the logits of a long draft. Larger reads are rare, and not worth pinned memory.
 constexpr size_t kMostStagedBytes = size_t{32} << 20;
 
 }  // namespace

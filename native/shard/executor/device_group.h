@@ -11,7 +11,7 @@
 
 namespace shardscope::shard {
 
-/// What the devices work with, whichever way a program is run.
+/// The members' backends, and the means for collectives between them. All runners share it.
 struct DeviceGroup {
   explicit DeviceGroup(const Setup& setup);
 

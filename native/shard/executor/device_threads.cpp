@@ -10,10 +10,10 @@
 namespace shardscope::shard {
 namespace {
 
-/// Waking a sleeping thread costs more than most waits in a step last.
+/// Waking a sleeping thread takes longer than most waits in a step.
 constexpr auto kSpinTime = std::chrono::milliseconds(2);
 
-/// Unwinds a device whose partner has failed.
+/// Unwinds a device's job after another device has failed.
 struct Abandoned {};
 
 }  // namespace
@@ -61,7 +61,7 @@ struct DeviceThreads::Shared {
     changed.notify_all();
   }
 
-  /// Spins by yielding, so that shards which outnumber the cores hand them to each other.
+  /// Yields while it spins, so that shards can share cores when they outnumber them.
   template <typename Condition>
   void wait(Condition is_met) {
     const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
@@ -146,7 +146,8 @@ void DeviceThreads::run(Job job) {
   if (shared.has_failed) throw Error(shared.failure);
 }
 
-/// The first that is late. If all have met, they are stuck in work that they have in common.
+/// Names the first device that has not reached the barrier. If all have, they are stuck in shared work, so it names
+/// all.
 std::string DeviceThreads::name_late_devices() const {
   const DeviceMask punctual = shared_->arrived | shared_->finished;
   std::string joined;

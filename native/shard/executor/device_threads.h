@@ -11,14 +11,14 @@
 
 namespace shardscope::shard {
 
-/// A thread per device. They work through a job side by side, and sleep between jobs.
+/// A thread pool with one thread per device. All threads run the same job, and sleep between jobs.
 class DeviceThreads {
   struct Shared;
 
  public:
   struct Barrier {
-    /// Returns once every device has called it. Throws if another device has failed. The last to arrive first runs
-    /// its `while_all_wait`, which may use every device.
+    /// Returns once every device has called it. Throws if another device has failed. The last device to arrive runs its
+    /// `while_all_wait` before the others go on, and may use every device in it.
     void wait(const std::function<void()>& while_all_wait = nullptr) const;
 
     Shared& shared;
@@ -32,11 +32,11 @@ class DeviceThreads {
   DeviceThreads& operator=(const DeviceThreads&) = delete;
   ~DeviceThreads();
 
-  /// Throws the first device's failure, or `LostDevice` if no meeting happens for too long. The job must own all that
-  /// it uses, since a stalled thread is left behind with it.
+  /// Runs the job on every device. Throws the first failure, or `LostDevice` if no barrier is passed within the
+  /// timeout. The job must own all that it uses, since a stalled thread keeps it.
   void run(Job job);
 
-  /// Not while a thread is stalled.
+  /// False while a thread is stalled.
   bool is_idle() const;
 
  private:

@@ -14,7 +14,8 @@
 
 namespace shardscope::shard {
 
-/// Runs programs on all members at once, in the fastest way that they allow.
+/// Runs programs on all members at once. It picks the fastest runner that they allow: `cuda::Runner` for our CUDA
+/// kernels, `CpuRunner` for CPU shards on the host path, and `SegmentRunner` for all else.
 class Executor {
  public:
   explicit Executor(const Setup& setup);
@@ -22,10 +23,10 @@ class Executor {
   /// Returns when every device has finished. Throws `Error`, or `LostDevice`.
   void run(const std::shared_ptr<const Program>& program, std::vector<Upload> inputs);
 
-  /// The same, node by node.
+  /// Runs the program node by node, and times each node.
   std::vector<Span> time(const std::shared_ptr<const Program>& program, std::vector<Upload> inputs);
 
-  /// The same, and reads each device's part of a node on the way.
+  /// Runs the program, and reads each device's shard of one node on the way.
   void tap(const std::shared_ptr<const Program>& program, std::vector<Upload> inputs, Tap& tap);
 
   /// Reads pieces of a result.

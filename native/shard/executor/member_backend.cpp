@@ -17,7 +17,7 @@ MemberBackend::MemberBackend(const Member& member, const Setup& setup)
   if (!member.is_vulkan()) return;
   spare_word_.reset(ggml_backend_alloc_buffer(get(), sizeof(float)));
   if (!spare_word_) throw Error(member.name + " has no room left");
-  // Vulkan's own wait spins, which is quickest, but would leave no core for the driver's threads.
+  // Vulkan's own wait spins. That is quickest, but here it would leave no core for the driver's threads.
   if (unsigned(setup.devices()) >= std::thread::hardware_concurrency())
     done_.reset(ggml_backend_event_new(member.device));
 }
@@ -46,7 +46,7 @@ void MemberBackend::start_write(ggml_tensor tensor, const void* data, size_t siz
 
 char* MemberBackend::start_read(const ggml_tensor& tensor, size_t offset, size_t size) {
   const bool is_large_enough = staging_ && ggml_backend_buffer_get_size(staging_.get()) >= size;
-  // An earlier write may still read the memory, and on Vulkan perhaps on another queue.
+  // An earlier write may still be reading this memory. On Vulkan it may be on another queue.
   if (unordered_write_ || (staging_ && !is_large_enough)) wait();
   if (!is_large_enough) staging_.reset(ggml_backend_buft_alloc_buffer(member_.host_memory(), size));
   if (!staging_) throw Error("the host has no room left in its memory");
@@ -65,7 +65,7 @@ void MemberBackend::wait() {
 }
 
 void MemberBackend::start_threads() {
-  // A step is one graph, so waking costs little, and threads that spun on would take cores from other contexts.
+  // A step is one graph, so waking costs little. Spinning threads would take cores from other contexts.
   pool_ = start_cpu_thread_pool(member_.device, member_.threads, Idling::sleep,
                                 member_.numa_node ? member_.numa_node->processors : std::vector<int>());
   find_function<ggml_backend_set_n_threads_t>(member_.device, "ggml_backend_set_n_threads")(get(), member_.threads);
@@ -75,8 +75,8 @@ void MemberBackend::start_threads() {
       get(), [](void* flag) { return *static_cast<bool*>(flag); }, &is_interrupted_);
 }
 
-/// Vulkan's backend puts a barrier before each write from pinned memory, but none after it, so a kernel could read
-/// what is not there yet. One more write, which nothing reads, brings that barrier.
+/// Vulkan's backend puts a memory barrier before each write from pinned memory, but none after it. A kernel could then
+/// read data that has not arrived. One more dummy write adds the missing barrier.
 void MemberBackend::order_writes() {
   if (!unordered_write_) return;
   ggml_tensor spare{GGML_TYPE_I8, spare_word_.get(), {1, 1, 1, 1}, {1, 1, 1, 1}};

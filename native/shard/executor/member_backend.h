@@ -9,8 +9,8 @@
 
 namespace shardscope::shard {
 
-/// A member's own ggml backend, as a queue: what is started on it happens in order, and only `wait` blocks on a GPU.
-/// A CPU shard does the work at once, on a pool of its own threads. One thread at a time may use it.
+/// A member's own ggml backend, used as a queue. Work runs in the order in which it was started. On a GPU only `wait`
+/// blocks. A CPU shard does the work at once, on its own thread pool. One thread at a time may use it.
 class MemberBackend {
  public:
   MemberBackend(const Member& member, const Setup& setup);
@@ -30,7 +30,7 @@ class MemberBackend {
   /// The data must stay as it is until it has been written.
   void start_write(ggml_tensor tensor, const void* data, size_t size);
 
-  /// Gives the host memory that has the bytes after `wait`, until the next read. Throws `Error`.
+  /// Returns host memory that holds the bytes from the next `wait` until the next read. Throws `Error`.
   char* start_read(const ggml_tensor& tensor, size_t offset, size_t size);
 
   void wait();
@@ -48,7 +48,7 @@ class MemberBackend {
   ggml_backend_buffer_ptr staging_;
   ggml_backend_buffer_ptr spare_word_;  ///< See `order_writes`.
   ggml_backend_ptr backend_;
-  ggml_backend_event_ptr done_;  ///< Only if waiting should not spin.
+  ggml_backend_event_ptr done_;  ///< Set only if waiting should not spin.
 
   const void* unordered_write_ = nullptr;  ///< The data of the latest write, while later work may overtake it.
   bool is_interrupted_ = false;

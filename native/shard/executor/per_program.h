@@ -7,7 +7,7 @@
 
 namespace shardscope::shard {
 
-/// What an executor has prepared for each program, kept no longer than it is of use.
+/// Caches what a runner has prepared for each program. Entries of freed programs are dropped.
 template <typename Prepared>
 class PerProgram {
  public:

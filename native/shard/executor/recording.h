@@ -14,20 +14,20 @@ struct Tap;
 /// The programs of one step, in order. There are several if the host or another device computes in between.
 using Programs = std::vector<std::shared_ptr<const Program>>;
 
-/// The time that one device spent on a node or an exchange. That of an exchange includes waiting for the others.
+/// The time that one device spent on a node or a collective. A collective's time includes waiting for other devices.
 struct Span {
   using Clock = std::chrono::steady_clock;
   using Time = Clock::time_point;
 
   const Program* program;
   int device;
-  int instruction;  ///< Index into the program's steps.
-  int node;  ///< Of the program's graph, if the step is a `Segment`. A node that slices a source has several spans.
+  int instruction;  ///< An index into the program's instructions.
+  int node;         ///< Set if the instruction is a `Segment`. A node that slices a source has several spans.
   Time begin;
   Time end;
 };
 
-/// Notes what this thread runs on any shard device, for as long as it lives.
+/// While it lives, it records the programs that this thread runs on any shard device.
 class Recording {
  public:
   Recording() : outer_(std::exchange(slot(), this)) {}
@@ -40,12 +40,12 @@ class Recording {
   Programs programs;
   bool has_lost_device = false;
   int replays = 0;                 ///< How many of the programs were a single launch.
-  std::optional<int> failed_node;  ///< In the last program, which could be lowered only up to there.
+  std::optional<int> failed_node;  ///< The node of the last program at which lowering failed.
 
-  bool is_timed = false;  ///< Set it to have programs run node by node, and `spans` filled.
+  bool is_timed = false;  ///< Set this to run programs node by node, and fill `spans`.
   std::vector<Span> spans;
 
-  Tap* tap = nullptr;  ///< Set it to have a node's value read as the step passes it.
+  Tap* tap = nullptr;  ///< Set this to read a node's value during the step.
 
  private:
   static Recording*& slot() {

@@ -8,8 +8,8 @@
 
 namespace shardscope::shard {
 
-/// Runs a program on any mix of devices: each starts its stretches in turn, and the team's reducer sums between them.
-/// Every device calls the same function, on its own thread, and is idle when that returns.
+/// Runs a program on any mix of devices. Each device queues its segments in order, and the group's reducer sums between
+/// them. Every device calls the same function on its own thread, and is idle when that returns.
 class SegmentRunner {
  public:
   SegmentRunner(const Program& program, DeviceGroup& group);
@@ -19,10 +19,10 @@ class SegmentRunner {
 
   void run(int device, const Barrier& barrier) const;
 
-  /// The same, but the caller starts each stretch.
+  /// Lets the caller start each segment.
   void run(int device, const Barrier& barrier, const std::function<void(const Segment&)>& start) const;
 
-  /// The same, but it waits for each node, which is slower and keeps nodes from fusing.
+  /// Waits for each node, and times it. This is slower, and keeps nodes from fusing.
   std::vector<Span> time(int device, const Barrier& barrier) const;
 
  private:
@@ -30,7 +30,7 @@ class SegmentRunner {
 
   const Program& program_;
   DeviceGroup& group_;
-  std::vector<Reducer::Sum> sums_;  ///< By step.
+  std::vector<Reducer::Sum> sums_;  ///< By instruction.
 };
 
 }  // namespace shardscope::shard

@@ -6,8 +6,8 @@
 
 namespace shardscope::shard {
 
-/// A copy of some nodes, in which whatever they read from other nodes is a leaf. ggml's RPC backend sends all that a
-/// graph can reach, which for each stretch of a step would be the whole step up to there.
+/// A copy of some nodes, in which every outside source is a leaf. ggml's RPC backend sends all tensors that a graph can
+/// reach. Without this copy, each segment would send all earlier segments again.
 class Subgraph {
  public:
   explicit Subgraph(const ggml_cgraph& graph);

@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t kSampleSize = 16;
 
-/// A weight may take gigabytes as floats, so what is contiguous is read in pieces.
+/// A weight may take gigabytes as floats, so a contiguous shard is read in pieces.
 Summary summarize(const ggml_tensor& shard) {
   Summary summary;
   if (ggml_is_empty(&shard)) return summary;
@@ -49,7 +49,7 @@ Summary run_tapped(const SegmentRunner& runner, int node, int device, const Barr
   const MemberGraph& member = program.members[device];
   int pause = 0;
   while (pause < member.size() && member.origin(pause) <= node) ++pause;
-  // An exchange that follows the node either ends its summands, or writes its result back to where it belongs.
+  // Read a partial node before the all-reduce that follows it. Read any other node after a possible write-back.
   const int due = program.decisions[node].state.is_partial() ? pause : pause + 1;
 
   std::optional<Summary> summary;

@@ -57,8 +57,8 @@ void Allocation::allocate(ggml_gallocr_t allocator) {
   if (!ggml_gallocr_alloc_graph(allocator, &graph_)) throw Error(kNoLayout);
 }
 
-/// A copy lives from the start of the first part that reads it, and its original until then. Were the copies leaves,
-/// those of a cache on the host would all be alive at once.
+/// Adds the scheduler's copies of inputs as nodes. A copy lives from the start of the first part that reads it, and its
+/// original lives until then. As leaves, all copies of a cache on the host would be alive at once.
 void Allocation::add_copies_for(int begin, int end) {
   for (int index = begin; index < end; ++index) {
     for (ggml_tensor* source : graph_.nodes[index]->src) {
@@ -72,7 +72,7 @@ void Allocation::add_copies_for(int begin, int end) {
   }
 }
 
-/// As the scheduler does it: a view without an operation.
+/// Keeps a tensor alive as the scheduler does: with a view that has no operation.
 void Allocation::add_user_of(ggml_tensor* held, int device) {
   ggml_tensor& user = users_.emplace_back();
   user.src[0] = held;

@@ -8,14 +8,14 @@
 
 namespace shardscope::shard {
 
-/// A scheduled graph as the scheduler would give it to ggml's allocator, whose buffer 0 is the host's.
+/// Presents a scheduled graph to ggml's allocator as the scheduler would. The allocator's buffer 0 is the host's.
 class Allocation {
  public:
   explicit Allocation(const ScheduledGraph& scheduled);
   Allocation(const Allocation&) = delete;
   Allocation& operator=(const Allocation&) = delete;
 
-  /// Each throws `Error`.
+  /// Both throw `Error`.
   void reserve(ggml_gallocr_t allocator);
   void allocate(ggml_gallocr_t allocator);
 

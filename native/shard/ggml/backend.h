@@ -12,7 +12,7 @@
 
 namespace shardscope::shard {
 
-/// Computes graphs on our device, with its own threads and programs. llama.cpp makes one per context.
+/// The ggml backend of a shard device. It compiles each graph and runs the program. llama.cpp makes one per context.
 class Backend {
  public:
   Backend(const Setup& setup, Memory& memory);
@@ -20,19 +20,19 @@ class Backend {
   /// Returns the program that ran. Throws `Error`, or `LostDevice`.
   std::shared_ptr<const Program> compute(const ggml_cgraph& graph);
 
-  /// A new one, as ggml takes it.
+  /// Makes a backend, wrapped for ggml.
   static ggml_backend_t create(const Setup& setup, Memory& memory);
 
  private:
   static Backend& of(ggml_backend_t handle) { return *static_cast<Backend*>(handle->context); }
 
-  /// The scheduler shows each graph here before it allocates it.
+  /// ggml's scheduler calls this before it allocates a graph. It reorders the nodes, and sizes the split results.
   void prepare(ggml_cgraph& graph, const ggml_backend_graph_optimize_params& allocator);
 
   std::shared_ptr<const Program> program_for(const ggml_cgraph& graph);
   void execute(const std::shared_ptr<const Program>& program);
 
-  /// llama.cpp reads the logits by this.
+  /// llama.cpp reads the logits through this.
   void read(const ggml_tensor& tensor, void* data, size_t offset, size_t size);
 
   const Setup& setup_;

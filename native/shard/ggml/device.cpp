@@ -28,7 +28,7 @@ Setup completed(Setup setup) {
   return setup;
 }
 
-/// A matrix may be too large for a member whole, yet fit once it is split.
+/// A member may decline a whole matrix as too large, yet accept its shard.
 bool supports_share_of_product(const Member& member, const ggml_tensor& product, int devices) {
   ggml_tensor matrix = *product.src[0];
   ggml_tensor share = product;

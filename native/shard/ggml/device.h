@@ -11,7 +11,7 @@ namespace shardscope::shard {
 /// Presents several real devices to ggml as one GPU. It must outlive the buffers, backends and programs made from it.
 class Device {
  public:
-  /// `registry` is only for a device that ggml finds by itself, as it does a plug-in's.
+  /// `registry` is only for a device that ggml discovers by itself, such as a plug-in's.
   explicit Device(Setup setup, ggml_backend_reg_t registry = nullptr);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;

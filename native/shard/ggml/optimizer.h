@@ -7,17 +7,17 @@
 
 namespace shardscope::shard {
 
-/// Lets a member reorder a graph for its fused kernels. That must happen before memory is laid out, so it is shown
-/// the unsharded graph, and every device's graph then has the order that it chose.
+/// Lets a member reorder a graph for its fused kernels. That must happen before memory is laid out, so the member sees
+/// the unsharded graph. Every device's graph then gets the order that it chose.
 class Optimizer {
  public:
   explicit Optimizer(const Setup& setup);
 
-  /// Returns the tensors that those kernels need alive for longer.
+  /// Returns the tensors that the fused kernels need to keep alive for longer.
   std::vector<AllocationDependency> optimize(ggml_cgraph& graph) const;
 
  private:
-  ggml_backend_ptr backend_;  ///< Not one that computes, since it may remember the tensors that it saw.
+  ggml_backend_ptr backend_;  ///< It never computes, since it may remember the tensors that it saw.
 };
 
 }  // namespace shardscope::shard

@@ -49,7 +49,7 @@ Graph ScheduledGraph::capture() const {
   std::vector<ggml_tensor*> nodes;
   std::copy_if(graph->nodes, graph->nodes + graph->n_nodes, std::back_inserter(nodes),
                [&](const ggml_tensor* node) { return devices.count(node) != 0; });
-  // Before allocation only weights and caches have a buffer. The host's appear only in views that nothing here reads.
+  // Before allocation, only weights and caches have a buffer. Those on the host appear here only in unread views.
   return {subgraph(nodes), [](const Node& root) {
             return Location{root.tensor.buffer ? MemoryKind::planned : MemoryKind::compute, {}};
           }};

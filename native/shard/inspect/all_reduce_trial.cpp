@@ -16,14 +16,14 @@ constexpr int64_t kTermsPerDevice = 4;
 
 struct Workload {
   int64_t tokens;
-  int sums;  ///< In a step. At least three, so that every lane and event is used again.
+  int sums;  ///< Per step. At least three, so that every lane and event is reused.
   int warm_up_steps;
   int most_timed_steps;
-  double tolerance;  ///< Of the normalised squared error.
+  double tolerance;  ///< For the normalised squared error.
   bool is_replayed = false;
 };
 
-/// F32 leaves about 1e-14. One lost value among a prompt's leaves 1e-7, and F16 about as much.
+/// F32 gives an error of about 1e-14. One lost value in a prefill step gives 1e-7, and F16 gives about as much.
 constexpr double kExactTolerance = 1e-11;
 constexpr double kNarrowTolerance = 1e-3;
 
@@ -42,8 +42,8 @@ Setup for_trial(const Setup& given) {
   return setup;
 }
 
-/// A chain of row-parallel products, whose sums are added up. The products are of small whole numbers, and so exact in
-/// any kernel. Every other one is scaled before it is summed, so that its summands need all their bits.
+/// A chain of row-parallel products whose results are added up. The operands are small integers, so any kernel is
+/// exact. Every second product is scaled before its all-reduce, so that its summands need all their bits.
 class Chain {
  public:
   Chain(const Setup& setup, Workload workload)
@@ -69,7 +69,7 @@ class Chain {
     for (Operand& weight : weights_) fill(weight, whole_numbers_);
   }
 
-  /// Microseconds a sum, in the median of the timed steps.
+  /// Returns the microseconds per sum in the median step.
   double measure() {
     const Recording recording;
     for (int step = 0; step < workload_.warm_up_steps; ++step) run_step();
@@ -89,7 +89,7 @@ class Chain {
 
   static bool is_scaled(int sum) { return sum % 2 == 1; }
 
-  /// With new inputs, so that nothing left by an earlier step can pass.
+  /// Each step gets new inputs, so that stale results cannot pass.
   Span::Clock::duration run_step() {
     fill(input_, whole_numbers_);
     fill(scale_, fractions_);
@@ -113,7 +113,7 @@ class Chain {
   }
 
   std::vector<float> expected_total() const {
-    // A product is linear in its weights, so two stand for all of them.
+    // A product is linear in its weights, so two merged matrices can replace all of them.
     const size_t terms = input_.tensor->ne[0];
     std::array<std::vector<float>, 2> merged;
     for (int sum = 0; sum < workload_.sums; ++sum) {

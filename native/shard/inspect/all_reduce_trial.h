@@ -5,22 +5,22 @@
 
 namespace shardscope::shard {
 
-/// Microseconds for one sum of rows of 4,096 values, with the small product before it and the addition after it.
+/// The microseconds for one all-reduce of rows of 4,096 values. They include a small product and an addition.
 struct SumTimes {
-  double decode;   ///< Of one row.
-  double prefill;  ///< Of 512 rows.
+  double decode;   ///< For one row.
+  double prefill;  ///< For 512 rows.
 };
 
-/// These members do not have the path, or no room for it. That says nothing against them.
+/// The members lack the path, or the memory for it. That is not a fault of theirs.
 struct Unavailable : Error {
   using Error::Error;
 };
 
-/// Checks the setup's path on its members, and times it. Every device must get the right sums, and the same bits:
-/// drivers offer peer access that silently loses data, and backends round without a word.
+/// Checks and times the setup's path on its members. Every device must get the right sums, and the same bits. The check
+/// is needed because some drivers' peer access loses data, and some backends round, both silently.
 ///
-/// Throws `Unavailable`, `Error` with the reason if the path fails, or `LostDevice` if it hangs. It may also abort, so
-/// it belongs in a process of its own.
+/// Throws `Unavailable`, `Error` if the path fails, or `LostDevice` if it hangs. It may also abort, so run it in a
+/// disposable process.
 SumTimes try_path(const Setup& setup);
 
 }  // namespace shardscope::shard

@@ -16,13 +16,12 @@ struct Deviation {
   double error;  ///< As `normalized_error`.
 };
 
-/// The first device whose shard of a root does not have exactly these bytes, and the error of the stretch
-/// in which that shows.
+/// Finds the first device whose shard of a root differs from these bytes. The error covers only the first bad chunk.
 std::optional<Deviation> audit_bytes(const ggml_tensor& root, const char* expected);
 
-/// The device whose part of a node's value is furthest from `expected`, just after the node has run as the last of a
-/// program. A sum is equally wrong everywhere, so each summand is computed again and compared with the CPU's instead,
-/// which destroys the node's value.
+/// Finds the device whose shard of a node is furthest from `expected`. The node must be the last of the program that
+/// has just run. A sum is equally wrong on all devices, so for a partial node each summand is recomputed and compared
+/// with the CPU's. That destroys the node's value.
 Deviation audit_result(const Program& program, const std::vector<float>& expected, ggml_backend_t cpu);
 
 }  // namespace shardscope::shard

@@ -49,7 +49,7 @@ Snapshot DryStep::run(const ScheduledGraph& scheduled) {
 
   Recording recording;
   const ggml_cgraph& graph = *scheduled.graph;
-  // The host's stretches may hold views of our tensors, which only their own device can describe.
+  // The host's parts of the graph may hold views of our tensors. Only the tensor's own device can describe those.
   const auto device_holding = [&](int index) {
     const ggml_backend_buffer* buffer = graph.nodes[index]->buffer;
     const auto has_it = [&](const auto& device) { return buffer && buffer->buft == device->memory().type(); };
@@ -98,7 +98,7 @@ void DryStep::allocate_planned(const ScheduledGraph& scheduled) {
     if (leaf->buffer->buft == devices_[device]->memory().type()) continue;
     const auto holds_leaf = [buffer = leaf->buffer](const TensorGroup& group) { return group.original == buffer; };
     auto group = std::find_if(groups.begin(), groups.end(), holds_leaf);
-    // Adapters have no usage either, but even a dry run loads them.
+    // Adapters have no usage either. They differ from caches in that even a dry run loads their data.
     const bool is_cache = leaf->buffer->usage == GGML_BACKEND_BUFFER_USAGE_ANY && !leaf->data;
     if (group == groups.end()) group = groups.insert(group, {leaf->buffer, device, is_cache});
     group->tensors.push_back(leaf);

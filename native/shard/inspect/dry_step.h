@@ -10,8 +10,8 @@
 
 namespace shardscope::shard {
 
-/// Takes a dry run's graph through the real allocation and lowering, on devices without memory, to show what a real
-/// step would do. It changes the graph's weights and caches for good.
+/// Allocates and compiles a dry run's graph on devices without memory, to show what a real step would do. It changes
+/// the graph's weights and caches for good.
 class DryStep {
  public:
   /// The setups are in the order in which scheduled graphs number them.
@@ -20,10 +20,10 @@ class DryStep {
   /// Sizes compute memory for this graph, as llama.cpp does for its largest.
   void reserve(const ScheduledGraph& scheduled);
 
-  /// Takes the memory of a graph that another context runs on the same devices. The two may share weights.
+  /// Allocates for a graph that another context runs on the same devices. The two contexts may share weights.
   void set_aside(const ScheduledGraph& scheduled);
 
-  /// A node that cannot be lowered is the snapshot's failure. Memory that cannot be laid out is an `Error`.
+  /// A node that cannot be lowered becomes the snapshot's failure. Throws `Error` if memory cannot be laid out.
   Snapshot run(const ScheduledGraph& scheduled);
 
  private:

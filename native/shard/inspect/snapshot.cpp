@@ -17,7 +17,7 @@ Snapshot::Node outline(const ggml_tensor& tensor) {
   return node;
 }
 
-/// A split as it is shown: along one axis if it can be, and else along the flat index.
+/// Returns a split as the inspector shows it: along one axis if possible, and otherwise along the flat index.
 AxisSplit shown_split(const Pattern& pattern, const ggml_tensor& tensor) {
   const auto split = find_axis(pattern, Geometry::dense(tensor));
   return split ? AxisSplit{split->axis.value_or(0), split->along} : AxisSplit{std::nullopt, pattern};
@@ -36,7 +36,8 @@ Usage usage_of(const Storage& storage, ggml_backend_buffer_usage usage) {
   return usage == GGML_BACKEND_BUFFER_USAGE_ANY && storage.was_cleared() ? Usage::cache : Usage::weights;
 }
 
-/// Weights and caches as the step meets them, then its compute memory as allocated, then all that it does not use.
+/// Puts weights and caches first, in order of use. Compute memory follows in order of allocation, and unused buffers
+/// last.
 void sort_by_use(std::vector<BufferGroup>& allocations, const Programs& programs) {
   std::unordered_map<const ggml_backend_buffer*, size_t> first_uses;
   for (const auto& program : programs) {
@@ -164,7 +165,7 @@ class Describer {
     const Shards& shards = program.shards[index];
     for (int device = 0; device < int(program.members.size()); ++device) {
       Snapshot::Shard& shard = node.shards.emplace_back(shards.empty() ? Snapshot::Shard{} : locate(*shards[device]));
-      // Past a failure a node has its state, but no memory.
+      // After a failure, a node has a state but no memory.
       if (shards.empty() && !decision.is_detached)
         shard.shape = dense_layout(tensor, decision.state.pattern, device).ne;
       shard.device = first_members_.at(program.memory) + device;

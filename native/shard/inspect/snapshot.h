@@ -71,7 +71,7 @@ struct Snapshot {
     std::optional<int> node;
   };
 
-  /// What became of a program's nodes and steps.
+  /// The snapshot's ids for a program's nodes and instructions.
   struct Ids {
     std::vector<int> nodes;
     std::vector<std::optional<int>> collectives;
@@ -86,14 +86,14 @@ struct Snapshot {
 
   std::vector<Ids> ids;  ///< By program.
 
-  /// Notes that the step ended early, at this node of its last program if that is known.
+  /// Records that the step failed. `index` is the failed node in the last program, if known.
   void fail(std::string message, std::optional<int> index) {
     failure = {std::move(message), index ? std::optional(ids.back().nodes.at(*index)) : std::nullopt};
   }
 };
 
-/// Describes the programs of one step. The members of all the devices are numbered in a row.
-/// Buffers are numbered by what the step makes of them, so a dry run and a real one agree, whatever else is allocated.
+/// Describes the programs of one step. The members of all shard devices are numbered consecutively. Buffers are
+/// numbered by their use in the step, so that a dry run and a real run agree whatever else is allocated.
 Snapshot describe(const std::vector<const Device*>& devices, const Programs& programs);
 
 }  // namespace shardscope::shard

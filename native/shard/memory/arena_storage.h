@@ -25,8 +25,8 @@ class ArenaStorage : public Storage {
     int64_t elements;
   };
 
-  /// For tensors without a room: what was last written at each offset, unless it was mirrored. A tensor that is still
-  /// alive was the last.
+  /// For tensors without a `ResultSize`: the last value written at each offset, unless it was mirrored. A live tensor
+  /// is always the last one written at its offset.
   std::unordered_map<size_t, Value> values_;
   StagingBuffer staging_;
 };

@@ -8,7 +8,7 @@
 
 namespace shardscope::shard {
 
-/// The squared error, divided by the squared size of the reference. Infinite if only one side has a NaN or infinity.
+/// Returns the squared error over the reference's squared norm. It is infinite if only one side has a NaN or infinity.
 double normalized_error(const std::vector<float>& actual, const std::vector<float>& expected);
 
 std::vector<float> to_floats(ggml_type type, const std::vector<char>& bytes);

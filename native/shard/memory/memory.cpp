@@ -67,8 +67,8 @@ ggml_backend_buffer_t Memory::allocate_tensors(const std::vector<ggml_tensor*>& 
   for (ggml_tensor* tensor : tensors) {
     if (!tensor->data && !tensor->view_src) (tensor->op == GGML_OP_NONE ? leaves : results).push_back(tensor);
   }
-  // A program that allocates a whole graph at once, as ggml's tests do, has results too. Their state is not the plan's
-  // to choose.
+  // A caller that allocates a whole graph at once, as ggml's tests do, also passes results. The plan does not cover
+  // those.
   ggml_backend_buffer_ptr planned(allocate_roots(leaves, MemoryKind::planned));
   ggml_backend_buffer_ptr computed(allocate_roots(results, MemoryKind::compute));
   for (ggml_tensor* tensor : tensors) {
@@ -81,7 +81,7 @@ ggml_backend_buffer_t Memory::allocate_tensors(const std::vector<ggml_tensor*>& 
 
 ggml_backend_buffer_t Memory::allocate_roots(std::vector<ggml_tensor*> roots, MemoryKind kind) {
   if (roots.empty()) return nullptr;
-  // By name, so that a dry run, which meets them in another order, comes to the same offsets.
+  // Sort by name, so that a dry run gets the same offsets although it meets the roots in another order.
   std::stable_sort(roots.begin(), roots.end(),
                    [](const ggml_tensor* a, const ggml_tensor* b) { return std::strcmp(a->name, b->name) < 0; });
   std::vector<size_t> offsets;

@@ -23,13 +23,13 @@ class Memory {
   /// Whether a buffer comes from any shard device.
   static bool made(const ggml_backend_buffer& buffer) { return buffer.iface.free_buffer == free; }
 
-  /// Where a root is, and how the value there is spread.
+  /// Returns where a root is, and how its current value is split.
   Location locate(const ggml_tensor& root) const;
 
   /// Throws `Error` where the buffer type's own function would return null.
   ggml_backend_buffer_t allocate_arena(size_t size);
 
-  /// In the order of their allocation.
+  /// Visits the buffers in order of allocation.
   void for_each_buffer(const std::function<void(const Storage&, ggml_backend_buffer_usage)>& visit) const;
 
  private:

@@ -16,7 +16,7 @@ PlannedStorage::PlannedStorage(const Setup& setup, const std::vector<ggml_tensor
     ggml_backend_buffer_type_t type;
     std::vector<ggml_tensor*> shards;
   };
-  // By the type's name, so that buffers come in the same order on every run.
+  // The key has the type's name, not its address, so that buffers come in the same order on every run.
   std::map<std::pair<int, std::string>, ShardGroup> groups;
   for (size_t index = 0; index < roots.size(); ++index) {
     const ggml_tensor& root = *roots[index];
@@ -57,13 +57,13 @@ Pattern PlannedStorage::planned_pattern(const Setup& setup, const ggml_tensor& r
 void PlannedStorage::pack(int device, ggml_backend_buffer_type_t type, const std::vector<ggml_tensor*>& shards) {
   const Member& member = setup_.members[device];
   const size_t alignment = ggml_backend_buft_get_alignment(type);
-  // A device's own limit is a preference, which a single large tensor may pass. The user's is not.
+  // A single large tensor may exceed the device's own limit, which is a preference. It may not exceed the user's.
   const size_t limit = std::min(setup_.max_buffer, ggml_backend_buft_get_max_size(type));
 
   const auto size_of = [&](const ggml_tensor* shard) {
     return GGML_PAD(std::max<size_t>(1, ggml_backend_buft_get_alloc_size(type, shard)), alignment);
   };
-  // The largest, so that the limit need be raised only once.
+  // Report the largest shard, so that the user has to raise the limit only once.
   const auto largest = std::max_element(shards.begin(), shards.end(),
                                         [&](auto* one, auto* other) { return size_of(one) < size_of(other); });
   if (largest != shards.end() && size_of(*largest) > setup_.max_buffer)

@@ -7,14 +7,15 @@
 
 namespace shardscope::shard {
 
-/// Weights and caches. Each device packs just its own shards, in as many buffers as its allocation limit takes.
+/// Stores weights and caches. Each device packs only its own shards, in as many buffers as its allocation limit
+/// requires.
 class PlannedStorage : public Storage {
  public:
-  /// `offsets` are the roots' places among our addresses, of which there are `size`.
+  /// `offsets` are the roots' places in our buffer, which has `size` addresses.
   PlannedStorage(const Setup& setup, const std::vector<ggml_tensor*>& roots, const std::vector<size_t>& offsets,
                  size_t size);
 
-  /// How a root would be stored.
+  /// Returns how a root would be stored, without storing it.
   static Location predict_location(const Setup& setup, const ggml_tensor& root);
 
   MemoryKind kind() const override { return MemoryKind::planned; }

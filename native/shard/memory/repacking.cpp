@@ -6,7 +6,7 @@
 namespace shardscope::shard {
 namespace {
 
-/// ggml tells whether a type takes a matrix only by whether it supports a product with one in that type.
+/// ggml cannot be asked whether a buffer type takes a matrix, so ask whether it supports a product with one.
 bool takes(ggml_backend_dev_t device, ggml_backend_buffer_type_t type, ggml_tensor matrix) {
   constexpr size_t kTensors = 3;
   constexpr int64_t kTokens = 512;

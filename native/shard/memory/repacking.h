@@ -6,8 +6,8 @@
 
 namespace shardscope::shard {
 
-/// The CPU has buffer types that rearrange quantised rows for its kernels. A tensor in one of those can only be written
-/// whole, and never read back.
+/// Returns the CPU's buffer types that rearrange quantised rows for its kernels. A tensor in such a buffer must be
+/// written whole, and cannot be read back.
 std::vector<ggml_backend_buffer_type_t> repacking_types(ggml_backend_dev_t device);
 
 /// The buffer type in which a device multiplies by this matrix fastest.

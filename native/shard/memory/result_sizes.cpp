@@ -57,7 +57,8 @@ Location ResultSizes::locate(const ggml_tensor& root) const {
   return is_stand_in ? PlannedStorage::predict_location(setup_, root) : memory_.locate(root);
 }
 
-/// The allocator may put a result in the place of a source, which must then be large enough, and so on backwards.
+/// The allocator may run an operation in place, over its source. The source must then be as large as the result, and so
+/// must the source's own sources.
 void ResultSizes::widen_sources(const ggml_tensor& result) {
   const size_t bytes = bytes_per_device(setup_, result);
   for (std::vector<const ggml_tensor*> waiting{&result}; !waiting.empty();) {

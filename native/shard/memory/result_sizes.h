@@ -5,15 +5,15 @@
 #include "shard/devices/setup.h"
 #include "shard/split/graph.h"
 
-// Compute memory is laid out by ggml's allocator, which knows when each tensor dies. A result that will be split asks
-// it for no more than its largest shard. The whole may then seem to overlap its neighbours, but nothing is ever read or
-// written at our own addresses.
+// ggml's allocator lays out compute memory, since it knows when each tensor dies. A result that will be split asks it
+// only for the size of its largest shard. The whole tensor may then seem to overlap its neighbours. That is harmless,
+// since nothing reads or writes at our buffers' own addresses.
 
 namespace shardscope::shard {
 
 class Memory;
 
-/// What is set aside for a result that will be split. Any other tensor gets room for all of it.
+/// The memory for a result that will be split. Every other tensor gets its full size.
 struct ResultSize {
   Pattern pattern;
   size_t bytes;  ///< On each device.
@@ -22,15 +22,15 @@ struct ResultSize {
   static const ResultSize* of(const ggml_tensor& root) { return static_cast<const ResultSize*>(root.extra); }
 };
 
-/// The bytes that each device has for a tensor in compute memory, with any padding or scratch space that a member adds.
+/// Returns a tensor's size in each device's compute memory, including any padding or scratch space that a member adds.
 size_t bytes_per_device(const Setup& setup, const ggml_tensor& root);
 
-/// Owns the rooms of one scheduler's graphs.
+/// Owns the result sizes for one scheduler's graphs.
 class ResultSizes {
  public:
   ResultSizes(const Setup& setup, const Memory& memory) : setup_(setup), memory_(memory) {}
 
-  /// Derives the states of a graph that is about to be allocated. A step's graphs must come in order.
+  /// Sizes the split results of a graph that is about to be allocated. A step's graphs must come in order.
   void assign(const ggml_cgraph& graph);
 
  private:
@@ -39,8 +39,8 @@ class ResultSizes {
 
   const Setup& setup_;
   const Memory& memory_;
-  std::unordered_map<const ggml_tensor*, ResultSize>
-      sizes_;  ///< llama.cpp recycles the keys, which bounds their number.
+  /// llama.cpp recycles the keys, which bounds their number.
+  std::unordered_map<const ggml_tensor*, ResultSize> sizes_;
 };
 
 }  // namespace shardscope::shard

@@ -8,7 +8,7 @@
 
 namespace shardscope::shard {
 
-/// Memory for the converted copies of one operation's sources: a slot for each, reused by the next operation.
+/// Holds the converted copies of one operation's sources. Each copy has a slot, which the next operation reuses.
 class Scratch {
  public:
   using Slot = std::shared_ptr<ggml_backend_buffer>;

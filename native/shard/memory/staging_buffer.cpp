@@ -23,7 +23,7 @@ void StagingBuffer::put(std::vector<ggml_tensor> shards, const void* data, size_
 
   slots_.resize(std::max(slots_.size(), waiting_.size() + 1));
   auto& slot = slots_[waiting_.size()];
-  // With headroom, since a mask grows with the context and pinning memory is slow.
+  // Allocate with headroom, since a mask grows with the context and pinning memory is slow.
   if (!slot || ggml_backend_buffer_get_size(slot.get()) < size)
     slot.reset(ggml_backend_buft_alloc_buffer(host_memory_, size + size / 2), ggml_backend_buffer_free);
   if (!slot) {

@@ -21,15 +21,15 @@ struct Upload {
   }
 };
 
-/// ggml writes a step's inputs one by one, and a write to a GPU waits for it. So each is copied here once, and the
-/// devices fetch them all, side by side, as the step starts.
+/// Holds a step's inputs in host memory. ggml writes inputs one by one, and each write to a GPU blocks. So each input
+/// is copied here once, and all devices fetch them in parallel when the step starts.
 class StagingBuffer {
  public:
   explicit StagingBuffer(ggml_backend_buffer_type_t host_memory) : host_memory_(host_memory) {}
 
   void put(std::vector<ggml_tensor> shards, const void* data, size_t size);
 
-  /// The caller must have delivered them before the next `put`, which reuses their memory.
+  /// Takes the waiting uploads. Deliver them before the next `put`, which reuses their memory.
   std::vector<Upload> take();
 
   /// Writes what is waiting to the devices now.

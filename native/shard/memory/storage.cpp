@@ -32,7 +32,7 @@ void Storage::pass_on_usage(ggml_backend_buffer_usage usage) const {
 }
 
 void Storage::reserve_addresses(size_t size) {
-  // No process can map these, so a stray access faults at once.
+  // No process can map these addresses, so a stray access faults at once.
   static std::atomic<uintptr_t> next{uintptr_t{1} << 60};
   base_ = reinterpret_cast<char*>(next.fetch_add(GGML_PAD(size + 1, kAddressAlignment)));
 }

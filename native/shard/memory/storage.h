@@ -13,7 +13,7 @@
 
 namespace shardscope::shard {
 
-/// The concrete buffers behind one of our ggml buffers, whose own addresses are only names.
+/// The real devices' buffers behind one of our ggml buffers. Our buffer's addresses only identify tensors.
 class Storage {
  public:
   struct Buffer {
@@ -34,10 +34,10 @@ class Storage {
 
   virtual bool is_repacked(const ggml_tensor& /*root*/) const { return false; }
 
-  /// The shards of a root, if they last as long as the storage and need not be made for each program.
+  /// Returns a root's shards if the storage keeps them. Otherwise it returns null, and each program makes its own.
   virtual std::vector<ggml_tensor>* lasting_shards(const ggml_tensor& /*root*/) { return nullptr; }
 
-  /// Where inputs wait for the next step. Only compute memory has one.
+  /// Only compute memory has a staging buffer.
   virtual StagingBuffer* staging() { return nullptr; }
 
   /// Records the state that a root has been given. A planned root keeps its own.
@@ -57,14 +57,15 @@ class Storage {
 
   void clear(uint8_t value);
 
-  /// llama.cpp tells weights by their usage, but not adapters. Only caches are ever cleared.
+  /// This tells caches from adapters, which have no usage either. llama.cpp clears only caches.
   bool was_cleared() const { return was_cleared_; }
 
-  /// ggml sets the usage of our buffer without telling us, and CUDA and RPC depend on that of theirs.
+  /// Copies our buffer's usage to the concrete buffers, since some backends depend on it. ggml sets it without telling
+  /// us.
   void pass_on_usage(ggml_backend_buffer_usage usage) const;
 
  protected:
-  /// Claims `size` addresses that nothing else has had or will have, so that a stale one never matches.
+  /// Claims `size` addresses that are never reused, so that a stale address never matches.
   void reserve_addresses(size_t size);
 
   ggml_backend_buffer_t allocate(int device, ggml_backend_buffer_type_t type, size_t size);

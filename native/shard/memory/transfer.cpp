@@ -12,7 +12,8 @@
 namespace shardscope::shard {
 namespace {
 
-/// Room for a device's part of a range. A ggml buffer, since a weight's shard can be too large for `malloc`.
+/// Holds a device's packed part of a range. It uses a ggml buffer, since a weight's shard can be too large for
+/// `malloc`.
 class PackedPart {
  public:
   explicit PackedPart(size_t size) : buffer_(ggml_backend_buft_alloc_buffer(ggml_backend_cpu_buffer_type(), size)) {
@@ -36,7 +37,7 @@ class Access {
     if (StagingBuffer* staging = storage_.staging()) staging->deliver();
   }
 
-  /// Nothing of the old value survives such a write, so neither does its state.
+  /// A write of the whole root replaces its value, and so its state too.
   void mirror_if_whole() {
     if (size_ == ggml_nbytes(&root_)) storage_.set_state(root_, State{});
   }
@@ -64,7 +65,7 @@ class Access {
   size_t size_;
 };
 
-/// Leaves a whole input for the devices to fetch, if that is what the write is.
+/// Stages a write of a whole input, for the devices to fetch later. Returns false for any other write.
 bool stage_input(const ggml_tensor& tensor, const void* data, size_t size) {
   if (tensor.view_src || ResultSize::of(tensor) || size != ggml_nbytes(&tensor)) return false;
   Storage& storage = Storage::of(tensor);
@@ -79,7 +80,7 @@ bool stage_input(const ggml_tensor& tensor, const void* data, size_t size) {
   return true;
 }
 
-/// The sum is taken on the host, in the order of a reduction, and leaves the summands as they are.
+/// Sums on the host, in the same order as an all-reduce. The summands stay as they are.
 void read_summands(const Access& access, void* data, size_t size) {
   std::vector<float> sum(size / sizeof(float));
   std::vector<float> summand(sum.size());

@@ -9,7 +9,7 @@
 #include "ggml.h"
 #include "shard/split/pattern.h"
 
-// Moves bytes between the host's picture of a tensor and its shards.
+// Moves bytes between a whole tensor on the host and its shards.
 
 namespace shardscope::shard {
 
@@ -29,7 +29,7 @@ struct ByteRange {
   /// Copies the device's part of the range out of `whole`, leaving no gaps.
   void pack(int device, const char* whole, char* packed) const;
 
-  /// The reverse. With `only_if_first`, bytes that a lower device also holds are left to that device.
+  /// The reverse of `pack`. With `only_if_first`, it skips bytes that a lower-numbered device also holds.
   void unpack(int device, const char* packed, char* whole, bool only_if_first) const;
 };
 
@@ -47,10 +47,10 @@ struct Download {
 
 using Downloader = std::function<void(const std::vector<Download>&)>;
 
-/// By one blocking copy after another, which needs no backend.
+/// Uses one blocking copy after another, so it needs no backend.
 void download_sequentially(const std::vector<Download>& pieces);
 
-/// These take one of our tensors, or any view of one, as ggml's functions of the same purpose do.
+/// These work like ggml's functions of the same purpose, on one of our tensors or any view of one.
 void write_tensor(const ggml_tensor& tensor, const void* data, size_t offset, size_t size);
 void read_tensor(const ggml_tensor& tensor, void* data, size_t offset, size_t size,
                  const Downloader& download = download_sequentially);

@@ -12,8 +12,8 @@ namespace shardscope::shard {
 using Atom = DeviceMask;
 constexpr Atom kMirrored = kAllDevices;
 
-/// The planner's unknowns. An atom stands for the device that will hold some elements. Atoms that must agree are
-/// joined, and one that is joined with `kMirrored` is mirrored.
+/// A union-find structure over atoms. Atoms that must be on the same device are joined. An atom that is joined with
+/// `kMirrored` is on every device.
 class Atoms {
  public:
   /// A pattern of `count` new atoms, each `length` elements long.
@@ -53,7 +53,7 @@ class Atoms {
     for (const Pattern::Run& run : pattern.runs()) join(run.mask, kMirrored);
   }
 
-  /// The same for all atoms that were created together.
+  /// Identifies the `create` call that made an atom.
   Atom origin(Atom atom) const { return origins_[atom]; }
 
   /// How many elements the atoms of one origin were created for.

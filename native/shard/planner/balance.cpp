@@ -9,14 +9,14 @@
 namespace shardscope::shard {
 namespace {
 
-/// The smallest thing that can be given to a device without regard to its neighbours: an atom, or a group's atoms.
+/// The smallest thing that can go to a device independently: one atom, or all atoms of a group.
 struct Unit {
   std::vector<Atom> members;
   std::vector<Atom> shared;
   int64_t bytes = 0;
 };
 
-/// Units that can stand in for each other, such as one layer's heads, in their tensors' order.
+/// Interchangeable units, such as one layer's heads, in their tensors' order.
 using UnitSet = std::vector<Unit>;
 
 std::map<Atom, int64_t> weigh_atoms(Labels& labels) {
@@ -45,7 +45,7 @@ void align_groups(Labels& labels) {
   }
 }
 
-/// With fewer, the device that gets one more would lose more time than the kernels gain.
+/// With fewer tiles, one extra tile costs a device more time than aligned kernels gain.
 constexpr int64_t kLeastTilesPerDevice = 8;
 
 /// Merges neighbouring units into tiles, if together they are a matrix's `rows` and there are enough of them.
@@ -65,7 +65,7 @@ UnitSet in_tiles(UnitSet set, int64_t rows, int64_t tile_rows, int64_t devices) 
   return tiles;
 }
 
-/// In the order in which the graph meets them.
+/// Returns the sets in the order in which the graph uses them.
 std::vector<UnitSet> collect_sets(Labels& labels, int64_t tile_rows, int64_t devices) {
   Atoms grouped = labels.atoms;
   std::unordered_map<Atom, bool> is_shared;
@@ -117,7 +117,7 @@ class Balancer {
   void assign(const UnitSet& set) {
     std::vector<double>& owed = owed_.try_emplace(set.size(), shares_.size()).first->second;
     const bool has_spare_devices = set.size() < active_.size();
-    // Where a quantisation block ties two groups together, a cut would leave a device unequal parts of both.
+    // If a quantisation block ties two groups together, dividing the unit would give a device unequal parts of both.
     const bool can_divide_units = set.front().members.size() > 1 && set.front().shared.size() <= 1;
     // Giving a lone atom to one device would only add traffic.
     if (set.size() == 1 && !can_divide_units && active_.size() > 1) return;
@@ -141,7 +141,8 @@ class Balancer {
   }
 
  private:
-  /// A device for each of `count` items, in runs. Each gets its share rounded down, and those owed most get one more.
+  /// Assigns `count` items to devices in contiguous runs. Each device gets its share rounded down, and those that are
+  /// owed the most bytes get one more.
   std::vector<int> deal(size_t count, double bytes, const std::vector<int>& devices, std::vector<double>& owed) const {
     double total_share = 0;
     for (const int device : devices) total_share += shares_[device];
@@ -158,7 +159,7 @@ class Balancer {
     return dealt;
   }
 
-  /// Each device joins one team. Those that are owed most end up in the smallest teams.
+  /// Divides the devices into `count` subsets. The devices that are owed the most end up in the smallest subsets.
   std::vector<std::vector<int>> partition_devices(size_t count, const std::vector<double>& owed) const {
     const std::vector<int> devices = by_debt(active_, owed);
     std::vector<std::vector<int>> subsets(count);
@@ -183,7 +184,7 @@ class Balancer {
 
   std::vector<double> shares_;
   std::vector<int> active_;
-  std::map<size_t, std::vector<double>> owed_;  ///< Bytes per device, by the size of the batches.
+  std::map<size_t, std::vector<double>> owed_;  ///< The bytes owed to each device, by the size of the set.
   std::unordered_map<Atom, DeviceMask> masks_;
 };
 

@@ -56,19 +56,20 @@ class Labeller {
 
     split = atoms_.find(split);
     if (factor->is_summed()) {
-      // What several devices hold would be summed several times.
+      // An element that several devices hold would enter the sum several times.
       if (contains_mirrored(split)) atoms_.mirror(split);
     } else if (node.root == index) {
       results_[index] = aligned(factor->expand_result(node.tensor, split), ggml_blck_size(node.tensor.type));
     }
   }
 
-  /// The atoms over a node's own flat index. A view joins all that vary across its outermost split axis.
+  /// Returns the atoms over a node's own flat index. A view joins atoms that differ within a cell of its outermost
+  /// split axis.
   Pattern labels_of(int index) {
     const Node& node = graph_[index];
     Labelled* planned = planned_[node.root];
     if (ggml_is_empty(&node.tensor) || (planned && !planned->atoms)) return {};
-    // Kept as found, so that the next reader need not build it again.
+    // Store the resolved pattern, so that the next reader need not build it again.
     Pattern& kept = planned ? *planned->atoms : results_[node.root];
     Pattern root = kept = atoms_.find(kept);
     if (node.root == index || root.is_whole()) return root;
@@ -90,7 +91,7 @@ class Labeller {
     return matrix && !matrix->is_written;
   }
 
-  /// Work in place takes its destination's split, which is only ours to choose for a weight or a cache.
+  /// An in-place operation takes its destination's split. We can choose that split only for a weight or a cache.
   bool destination_can_follow(int index) {
     return graph_[index].root == index || unlabelled(index) || !labels_of(index).is_whole();
   }
@@ -123,7 +124,7 @@ class Labeller {
     return best;
   }
 
-  /// The split of the factor that the sources have between them. A mirrored source can be sliced to suit any.
+  /// Returns the split of the factor that the sources agree on. A mirrored source can be sliced to suit any split.
   Pattern agree(int index, const Factor& factor, const Sources& sources) {
     Pattern own;
     Pattern shared;
@@ -138,7 +139,7 @@ class Labeller {
     return atoms_.find(zip(atoms_.find(own), shared, [](Atom a, Atom b) { return a == kMirrored ? b : a; }));
   }
 
-  /// Holds a source to the factor's split: labels it if it is new, and notes what its broadcast demands.
+  /// Makes a source follow the factor's split. It labels a new source, and records what a broadcast requires.
   void impose(const Factor& factor, int slot, int source, const Pattern& split) {
     const Binding& binding = factor.sources[slot];
     Labelled* fresh = unlabelled(source);
@@ -147,7 +148,8 @@ class Labeller {
 
     const int64_t group_size = binding.is_grouped ? factor.extent / binding.extent : 1;
     const int64_t length = std::gcd(split.grain() / std::gcd(split.grain(), group_size), binding.extent);
-    // New atoms repeat as the split does. Else a view of several copies of a state would join all of each one's.
+    // New atoms repeat as the split does. Otherwise a view of several copies of a state would join all atoms of each
+    // copy.
     const int64_t period =
         !binding.is_grouped && binding.extent % split.period() == 0 ? split.period() : binding.extent;
     if (fresh) fresh->atoms = create_for(graph_[source], binding.unit * length, binding.unit * period);
@@ -173,7 +175,7 @@ class Labeller {
     }
   }
 
-  /// New atoms for a node's root, so that the node gets one per `length` of its elements over `period` of them.
+  /// Creates atoms for a node's root. The node gets one atom per `length` elements, repeating every `period` elements.
   Pattern create_for(const Node& node, int64_t length, int64_t period) {
     const ggml_tensor& root = graph_[node.root].tensor;
     const auto geometry = node.tensor.view_src ? Geometry::of_view(node.tensor) : Geometry::dense(root);

@@ -12,11 +12,11 @@
 namespace shardscope::shard {
 namespace {
 
-/// The part of the weights that may stay mirrored before memory is worth further reductions.
+/// This fraction of the weights may stay mirrored. Beyond it, saving memory is worth more all-reduces.
 constexpr double kMirroredAllowance = 0.1;
 
-/// Some matrices have an output that is needed whole: single heads, ALiBi, a norm across all heads. The largest are
-/// split along their input instead, which costs a reduction each and leaves the nodes around them as they are.
+/// Splits the largest mirrored matrices along their input. Their output is needed whole, as with a single head, ALiBi,
+/// or a norm across all heads. Each split costs an all-reduce, and leaves the nodes around it unchanged.
 void split_leftovers(Labels& labels) {
   double total = 0;
   double mirrored = 0;
@@ -51,7 +51,7 @@ std::vector<Decision> derive_under(const Plan& plan, Graph& graph, const Capabil
   return derive(graph, devices);
 }
 
-/// Mirrors what the plan would gather at every step. Returns whether there was any.
+/// Mirrors each weight or cache that the plan would gather at every step. Returns whether there was any.
 bool mirror_gathered(Graph& graph, Plan& plan, const Capabilities& devices) {
   const std::vector<Decision> decisions = derive_under(plan, graph, devices);
   bool has_changed = false;
@@ -67,8 +67,8 @@ bool mirror_gathered(Graph& graph, Plan& plan, const Capabilities& devices) {
   return has_changed;
 }
 
-/// The products that repacking kernels offer: a plain matrix or a stack of experts, on floats, as the plan splits it.
-/// Those for a plain matrix ignore the strides of its input.
+/// Whether the kernels for repacked matrices can run this product. They take a plain matrix or a stack of experts, with
+/// F32 input, split as in the plan. The kernels for a plain matrix ignore the input's strides.
 bool suits_repacking(const ggml_tensor& product, const State& have, const State& need) {
   const ggml_tensor* input = product.src[1];
   const int dimensions = ggml_n_dims(product.src[0]);

@@ -8,7 +8,10 @@
 
 namespace shardscope::shard {
 
-/// Plans from the graphs of a dry run, one per kind of step. There is a share per device, in any unit.
+/// Decides how each weight and cache is split. `graphs` come from a dry run, one for each kind of step. `shares` has a
+/// number for each device, in any unit.
+///
+/// `label` finds which elements must be on the same device, and `balance` assigns them to devices.
 Plan make_plan(std::vector<Graph> graphs, const Capabilities& devices, const std::vector<double>& shares);
 
 }  // namespace shardscope::shard

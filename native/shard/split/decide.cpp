@@ -59,7 +59,8 @@ class Chooser {
   }
 
  private:
-  /// Bytes, worst first: of weights and caches gathered or unreadable, of other costly moves, of cheap local slices.
+  /// Three byte counts, compared in order: weights and caches that are gathered or unreadable, other costly moves, and
+  /// cheap local slices.
   using Cost = std::tuple<size_t, size_t, size_t>;
 
   /// A gather crosses between devices and makes them wait for each other; a slice does neither.
@@ -83,7 +84,7 @@ class Chooser {
     for_each_source(graph_, index_, [&](int slot, int source) {
       if (decision_of_(source).settled().is_partial()) {
         partial_sources |= 1U << slot;
-        // Waiting is pointless if there is more to reduce afterwards.
+        // Delaying the all-reduce is pointless if it then has more values to sum.
         suits &= ggml_nelements(&node_.tensor) <= ggml_nelements(&graph_[source].tensor);
       } else {
         suits &= !must_gather(decision_of_(source), State{});
@@ -208,7 +209,7 @@ Part::Part(const Graph& graph, int index, const Decision& decision, const Decisi
                                    ? view_layout(part, decision_of(graph[node].root).state.pattern, device)
                                    : dense_layout(part, pattern, device);
     layout.apply_to(part);
-    // A device must say the same of it before and after the graph is allocated.
+    // A device must give the same answer before and after the graph is allocated.
     part.buffer = nullptr;
     part.data = part.extra = nullptr;
     return part;

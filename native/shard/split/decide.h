@@ -11,39 +11,39 @@ namespace shardscope::shard {
 
 /// How one node is computed.
 struct Decision {
-  State state;            ///< As computed.
-  const char* rule = "";  ///< What gave that state.
+  State state;            ///< The state as computed, before any all-reduce.
+  const char* rule = "";  ///< The name of the rule that gave the state.
 
-  /// Its users get the summands. Any other partial node is reduced at once.
+  /// The node's users get the summands. Any other partial node is reduced at once.
   bool stays_partial = false;
 
-  /// A view that no device can describe within its shard. Its root is gathered wherever it is used.
+  /// The node is a view that does not map to a view of each shard. Each use gathers its root.
   bool is_detached = false;
 
-  /// An operation in place that its destination's split does not suit: gather, compute, and write back.
+  /// The node works in place, but its destination's split does not suit it. It gathers, computes, and writes back.
   bool writes_back = false;
 
   bool rebases_indices = false;  ///< See `Factor`.
 
-  /// The state that each source must be brought to. Only for a node that runs.
+  /// The state that each source must be in. Only a node that runs has these.
   std::vector<State> needs;
 
-  int representative = kNoNode;  ///< The first node that was decided alike. See `DecisionCache`.
+  int representative = kNoNode;  ///< The first equivalent node. See `DecisionCache`.
 
-  /// The state that the node's users find.
+  /// The state that the node's users see.
   State settled() const { return stays_partial ? state : state.reduced(); }
 };
 
 using DecisionOf = std::function<const Decision&(int index)>;
 
-/// A node's decision, as a pure function of the graph and of the decisions of its sources and its root.
-/// Whatever it reads of them, `DecisionCache` must compare.
+/// Decides one node. This is a pure function of the graph, and of the decisions of the node's sources and root.
+/// `DecisionCache` must compare every fact that it reads.
 Decision decide(const Graph& graph, int index, const DecisionOf& decision_of, const Capabilities& devices);
 
-/// A reduction happens in place, so it can wait only if all users will agree on whether it has happened.
+/// Whether a node's all-reduce can be delayed. It works in place, so all users must agree on whether it has happened.
 bool may_stay_partial(const Graph& graph, int root);
 
-/// Whether bringing a source to `need` takes data from other devices, beyond a reduction.
+/// Whether converting a source to `need` takes an all-gather.
 bool must_gather(const Decision& source, const State& need);
 
 /// An operation as one device would get it: its shapes and strides, but no memory.

@@ -9,19 +9,19 @@
 
 namespace shardscope::shard {
 
-/// A model repeats one layer many times, so most nodes have an earlier twin: the same operation, on sources of the same
-/// layout in the same states. Twins get the same decision, and shards of the same layout.
+/// Lets equivalent nodes share one decision. A model repeats one layer many times, so most nodes are equivalent to an
+/// earlier one: the same operation, on sources with the same layouts and states. Their shards have the same layout too.
 class DecisionCache {
  public:
   explicit DecisionCache(const Graph& graph) : graph_(graph) { outlines_.reserve(graph.size()); }
 
-  /// The first node that `decide` cannot tell from this one, which may be itself. Nodes must come in order, each
-  /// followed by `note`.
+  /// Returns the first node that is equivalent to this one, which may be itself. Call it for each node in order, and
+  /// call `note` after each.
   int find(int index);
   void note(int index, const Decision& decision);
 
  private:
-  /// Facts as a row of numbers, with one pattern among them.
+  /// A node's facts, as numbers and one pattern.
   struct Key {
     std::vector<int64_t> numbers;
     Pattern pattern;
@@ -33,15 +33,14 @@ class DecisionCache {
     size_t operator()(const Key& key) const;
   };
 
-  /// Starts `key_` with what matters of a node both to itself and to its users.
+  /// Starts `key_` with the facts that matter both to the node and to its users.
   void describe(int index);
 
   const Graph& graph_;
   Key key_;
   std::unordered_map<Key, int, Hash> firsts_;
 
-  /// An outline stands for all that a user can learn of a node. It leaves out how the value came about, which is why
-  /// one layer can be like the next.
+  /// An outline is all that a node's users can see of it. It omits how the value was computed, so layers can match.
   std::unordered_map<Key, int, Hash> outline_numbers_;
   std::vector<int> outlines_;
 };

@@ -7,7 +7,7 @@
 
 namespace shardscope::shard {
 
-/// Every node's decision. Sources come first in a graph, so this is one loop, whatever the graph's depth.
+/// Decides every node. Sources come first in a graph, so this is one loop, whatever the graph's depth.
 template <typename Decide = decltype(decide)>
 std::vector<Decision> derive(const Graph& graph, const Capabilities& devices, const Decide& decide_node = decide) {
   std::vector<Decision> decisions;

@@ -22,14 +22,15 @@ struct Binding {
   bool is_bound() const { return unit != 0; }
 };
 
-/// An index that an operation can be divided along, each device running the same kernel on its share.
+/// An index along which an operation can be divided. Each device runs the same kernel on its share.
 struct Factor {
   const char* rule;
   int64_t extent;
   std::array<Binding, GGML_MAX_SRC> sources{};
   Binding result{};  ///< Not bound if the factor is summed over, which makes the result partial.
 
-  /// Recurrent operations return their new state behind their output, from this element on and with its own unit.
+  /// A recurrent operation packs its new state after its output. The state starts at this element, and has its own
+  /// unit.
   int64_t state_offset = 0;
   int64_t state_unit = 0;
 
@@ -38,18 +39,18 @@ struct Factor {
 
   bool is_summed() const { return !result.is_bound(); }
 
-  /// The split of the factor that a tensor's pattern amounts to, if it amounts to one.
+  /// Converts a tensor's pattern to a split of the factor. Returns nothing if the pattern does not follow the factor.
   std::optional<Pattern> project(const Binding& binding, const Pattern& pattern, const Merge& merge) const;
 
-  /// The pattern that a tensor needs for this split of the factor, if the kernel would then pair the right indices.
+  /// Converts a split of the factor to a tensor's pattern. Returns nothing if the kernel would pair the wrong indices.
   std::optional<Pattern> expand(const Binding& binding, const Pattern& split, int devices) const;
 
   Pattern expand_result(const ggml_tensor& tensor, const Pattern& split) const;
 };
 
-/// Reads the factors from a signature such as `kmAB,knab->mnab`: the dimensions of each source and of the result,
-/// innermost first. A letter is a factor, in upper case where it is broadcast in groups. A dimension with a dot, or
-/// left out at the end, is needed whole. A letter that the result lacks is summed over.
+/// Reads the factors from a signature such as `kmAB,knab->mnab`. It lists the dimensions of each source and of the
+/// result, innermost first. Each letter is a factor. Upper case means that it is broadcast in groups. A dimension is
+/// needed whole if it has a dot, or is left out at the end. A letter that the result lacks is summed over.
 std::vector<Factor> parse_factors(const ggml_tensor& node, const char* rule, std::string_view signature);
 
 }  // namespace shardscope::shard

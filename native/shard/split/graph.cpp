@@ -18,7 +18,7 @@ bool computes(const ggml_tensor& tensor) {
   return !writes_nothing;
 }
 
-/// The uses in the whole step, of which `graph` may be a part; -1 if unknown.
+/// Counts the uses in the whole step, of which `graph` may be a part. Returns -1 if that is unknown.
 int count_all_uses(const ggml_cgraph& graph, const ggml_tensor* tensor) {
   if (!graph.use_counts || graph.visited_hash_set.size == 0) return -1;
   const size_t slot = ggml_hash_find(&graph.visited_hash_set, tensor);
@@ -89,7 +89,7 @@ std::string Graph::fingerprint() const {
   bytes.reserve(nodes_.size() * sizeof(ggml_tensor));
   for (const Node& node : nodes_) {
     const ggml_tensor& tensor = node.tensor;
-    // Addresses stand for the buffers too: no two of our buffers ever share one.
+    // An address also identifies its buffer, since our buffers never share addresses.
     const void* address = node.location.kind == MemoryKind::host ? nullptr : tensor.data;
     append(bytes, tensor.op, tensor.type, tensor.ne, tensor.nb, tensor.op_params, tensor.flags, tensor.view_offs,
            address, node.sources, node.root, node.is_given, node.escapes);

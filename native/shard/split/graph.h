@@ -12,21 +12,23 @@ namespace shardscope::shard {
 
 constexpr int kNoNode = -1;
 
-/// Where a root tensor lives.
+/// The kind of memory that a root tensor is in.
 enum class MemoryKind {
   compute,  ///< For one step.
   planned,  ///< A weight or a cache.
   host,
 };
 
+/// Where a root tensor is, and how it is stored there.
 struct Location {
   MemoryKind kind = MemoryKind::compute;
-  Pattern pattern;           ///< Of the value that is there before the graph runs.
+  Pattern pattern;           ///< The pattern of the value that is there before the graph runs.
   bool is_repacked = false;  ///< Only a product can read it.
 };
 
+/// One tensor of a `Graph`. Other nodes are named by their index.
 struct Node {
-  ggml_tensor tensor;         ///< A copy, whose sources and root are the other nodes' copies.
+  ggml_tensor tensor;         ///< A copy. Its sources and root point at the other nodes' copies.
   const ggml_tensor* origin;  ///< llama.cpp's own, which is valid only while it schedules this step.
   std::array<int, GGML_MAX_SRC> sources;
   int root;                ///< The node that owns the memory: itself, unless it is a view or works in place.
@@ -34,7 +36,7 @@ struct Node {
   bool is_given = false;   ///< It comes from outside: a weight, an input, or an earlier graph's result.
   bool runs = false;       ///< It is an operation that computes something in this step.
   bool escapes = false;    ///< For a root: it may be read after this graph.
-  std::vector<int> users;  ///< Once per use, without the nodes that are not part of this step.
+  std::vector<int> users;  ///< One entry per use. Nodes that are not part of this step are left out.
 };
 
 /// A private copy of a ggml graph, with sources before their users. llama.cpp recycles its tensor structs, so
@@ -55,7 +57,7 @@ class Graph {
   /// Asks again where every root lives.
   void relocate(const Locate& locate);
 
-  /// Equal for two graphs exactly if one program serves both.
+  /// Two graphs have the same fingerprint exactly if one program serves both.
   std::string fingerprint() const;
 
  private:

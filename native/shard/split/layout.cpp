@@ -21,7 +21,8 @@ ShardLayout layout_of(ggml_type type, const Geometry& geometry) {
   return layout;
 }
 
-/// The device's part of a view, within its shard of the root. Nothing if that part is not evenly spaced there.
+/// Returns the device's part of a view, within its shard of the root. Returns nothing if that part is not evenly
+/// spaced.
 std::optional<Geometry> local_geometry(const Geometry& view, const Pattern& root, const AxisSplit& split, int device) {
   const auto local = [&](int64_t index) { return root.held_before(device, index); };
   const int axis = split.axis.value_or(0);
@@ -42,7 +43,7 @@ std::optional<Geometry> local_geometry(const Geometry& view, const Pattern& root
   if (held == 0) return Geometry{result.extents, dense_strides(result.extents), 0};
   if (split.axis && !is_even) return std::nullopt;
 
-  // Outside the axis the pattern repeats, so a step there passes a fixed number of held elements.
+  // The pattern repeats outside the axis, so each stride there passes a fixed number of held elements.
   for (int dim = 0; dim < GGML_MAX_DIMS; ++dim) {
     const bool is_outside = !split.axis || view.strides[dim] > step;
     if (is_outside) result.strides[dim] = local(view.offset + view.strides[dim]) - local(view.offset);
@@ -108,7 +109,7 @@ ShardLayout dense_layout(const ggml_tensor& tensor, const Pattern& pattern, int 
     int64_t& extent = extents[split->axis.value_or(0)];
     extent = split->along.held_before(device, extent);
   } else {
-    // A transposed cache, or a result with a state packed behind it. Kernels take the heads' width from its rows.
+    // This is a transposed cache, or a result with a packed state. Kernels take the heads' width from its rows.
     const int64_t held = pattern.held_before(device, ggml_nelements(&tensor));
     const int64_t rows = ggml_nrows(&tensor);
     extents[0] = held / rows;
@@ -137,7 +138,7 @@ ShardLayout view_layout(const ggml_tensor& view, const Pattern& root, int device
   if (ggml_is_empty(&view)) return dense_layout(view, Pattern(), device);
   const Geometry geometry = Geometry::of_view(view).value();
   Geometry local = local_geometry(geometry, root, find_axis(root, geometry).value(), device).value();
-  // Kernels also read the strides of dimensions that have one element, and expect dense ones of a dense tensor.
+  // Kernels also read the strides of dimensions of size 1, and expect a dense tensor to have dense strides there.
   if (geometry.strides == dense_strides(geometry.extents)) local.strides = dense_strides(local.extents);
   return layout_of(view.type, local);
 }

@@ -27,7 +27,7 @@ std::vector<Run> merged(const std::vector<Run>& runs) {
 
 /// How many times two or more merged runs repeat within themselves.
 size_t count_repeats(const std::vector<Run>& runs) {
-  // Read as a ring, the last run continues into the first if they have the same owner.
+  // Read as a ring, the last run continues into the first if they have the same mask.
   const bool wraps = runs.front().mask == runs.back().mask;
   const size_t size = runs.size() - (wraps ? 1 : 0);
   const auto length = [&](size_t index) { return runs[index].length + (wraps && index == 0 ? runs.back().length : 0); };
@@ -66,7 +66,7 @@ class Cursor {
 }  // namespace
 
 Pattern::Pattern() {
-  // Never freed and not counted, since most patterns are this one.
+  // Most patterns are this one, so it is shared without a reference count, and never freed.
   static const auto* const whole = new std::vector<End>{{1, kAllDevices}};
   ends_ = {std::shared_ptr<void>(), whole};
 }
@@ -167,7 +167,7 @@ std::optional<Pattern> Pattern::sample(const Cells& cells, const Merge& merge) c
     return scaled(1, cells.span);
   }
 
-  // The cells come back into phase with the pattern after this many, and need not be looked at again.
+  // After this many cells the result repeats.
   const int64_t cycle = period() / std::gcd(period(), cells.stride);
   const int64_t count = cells.count % cycle == 0 ? cycle : cells.count;
   std::vector<Run> result;

@@ -9,7 +9,7 @@
 
 namespace shardscope::shard {
 
-/// Who holds an element: a bit per device. The planner stores its unknowns here instead.
+/// The devices that hold an element, with a bit for each. The planner stores its atoms here instead.
 using DeviceMask = uint32_t;
 
 constexpr DeviceMask kAllDevices = ~DeviceMask{0};
@@ -22,19 +22,19 @@ constexpr bool holds(DeviceMask mask, int device) {
   return (mask & only(device)) != 0;
 }
 
-/// One spelling for "all devices", so that equal patterns compare equal.
+/// Gives "all devices" a single value, so that equal patterns compare equal.
 constexpr DeviceMask normalized(DeviceMask mask, int devices) {
   return mask == only(devices) - 1 ? kAllDevices : mask;
 }
 
-/// The owner of a cell that covers elements of both owners, if there can be one.
+/// Combines two masks that fall in one cell. Returns nothing if they cannot be combined.
 using Merge = std::function<std::optional<DeviceMask>(DeviceMask, DeviceMask)>;
 
 inline std::optional<DeviceMask> merge_equal(DeviceMask a, DeviceMask b) {
   return a == b ? std::optional(a) : std::nullopt;
 }
 
-/// Evenly spaced stretches of an index: `count` cells of `span` elements, `stride` apart, from `offset`.
+/// Evenly spaced ranges of an index: `count` cells of `span` elements, `stride` apart, from `offset`.
 struct Cells {
   int64_t offset;
   int64_t stride;
@@ -42,8 +42,8 @@ struct Cells {
   int64_t count;
 };
 
-/// An owner for every index, as runs that repeat without end. A device stores the elements that it holds in order,
-/// with no gaps. This one form covers a split along any axis, segments, empty parts and parts held twice.
+/// Says which devices hold each index, as runs that repeat without end. A device stores its elements in order, without
+/// gaps. This one form covers a split along any axis, and shards that are interleaved, empty or overlapping.
 ///
 /// Patterns are immutable, cheap to copy, and kept in their shortest form.
 class Pattern {
@@ -53,7 +53,7 @@ class Pattern {
     DeviceMask mask;
   };
 
-  /// Everyone holds everything.
+  /// Every device holds everything.
   Pattern();
   explicit Pattern(const std::vector<Run>& runs);
 
@@ -61,7 +61,7 @@ class Pattern {
   bool is_whole() const { return is_uniform() && ends_->front().mask == kAllDevices; }
   int64_t period() const { return ends_->back().end; }
 
-  /// The greatest length that divides every run; 0 for a uniform pattern, which any length suits.
+  /// The greatest length that divides every run. It is 0 for a uniform pattern, which any length suits.
   int64_t grain() const;
 
   /// The runs of one period.
@@ -81,18 +81,18 @@ class Pattern {
     }
   }
 
-  /// How many of the elements before `index` the device holds, which is also where it stores that element.
+  /// Counts the elements before `index` that the device holds. That is also the element's index in the device's shard.
   int64_t held_before(int device, int64_t index) const;
 
   /// Whether [begin, end) looks the same when moved by `shift`.
   bool repeats(int64_t begin, int64_t end, int64_t shift) const;
 
-  /// Every run's length times `numerator / denominator`. The denominator must divide the grain.
+  /// Multiplies every run's length by `numerator / denominator`. The denominator must divide the grain.
   Pattern scaled(int64_t numerator, int64_t denominator = 1) const;
 
   Pattern relabelled(const std::function<DeviceMask(DeviceMask)>& relabel) const;
 
-  /// The pattern of the cells' owners, or nothing if `merge` finds a cell without one.
+  /// Returns a pattern with one index per cell. Returns nothing if `merge` cannot combine the masks in some cell.
   std::optional<Pattern> sample(const Cells& cells, const Merge& merge) const;
 
   friend bool operator==(const Pattern& a, const Pattern& b);
@@ -107,7 +107,7 @@ class Pattern {
   std::shared_ptr<const std::vector<End>> ends_;
 };
 
-/// The pattern whose owner at each index is `combine` of the two patterns' owners there.
+/// Combines two patterns' masks, index by index.
 Pattern zip(const Pattern& a, const Pattern& b, const std::function<DeviceMask(DeviceMask, DeviceMask)>& combine);
 
 /// Whether every device already holds, under `have`, all that it needs under `need`.

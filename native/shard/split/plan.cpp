@@ -41,7 +41,7 @@ Pattern Plan::pattern_of(const ggml_tensor& tensor) const {
   const std::string key = key_of(tensor);
   auto entry = patterns_.find(key);
   if (entry == patterns_.end()) {
-    // A split within each row holds for any number of rows, so for a cache of any context length.
+    // A split within each row holds for any number of rows, so it serves a cache of any context length.
     const std::string row = key.substr(0, key.find('x', key.rfind(' '))) + "x";
     entry = patterns_.lower_bound(row);
     const bool has_same_row = entry != patterns_.end() && entry->first.compare(0, row.size(), row) == 0;
@@ -54,7 +54,7 @@ Pattern Plan::pattern_of(const ggml_tensor& tensor) const {
 }
 
 void Plan::set(const std::string& key, const Pattern& pattern) {
-  // Equal patterns share their runs, which makes comparing them in every step's walk a matter of one address.
+  // Equal patterns share their runs, so that `derive` can compare them by address.
   const auto known = std::find(distinct_.begin(), distinct_.end(), pattern);
   patterns_[key] = known != distinct_.end() ? *known : distinct_.emplace_back(pattern);
 }

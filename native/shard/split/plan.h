@@ -10,21 +10,22 @@
 
 namespace shardscope::shard {
 
-/// The layout of each weight and cache. What it does not know is mirrored, and any plan gives correct results:
-/// a poor one only costs collectives.
+/// Says how each weight and cache is split. A tensor that it does not list is mirrored. Any plan gives correct results,
+/// and a poor one only costs collectives.
 class Plan {
  public:
-  /// Names alone collide: a tied output head has the embedding's, and a model may have several caches.
+  /// The key has the name, type and shape. Names alone collide: a tied output head has the embedding's name, and a
+  /// model may have several caches.
   static std::string key_of(const ggml_tensor& tensor);
 
   Pattern pattern_of(const ggml_tensor& tensor) const;
   void set(const std::string& key, const Pattern& pattern);
 
-  /// A matrix is only ever multiplied by, whole shard by whole shard, so a device may store it in any form.
+  /// Whether the tensor is used only as a product's matrix, in whole shards. A device may then repack it.
   bool is_matrix(const ggml_tensor& tensor) const { return matrices_.count(key_of(tensor)) != 0; }
   void mark_as_matrix(const std::string& key) { matrices_.insert(key); }
 
-  /// A header, and then a line per tensor: its key, a tab, runs such as `4096:0 4096:1,2`, and `matrix` for one.
+  /// Prints a header, and then a line per tensor: its key, a tab, runs such as `4096:0 4096:1,2`, and perhaps `matrix`.
   std::string to_text(int devices) const;
 
   /// Throws `Error` unless the text is a plan for this many devices.

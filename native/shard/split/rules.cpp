@@ -41,7 +41,7 @@ Factors expert_product(const ggml_tensor& node) {
 Factors gate(const ggml_tensor& node) {
   Factors factors = parse_factors(node, "gate", "abcd,abcd->abcd");
   if (!node.src[1] && !factors.empty()) {
-    // The one source has both halves in each row, and they must be split alike.
+    // A single source has both halves in each row, and they must be split alike.
     factors.front().extent = factors.front().sources[0].extent = node.ne[0];
   }
   return factors;
@@ -70,7 +70,8 @@ Factors write_rows(const ggml_tensor& node) {
   return {factor};
 }
 
-/// By head. The flat result is the output, shaped like `output`, and then states shaped like `state`.
+/// Divides a recurrence by head. Its flat result is the output, shaped like `output`, and then states shaped like
+/// `state`.
 Factors recurrence(const ggml_tensor& node, const char* signature, const ggml_tensor& output,
                    const ggml_tensor& state) {
   Factors factors = parse_factors(node, "recurrence by head", signature);
@@ -150,7 +151,7 @@ Factors factors_of(const ggml_tensor& node) {
   const auto is_empty = [](const ggml_tensor* source) { return source && ggml_is_empty(source); };
   if (std::any_of(std::begin(node.src), std::end(node.src), is_empty)) return {};
   Factors factors = all_factors_of(node);
-  // A factor of one index only moves the whole operation to some of the devices.
+  // A factor of extent 1 comes last, since it only moves the whole operation to some of the devices.
   std::stable_partition(factors.begin(), factors.end(), [](const Factor& factor) { return factor.extent > 1; });
   return factors;
 }
@@ -175,7 +176,7 @@ bool is_linear(const ggml_tensor& node, unsigned partial_sources) {
       // A mirrored term, such as a bias, would join the sum once per device.
       return partial_sources == (kFirst | kSecond);
     case GGML_OP_ADD_ID:
-      // Worth the exception, since the experts are added up next, which leaves a fraction of the values to sum.
+      // This bias is worth an exception. The experts are added up next, which leaves far fewer values to all-reduce.
       return partial_sources == kFirst && ggml_is_contiguous(node.src[0]);
     case GGML_OP_MUL:
       return partial_sources == kFirst || partial_sources == kSecond;

@@ -5,14 +5,18 @@
 #include "shard/split/capabilities.h"
 #include "shard/split/factor.h"
 
-// All that the backend knows about single operations. The planner and the walk both read it.
+// The split rules: all that the backend knows about single operations. The planner and `decide` both use them.
+//
+// To add a rule, add a case to `all_factors_of` in rules.cpp, with a signature as in factor.h. Add a case to
+// `is_linear` too if summands can pass through the operation. Then add the operation to
+// test/native/shard/split/operations.cpp, where one property test checks every rule.
 
 namespace shardscope::shard {
 
-/// The ways to divide an operation, best first. With none, it runs mirrored.
+/// Returns the ways to divide an operation, best first. An operation without any runs mirrored.
 std::vector<Factor> factors_of(const ggml_tensor& node);
 
-/// The multiple of indices in which the devices want their shares of one of the operation's factors.
+/// Returns the multiple of indices in which the devices want their shares of a factor.
 int64_t alignment_of(const ggml_tensor& node, const Factor& factor, const Alignments& alignments);
 
 /// Whether running the operation on each device's summands gives summands of its result. `partial_sources` has a

@@ -14,7 +14,7 @@ struct State {
   };
 
   Kind kind = Kind::mirrored;
-  Pattern pattern;  ///< Over the tensor's flat index. Whole, unless the tensor is split.
+  Pattern pattern;  ///< Covers the tensor's flat index. It is whole unless the tensor is split.
 
   static State of(const Pattern& pattern) { return {pattern.is_whole() ? Kind::mirrored : Kind::split, pattern}; }
   static State partial() { return {Kind::partial, {}}; }

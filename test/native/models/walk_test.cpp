@@ -80,7 +80,7 @@ size_t peak_stack_of_hybrid(int layers) {
   int recurrent_layers = 0;
   for (const shard::Node& node : program.graph) {
     auto* tensor = const_cast<ggml_tensor*>(&node.tensor);
-    tensor->extra = nullptr;  // Its room is for the split that is about to change.
+    tensor->extra = nullptr;  // Its size is for the split that is about to change.
     if (!node.is_given) nodes.push_back(tensor);
     if (node.tensor.op == GGML_OP_GLU) last_gate = nodes.back();
     if (node.tensor.op == GGML_OP_GATED_DELTA_NET) ++recurrent_layers;

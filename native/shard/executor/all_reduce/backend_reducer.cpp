@@ -21,7 +21,7 @@ ggml_backend_comm_allreduce_tensor_t find_all_reduce(const MemberBackends& backe
   return function;
 }
 
-/// A backend reads a tensor without the COMPUTE flag as zeros. Vulkan's sends all but a product in F32 as F16.
+/// A backend reads a tensor without the COMPUTE flag as zeros. Vulkan sends F16 unless the tensor is an F32 product.
 ggml_tensor as_summand(ggml_tensor tensor, bool counts, bool is_exact) {
   tensor.flags = counts ? GGML_TENSOR_FLAG_COMPUTE : 0;
   tensor.op = GGML_OP_MUL_MAT;
@@ -37,7 +37,7 @@ BackendReducer::BackendReducer(MemberBackends& backends, bool allows_f16)
   int paired = 1;
   while (2 * paired <= devices) paired *= 2;
 
-  // The devices beyond a power of two hand their summands to a partner first, and get the sum from it last.
+  // Each device beyond a power of two gives its summand to a partner first, and gets the sum from that partner last.
   for (int extra = paired; extra < devices; ++extra) exchanges_.push_back(connect(extra - paired, extra));
   for (int distance = 1; distance < paired; distance *= 2) {
     for (int device = 0; device < paired; ++device) {
@@ -54,7 +54,7 @@ Reducer::Sum BackendReducer::prepare(const Shards& summands) {
                             : nullptr;
   return [this, summands, rounding](int /*device*/, const Barrier& barrier) {
     barrier.wait([&] {
-      // A finished sum that was rounded on its way would differ from what the other devices hold.
+      // A broadcast must not round, or its target would differ from the other devices.
       for (const Exchange& exchange : exchanges_)
         run(exchange, summands, exchange.is_broadcast ? nullptr : rounding.get());
     });
@@ -71,7 +71,7 @@ BackendReducer::Exchange BackendReducer::connect(int first, int second) {
   Exchange exchange{{first, second},
                     {opened, find_function<ggml_backend_comm_free_t>(device, "ggml_backend_comm_free")}};
 
-  // CUDA's backend connects cards that it cannot serve too, and then declines every sum.
+  // CUDA's backend also connects cards that it cannot serve, and then declines every sum. So test with one sum.
   std::array<ggml_tensor*, 2> words{};
   for (const int side : {0, 1})
     words[side] =
@@ -85,7 +85,7 @@ BackendReducer::Exchange BackendReducer::connect(int first, int second) {
 void BackendReducer::run(const Exchange& exchange, const Shards& summands, const Narrowed* rounding) {
   const auto [first, second] = exchange.devices;
   if (rounding) {
-    // Vulkan's rounds only what a device sends. Both get the same bits if that is what the device keeps, too.
+    // Vulkan rounds only what a device sends. Rounding what it keeps as well gives both devices the same bits.
     for (const int device : exchange.devices) {
       backends_[device].start(rounding->narrow[device].graph());
       backends_[device].start(rounding->widen[device].graph());
@@ -98,7 +98,7 @@ void BackendReducer::run(const Exchange& exchange, const Shards& summands, const
     sum_on_host(exchange, summands);
 }
 
-/// For a sum that the backend declines.
+/// The fallback for a sum that the backend declines.
 void BackendReducer::sum_on_host(const Exchange& exchange, const Shards& summands) {
   const ggml_tensor& like = *summands.front();
   std::vector<void*> values;

@@ -9,13 +9,13 @@
 
 namespace shardscope::shard {
 
-/// Sums by the all-reduce of the members' own backend, which only queues work on the devices.
+/// Uses the all-reduce of the members' own backend, which only queues work on the devices.
 ///
-/// It is used for two devices at a time: CUDA's takes no more, and Vulkan's gives more than two different bits. Two
-/// always agree, as addition commutes. More are paired anew in each round, until every device has every summand.
+/// It sums two devices at a time. CUDA's all-reduce takes no more, and Vulkan's gives different bits on three or more
+/// devices. Two devices always agree, because addition commutes. More devices use recursive doubling.
 class BackendReducer : public Reducer {
  public:
-  /// `allows_f16` is for Vulkan, which takes only F32 and narrows by itself. Throws `Error` if there is no all-reduce.
+  /// `allows_f16` is for Vulkan, which takes only F32 and narrows it itself. Throws `Error` if there is no all-reduce.
   BackendReducer(MemberBackends& backends, bool allows_f16);
 
   Sum prepare(const Shards& summands) override;
@@ -33,7 +33,8 @@ class BackendReducer : public Reducer {
 
   MemberBackends& backends_;
   Slots slots_;
-  Workspace probes_;  ///< Kept, since Vulkan's descriptors go on naming them, and Mesa 22 reads even unused ones.
+  /// These stay alive because Vulkan's descriptors still name them, and Mesa 22 reads even unused descriptors.
+  Workspace probes_;
   bool allows_f16_;
   ggml_backend_comm_allreduce_tensor_t all_reduce_;
   std::vector<Exchange> exchanges_;

@@ -25,7 +25,7 @@ Reducer::Sum CopyReducer::prepare(const Shards& summands) {
                      [&](const Copy& one, const Copy& other) { return distance(one) < distance(other); });
   }
 
-  // A copy is queued on two devices, so one thread makes them all.
+  // A copy is queued on two devices, so one thread queues all copies.
   return [this, sequence, parts](int /*device*/, const Barrier& barrier) {
     barrier.wait([&] {
       run_copies(sequence->scatter, parts > 1);
@@ -35,7 +35,7 @@ Reducer::Sum CopyReducer::prepare(const Shards& summands) {
   };
 }
 
-/// A backend tells only by trying. Within one device, Vulkan's would copy without waiting for the source.
+/// The only way to know is to try. Within one device, Vulkan would copy without waiting for the source.
 bool CopyReducer::probe_asynchronous_copies() {
   Workspace tensors;
   const auto word_on = [&](int device, int slot) { return tensors.in_slot(slots_, device, slot, GGML_TYPE_F32, 1); };
@@ -78,7 +78,7 @@ void CopyReducer::add_part(Sequence& sequence, const Shards& summands, Range ran
   HelperGraph& addition = sequence.additions.emplace_back();
   ggml_tensor* sum = terms.front();
   for (int next = 1; next < int(terms.size()); ++next) {
-    // The running sum takes the place of the device's own term once that has been added.
+    // The running sum overwrites the device's own term once that term has been added.
     ggml_tensor* longer = tensors.all_of(next < rank ? *terms.front() : *own);
     addition.add(backends_[rank].member(), longer, GGML_OP_ADD, sum, terms[next]);
     sum = longer;

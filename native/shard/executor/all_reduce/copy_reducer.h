@@ -7,9 +7,9 @@
 
 namespace shardscope::shard {
 
-/// Sums by ggml's copies between devices. A device is sent the others' summands, adds them in the order of the devices,
-/// and sends the sum back. The first does so for a small sum, which takes the fewest calls. Of a large one each takes
-/// a part, which spreads the bytes over all links.
+/// Sums with ggml's copies between devices. A device receives the other summands, adds them in device order, and sends
+/// the sum back. The first device does all of a small sum, which takes the fewest calls. Each device does one part of a
+/// large sum, which spreads the bytes over all links.
 ///
 /// Nothing waits for the host if the backend copies asynchronously, as CUDA's does. Otherwise each copy blocks.
 class CopyReducer : public Reducer {
@@ -33,8 +33,8 @@ class CopyReducer : public Reducer {
     std::vector<Copy> gather;
   };
 
-  /// An asynchronous copy holds up all later work of its target, so a device could not send while it receives. A second
-  /// backend of the device does the waiting instead.
+  /// An asynchronous copy blocks all later work on its target, so a device could not send while it receives. A second
+  /// backend on the same device receives instead.
   struct Receiver {
     ggml_backend_ptr backend;
     ggml_backend_event_ptr has_received;
@@ -43,7 +43,7 @@ class CopyReducer : public Reducer {
   bool probe_asynchronous_copies();
   void start_receivers();
 
-  /// Has the next device sum this range.
+  /// Assigns this range to the next device.
   void add_part(Sequence& sequence, const Shards& summands, Range range);
   void run_copies(const std::vector<Copy>& copies, bool is_both_ways);
 

@@ -7,8 +7,8 @@
 
 namespace shardscope::shard {
 
-/// Gives every array the sum of all, within the range. Each value is summed once, as F32 and in the order of the
-/// arrays, so that all get the same bits.
+/// Replaces each array by the sum of all, within the range. Each value is summed once, as F32 and in the arrays' order,
+/// so all arrays get the same bits.
 void sum_in_place(ggml_type type, const std::vector<void*>& summands, Range range);
 
 /// Sums in host memory, pinned where the device offers that. It costs each device one wait.

@@ -8,9 +8,9 @@
 
 namespace shardscope::shard {
 
-/// The summands in a type of 16 bits, with each device's conversion there and back.
+/// The summands in a 16-bit type, with each device's graphs that convert to it and back.
 struct Narrowed {
-  /// From 1 MiB on. Less is not worth two more kernels, and Vulkan's all-reduce draws the same line.
+  /// Below 1 MiB, narrowing is not worth two more kernels. Vulkan's all-reduce has the same threshold.
   static bool pays_for(const Shards& summands) { return ggml_nbytes(summands.front()) >= size_t{1} << 20; }
 
   Narrowed(const Shards& summands, ggml_type type, const MemberBackends& backends, Slots& slots);
@@ -21,7 +21,7 @@ struct Narrowed {
   std::vector<HelperGraph> widen;
 };
 
-/// Hands another reducer its large sums in 16 bits, which halves their bytes and rounds them.
+/// Passes large sums to another reducer in 16 bits. That halves their bytes, and rounds them.
 class NarrowingReducer : public Reducer {
  public:
   NarrowingReducer(MemberBackends& backends, ggml_type type, std::unique_ptr<Reducer> inner)

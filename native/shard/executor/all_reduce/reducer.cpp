@@ -33,7 +33,7 @@ std::unique_ptr<Reducer> make_reducer(const Setup& setup, MemberBackends& backen
     return make_chosen_reducer(setup, backends);
   } catch (const Error& error) {
     if (setup.insists_on_path) throw;
-    // A path that has passed its trial may still find no memory for one more context.
+    // A path that passed its trial may still run out of memory for one more context.
     GGML_LOG_WARN("shard: this context sums through the host, since %s\n", error.what());
     return std::make_unique<HostReducer>(backends);
   }

@@ -15,17 +15,17 @@ constexpr size_t kSmallSumValues = size_t{32} * 1024;
 /// Carries out all-reduces by one path. Every device ends up with the same bits.
 class Reducer {
  public:
-  /// Every device calls it on its own thread, once it has started computing its summand. What it starts next sees the
-  /// sum in that place.
+  /// Each device calls this on its own thread, after it has queued its summand. Work that it queues next sees the sum.
   using Sum = std::function<void(int device, const Barrier& barrier)>;
 
   virtual ~Reducer() = default;
 
-  /// Does once what a sum would otherwise do at every step. The summands must outlive the result. Throws `Error`.
+  /// Sets up a sum once, for use in every step. The summands must outlive the result. Throws `Error`.
   virtual Sum prepare(const Shards& summands) = 0;
 };
 
-/// For the setup's path, or for the host's if that uses our CUDA kernels, which have a runner of their own.
+/// Makes the reducer for the setup's path. Our CUDA kernels have their own runner, so their paths get the host's
+/// reducer.
 std::unique_ptr<Reducer> make_reducer(const Setup& setup, MemberBackends& backends);
 
 }  // namespace shardscope::shard

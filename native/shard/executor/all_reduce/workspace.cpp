@@ -9,7 +9,7 @@ namespace shardscope::shard {
 Slots::Slot Slots::get(int device, int number, size_t bytes) {
   Slot& slot = slots_[{device, number}];
   if (slot && ggml_backend_buffer_get_size(slot.get()) >= bytes) return slot;
-  // Prompts come in every length. Doubling bounds all the slots that live on by the size of the last.
+  // Prompts come in every length. With doubling, all replaced slots together are smaller than the current one.
   size_t size = 1;
   while (size < bytes) size *= 2;
   size = std::max(bytes, std::min(size, backends_[device].max_buffer()));

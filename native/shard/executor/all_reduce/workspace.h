@@ -20,7 +20,7 @@ class Slots {
 
   explicit Slots(const MemberBackends& backends) : backends_(backends) {}
 
-  /// One that is too small is replaced, and lives on for the sums that hold it. Throws `Error`.
+  /// Replaces a slot that is too small. The old slot lives on for the sums that hold it. Throws `Error`.
   Slot get(int device, int number, size_t bytes);
 
  private:
@@ -47,7 +47,7 @@ class Workspace {
 /// A few operations that a device runs as one graph.
 class HelperGraph {
  public:
-  /// Makes `result` that operation. Throws `Error` if the member does not have it.
+  /// Makes `result` a node with this operation. Throws `Error` if the member does not support it.
   void add(const Member& member, ggml_tensor* result, ggml_op op, ggml_tensor* first, ggml_tensor* second);
 
   /// Call it after the last `add`.

@@ -4,8 +4,8 @@
 
 namespace shardscope::shard::cuda {
 
-/// Destroying a cuBLAS handle during any capture is an error, on which ggml aborts, and ggml knows only of its own
-/// captures. So ours hold this, and so does whatever frees a backend that has computed.
+/// Hold this while capturing, and while freeing a backend that has computed. Destroying a cuBLAS handle during any
+/// capture is an error that makes ggml abort, and ggml guards only its own captures.
 inline std::recursive_mutex capture_mutex;
 
 }  // namespace shardscope::shard::cuda

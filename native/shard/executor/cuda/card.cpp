@@ -13,7 +13,7 @@ namespace {
 
 static_assert(kMostOperands >= kMaxDevices);
 
-/// The driver raises it to the highest that the device has. An exchange that overlaps a product should not queue.
+/// The driver clamps this to the device's highest priority. An exchange should not wait behind the product it overlaps.
 constexpr int kUrgent = -100;
 
 constexpr unsigned kBlockSize = 128;

@@ -12,8 +12,8 @@
 
 namespace shardscope::shard::cuda {
 
-/// One CUDA device. ggml computes on a stream that it keeps to itself, so we exchange on another, and order the two
-/// with events. Nothing here waits for the device. One thread at a time may use a card; failures are `Error`s.
+/// One CUDA device. ggml computes on a private stream, so we exchange on a second stream and order the two with events.
+/// No function here waits for the device. One thread at a time may use a card. Failures throw `Error`.
 class Card {
  public:
   Card(const Driver& driver, const Member& member, MemberBackend& backend);
@@ -21,13 +21,13 @@ class Card {
 
   void reach(const Card& peer);
 
-  /// Otherwise ggml may free scratch memory that a replay still uses.
+  /// If this is false, ggml may free scratch memory that a replay still uses.
   bool keeps_scratch_memory() const;
 
   /// The most tokens for which ggml multiplies by quantised experts with its batched kernel.
   int64_t most_batched_tokens() const { return most_batched_tokens_; }
 
-  /// Points in the work that another stream can follow. A point moves on when it is marked again.
+  /// Events that another stream can wait for. Marking an event again moves it to the end of the queued work.
   ggml_backend_event_t computed() const { return computed_.get(); }
   ggml_backend_event_t exchanged(size_t round) const { return exchanged_[round % 2].get(); }
   void mark_computed() const;
@@ -38,7 +38,7 @@ class Card {
 
   void compute(const ggml_cgraph& graph) const { backend_.start(graph); }
 
-  /// ggml turns a graph that it sees again into a CUDA graph of its own, which would abort within our capture.
+  /// Computes during our capture. ggml would otherwise start its own capture of a repeated graph, and abort.
   void compute_while_captured(ggml_cgraph graph);
 
   void move(const Move& move) const;
@@ -46,7 +46,7 @@ class Card {
   /// Whether the exchanges have finished.
   bool is_idle() const;
 
-  /// Makes the card current for this thread's calls to the driver.
+  /// Also makes the card current for this thread's calls to the driver.
   Stream stream() const;
 
  private:

@@ -8,7 +8,8 @@
 
 namespace shardscope::shard::cuda {
 
-/// The cards of a device, with the transport between them. The first is the leader, on whose stream a step ends.
+/// The cards of a shard device, and the transport between them. The first card is the leader. A step ends on its
+/// stream.
 class Cards {
  public:
   Cards(const Setup& setup, std::shared_ptr<DeviceGroup> group);
@@ -20,16 +21,16 @@ class Cards {
   DeviceGroup& group() { return *group_; }
   Transport& transport() { return *transport_; }
 
-  /// Queues a device's part of a round. Every device must have queued the round before, or marked its computing.
+  /// Queues a device's part of a round. Every device must have queued the previous round, or called `mark_computed`.
   void start_round(const Exchange& exchange, size_t round, int device);
 
-  /// Makes a device's computing follow the exchange, once every device has queued its last round.
+  /// Makes a device's computing wait for the exchange. Every device must have queued its last round.
   void compute_after(const Exchange& exchange, int device);
 
-  /// Queues the inputs, for idle devices. What the leader does next follows them all.
+  /// Queues the inputs. The devices must be idle. The leader's next work waits for all inputs.
   void upload(const std::vector<Upload>& uploads);
 
-  /// Makes every device's computing follow the leader's stream, or the reverse.
+  /// `fork` makes every device's computing wait for the leader's stream. `join` does the reverse.
   void fork();
   void join();
 

@@ -7,8 +7,8 @@
 
 #include "shard/error.h"
 
-// The few functions of NVIDIA's driver API that we call. They are declared here and found by name, so that building
-// needs no CUDA toolkit, and running needs nothing that ggml's CUDA backend does not.
+// The few functions of NVIDIA's driver API that we call. We declare them here and find them by name. So the build needs
+// no CUDA toolkit, and running needs only what ggml's CUDA backend needs.
 
 namespace shardscope::shard::cuda {
 
@@ -38,7 +38,7 @@ class Driver {
   Driver(const Driver&) = delete;
   Driver& operator=(const Driver&) = delete;
 
-  /// The machine's own. Throws `Error` if there is none.
+  /// Opens the machine's driver. Throws `Error` if there is none.
   static std::shared_ptr<const Driver> open();
 
  private:
@@ -97,7 +97,7 @@ class Driver {
   Function<Replay> destroy_replay{this, "cuGraphExecDestroy"};
 };
 
-/// Makes an owner of one of the driver's objects.
+/// Wraps a driver object in a pointer that destroys it.
 template <typename Object>
 std::shared_ptr<Object> own(Object* object, const Driver::Function<Object*>& destroy) {
   return {object, [&destroy](Object* owned) { destroy.status(owned); }};

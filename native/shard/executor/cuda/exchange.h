@@ -20,18 +20,18 @@ struct Move {
   Range range;
 };
 
-/// A device's moves follow its own earlier work, in order.
+/// The moves that the devices make side by side. Each device makes its own in order, after its earlier work.
 struct Round {
   Round(int devices, bool follows) : follows_all(follows), moves(devices) {}
 
-  bool
-      follows_all;  ///< They also follow every device's part of the round before, or of the computing before the first.
+  /// The moves also wait for every device's previous round. The first round waits for every device's computing.
+  bool follows_all;
   std::vector<std::vector<Move>> moves;  ///< By device.
 };
 
 struct Exchange {
   std::vector<Round> rounds;
-  bool writes_to_peers;  ///< Then a device must wait for everyone's last round, and not only for its own.
+  bool writes_to_peers;  ///< If so, a device must wait for every device's last round, not only its own.
 };
 
 /// An input in pinned host memory, which every device needs.
@@ -41,14 +41,15 @@ struct Input {
   size_t words;
 };
 
+/// Turns an all-reduce or an upload into rounds of moves, for one way in which cards can reach each other.
 class Transport {
  public:
   virtual ~Transport() = default;
 
-  /// Exchanges must run in the order in which they were asked for, within a step.
+  /// Within a step, exchanges must run in the order in which they were requested.
   virtual Exchange all_reduce(const Addresses& shards, Range range) = 0;
 
-  /// A single round, for idle devices.
+  /// Returns a single round. The devices must be idle when it runs.
   virtual Exchange upload(const std::vector<Input>& inputs) const = 0;
 };
 

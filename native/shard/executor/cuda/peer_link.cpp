@@ -8,7 +8,7 @@ namespace {
 
 struct Holders {
   int count = 0;
-  bool was_on = false;  ///< Someone else has switched it on, and so it stays on.
+  bool was_on = false;  ///< Someone else enabled peer access, so we leave it on.
 };
 
 std::mutex mutex;

@@ -6,9 +6,8 @@
 
 namespace shardscope::shard::cuda {
 
-/// Lets one context reach another's memory, for as long as anyone holds such a link. The switch is the whole process's,
-/// and while it is on, ggml's own copies between the two cards use it too, so a link that failed its trial must not
-/// stay.
+/// Enables peer access from one context to another while any such link exists. The setting is process-wide, and ggml's
+/// own copies between the two cards use it too. So a link that failed its trial must be destroyed.
 class PeerLink {
  public:
   /// Throws `Error` if the driver refuses.

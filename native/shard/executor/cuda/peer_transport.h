@@ -4,8 +4,9 @@
 
 namespace shardscope::shard::cuda {
 
-/// For devices that can read and write each other's memory. Little data is moved by the first device alone, in one
-/// kernel. Of much, each device sums a part and writes it to all: a reduce-scatter and a gather in one pass.
+/// The transport for devices that can access each other's memory. The first device does a small sum alone, in one
+/// kernel. In a large sum each device sums one part and writes it to all: a reduce-scatter and an all-gather in one
+/// pass.
 class PeerTransport : public Transport {
  public:
   explicit PeerTransport(int devices) : devices_(devices) {}

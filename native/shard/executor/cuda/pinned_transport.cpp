@@ -5,10 +5,10 @@
 namespace shardscope::shard::cuda {
 namespace {
 
-/// 4 MiB. What is longer goes in several turns.
+/// A lane holds 4 MiB. A longer tensor goes in several pieces.
 constexpr size_t kLaneWords = size_t{1} << 20;
 
-/// The lanes as one device sums them: its own summand need not come back from the host.
+/// Returns the summands that a device adds. It reads its own from device memory, and the others from their lanes.
 Addresses summands_for(int device, const Addresses& shards, Addresses lanes) {
   lanes.resize(shards.size());
   lanes[device] = shards[device];

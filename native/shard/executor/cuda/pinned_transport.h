@@ -5,7 +5,7 @@
 
 namespace shardscope::shard::cuda {
 
-/// For devices that reach only the host's pinned memory, where each has a lane to put its summand in.
+/// The transport for devices that share only pinned host memory. Each device has a lane there for its summand.
 class PinnedTransport : public Transport {
  public:
   /// Throws `Error` if the memory cannot be pinned.
@@ -15,8 +15,8 @@ class PinnedTransport : public Transport {
   Exchange upload(const std::vector<Input>& inputs) const override;
 
  private:
-  /// A lane per device and one for the sum. Two sets take turns, so that a fast device never overwrites a lane that a
-  /// slow one is still reading: to get two exchanges ahead, it must first have waited for all.
+  /// Returns a lane for each device, and one for the sum. Two sets of lanes alternate, so that a fast device never
+  /// overwrites what a slow one still reads. Two are enough, since a device waits for all others in each exchange.
   Addresses next_lanes();
 
   void sum_everywhere(const Addresses& shards, size_t words, Exchange& exchange);

@@ -16,7 +16,7 @@ Runner::Runner(const Setup& setup, std::shared_ptr<DeviceGroup> group, DeviceThr
 void Runner::run(const std::shared_ptr<const Program>& program, const std::vector<Upload>& inputs) {
   if (!threads_.is_idle() || !cards_->are_idle()) throw LostDevice("an earlier step is still stalled");
   const std::shared_ptr<Prepared> prepared = prepared_.get(program, *cards_);
-  // The first run has made ggml allocate its pools and handles, which a capture could not hold.
+  // Capture on the second run. The first makes ggml allocate its pools and handles, which a capture cannot contain.
   if (++prepared->runs == 2 && may_replay_ && prepared->schedule.suits_replay())
     prepared->replay = capture(prepared->schedule);
 
@@ -73,13 +73,13 @@ std::shared_ptr<OpaqueReplay> Runner::capture(const Schedule& schedule) {
   }
 }
 
-/// Polls, as CUDA's own wait does, but gives up in the end.
+/// Polls like CUDA's own wait, but with a timeout.
 void Runner::wait() {
   constexpr auto kSpinTime = std::chrono::milliseconds(100);
   const auto start = std::chrono::steady_clock::now();
   while (!cards_->are_idle()) {
     const auto waited = std::chrono::steady_clock::now() - start;
-    // They all wait for each other, so none can be told from the rest.
+    // The cards all wait for each other, so there is no telling which one stalled.
     if (waited > setup_.stall_timeout) throw LostDevice(setup_.description() + " stopped answering");
     if (waited < kSpinTime) {
       std::this_thread::yield();

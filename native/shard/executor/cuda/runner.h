@@ -7,8 +7,8 @@
 
 namespace shardscope::shard::cuda {
 
-/// Runs programs on CUDA devices without stopping for the host between stretches. A program that comes again is
-/// captured as one CUDA graph, with all its devices and exchanges, and from then on is a single launch.
+/// Runs programs on CUDA devices without waiting for the host between segments. A repeated program is captured as one
+/// CUDA graph, with all its devices and collectives. From then on it is a single launch.
 class Runner {
  public:
   Runner(const Setup& setup, std::shared_ptr<DeviceGroup> group, DeviceThreads& threads);
@@ -27,7 +27,7 @@ class Runner {
 
   void queue(const std::shared_ptr<const Program>& program, const std::shared_ptr<Prepared>& prepared);
 
-  /// Null, with the reason logged, if the driver declines.
+  /// Logs the reason and returns null if the driver declines.
   std::shared_ptr<OpaqueReplay> capture(const Schedule& schedule);
 
   void wait();

@@ -10,7 +10,7 @@ namespace {
 constexpr int64_t kLeastTokensPerPiece = 256;
 constexpr int64_t kMostPieces = 4;
 
-/// The longest draft and the token before it. Longer steps are prompts, which never recur.
+/// The longest draft plus the token before it. Longer steps are prefill steps, which never repeat.
 constexpr int64_t kMostTokensToReplay = 64;
 
 /// Every card has a kernel for this many tokens, for experts of any quantised type.
@@ -23,7 +23,7 @@ constexpr std::array kBatchedTypes{
     GGML_TYPE_IQ1_S,  GGML_TYPE_IQ2_XXS, GGML_TYPE_IQ2_XS, GGML_TYPE_IQ2_S, GGML_TYPE_IQ3_XXS, GGML_TYPE_IQ3_S,
     GGML_TYPE_IQ4_XS, GGML_TYPE_IQ4_NL,  GGML_TYPE_MXFP4,  GGML_TYPE_NVFP4};
 
-/// Whether ggml may sort a product's tokens by expert on the host, which a capture cannot hold.
+/// Whether ggml may sort a product's tokens by expert on the host. A capture cannot contain that.
 bool stops_for_host(const Node& node, int64_t most_batched_tokens) {
   const ggml_tensor& product = node.tensor;
   if (!node.runs || product.op != GGML_OP_MUL_MAT_ID) return false;
@@ -40,7 +40,7 @@ bool suits_capture(const Program& program, Cards& cards) {
                       [&](const Node& node) { return stops_for_host(node, most); });
 }
 
-/// Into how many runs of tokens the product that ends a stretch can be cut.
+/// Returns into how many runs of tokens the segment's last product can be cut, to overlap it with its all-reduce.
 int count_pieces(const Program& program, const Segment& segment, const AllReduce& reduce) {
   for (int device = 0; device < int(reduce.shards.size()); ++device) {
     const ggml_cgraph graph = segment.graph(program, device);

@@ -8,8 +8,8 @@
 
 namespace shardscope::shard::cuda {
 
-/// A program as phases, in each of which every device queues some work. A stream can only follow a point that has
-/// been marked, so no device may start a phase before all have finished the one before.
+/// A program as a list of stages. In each stage, every device queues some work. A stream can wait only for an event
+/// that has been recorded, so all devices must queue one stage before any queues the next.
 class Schedule {
  public:
   Schedule(const Program& program, Cards& cards);
@@ -20,7 +20,7 @@ class Schedule {
   /// Queues everything from this thread, as a capture needs.
   void queue_for_capture() const;
 
-  /// Not if it stops for the host. Nor for a prompt, whose kernels outlast their launches, and which never recurs.
+  /// False if the program waits for the host. Also false for prefill, which never repeats and is not bound by launches.
   bool suits_replay() const { return suits_replay_; }
 
  private:
