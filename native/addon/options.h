@@ -3,11 +3,11 @@
 #include <napi.h>
 
 #include "runtime/options.h"
-#include "shard/setup.h"
+#include "shard/devices/setup.h"
 
 namespace shardscope::addon {
 
-/// The devices of such options, with their all-reduce.
+/// Reads the devices and the all-reduce path for a trial.
 shard::Setup read_trial(Napi::Value value);
 
 runtime::ModelOptions read_options(Napi::Value value);

@@ -2,16 +2,16 @@
 
 #include <napi.h>
 
-#include "runtime/probe.h"
-#include "shard/snapshot.h"
+#include "runtime/inspect/probe.h"
+#include "shard/inspect/snapshot.h"
 
 namespace shardscope::addon {
 
 /// `NativeSnapshot` of extension/engine/addon.ts.
 Napi::Value to_js(Napi::Env env, const shard::Snapshot& snapshot, size_t tokens);
 
-/// What `NativeContext` measures of a step.
+/// These convert the results of `NativeContext`'s `profile` and `values`.
 Napi::Value to_js(Napi::Env env, const std::vector<runtime::Timing>& timings);
-Napi::Value to_js(Napi::Env env, const std::vector<runtime::Reading>& readings);
+Napi::Value to_js(Napi::Env env, const std::vector<runtime::ShardValues>& shards);
 
 }  // namespace shardscope::addon

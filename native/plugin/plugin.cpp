@@ -1,4 +1,4 @@
-// The shard backend as a ggml plug-in, for llama.cpp's own programs. docs/sharding.md lists its variables.
+// The shard backend as a ggml plug-in, for llama.cpp's own programs. `SHARDSCOPE_*` environment variables set it up.
 
 #include <algorithm>
 #include <cstdlib>
@@ -8,11 +8,11 @@
 #include <thread>
 
 #include "plugin/random_pattern.h"
-#include "shard/all_reduce/backend_reducer.h"
-#include "shard/all_reduce/trial.h"
-#include "shard/device.h"
+#include "shard/devices/cuda.h"
 #include "shard/error.h"
-#include "shard/plan.h"
+#include "shard/ggml/device.h"
+#include "shard/inspect/all_reduce_trial.h"
+#include "shard/split/plan.h"
 
 namespace shardscope::shard {
 namespace {
@@ -46,7 +46,7 @@ std::vector<Member> members_from_environment() {
   return members;
 }
 
-/// The best first. The host's comes last, and needs no trial.
+/// Returns the all-reduce paths to try, best first. The host path is the fallback, and needs no trial.
 std::vector<std::string> paths_from_environment() {
   const char* given = std::getenv("SHARDSCOPE_CUDA_FAST_PATHS");
   const std::string fast_paths = given ? given : "off";
@@ -78,7 +78,7 @@ Setup setup_from_environment() {
   Setup setup;
   setup.members = members_from_environment();
   setup.divides_compute_memory = false;  // The program may be a debug build.
-  make_backend_sums_exact();
+  cuda::make_all_reduce_exact();
   setup.path = first_path_that_passes(setup);
   const int devices = setup.devices();
   if (const auto seed = number_from("SHARDSCOPE_RANDOM_PLAN")) {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "shard/layout.h"
+#include "shard/split/layout.h"
 
 namespace shardscope::shard {
 
 Pattern random_pattern(const ggml_tensor& tensor, int devices, std::mt19937& random) {
-  // One more than there are axes, which stands for mirrored.
+  // The extra value, past the last axis, means mirrored.
   const auto axis = int(random() % (ggml_n_dims(&tensor) + 1));
   if (axis == ggml_n_dims(&tensor)) return {};
   const Pattern along = random_split(tensor.ne[axis], axis == 0 ? ggml_blck_size(tensor.type) : 1, devices, random);
@@ -27,7 +27,7 @@ Pattern random_split(int64_t extent, int64_t block, int devices, std::mt19937& r
   const bool overlaps = one_in(5);
   std::vector<Pattern::Run> runs;
   for (int part = 0; part < parts; ++part) {
-    const Owner second = overlaps && one_in(2) ? only(int(random() % devices)) : 0;
+    const DeviceMask second = overlaps && one_in(2) ? only(int(random() % devices)) : 0;
     runs.push_back(
         {(ends[part] - (part == 0 ? 0 : ends[part - 1])) * block, normalized(only(part % devices) | second, devices)});
   }

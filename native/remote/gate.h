@@ -13,23 +13,23 @@ class Gate {
  public:
   Gate(std::unique_ptr<Socket> listener, std::string key) : listener_(std::move(listener)), key_(std::move(key)) {}
 
-  /// Waits for a client that has the key. One that stalls in its handshake keeps no other waiting.
+  /// Waits for a client that has the key. A client that stalls in its handshake does not block the others.
   std::unique_ptr<Socket> admit();
 
  private:
-  struct Visitor {
+  struct Client {
     std::unique_ptr<Socket> socket;
-    std::string challenge;  ///< Empty until it has knocked.
-    std::string received;   ///< Of its knock, and then of its proof.
+    std::string challenge;  ///< Empty until the client has knocked.
+    std::string received;   ///< The bytes so far of the knock, or later of the proof.
   };
 
-  enum class Standing { kUnproved, kAdmitted, kRefused };
+  enum class Handshake { kUnproved, kAdmitted, kRefused };
 
-  Standing hear(Visitor& visitor) const;
+  Handshake advance_handshake(Client& client) const;
 
   std::unique_ptr<Socket> listener_;
   std::string key_;
-  std::list<Visitor> visitors_;  ///< The oldest first.
+  std::list<Client> clients_;  ///< The oldest first.
 };
 
 }  // namespace shardscope::remote

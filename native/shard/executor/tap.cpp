@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "shard/audit.h"
+#include "shard/memory/floats.h"
 
 namespace shardscope::shard {
 namespace {
 
 constexpr size_t kSampleSize = 16;
 
-/// A weight may take gigabytes as floats, so what is contiguous is read in pieces.
+/// A weight may take gigabytes as floats, so a contiguous shard is read in pieces.
 Summary summarize(const ggml_tensor& shard) {
   Summary summary;
   if (ggml_is_empty(&shard)) return summary;
@@ -43,13 +43,13 @@ void Summary::add(const std::vector<float>& values) {
   }
 }
 
-Summary run_tapped(const Stepwise& steps, int node, int device, const Crew::Meet& meet) {
-  const Program& program = steps.program();
-  MemberBackend& backend = steps.backend(device);
+Summary run_tapped(const SegmentRunner& runner, int node, int device, const Barrier& barrier) {
+  const Program& program = runner.program();
+  MemberBackend& backend = runner.backend(device);
   const MemberGraph& member = program.members[device];
   int pause = 0;
   while (pause < member.size() && member.origin(pause) <= node) ++pause;
-  // An exchange that follows the node either ends its summands, or writes its result back to where it belongs.
+  // Read a partial node before the all-reduce that follows it. Read any other node after a possible write-back.
   const int due = program.decisions[node].state.is_partial() ? pause : pause + 1;
 
   std::optional<Summary> summary;
@@ -57,8 +57,8 @@ Summary run_tapped(const Stepwise& steps, int node, int device, const Crew::Meet
     backend.wait();
     if (!summary) summary = summarize(*program.shards[node][device]);
   };
-  steps.run(device, meet, [&](const Compute& stretch) {
-    const auto [begin, end] = stretch.ranges[device];
+  runner.run(device, barrier, [&](const Segment& segment) {
+    const auto [begin, end] = segment.ranges[device];
     const int cut = std::clamp(pause, begin, end);
     backend.start(member.view(begin, cut));
     if (end >= due) read();

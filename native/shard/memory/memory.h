@@ -23,20 +23,20 @@ class Memory {
   /// Whether a buffer comes from any shard device.
   static bool made(const ggml_backend_buffer& buffer) { return buffer.iface.free_buffer == free; }
 
-  /// Where a root is, and how the value there is spread.
-  Residence locate(const ggml_tensor& root) const;
+  /// Returns where a root is, and how its current value is split.
+  Location locate(const ggml_tensor& root) const;
 
   /// Throws `Error` where the buffer type's own function would return null.
   ggml_backend_buffer_t allocate_arena(size_t size);
 
-  /// In the order of their allocation.
+  /// Visits the buffers in order of allocation.
   void for_each_buffer(const std::function<void(const Storage&, ggml_backend_buffer_usage)>& visit) const;
 
  private:
   static Memory& of(ggml_backend_buffer_type_t type) { return *static_cast<Memory*>(type->context); }
 
   ggml_backend_buffer_t allocate_tensors(const std::vector<ggml_tensor*>& tensors);
-  ggml_backend_buffer_t allocate_roots(std::vector<ggml_tensor*> roots, Home home);
+  ggml_backend_buffer_t allocate_roots(std::vector<ggml_tensor*> roots, MemoryKind kind);
   ggml_backend_buffer_t wrap(std::unique_ptr<Storage> storage, size_t size);
   static void free(ggml_backend_buffer_t buffer);
 
@@ -48,5 +48,10 @@ class Memory {
   mutable std::mutex mutex_;
   std::list<ggml_backend_buffer_t> buffers_;
 };
+
+/// Whether the tensor is in a buffer of a shard device.
+inline bool is_sharded(const ggml_tensor& tensor) {
+  return tensor.buffer && Memory::made(*tensor.buffer);
+}
 
 }  // namespace shardscope::shard

@@ -7,17 +7,18 @@
 
 namespace shardscope::shard {
 
-/// Weights and caches. Each device packs just its own shards, in as many buffers as its allocation limit takes.
+/// Stores weights and caches. Each device packs only its own shards, in as many buffers as its allocation limit
+/// requires.
 class PlannedStorage : public Storage {
  public:
-  /// `offsets` are the roots' places among our addresses, of which there are `size`.
+  /// `offsets` are the roots' places in our buffer, which has `size` addresses.
   PlannedStorage(const Setup& setup, const std::vector<ggml_tensor*>& roots, const std::vector<size_t>& offsets,
                  size_t size);
 
-  /// How a root would be stored.
-  static Residence foresee(const Setup& setup, const ggml_tensor& root);
+  /// Returns how a root would be stored, without storing it.
+  static Location predict_location(const Setup& setup, const ggml_tensor& root);
 
-  Home home() const override { return Home::planned; }
+  MemoryKind kind() const override { return MemoryKind::planned; }
   State state_of(const ggml_tensor& root) const override;
   bool is_repacked(const ggml_tensor& root) const override { return residents_.at(offset_of(root)).is_repacked; }
   void set_state(const ggml_tensor& /*root*/, const State& /*state*/) override {}

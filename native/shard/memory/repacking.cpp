@@ -1,18 +1,18 @@
 #include "shard/memory/repacking.h"
 
 #include "ggml-cpp.h"
-#include "shard/member.h"
+#include "shard/devices/member.h"
 
 namespace shardscope::shard {
 namespace {
 
-/// ggml tells whether a type takes a matrix only by whether it supports a product with one in that type.
+/// ggml cannot be asked whether a buffer type takes a matrix, so ask whether it supports a product with one.
 bool takes(ggml_backend_dev_t device, ggml_backend_buffer_type_t type, ggml_tensor matrix) {
   constexpr size_t kTensors = 3;
   constexpr int64_t kTokens = 512;
   const ggml_backend_buffer_ptr empty(ggml_backend_buft_alloc_buffer(type, 0));
-  const ggml_context_ptr owner(ggml_init({kTensors * ggml_tensor_overhead(), nullptr, true}));
-  ggml_context* context = owner.get();
+  const ggml_context_ptr owned_context(ggml_init({kTensors * ggml_tensor_overhead(), nullptr, true}));
+  ggml_context* context = owned_context.get();
   matrix.buffer = empty.get();
 
   if (ggml_n_dims(&matrix) <= 2) {

@@ -5,15 +5,15 @@
 
 #include "ggml-backend-impl.h"
 #include "ggml-cpp.h"
-#include "shard/graph.h"
-#include "shard/layout.h"
-#include "shard/memory/inbox.h"
-#include "shard/setup.h"
-#include "shard/state.h"
+#include "shard/devices/setup.h"
+#include "shard/memory/staging_buffer.h"
+#include "shard/split/graph.h"
+#include "shard/split/layout.h"
+#include "shard/split/state.h"
 
 namespace shardscope::shard {
 
-/// The concrete buffers behind one of our ggml buffers, whose own addresses are only names.
+/// The real devices' buffers behind one of our ggml buffers. Our buffer's addresses only identify tensors.
 class Storage {
  public:
   struct Buffer {
@@ -29,16 +29,16 @@ class Storage {
   /// The storage of a root that is in one of our buffers.
   static Storage& of(const ggml_tensor& root) { return *static_cast<Storage*>(root.buffer->context); }
 
-  virtual Home home() const = 0;
+  virtual MemoryKind kind() const = 0;
   virtual State state_of(const ggml_tensor& root) const = 0;
 
   virtual bool is_repacked(const ggml_tensor& /*root*/) const { return false; }
 
-  /// The shards of a root, if they last as long as the storage and need not be made for each program.
+  /// Returns a root's shards if the storage keeps them. Otherwise it returns null, and each program makes its own.
   virtual std::vector<ggml_tensor>* lasting_shards(const ggml_tensor& /*root*/) { return nullptr; }
 
-  /// Where inputs wait for the next step. Only compute memory has one.
-  virtual Inbox* inbox() { return nullptr; }
+  /// Only compute memory has a staging buffer.
+  virtual StagingBuffer* staging() { return nullptr; }
 
   /// Records the state that a root has been given. A planned root keeps its own.
   virtual void set_state(const ggml_tensor& root, const State& state) = 0;
@@ -57,14 +57,15 @@ class Storage {
 
   void clear(uint8_t value);
 
-  /// llama.cpp tells weights by their usage, but not adapters. Only caches are ever cleared.
+  /// This tells caches from adapters, which have no usage either. llama.cpp clears only caches.
   bool was_cleared() const { return was_cleared_; }
 
-  /// ggml sets the usage of our buffer without telling us, and CUDA and RPC depend on that of theirs.
+  /// Copies our buffer's usage to the concrete buffers, since some backends depend on it. ggml sets it without telling
+  /// us.
   void pass_on_usage(ggml_backend_buffer_usage usage) const;
 
  protected:
-  /// Claims `size` addresses that nothing else has had or will have, so that a stale one never matches.
+  /// Claims `size` addresses that are never reused, so that a stale address never matches.
   void reserve_addresses(size_t size);
 
   ggml_backend_buffer_t allocate(int device, ggml_backend_buffer_type_t type, size_t size);

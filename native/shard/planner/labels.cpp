@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "shard/layout.h"
-#include "shard/plan.h"
-#include "shard/rules.h"
+#include "shard/split/layout.h"
+#include "shard/split/plan.h"
+#include "shard/split/rules.h"
 
 namespace shardscope::shard {
 namespace {
@@ -13,16 +13,21 @@ namespace {
 /// One walk over one graph.
 class Labeller {
  public:
-  Labeller(const Graph& graph, Labels& labels)
-      : graph_(graph), labels_(labels), atoms_(labels.atoms), results_(graph.size()), planned_(graph.size()) {}
+  Labeller(const Graph& graph, const Alignments& alignments, Labels& labels)
+      : graph_(graph),
+        alignments_(alignments),
+        labels_(labels),
+        atoms_(labels.atoms),
+        results_(graph.size()),
+        planned_(graph.size()) {}
 
   void walk() {
     for (int index = 0; index < graph_.size(); ++index) {
       const Node& node = graph_[index];
-      if (node.root == index && node.residence.home == Home::planned) {
+      if (node.root == index && node.location.kind == MemoryKind::planned) {
         planned_[index] = &labels_.tensors.at(Plan::key_of(node.tensor));
       }
-      if (node.runs && node.residence.home != Home::host) visit(index);
+      if (node.runs && node.location.kind != MemoryKind::host) visit(index);
     }
   }
 
@@ -45,25 +50,26 @@ class Labeller {
 
     const int64_t length = atom_length(factor->extent);
     Pattern split = is_unlabelled ? atoms_.create(factor->extent / length, length) : agree(index, *factor, sources);
-    split = aligned(split, factor->alignment);
+    split = aligned(split, alignment_of(node.tensor, *factor, alignments_));
     if (split.is_uniform()) return atoms_.mirror(split);
     for_each_source(graph_, index, [&](int slot, int source) { impose(*factor, slot, source, atoms_.find(split)); });
 
     split = atoms_.find(split);
     if (factor->is_summed()) {
-      // What several devices hold would be summed several times.
-      if (contains_everyone(split)) atoms_.mirror(split);
+      // An element that several devices hold would enter the sum several times.
+      if (contains_mirrored(split)) atoms_.mirror(split);
     } else if (node.root == index) {
       results_[index] = aligned(factor->expand_result(node.tensor, split), ggml_blck_size(node.tensor.type));
     }
   }
 
-  /// The atoms over a node's own flat index. A view joins all that vary across its outermost split axis.
+  /// Returns the atoms over a node's own flat index. A view joins atoms that differ within a cell of its outermost
+  /// split axis.
   Pattern labels_of(int index) {
     const Node& node = graph_[index];
     Labelled* planned = planned_[node.root];
     if (ggml_is_empty(&node.tensor) || (planned && !planned->atoms)) return {};
-    // Kept as found, so that the next reader need not build it again.
+    // Store the resolved pattern, so that the next reader need not build it again.
     Pattern& kept = planned ? *planned->atoms : results_[node.root];
     Pattern root = kept = atoms_.find(kept);
     if (node.root == index || root.is_whole()) return root;
@@ -85,7 +91,7 @@ class Labeller {
     return matrix && !matrix->is_written;
   }
 
-  /// Work in place takes its destination's split, which is only ours to choose for a weight or a cache.
+  /// An in-place operation takes its destination's split. We can choose that split only for a weight or a cache.
   bool destination_can_follow(int index) {
     return graph_[index].root == index || unlabelled(index) || !labels_of(index).is_whole();
   }
@@ -118,7 +124,7 @@ class Labeller {
     return best;
   }
 
-  /// The split of the factor that the sources have between them. A mirrored source can be sliced to suit any.
+  /// Returns the split of the factor that the sources agree on. A mirrored source can be sliced to suit any split.
   Pattern agree(int index, const Factor& factor, const Sources& sources) {
     Pattern own;
     Pattern shared;
@@ -126,14 +132,14 @@ class Labeller {
       const Binding& binding = factor.sources[slot];
       if (!varies_along(binding, sources[slot])) return atoms_.mirror(sources[slot]);
       Pattern& split = binding.is_grouped ? shared : own;
-      split = zip(split, factor.project(binding, sources[slot], join_).value(), [this](Owner a, Owner b) {
-        return a == kEveryone ? b : b == kEveryone ? a : atoms_.join(a, b);
+      split = zip(split, factor.project(binding, sources[slot], join_).value(), [this](Atom a, Atom b) {
+        return a == kMirrored ? b : b == kMirrored ? a : atoms_.join(a, b);
       });
     });
-    return atoms_.find(zip(atoms_.find(own), shared, [](Owner a, Owner b) { return a == kEveryone ? b : a; }));
+    return atoms_.find(zip(atoms_.find(own), shared, [](Atom a, Atom b) { return a == kMirrored ? b : a; }));
   }
 
-  /// Holds a source to the factor's split: labels it if it is new, and notes what its broadcast demands.
+  /// Makes a source follow the factor's split. It labels a new source, and records what a broadcast requires.
   void impose(const Factor& factor, int slot, int source, const Pattern& split) {
     const Binding& binding = factor.sources[slot];
     Labelled* fresh = unlabelled(source);
@@ -142,7 +148,8 @@ class Labeller {
 
     const int64_t group_size = binding.is_grouped ? factor.extent / binding.extent : 1;
     const int64_t length = std::gcd(split.grain() / std::gcd(split.grain(), group_size), binding.extent);
-    // New atoms repeat as the split does. Else a view of several copies of a state would join all of each one's.
+    // New atoms repeat as the split does. Otherwise a view of several copies of a state would join all atoms of each
+    // copy.
     const int64_t period =
         !binding.is_grouped && binding.extent % split.period() == 0 ? split.period() : binding.extent;
     if (fresh) fresh->atoms = create_for(graph_[source], binding.unit * length, binding.unit * period);
@@ -151,24 +158,24 @@ class Labeller {
 
     if (binding.is_grouped) {
       for (int64_t begin = 0; begin < factor.extent; begin += group_size) {
-        Group& group = labels_.groups.emplace_back(Group{{}, own.run_at(begin).owner});
+        Group& group = labels_.groups.emplace_back(Group{{}, own.run_at(begin).mask});
         split.for_each_run(begin, begin + group_size,
-                           [&](int64_t, int64_t, Owner atom) { group.members.push_back(atom); });
+                           [&](int64_t, int64_t, Atom atom) { group.members.push_back(atom); });
       }
       return;
     }
-    const auto join = [this](Owner a, Owner b) { return atoms_.join(a, b); };
+    const auto join = [this](Atom a, Atom b) { return atoms_.join(a, b); };
     if (fresh && !labels.is_whole()) zip(own, split, join);
     // A source that is tiled over the factor needs every tile split alike.
     if (binding.extent < factor.extent) {
-      split.for_each_run(binding.extent, factor.extent, [&](int64_t begin, int64_t end, Owner atom) {
+      split.for_each_run(binding.extent, factor.extent, [&](int64_t begin, int64_t end, Atom atom) {
         split.for_each_run(begin - binding.extent, end - binding.extent,
-                           [&](int64_t, int64_t, Owner earlier) { join(atom, earlier); });
+                           [&](int64_t, int64_t, Atom earlier) { join(atom, earlier); });
       });
     }
   }
 
-  /// New atoms for a node's root, so that the node gets one per `length` of its elements over `period` of them.
+  /// Creates atoms for a node's root. The node gets one atom per `length` elements, repeating every `period` elements.
   Pattern create_for(const Node& node, int64_t length, int64_t period) {
     const ggml_tensor& root = graph_[node.root].tensor;
     const auto geometry = node.tensor.view_src ? Geometry::of_view(node.tensor) : Geometry::dense(root);
@@ -193,18 +200,19 @@ class Labeller {
   Pattern aligned(const Pattern& pattern, int64_t block) {
     if (pattern.grain() % block == 0) return pattern;
     const int64_t blocks = std::lcm(pattern.period(), block) / block;
-    return atoms_.find(pattern.sample({0, block, block, blocks}, join_).value().stretched(block));
+    return atoms_.find(pattern.sample({0, block, block, blocks}, join_).value().scaled(block));
   }
 
-  static bool contains_everyone(const Pattern& pattern) {
+  static bool contains_mirrored(const Pattern& pattern) {
     const std::vector<Pattern::Run> runs = pattern.runs();
-    return std::any_of(runs.begin(), runs.end(), [](const Pattern::Run& run) { return run.owner == kEveryone; });
+    return std::any_of(runs.begin(), runs.end(), [](const Pattern::Run& run) { return run.mask == kMirrored; });
   }
 
   const Graph& graph_;
+  const Alignments& alignments_;
   Labels& labels_;
   Atoms& atoms_;
-  const Merge join_ = [this](Owner a, Owner b) { return atoms_.join(a, b); };
+  const Merge join_ = [this](Atom a, Atom b) { return atoms_.join(a, b); };
   std::vector<Pattern> results_;    ///< By root.
   std::vector<Labelled*> planned_;  ///< By root.
 };
@@ -212,7 +220,7 @@ class Labeller {
 void collect_tensors(const Graph& graph, Labels& labels) {
   for (int index = 0; index < graph.size(); ++index) {
     const Node& node = graph[index];
-    if (node.residence.home != Home::planned) continue;
+    if (node.location.kind != MemoryKind::planned) continue;
     const ggml_tensor& root = graph[node.root].tensor;
     Labelled& entry = labels.tensors.try_emplace(Plan::key_of(root), Labelled{&root}).first->second;
     entry.is_written |= node.runs;
@@ -226,14 +234,14 @@ void collect_tensors(const Graph& graph, Labels& labels) {
 
 }  // namespace
 
-Labels label(const std::vector<Graph>& graphs) {
+Labels label(const std::vector<Graph>& graphs, const Alignments& alignments) {
   Labels labels;
   for (const Graph& graph : graphs) collect_tensors(graph, labels);
   // A recurrent state is read before the write that labels it, so one walk is not enough.
   for (bool has_changed = true; has_changed;) {
     const size_t changes = labels.atoms.changes();
     labels.groups.clear();
-    for (const Graph& graph : graphs) Labeller(graph, labels).walk();
+    for (const Graph& graph : graphs) Labeller(graph, alignments, labels).walk();
     has_changed = labels.atoms.changes() != changes;
   }
   return labels;

@@ -1,7 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "runtime/dry_run.h"
-#include "shard/audit.h"
+#include "runtime/placement/dry_run.h"
 #include "support/simulated_cuda.h"
 #include "support/zoo.h"
 
@@ -128,7 +127,7 @@ TEST(CudaModels, HaveFinishedAStepWithLogitsWhenItReturns) {
     has_logits |= std::string(node.name) == "result_output";
     return GGML_STATUS_SUCCESS;
   };
-  context.decode(tokens(0, 1), 1);
+  context.process(tokens(0, 1), 1);
   EXPECT_TRUE(has_logits);
 }
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "gguf.h"
-#include "shard/device.h"
+#include "shard/ggml/device.h"
 #include "support/reference_walk.h"
 #include "support/small_stack.h"
 #include "support/zoo.h"
@@ -22,7 +22,7 @@ TEST(Zoo, DerivesAsTheReferenceWalkDoes) {
     runtime::Context context(load(sharded(stock(file.path().stem()), members)), {});
     // The first step has no outputs, which leaves the end of its graph empty.
     for (const auto& [count, outputs] : {std::pair{5, 0}, {1, 1}}) {
-      context.decode(tokens(0, count), outputs);
+      context.process(tokens(0, count), outputs);
       ASSERT_FALSE(context.latest_step().empty());
       for (const auto& program : context.latest_step()) EXPECT_TRUE(matches_reference_walk(*program));
     }
@@ -71,7 +71,7 @@ size_t peak_stack_of_hybrid(int layers) {
   TestDevices members(2);
   runtime::Context context(load(sharded(options, members)), {});
   fs::remove(options.path);
-  context.decode(tokens(0, 4), 1);
+  context.process(tokens(0, 4), 1);
 
   // A program's graph is a ggml graph in its own right, which stands in here for llama.cpp's.
   const shard::Program& program = *context.latest_step().back();
@@ -80,7 +80,7 @@ size_t peak_stack_of_hybrid(int layers) {
   int recurrent_layers = 0;
   for (const shard::Node& node : program.graph) {
     auto* tensor = const_cast<ggml_tensor*>(&node.tensor);
-    tensor->extra = nullptr;  // Its room is for the split that is about to change.
+    tensor->extra = nullptr;  // Its size is for the split that is about to change.
     if (!node.is_given) nodes.push_back(tensor);
     if (node.tensor.op == GGML_OP_GLU) last_gate = nodes.back();
     if (node.tensor.op == GGML_OP_GATED_DELTA_NET) ++recurrent_layers;

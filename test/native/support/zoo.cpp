@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "runtime/placement/dry_run.h"
+
 namespace shardscope::test {
 
 std::string zoo_folder() {
@@ -29,7 +31,7 @@ runtime::ModelOptions sharded(runtime::ModelOptions options, TestDevices& member
 
 std::shared_ptr<runtime::Model> load(const runtime::ModelOptions& options) {
   runtime::LoadControl control;
-  return std::make_shared<runtime::Model>(options, control);
+  return std::make_shared<runtime::Model>(options, runtime::plan_placement(options), control);
 }
 
 runtime::Tokens tokens(int start, int count) {
@@ -38,8 +40,8 @@ runtime::Tokens tokens(int start, int count) {
   return result;
 }
 
-std::vector<float> decode(runtime::Context& context,
-                          const std::vector<std::pair<llama_seq_id, runtime::Tokens>>& parts) {
+std::vector<float> process(runtime::Context& context,
+                           const std::vector<std::pair<llama_seq_id, runtime::Tokens>>& parts) {
   runtime::Tokens all;
   std::vector<llama_seq_id*> sequences;
   for (const auto& [sequence, part] : parts) {

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "runtime/chat/chat_template.h"
+#include "runtime/model/vocabulary.h"
+
+class common_chat_session;
+struct common_params_sampling;
+
+namespace shardscope::runtime {
+
+struct Tool {
+  std::string name;
+  std::string description;
+  std::string parameters;  ///< A JSON schema.
+};
+
+struct ToolCall {
+  std::string id;
+  std::string name;
+  std::string arguments;  ///< As JSON.
+};
+
+struct Message {
+  std::string role;
+  std::string content;
+  std::string reasoning;
+  std::vector<ToolCall> tool_calls;
+  std::string tool_call_id;    ///< In a tool's message, the call that it answers.
+  std::vector<Tokens> images;  ///< Each image's tokens. They come before the content.
+};
+
+struct ChatRequest {
+  std::vector<Message> messages;
+  std::vector<Tool> tools;
+  bool requires_tool = false;
+  bool separates_reasoning = false;
+};
+
+/// Renders a conversation in the model's template, and parses the reply. It does not keep the model alive.
+class ChatTurn {
+ public:
+  ChatTurn(const ChatTemplate& chat_template, const ChatRequest& request);
+  ~ChatTurn();
+
+  const Tokens& tokens() const { return tokens_; }
+
+  /// How many of the last tokens start the reply. A template may render them differently in later turns.
+  size_t opening_tokens() const { return opening_tokens_; }
+
+  /// Control tokens that the parser must see spelled out.
+  Tokens markup_tokens() const;
+
+  /// Texts that end the reply.
+  const std::vector<std::string>& stops() const;
+
+  /// Makes tool calls follow their schemas.
+  void constrain(const llama_vocab* vocab, common_params_sampling& sampling) const;
+
+  /// Takes more of the reply, and returns all that is certain so far. Throws if the reply breaks the format.
+  Message parse(const std::string& more, bool is_whole);
+
+ private:
+  std::unique_ptr<common_chat_session> session_;
+  Tokens tokens_;
+  size_t opening_tokens_;
+  /// Control tokens whose spelling is in a tool. A grammar accepts the token in place of that spelling.
+  std::set<llama_token> spelled_by_tools_;
+};
+
+}  // namespace shardscope::runtime
