@@ -106,7 +106,7 @@ export function activate(context: ExtensionContext): void {
       openSettings: () => openSettings(ownSettings),
       installCuda: () => cuda.install().finally(() => devices.refresh()),
       restartEngine: () => restartEngine(engine, monitor).finally(() => devices.refresh()),
-      reportBug: () => showBugReport(context.extension, engine, log),
+      reportBug: () => showBugReport(engine, log),
       showLog: () => log.show(),
       showMenu: () => showMenu(statusItem.status, completion.snooze),
     }),

@@ -11,3 +11,6 @@ let integers: Intl.NumberFormat | undefined;
 
 /** `40000` is `40,000`. */
 export const formatInteger = (value: number): string => (integers ??= new Intl.NumberFormat('en-US')).format(value);
+
+export const formatWait = (ms: number): string =>
+  ms < 120_000 ? `${Math.ceil(ms / 100) / 10} s` : `${Math.ceil(ms / 60_000)} min`;

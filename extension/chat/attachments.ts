@@ -20,14 +20,14 @@ export const isImagePath = (path: string): boolean => /\.(png|jpe?g|gif|bmp|webp
 /** `data` is the file in base64. */
 export function imageAttachment(name: string, data: string): ImageAttachment {
   assertSize(name, Buffer.byteLength(data, 'base64'), 'image');
-  if (!imageTypeOf(data)) throw new InputError(`${name} is not a PNG, JPEG, GIF or BMP image. Save it as one of them.`);
+  if (!imageTypeOf(data)) throw new InputError({ code: 'notAnImage', name });
   return { kind: 'image', name, data };
 }
 
 export function textAttachment(attachment: TextAttachment & { text: string }): TextAttachment {
   const { name, text } = attachment;
   assertSize(name, Buffer.byteLength(text), 'text');
-  if (text.includes('\0')) throw new InputError(`${name} is not text. Attach a text file or an image.`);
+  if (text.includes('\0')) throw new InputError({ code: 'notText', name });
   return { ...attachment, text: text.replaceAll('\r\n', '\n') };
 }
 

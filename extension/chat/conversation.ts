@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { Engine } from '../client/engine-client';
 import type { CallOptions } from '../client/engine-connection';
-import { EngineStoppedError, messageOf } from '../errors/errors';
+import { EngineStoppedError, explain } from '../errors/errors';
+import { type Front } from '../errors/front';
 import type { ChatMessage, Generation, Params, Progress } from '../protocol/engine-api';
 import { countOmittedTurns, messagesOf } from './prompt';
-import { asksTheSame, isAnswered, partsOf, type Attachment, type Ending, type Reply, type Turn } from './turn';
+import { asksTheSame, type Attachment, type Ending, isAnswered, partsOf, type Reply, type Turn } from './turn';
 import { TurnTree } from './turn-tree';
 import { namesWithheld, withholding } from './withhold';
 
@@ -24,6 +25,8 @@ export interface SendOptions extends Omit<Params<'generate'>, 'role' | 'prompt'>
 export class Conversation {
   constructor(
     private readonly engine: Engine,
+    /** A failure is kept with its turn, in words. */
+    private readonly front: Front,
     readonly tree = new TurnTree(),
   ) {}
 
@@ -74,7 +77,7 @@ export class Conversation {
     } catch (error) {
       const ending: Ending = signal?.aborted
         ? { kind: 'cancelled' }
-        : { kind: 'failed', message: describeFailure(error) };
+        : { kind: 'failed', message: describeFailure(error, this.front) };
       this.end(turn, ending, regenerated);
       throw error;
     }
@@ -89,8 +92,8 @@ export class Conversation {
   }
 }
 
-export function describeFailure(error: unknown): string {
-  return error instanceof EngineStoppedError ? `${error.message} The next request restarts it.` : messageOf(error);
+export function describeFailure(error: unknown, front: Front): string {
+  return explain(error, front) + (error instanceof EngineStoppedError ? ' The next request restarts it.' : '');
 }
 
 function endingOf(generation: Generation, turns: readonly Turn[]): Ending {

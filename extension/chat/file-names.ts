@@ -15,7 +15,7 @@ export function resolvePath(paths: readonly string[], name: string): string | un
   if (paths.includes(name)) return name;
   const [first, second] = paths.filter((path) => path.endsWith(`/${name}`));
   if (first !== undefined && second !== undefined) {
-    throw new InputError(`@${name} could be ${first} or ${second}. Give more of its path.`);
+    throw new InputError({ code: 'ambiguousMention', name, paths: [first, second] });
   }
   return first;
 }

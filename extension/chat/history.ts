@@ -8,7 +8,7 @@ import type { ChatSession } from './session';
 import { Autosave, type News } from './store/autosave';
 import { Catalogue } from './store/catalogue';
 import { ConversationStore } from './store/conversation-store';
-import { titleOf, type SavedConversation } from './store/format';
+import { type SavedConversation, titleOf } from './store/format';
 import { TurnTree } from './turn-tree';
 
 /** What the history needs of the editor. */
@@ -174,7 +174,7 @@ export class ChatHistory extends DisposableStore {
 
   private async read(id: string): Promise<SavedConversation> {
     const saved = await this.store.read(id);
-    if (!saved) throw new InputError('That conversation is gone: it was deleted, or set aside as damaged.');
+    if (!saved) throw new InputError({ code: 'conversationGone' });
     return saved;
   }
 }

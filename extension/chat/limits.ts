@@ -1,8 +1,8 @@
-import { formatBytes } from '../base/bytes';
+import { findExcess } from '../client/prompt-size';
 import { InputError } from '../errors/errors';
+import { type PromptExcess } from '../errors/wording/chat';
 import { maxImageBytes } from '../protocol/engine-api';
-import { excessOfImages, excessOfText } from '../protocol/limits';
-import { textOf, type Asked, type Attachment } from './turn';
+import { type Asked, type Attachment, textOf } from './turn';
 import type { TurnTree } from './turn-tree';
 
 /** Of one file. About as much as the largest contexts hold. */
@@ -12,20 +12,17 @@ const maxAttachments = 100;
 
 /** Takes a size, so that a huge file is refused before it is read. */
 export function assertSize(name: string, bytes: number, kind: 'text' | 'image'): void {
-  const [limit, remedy] =
-    kind === 'image' ? [maxImageBytes, 'Scale it down.'] : [maxTextBytes, 'Select a part of it, and attach that.'];
-  if (bytes > limit) {
-    throw new InputError(`${name} is ${formatBytes(bytes)}, and the limit is ${formatBytes(limit)}. ${remedy}`);
-  }
+  const limit = kind === 'image' ? maxImageBytes : maxTextBytes;
+  if (bytes > limit) throw new InputError({ code: 'attachmentTooLarge', name, kind, amount: bytes, limit });
 }
 
 /** Throws unless one question can have all of these. */
 export function assertAttachable(attachments: Attachment[]): void {
   if (attachments.length > maxAttachments) {
-    throw new InputError(`A question can have ${maxAttachments} attachments. Attach fewer, or ask in several parts.`);
+    throw new InputError({ code: 'tooManyAttachments', limit: maxAttachments });
   }
   const excess = excessOf([], attachments);
-  if (excess) throw new InputError(`The attachments would have ${excess}. Attach fewer.`);
+  if (excess) throw new InputError({ code: 'attachmentsTooLarge', ...excess });
 }
 
 /** Throws unless a conversation can go on with this question. Every version counts, since all are in one file. */
@@ -36,16 +33,15 @@ export function assertRoom({ questions, replies }: TurnTree, next: Asked): void 
   ];
   const attachments = [...new Set([...questions, next].flatMap((asked) => asked.attachments))];
   const excess = excessOf([...texts, next.question], attachments);
-  if (excess) throw new InputError(`This conversation would have ${excess}. Start a new chat, or attach less.`);
+  if (excess) throw new InputError({ code: 'conversationTooLarge', ...excess });
 }
 
-/** Completes "It has …", if that is more than the engine takes. */
-function excessOf(texts: string[], attachments: Attachment[]): string | undefined {
+function excessOf(texts: string[], attachments: Attachment[]): PromptExcess | undefined {
   let characters = texts.reduce((sum, text) => sum + text.length, 0);
   let imageBytes = 0;
   for (const attachment of attachments) {
     if (attachment.kind === 'image') imageBytes += Buffer.byteLength(attachment.data ?? '', 'base64');
     else characters += attachment.text?.length ?? 0;
   }
-  return excessOfText(characters) ?? excessOfImages(imageBytes);
+  return findExcess(characters, imageBytes);
 }

@@ -4,14 +4,16 @@ import type { Engine } from '../client/engine-client';
 import type { CallOptions } from '../client/engine-connection';
 import type { EngineMonitor } from '../client/engine-monitor';
 import type { ModelChoice } from '../client/model-choice';
+import { word } from '../errors/catalogue';
 import { InputError } from '../errors/errors';
+import { type Front } from '../errors/front';
 import type { ChatActivity, MessageKind, ToChat } from '../protocol/chat-view';
-import type { Generation, ModelInfo, Progress } from '../protocol/engine-api';
+import type { ModelInfo, Progress } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/options/engine-config';
 import { Conversation, describeFailure, type SendOptions } from './conversation';
 import { assertRoom } from './limits';
 import type { ParsedSettings } from './settings';
-import { asksTheSame, type Asked, type Reply } from './turn';
+import { type Asked, asksTheSame, type Reply } from './turn';
 import { namesOf } from './turn-notes';
 import type { ShownTurn, TurnTree } from './turn-tree';
 import type { FindExcluded } from './withhold';
@@ -57,8 +59,9 @@ export class ChatSession {
     private readonly monitor: EngineMonitor,
     private readonly settings: SessionSettings,
     private readonly findExcluded: FindExcluded,
+    readonly front: Front,
   ) {
-    this.conversation = new Conversation(engine);
+    this.conversation = new Conversation(engine, front);
   }
 
   get tree(): TurnTree {
@@ -141,7 +144,7 @@ export class ChatSession {
 
   /** Goes on with another conversation. Stop this one first. */
   open(tree: TurnTree): void {
-    this.conversation = new Conversation(this.engine, tree);
+    this.conversation = new Conversation(this.engine, this.front, tree);
     this.opening++;
     this.changed.emit();
   }
@@ -158,7 +161,7 @@ export class ChatSession {
     const options = { signal, onProgress: (progress: Progress) => this.report(progress) };
     this.show({ kind: 'loading', fraction: 0 });
     const request = await this.prepare(asked, chosen, options).catch((error: unknown) => {
-      if (!signal.aborted) this.obstacle = describeFailure(error);
+      if (!signal.aborted) this.obstacle = describeFailure(error, this.front);
     });
     if (!request || signal.aborted) return;
 
@@ -169,11 +172,12 @@ export class ChatSession {
     this.show({ kind: 'reading', done: 0, total: 0 });
     // A regenerated reply is not saved before it has begun, since it is dropped if it never does.
     if (isNew) this.recorded.emit();
-    await reply.then(whyUnanswered, describeFailure).then((cause) => {
-      // Otherwise the turn itself records how it ended.
-      if (!signal.aborted && this.turns[at]?.reply.id === earlier)
-        this.noticed.emit(`${cause} The earlier reply stays.`);
-    });
+    const cause = await reply.then(
+      ({ finish }) => word({ code: 'noAnswer', finish }, this.front),
+      (error: unknown) => describeFailure(error, this.front),
+    );
+    // Otherwise the turn itself records how it ended.
+    if (!signal.aborted && this.turns[at]?.reply.id === earlier) this.noticed.emit(`${cause} The earlier reply stays.`);
     this.recorded.emit();
     await this.checkDrafter(chosen, signal).catch(() => undefined);
   }
@@ -193,7 +197,11 @@ export class ChatSession {
     const { config, model } = await this.monitor.load({ role: 'chat', config: chosen }, options);
     const image = attachments.find(({ kind }) => kind === 'image');
     if (image && model.vision !== true)
-      throw new InputError(`${model.name} cannot read ${image.name}. ${model.vision}`);
+      throw new InputError({
+        code: 'prefixed',
+        prefix: `${model.name} cannot read ${image.name}.`,
+        error: model.vision,
+      });
     // A field is saved when it loses the focus, which may be to the button that sends.
     await this.settings.written?.();
     const { settings, problem } = this.settings.readChatSettings();
@@ -221,12 +229,6 @@ export class ChatSession {
     this.activity = activity;
     this.changed.emit();
   }
-}
-
-function whyUnanswered({ finish }: Generation): string {
-  if (finish === 'length') return 'The model reached shardscope.chat.maxTokens before it answered. Raise that.';
-  if (finish === 'context') return 'The context was full before the model answered. Raise shardscope.context.';
-  return 'The model gave no answer.';
 }
 
 const authorOf = ({ name, devices, context, vision }: ModelInfo): Reply['author'] => ({

@@ -1,15 +1,21 @@
-import { chatSettingNames, expectedOf, isValidSetting, type ChatSettings } from '../protocol/options/chat-settings';
+import { type ErrorData } from '../errors/catalogue';
+import {
+  type ChatSettingName,
+  chatSettingNames,
+  type ChatSettings,
+  isValidSetting,
+} from '../protocol/options/chat-settings';
 import { abridged } from './quoting';
 
 export interface ParsedSettings {
   /** Those that are set and sound. */
   settings: ChatSettings;
-  /** What is wrong with the first of the others, and how to mend it. */
-  problem?: string;
+  /** What is wrong with the first of the others. */
+  problem?: ErrorData;
 }
 
 /** `read` gives a setting by its name after `shardscope.chat.`. Empty and null values count as unset. */
-export function parseChatSettings(read: (name: string) => unknown): ParsedSettings {
+export function parseChatSettings(read: (name: ChatSettingName) => unknown): ParsedSettings {
   const parsed: ParsedSettings = { settings: {} };
   for (const name of chatSettingNames) {
     const given = read(name) ?? '';
@@ -18,7 +24,7 @@ export function parseChatSettings(read: (name: string) => unknown): ParsedSettin
     if (value === '') continue;
     if (isValidSetting(name, value)) Object.assign(parsed.settings, { [name]: value });
     else {
-      parsed.problem ??= `The setting shardscope.chat.${name} is ${abridged(JSON.stringify(value), 60)}. It must be ${expectedOf[name]}.`;
+      parsed.problem ??= { code: 'invalidOption', name: `chat.${name}`, given: abridged(JSON.stringify(value), 60) };
     }
   }
   return parsed;

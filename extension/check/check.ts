@@ -3,12 +3,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { EngineClient } from '../client/engine-client';
 import { InputError, messageOf } from '../errors/errors';
-import { cudaPaths, generalPaths, hasPassed, type Candidate, type Path } from '../protocol/all-reduce';
-import { backendOf, type DeviceInfo } from '../protocol/engine-api';
+import { type Candidate, cudaPaths, generalPaths, hasPassed, type Path } from '../protocol/all-reduce';
+import { type DeviceInfo } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/options/engine-config';
-import { logitsOf, worstRowError, type LogitsRun } from './logits';
-import { writeCheckModel, type Shape } from './model';
-import { titleOf, withoutPrivateFacts, type CheckReport, type Run } from './report';
+import { logitsOf, type LogitsRun, worstRowError } from './logits';
+import { type Shape, writeCheckModel } from './model';
+import { type CheckReport, type Run, titleOf, withoutPrivateFacts } from './report';
 
 export interface CheckOptions extends Partial<Pick<EngineConfig, 'model' | 'devices' | 'threads'>> {
   signal?: AbortSignal;
@@ -57,9 +57,7 @@ export async function checkCards(engine: Engine, options: CheckOptions): Promise
 }
 
 function refuseFolder(error: unknown): never {
-  throw new InputError(
-    `The check cannot write in ${tmpdir()} (${messageOf(error)}). Make room for 1 GiB there, or set TMPDIR to another folder.`,
-  );
+  throw new InputError({ code: 'checkCannotWrite', path: tmpdir(), cause: messageOf(error) });
 }
 
 function refusalOf(trials: Candidate[]): Pick<Run, 'outcome' | 'reason'> {
@@ -82,7 +80,7 @@ class Check {
     const { model = join(folder, 'model.gguf'), threads, signal } = options;
     this.workload = devices.every(({ kind }) => kind === 'gpu') ? workloads.cards : workloads.others;
     const names = devices.map(({ name }) => name);
-    this.base = { model, threads, devices: names, context: this.workload.tokens, draft: 'off', roomFor: [] };
+    this.base = { model, threads, devices: names, context: this.workload.tokens, draft: 'off', reserveFor: [] };
     this.logitsRun = { ...this.workload, folder, signal };
   }
 
@@ -151,7 +149,7 @@ class Check {
       { name: 'tensor mode', path },
       { ...base, mode: 'tensor', allReduce: 'host', cudaFastPaths: 'off', ...more },
     ];
-    const areCuda = this.devices.every((device) => backendOf(device) === 'CUDA');
+    const areCuda = this.devices.every((device) => device.backend === 'CUDA');
     return [
       [{ name: 'layer mode' }, { ...base, mode: 'layer' }],
       ...generalPaths.map((allReduce) => tensor(allReduce, { allReduce })),

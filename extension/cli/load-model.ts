@@ -4,13 +4,14 @@ import { faultNotices } from '../protocol/all-reduce';
 import { fittingNotice, type ModelInfo, type Params } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/options/engine-config';
 import { note, showEngineProgress } from './progress';
+import { inWords } from './wording';
 
 export async function loadModel(engine: Engine, target: Params<'load'>): Promise<ModelInfo> {
   const model = await engine.call('load', target, { onProgress: showEngineProgress });
   noteUnusedLayers(target.config);
   const notice = fittingNotice(model);
   if (notice) note(notice);
-  for (const warning of [...model.warnings, ...faultNotices(model.allReduce)]) note(warning);
+  for (const warning of [...model.warnings.map(inWords), ...faultNotices(model.allReduce)]) note(warning);
   return model;
 }
 

@@ -21,6 +21,7 @@ import { addVerify } from './commands/verify';
 import { addWorker } from './commands/worker';
 import { addWorkerKeyCommand } from './commands/worker-key';
 import { clearProgress, note } from './progress';
+import { explainError } from './wording';
 
 const exitStatus = { done: 0, failure: 1, badInput: 2 };
 
@@ -64,7 +65,7 @@ function usageMessage(message: string): string {
 
 function statusFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? exitStatus.done : exitStatus.badInput;
-  note(`shardscope: ${messageOf(error)}`);
+  note(`shardscope: ${explainError(error)}`);
   return error instanceof InputError ? exitStatus.badInput : exitStatus.failure;
 }
 

@@ -7,8 +7,3 @@ export function integerFrom(least: number, most = 2 ** 31 - 1): (text: string) =
     throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
   };
 }
-
-export function nonNegativeNumber(text: string): number {
-  if (/^\d*\.?\d+$/.test(text.trim())) return Number(text);
-  throw new InvalidArgumentError('It must be a number of 0 or more, such as 0.7.');
-}

@@ -3,7 +3,8 @@ import { access, chmod, constants, lstat, mkdtemp, realpath, rename, stat } from
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { codeOf, InputError, messageOf } from '../errors/errors';
+import { codeOf, messageOf } from '../errors/errors';
+import { UsageError } from '../errors/usage-error';
 
 export const endingSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -16,7 +17,7 @@ const namesOfOpenFiles = /^\/(dev\/(std|fd\/)|proc\/)/;
  */
 export async function writeOutputFile<Result>(out: string, write: (path: string) => Promise<Result>): Promise<Result> {
   const refuse = (error: unknown): never => {
-    throw new InputError(`${out} cannot be written (${messageOf(error)}). Make room, or choose another path.`);
+    throw new UsageError(`${out} cannot be written (${messageOf(error)}). Make room, or choose another path.`);
   };
   const target = await findReplaceable(out).catch(() => undefined);
   const folder = await (target ? mkdtemp(join(dirname(target), '.shardscope-')).catch(refuse) : temporaryFolder());
@@ -40,7 +41,7 @@ async function findReplaceable(out: string): Promise<string | undefined> {
 
 function temporaryFolder(): Promise<string> {
   return mkdtemp(join(resolve(tmpdir()), 'shardscope-')).catch((error: unknown) => {
-    throw new InputError(
+    throw new UsageError(
       `No temporary file can be made in ${tmpdir()} (${messageOf(error)}). Make room, or set TMPDIR to another folder.`,
     );
   });

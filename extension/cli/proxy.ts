@@ -1,4 +1,4 @@
-import { InputError } from '../errors/errors';
+import { UsageError } from '../errors/usage-error';
 
 /** Makes `fetch` follow `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`, as the editor does for its extensions and Node does not. */
 export async function useProxy(): Promise<void> {
@@ -8,6 +8,6 @@ export async function useProxy(): Promise<void> {
     setGlobalDispatcher(new EnvHttpProxyAgent());
   } catch {
     // Without the value, which may hold a password.
-    throw new InputError('HTTPS_PROXY or HTTP_PROXY is not an address. Give one such as http://proxy:3128.');
+    throw new UsageError('HTTPS_PROXY or HTTP_PROXY is not an address. Give one such as http://proxy:3128.');
   }
 }

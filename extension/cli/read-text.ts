@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { codeOf, InputError, messageOf } from '../errors/errors';
+import { UsageError } from '../errors/usage-error';
 
 /** Throws if that is too much. */
 type SizeCheck = (name: string, bytes: number) => void;
@@ -11,13 +12,13 @@ type SizeCheck = (name: string, bytes: number) => void;
 export async function readTextFile(path: string, checkSize: SizeCheck): Promise<string> {
   try {
     const stats = await stat(path);
-    if (stats.isDirectory()) throw new InputError(`${path} is a folder. Name a source file.`);
+    if (stats.isDirectory()) throw new UsageError(`${path} is a folder. Name a source file.`);
     checkSize(path, stats.size);
     return await readText(createReadStream(path), path, checkSize);
   } catch (error) {
     if (error instanceof InputError) throw error;
-    if (codeOf(error) === 'ENOENT') throw new InputError(`${path} does not exist. Check the path.`);
-    throw new InputError(`${path} cannot be read (${messageOf(error)}). Check its permissions.`);
+    if (codeOf(error) === 'ENOENT') throw new UsageError(`${path} does not exist. Check the path.`);
+    throw new UsageError(`${path} cannot be read (${messageOf(error)}). Check its permissions.`);
   }
 }
 
@@ -31,7 +32,7 @@ export async function readText(stream: Readable, name: string, checkSize: SizeCh
   }
   const text = decode(Buffer.concat(chunks), name);
   if (!text.includes('\0')) return text;
-  throw new InputError(`${name} is not text, or has an encoding such as UTF-16 without a byte-order mark. ${remedy}`);
+  throw new UsageError(`${name} is not text, or has an encoding such as UTF-16 without a byte-order mark. ${remedy}`);
 }
 
 /** Each as soon as it is whole. */
@@ -48,7 +49,7 @@ function decode(bytes: Buffer, name: string): string {
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
-    throw new InputError(
+    throw new UsageError(
       `${name} is not valid ${encoding}. It has another encoding, such as Latin-1 or Shift-JIS, or is not text. ${remedy}`,
     );
   }

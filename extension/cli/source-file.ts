@@ -1,7 +1,7 @@
 import { basename, dirname, relative, resolve } from 'node:path';
 import { formatBytes } from '../base/bytes';
-import { documentOf, type Cursor, type Document } from '../completion/document';
-import { InputError } from '../errors/errors';
+import { type Cursor, type Document, documentOf } from '../completion/document';
+import { UsageError } from '../errors/usage-error';
 import { localFiles, withForwardSlashes } from '../privacy/files';
 import { Privacy } from '../privacy/privacy';
 import { holdsPrivateKey, secretReason } from '../privacy/secrets';
@@ -30,14 +30,14 @@ export async function readSource(given: string): Promise<Source> {
 /** Lines and columns count from 1, and columns are in UTF-16 units. */
 export function cursorAt(document: Document, line: number, column: number): Cursor {
   if (line > document.lineCount) {
-    throw new InputError(`There is no line ${line}. Give --line from 1 to ${document.lineCount}.`);
+    throw new UsageError(`There is no line ${line}. Give --line from 1 to ${document.lineCount}.`);
   }
   const content = document.line(line - 1);
   if (column > content.length + 1) {
-    throw new InputError(`Line ${line} has no column ${column}. Give --column from 1 to ${content.length + 1}.`);
+    throw new UsageError(`Line ${line} has no column ${column}. Give --column from 1 to ${content.length + 1}.`);
   }
   if ((content.codePointAt(column - 2) ?? 0) > 0xffff) {
-    throw new InputError(
+    throw new UsageError(
       `Column ${column} is inside a character of two UTF-16 units. Give ${column - 1} or ${column + 1}.`,
     );
   }
@@ -46,7 +46,7 @@ export function cursorAt(document: Document, line: number, column: number): Curs
 
 function checkSize(name: string, bytes: number): void {
   if (bytes <= maxSourceBytes) return;
-  throw new InputError(
+  throw new UsageError(
     `${name} is ${formatBytes(bytes)}, and the limit is ${formatBytes(maxSourceBytes)}. Name a smaller file.`,
   );
 }

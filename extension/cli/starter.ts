@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline/promises';
-import { InputError } from '../errors/errors';
+import { UsageError } from '../errors/usage-error';
 import { fetchStarterModel, findStarterModel } from '../models/starter';
 import { fetchReporter, note } from './progress';
 import { useProxy } from './proxy';
@@ -7,7 +7,7 @@ import { useProxy } from './proxy';
 /** The starter model, if it has been downloaded. */
 export async function installedStarter(): Promise<string> {
   const starter = await findStarterModel();
-  if (!starter) throw new InputError('No model was given. Name a GGUF file with --model.');
+  if (!starter) throw new UsageError('No model was given. Name a GGUF file with --model.');
   return starter.path;
 }
 

@@ -1,7 +1,7 @@
 import { createInterface, type Key } from 'node:readline';
 import { PassThrough } from 'node:stream';
-import { messageOf } from '../errors/errors';
 import { note } from './progress';
+import { explainError } from './wording';
 
 export type Ask = (question: string, signal?: AbortSignal) => Promise<void>;
 
@@ -73,7 +73,7 @@ export async function converseOnTerminal(
     if (question.trim() !== '') {
       const { signal } = (reply = new AbortController());
       await ask(question, signal).catch((error: unknown) => {
-        if (!signal.aborted) note(messageOf(error));
+        if (!signal.aborted) note(explainError(error));
       });
       reply = undefined;
     }

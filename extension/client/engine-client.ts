@@ -3,10 +3,10 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { unlessAborted } from '../base/abort';
 import { EngineStoppedError } from '../errors/errors';
 import type { Method, Params, Results } from '../protocol/engine-api';
-import { refuseLargePrompt } from '../protocol/limits';
-import { EngineConnection, type CallOptions } from './engine-connection';
+import { type CallOptions, EngineConnection } from './engine-connection';
 import type { EngineLocation } from './engine-location';
-import { Restarts, type RestartPolicy } from './restarts';
+import { refuseLargePrompt } from './prompt-size';
+import { type RestartPolicy, Restarts } from './restarts';
 
 /** What the core needs of an engine. Tests pass their own. */
 export interface Engine {
@@ -66,7 +66,7 @@ export class EngineClient extends EventEmitter<Events> implements Engine {
   /** Ends the engine for all of its clients, even in a step that never ends. The next call starts another. */
   async restart(): Promise<void> {
     const connection = await (this.connection ??= this.connect()).catch(() => undefined);
-    await connection?.end('it was restarted on request');
+    await connection?.end({ code: 'engineRestarted' });
     this.forgetStops();
   }
 
@@ -86,14 +86,14 @@ export class EngineClient extends EventEmitter<Events> implements Engine {
     const opening = EngineConnection.open(this.location, this.supervision.silenceMs, {
       onLost: forget,
       onStopped: (error) => {
-        this.restarts.noteStop(error.message);
+        this.restarts.noteStop(error.data);
         this.emit('stopped', error);
       },
     });
     opening.then(
       ({ pid, logOffset }) => this.emit('started', { pid, logOffset }),
       (error: unknown) => {
-        if (error instanceof EngineStoppedError) this.restarts.noteStop(error.message);
+        if (error instanceof EngineStoppedError) this.restarts.noteStop(error.data);
         forget();
       },
     );

@@ -1,21 +1,22 @@
 import {
   CancellationTokenSource,
   createMessageConnection,
+  type Message,
+  type MessageConnection,
   ResponseError,
   SocketMessageReader,
   SocketMessageWriter,
-  type Message,
-  type MessageConnection,
 } from 'vscode-jsonrpc/node';
 import { version } from '../../package.json';
+import { type ErrorData } from '../errors/catalogue';
 import { EngineStoppedError, InputError, ModelError } from '../errors/errors';
 import {
   errorCodes,
-  progressMethod,
   type Greeting,
   type Method,
   type Params,
   type Progress,
+  progressMethod,
   type Results,
 } from '../protocol/engine-api';
 import type { EngineLocation } from './engine-location';
@@ -72,9 +73,7 @@ export class EngineConnection {
     engine.dismissAllBut(greeting.pid);
     if (greeting.version !== version) {
       connection.close();
-      throw new InputError(
-        `The engine is Shardscope ${greeting.version}, but this window still runs ${version}. Reload the window.`,
-      );
+      throw new InputError({ code: 'otherEngineVersion', theirs: greeting.version, ours: version });
     }
     connection.pid = greeting.pid;
     connection.logOffset = engine.markLog();
@@ -90,7 +89,7 @@ export class EngineConnection {
     this.heartbeat = new Heartbeat(
       silenceMs,
       async () => this.rpc.sendRequest('hello', {}),
-      () => void this.end(`it answered nothing for ${Math.round(silenceMs / 1000)} s`),
+      () => void this.end({ code: 'engineSilent', seconds: Math.round(silenceMs / 1000) }),
     );
     this.rpc.onNotification(progressMethod, ({ ticket, progress }: { ticket: number; progress: Progress }) =>
       this.progressListeners.get(ticket)?.(progress),
@@ -118,12 +117,12 @@ export class EngineConnection {
   }
 
   /** Kills the engine. The calls of all its clients fail with this cause. */
-  async end(cause: string): Promise<void> {
+  async end(cause: ErrorData): Promise<void> {
     await this.lose(() => this.engine.end(cause));
   }
 
   close(): void {
-    this.ending ??= Promise.resolve(new EngineStoppedError('The engine was shut down.'));
+    this.ending ??= Promise.resolve(new EngineStoppedError({ code: 'engineShutDown' }));
     this.hangUp();
   }
 
@@ -136,10 +135,11 @@ export class EngineConnection {
       return await this.heartbeat.during(this.rpc.sendRequest<Result>(method, body, cancellation.token));
     } catch (error) {
       if (error instanceof ResponseError) {
-        if (error.code === errorCodes.input) throw new InputError(error.message);
-        if (error.code === errorCodes.model) throw new ModelError(error.message);
+        const data = error.data as ErrorData;
+        if (error.code === errorCodes.input) throw new InputError(data);
+        if (error.code === errorCodes.model) throw new ModelError(data);
         if (error.code === errorCodes.failure) throw new Error(error.message);
-        if (error.code === errorCodes.fatal) throw await this.lose(() => new EngineStoppedError(error.message));
+        if (error.code === errorCodes.fatal) throw await this.lose(() => new EngineStoppedError(data));
       }
       throw await this.lose(() => this.engine.explainStop());
     }

@@ -55,9 +55,7 @@ function ownFolder(): string {
   }
   const stats = lstatSync(folder);
   if (uid !== undefined && (!stats.isDirectory() || stats.uid !== uid || (stats.mode & 0o077) !== 0)) {
-    throw new InputError(
-      `${folder} is open to other users, so the engine's socket cannot go there. Remove it, or set XDG_RUNTIME_DIR to a folder of your own.`,
-    );
+    throw new InputError({ code: 'socketFolderOpen', path: folder });
   }
   return folder;
 }
@@ -75,8 +73,5 @@ function chooseFolder(uid: number | undefined): string {
 
 export function unwritableFolder(folder: string, cause: unknown): InputError {
   const variable = process.platform === 'win32' ? 'TEMP' : 'XDG_RUNTIME_DIR';
-  return new InputError(
-    `The engine cannot keep its files in ${folder} (${messageOf(cause)}). Make room there, or set ${variable} to a folder of your own.`,
-    { cause },
-  );
+  return new InputError({ code: 'socketFolderUnwritable', path: folder, cause: messageOf(cause), variable });
 }

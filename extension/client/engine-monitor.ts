@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { unlessAborted } from '../base/abort';
 import { Emitter } from '../base/emitter';
-import { EngineStoppedError, InputError, messageOf, ModelError } from '../errors/errors';
+import { type ErrorData } from '../errors/catalogue';
+import { dataOf, EngineStoppedError, InputError, ModelError } from '../errors/errors';
 import type { ModelInfo, Params, Role } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/options/engine-config';
 import type { Engine } from './engine-client';
@@ -13,7 +14,7 @@ export type EngineState =
   | { kind: 'idle' }
   | { kind: 'loading'; fraction: number }
   | { kind: 'generating' }
-  | { kind: 'failed' | 'stopped'; message: string };
+  | { kind: 'failed' | 'stopped'; error: ErrorData };
 
 export interface Loaded {
   /** What to name in requests: the configuration once its files have been checked. */
@@ -38,7 +39,7 @@ export class EngineMonitor {
   readonly used = new Emitter();
   /** A reply or a completion has ended without an error. */
   readonly generated = new Emitter<[Role]>();
-  readonly failed = new Emitter<[message: string, kind: 'failed' | 'stopped']>();
+  readonly failed = new Emitter<[error: ErrorData, kind: 'failed' | 'stopped']>();
 
   lastRole: Role = 'chat';
   private readonly loads = new Map<Role, Load>();
@@ -172,8 +173,8 @@ export class EngineMonitor {
   }
 
   private fail(kind: 'failed' | 'stopped', error: unknown): void {
-    this.resting = { kind, message: messageOf(error) };
-    this.failed.emit(messageOf(error), kind);
+    this.resting = { kind, error: dataOf(error) };
+    this.failed.emit(dataOf(error), kind);
     this.changed.emit();
   }
 }

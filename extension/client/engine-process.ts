@@ -5,12 +5,15 @@ import { appendFileSync, closeSync, openSync, readFileSync, rmSync, statSync, wr
 import type { Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { type ErrorData } from '../errors/catalogue';
 import { EngineStoppedError } from '../errors/errors';
+import { type Exit } from '../errors/wording/engine';
+import { markedLine } from '../platform/log-marks';
 import { tryConnect } from '../platform/try-connect';
 import { engineEnvironment } from './engine-environment';
-import { unwritableFolder, type EngineLocation } from './engine-location';
-import { describeExit, explainFailedStart, explainStop } from './explain-stop';
-import { raiseLimits } from './system-limits';
+import { type EngineLocation, unwritableFolder } from './engine-location';
+import { explainFailedStart, explainStop } from './explain-stop';
+import { readSystemLimits } from './system-limits';
 
 const startTimeoutMs = 30_000;
 const exitTimeoutMs = 1000;
@@ -28,15 +31,15 @@ export interface EngineProcess {
   /** Ends the process that this client started, if another window's was quicker and is the one that answered. */
   dismissAllBut(pid: number): void;
   explainStop(): Promise<EngineStoppedError>;
-  /** Kills it, whoever started it. `cause` completes "The engine stopped because …". */
-  end(cause: string): EngineStoppedError;
+  /** Kills it, whoever started it. */
+  end(cause: ErrorData): EngineStoppedError;
 }
 
 export async function attachOrStart(location: EngineLocation): Promise<EngineProcess> {
   const running = await tryConnect({ path: location.socket });
   let logOffset = sizeOf(location.log);
   const markLog = (): number => (logOffset = sizeOf(location.log));
-  const end = (cause: string): EngineStoppedError => kill(location, cause);
+  const end = (cause: ErrorData): EngineStoppedError => kill(location, cause);
   if (running) {
     const explain = (): Promise<EngineStoppedError> => explainStop(location.log, logOffset);
     return { socket: running, wasRunning: true, markLog, dismissAllBut: () => undefined, explainStop: explain, end };
@@ -44,7 +47,7 @@ export async function attachOrStart(location: EngineLocation): Promise<EnginePro
 
   const child = start(location);
   const explain = async (): Promise<EngineStoppedError> =>
-    explainStop(location.log, logOffset, await Promise.race([child.ending, delay(exitTimeoutMs, '')]));
+    explainStop(location.log, logOffset, await Promise.race([child.exit, delay(exitTimeoutMs, undefined)]));
 
   const dismissAllBut = (pid: number): void => {
     if (pid === child.pid) child.letGo();
@@ -58,21 +61,22 @@ export async function attachOrStart(location: EngineLocation): Promise<EnginePro
     const hadEnded = child.hasEnded();
     const socket = await tryConnect({ path: location.socket });
     if (socket) return { socket, wasRunning: false, markLog, dismissAllBut, explainStop: explain, end };
-    if (hadEnded) throw await explainFailedStart(location.log, logOffset, await child.ending);
+    if (hadEnded) throw await explainFailedStart(location.log, logOffset, await child.exit);
   }
   child.kill();
-  throw new EngineStoppedError(
-    `The engine did not start within ${startTimeoutMs / 1000} s. Node waits so if it gets no threads. ` +
-      `${raiseLimits()} Its log is ${location.log}.`,
-  );
+  throw new EngineStoppedError({
+    code: 'engineStartTimedOut',
+    seconds: startTimeoutMs / 1000,
+    limits: readSystemLimits(),
+    log: location.log,
+  });
 }
 
 const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
 interface Child {
   pid: number | undefined;
-  /** How it ended, in words; empty for a clean exit. */
-  ending: Promise<string>;
+  exit: Promise<Exit>;
   hasEnded(): boolean;
   kill(): void;
   /** For when it has answered, and so lives by its clients. */
@@ -94,15 +98,15 @@ function start({ script, socket, log, pidFile }: EngineLocation): Child {
   closeSync(logFile);
   child.unref();
   let ended = false;
-  const ending = once(child, 'exit')
+  const exit = once(child, 'exit')
     .then(
-      ([status, signal]) => describeExit(status as number | null, signal as string | null),
-      (error: unknown) => `could not be started (${String(error)})`,
+      ([status, signal]) => ({ status, signal }) as Exit,
+      (error: unknown) => ({ spawnError: String(error) }),
     )
     .finally(() => (ended = true));
   return {
     pid: child.pid,
-    ending,
+    exit,
     hasEnded: () => ended,
     kill: () => child.kill('SIGKILL'),
     letGo: () => child.stdin?.destroy(),
@@ -125,20 +129,19 @@ function openLog(log: string): number {
 }
 
 /** Synchronous, because another engine may take this one's place as soon as it is gone. */
-function kill({ socket, log, pidFile }: EngineLocation, cause: string): EngineStoppedError {
-  const message = `The engine stopped because ${cause}.`;
+function kill({ socket, log, pidFile }: EngineLocation, cause: ErrorData): EngineStoppedError {
   try {
     const pid = Number(readFileSync(pidFile, 'utf8'));
     rmSync(pidFile);
     if (process.platform !== 'win32') rmSync(socket, { force: true });
     try {
       // Its other clients look there.
-      appendFileSync(log, `\nfatal: ${message}\n`);
+      appendFileSync(log, `\n${markedLine('stopped', cause)}\n`);
     } finally {
       if (pid > 0) process.kill(pid, 'SIGKILL');
     }
   } catch {
     // It has ended by itself, another client was quicker, or the disk is full.
   }
-  return new EngineStoppedError(message);
+  return new EngineStoppedError(cause);
 }

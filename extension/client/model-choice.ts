@@ -1,37 +1,34 @@
+import type { ErrorData } from '../errors/catalogue';
 import { InputError } from '../errors/errors';
 import type { Role } from '../protocol/engine-api';
-import type { EngineConfig } from '../protocol/options/engine-config';
-import { engineOptionNames, parseEngineOptions } from './engine-options';
+import { type EngineConfig, type EngineOptionName, engineOptionNames } from '../protocol/options/engine-config';
+import type { OptionName } from '../protocol/options/table';
+import { parseEngineOptions } from './engine-options';
 
 /** What the settings say of the model for one role. */
 export type ModelChoice =
-  { kind: 'chosen'; config: EngineConfig } | { kind: 'none' } | { kind: 'invalid'; message: string };
+  { kind: 'chosen'; config: EngineConfig } | { kind: 'none' } | { kind: 'invalid'; error: ErrorData };
 
-type OptionName = keyof EngineConfig;
-
-/** `read` gives a setting by its name after `shardscope.`, or undefined if the user has not set it. */
-export function chooseModel(role: Role, read: (setting: string) => unknown): ModelChoice {
-  const isSet = (setting: string): boolean => /\S/.test((read(setting) as string | undefined) ?? '');
-  const overridden = role === 'completion' ? overrides.filter(({ option }) => isSet(`completion.${option}`)) : [];
-  const settingOf = (name: OptionName): string =>
-    overridden.some(({ option }) => option === name) ? `completion.${name}` : name;
+/** `read` gives a setting, or undefined if the user has not set it. */
+export function chooseModel(role: Role, read: (setting: OptionName) => unknown): ModelChoice {
+  const isSet = (setting: OptionName): boolean => /\S/.test((read(setting) as string | undefined) ?? '');
+  const overridden = role === 'completion' ? overrides.filter(({ by }) => isSet(by)) : [];
+  const settingOf = (name: EngineOptionName): OptionName =>
+    overridden.find(({ option }) => option === name)?.by ?? name;
   if (!isSet(settingOf('model'))) return { kind: 'none' };
 
   const names = engineOptionNames.filter((name) => !overridden.some(({ drops }) => drops.includes(name)));
-  const options = Object.fromEntries(names.map((name) => [name, read(settingOf(name))])) as { model: string };
+  const given = Object.fromEntries(names.map((name) => [name, read(settingOf(name))])) as { model: string };
   try {
-    return {
-      kind: 'chosen',
-      config: parseEngineOptions(options, (name) => `The setting shardscope.${settingOf(name)}`),
-    };
+    return { kind: 'chosen', config: parseEngineOptions(given, settingOf) };
   } catch (error) {
-    if (error instanceof InputError) return { kind: 'invalid', message: error.message };
+    if (error instanceof InputError) return { kind: 'invalid', error: error.data };
     throw error;
   }
 }
 
-/** The options that completion can set for itself, and those that then no longer fit. */
-const overrides: { option: OptionName; drops: OptionName[] }[] = [
-  { option: 'model', drops: ['lora', 'draft', 'projector', 'chatTemplate'] },
-  { option: 'devices', drops: ['mode', 'split', 'memory'] },
+/** The options that completion can set for itself, and those that then no longer apply. */
+const overrides: { option: EngineOptionName; by: OptionName; drops: EngineOptionName[] }[] = [
+  { option: 'model', by: 'completion.model', drops: ['lora', 'draft', 'projector', 'chatTemplate'] },
+  { option: 'devices', by: 'completion.devices', drops: ['mode', 'split', 'memory'] },
 ];

@@ -1,3 +1,6 @@
+import { type ErrorData } from '../errors/catalogue';
+import { EngineOffError } from '../errors/errors';
+
 export interface RestartPolicy {
   /** The first restart is immediate. The second waits this long, and each further one twice as long as the last. */
   backOffMs: number;
@@ -9,11 +12,11 @@ export interface RestartPolicy {
 
 /** Keeps an engine that cannot stay up from being started at every keystroke. */
 export class Restarts {
-  private stops: { time: number; cause: string }[] = [];
+  private stops: { time: number; cause: ErrorData }[] = [];
 
   constructor(private readonly policy: RestartPolicy) {}
 
-  noteStop(cause: string): void {
+  noteStop(cause: ErrorData): void {
     this.stops.push({ time: Date.now(), cause });
   }
 
@@ -28,10 +31,7 @@ export class Restarts {
     const [last, count] = [this.stops.at(-1), this.stops.length];
     if (!last) return 0;
     if (count >= maxStops) {
-      throw new Error(
-        `The engine has stopped ${count} times in a row, and is left off for now. The last time: ${last.cause} ` +
-          'Choose another model or other devices, or run Restart Engine.',
-      );
+      throw new EngineOffError({ code: 'engineLeftOff', stops: count, lastCause: last.cause });
     }
     return count > 1 ? Math.max(0, last.time + backOffMs * 2 ** (count - 2) - Date.now()) : 0;
   }

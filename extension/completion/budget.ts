@@ -1,11 +1,12 @@
 import type { ModelInfo } from '../protocol/engine-api';
+import { options } from '../protocol/options/table';
 import { methodFor } from './prompt';
 
 /** In tokens, but for `typed`, which is in bytes: no token is shorter than one, so it needs no counting. */
 export type Budget = Record<'chunks' | 'before' | 'after' | 'typed' | 'reply', number>;
 
-export const defaultContextTokens = 2048;
-export const defaultTimeBudgetMs = 500;
+export const defaultContextTokens = options['completion.contextTokens'].default;
+export const defaultTimeBudgetMs = options['completion.timeBudget'].default;
 const replyTokens = 128;
 
 /** Shares out the context that the user asks for, or what the model has. */

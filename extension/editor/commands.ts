@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../errors/errors';
 import { withoutLinks } from './ui/notification-text';
+import { explainError } from './ui/wording';
 
 /** As in package.json, after `shardscope.`. */
 export type CommandName =
@@ -62,8 +62,8 @@ export function registerCommands(
       try {
         await handler(...args);
       } catch (error) {
-        log.error(`${name}: ${messageOf(error)}`);
-        void vscode.window.showErrorMessage(withoutLinks(messageOf(error)));
+        log.error(`${name}: ${explainError(error)}`);
+        void vscode.window.showErrorMessage(withoutLinks(explainError(error)));
       }
     }),
   );

@@ -41,7 +41,7 @@ interface Hardware {
   start(folder: string): void;
   /** Gives its devices. Nothing else may be using ggml. */
   loadBackend(path: string): Promise<string[]>;
-  describeDevice(name: string): Device;
+  describeDevice(name: string): Omit<Device, 'backend'>;
   /** Rejects if the device computes wrongly, and may well abort. */
   tryDevice(name: string): Promise<void>;
   /** Rejects with `input` if the devices do not have that path, and else if it sums wrongly. It may abort or hang. */
@@ -66,7 +66,7 @@ export interface NvidiaDriver {
 export interface NativeWorker {
   /** The key is empty for a stock server. */
   connect(address: string, key: string): Promise<void>;
-  devices(): Promise<Device[]>;
+  devices(): Promise<Omit<Device, 'backend'>[]>;
   /** The connection ends once no model is left on it. */
   dispose(): void;
 }
@@ -87,7 +87,7 @@ export interface NativeOptions {
   path: string;
   mode: ModelInfo['mode'];
   /** A dry run also takes the `backendName` `imagined`, for a graphics card that is not there. */
-  devices: { name: string; backendName: string; share: number; threads: number }[];
+  devices: { name: string; backend: string; backendName: string; share: number; threads: number }[];
   maxBuffer: number | undefined;
   gpuLayers: number | undefined;
   expertsOnHost: boolean;

@@ -3,7 +3,8 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import type { Server } from 'node:net';
 import { dirname } from 'node:path';
-import { messageOf } from '../errors/errors';
+import { dataOf, messageOf } from '../errors/errors';
+import { markedLine } from '../platform/log-marks';
 import { loadAddon } from './addon';
 import { serve } from './rpc/connection';
 import { listen } from './rpc/listen';
@@ -59,7 +60,7 @@ function serveAll(server: Server, shared: Shared, unlocked: Promise<void>): void
     serve(socket, shared, (cause) => {
       // Only the first: by now the log may be the next engine's.
       if (!server.listening) return;
-      report(cause);
+      console.error(markedLine('stopped', dataOf(cause)));
       // No new client may find this engine, but the failed request's answer must still reach its own.
       withdraw();
       setTimeout(exit, 100);
@@ -67,10 +68,6 @@ function serveAll(server: Server, shared: Shared, unlocked: Promise<void>): void
   });
 }
 
-/** Clients look for this form in the log, to say why the engine stopped. */
-function report(cause: unknown): void {
-  console.error(`fatal: ${messageOf(cause).split('\n')[0] ?? ''}`);
-}
-
-process.on('uncaughtExceptionMonitor', report);
+// Clients look for this form in the log, to say why the engine stopped.
+process.on('uncaughtExceptionMonitor', (error) => console.error(`fatal: ${messageOf(error).split('\n')[0] ?? ''}`));
 void main();

@@ -1,5 +1,18 @@
-/** Something the user can put right. The message names the cause and the remedy, and is shown as it is. */
-export class InputError extends Error {
+import { type ErrorData, word } from './catalogue';
+import { anyFront, type Front } from './front';
+
+/** Its `message` is for logs. A front shows it with `explain`, and code that handles it reads its `data`. */
+abstract class CodedError extends Error {
+  constructor(
+    readonly data: ErrorData,
+    options?: ErrorOptions,
+  ) {
+    super(word(data, anyFront), options);
+  }
+}
+
+/** Something that the user can put right. */
+export class InputError extends CodedError {
   override readonly name: string = 'InputError';
 }
 
@@ -8,10 +21,21 @@ export class ModelError extends InputError {
   override readonly name = 'ModelError';
 }
 
-/** The engine process ended while it was needed. The next request starts another. */
-export class EngineStoppedError extends Error {
+/** The engine's process has ended, or must end since its devices cannot be trusted. The next request starts another. */
+export class EngineStoppedError extends CodedError {
   override readonly name = 'EngineStoppedError';
 }
+
+/** The engine has stopped so often that it is not started again. */
+export class EngineOffError extends CodedError {
+  override readonly name = 'EngineOffError';
+}
+
+/** Of any error, ours or not. */
+export const dataOf = (error: unknown): ErrorData =>
+  error instanceof CodedError ? error.data : { code: 'worded', text: messageOf(error) };
+
+export const explain = (error: unknown, front: Front): string => word(dataOf(error), front);
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

@@ -1,5 +1,5 @@
-import { codeOf, InputError } from '../errors/errors';
-import { builtInDrafts, draftFileOf, type EngineConfig } from '../protocol/options/engine-config';
+import { dataOf, InputError } from '../errors/errors';
+import { draftFileOf, type EngineConfig } from '../protocol/options/engine-config';
 import { checkAdapterFile, checkMainModel, checkModelFile, checkProjectorFile } from './model-file';
 
 /** Throws an `InputError` for a bad file. Of a model in several parts, the result names the first. */
@@ -16,9 +16,7 @@ async function checkDrafter(path: string): Promise<string> {
   try {
     return (await checkModelFile(path)).path;
   } catch (error) {
-    if (!(error instanceof InputError) || codeOf(error.cause) !== 'ENOENT') throw error;
-    throw new InputError(
-      `The drafter ${path} does not exist. Check the path, or choose from: ${builtInDrafts.join(', ')}.`,
-    );
+    if (dataOf(error).code !== 'fileMissing') throw error;
+    throw new InputError({ code: 'drafterMissing', path });
   }
 }

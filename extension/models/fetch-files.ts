@@ -7,7 +7,7 @@ import { codeOf, InputError, messageOf } from '../errors/errors';
 import { withLock } from '../platform/lock';
 import { moveIntoPlace } from '../platform/move-into-place';
 import { bytesPresent, download, type RemoteFile } from './hub/download';
-import { listRepository, type HubAccess, type HubFile } from './hub/repository';
+import { type HubAccess, type HubFile, listRepository } from './hub/repository';
 import { checkSize } from './import/checkpoint-json';
 import { importCheckpoint, isCheckpointFile, settingsFiles } from './import/import-checkpoint';
 
@@ -29,8 +29,8 @@ export interface FetchOptions extends Pick<HubAccess, 'signal' | 'token'> {
 
 export interface Order extends FetchOptions, Pick<HubAccess, 'revision'> {
   repository: string;
-  /** For a disk that is too small. */
-  remedy?: string;
+  /** By default a model. */
+  of?: 'model' | 'cuda';
 }
 
 export const stageNames = { downloading: 'Downloading', converting: 'Converting', unpacking: 'Unpacking' };
@@ -49,8 +49,6 @@ export function describeFetch({ stage, repository, doneBytes, totalBytes, notice
 export const workFolderOf = (folder: string, name: string): string =>
   join(folder, '.downloads', name.replace('/', '--'));
 
-const elsewhere = 'or set SHARDSCOPE_MODELS to another folder.';
-
 /** Runs `work` while no other process fetches the same, and explains a fault of the disk. */
 export async function fetchingInto<Result>(
   folder: string,
@@ -64,8 +62,7 @@ export async function fetchingInto<Result>(
   } catch (error) {
     signal?.throwIfAborted();
     if (codeOf(error) === undefined) throw error;
-    const message = `The model cannot be saved in ${folder} (${messageOf(error)}). Make room or allow writing there, ${elsewhere}`;
-    throw new InputError(message, { cause: error });
+    throw new InputError({ code: 'modelNotSaved', path: folder, cause: messageOf(error) }, { cause: error });
   }
 }
 
@@ -145,13 +142,10 @@ async function freeBytes(folder: string): Promise<number> {
   return blocks === 0 ? Infinity : bavail * bsize;
 }
 
-async function checkRoom(folder: string, bytes: number, { repository, remedy }: Order): Promise<void> {
+async function checkRoom(folder: string, bytes: number, { repository, of = 'model' }: Order): Promise<void> {
   const free = await freeBytes(folder);
   if (bytes <= free) return;
-  throw new InputError(
-    `${repository} needs ${formatBytes(bytes)} in ${folder}, where ${formatBytes(free)} are free. ` +
-      (remedy ?? `Make room, choose a smaller model, ${elsewhere}`),
-  );
+  throw new InputError({ code: 'diskTooSmall', repository, of, path: folder, neededBytes: bytes, freeBytes: free });
 }
 
 const reporter =

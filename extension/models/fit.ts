@@ -1,13 +1,14 @@
 import { formatBytes } from '../base/bytes';
 import type { Engine } from '../client/engine-client';
-import { messageOf } from '../errors/errors';
+import { type ErrorData } from '../errors/catalogue';
+import { dataOf } from '../errors/errors';
 import type { EngineConfig } from '../protocol/options/engine-config';
-import { isOverCapacity, usedBytes, type Snapshot } from '../protocol/snapshot';
+import { isOverCapacity, type Snapshot, usedBytes } from '../protocol/snapshot';
 
 export interface Fit {
   verdict: 'fits' | 'fits in part' | 'too large' | 'cannot run';
   /** What each device needs and has, or else why the model cannot run. */
-  detail: string;
+  detail: ErrorData;
 }
 
 /** By a dry run, against all of each device's memory: what is in use now may be a model that this one would replace. */
@@ -16,15 +17,15 @@ export async function fitOf(engine: Engine, config: EngineConfig, signal?: Abort
     engine.call('plan', { config: tried, batch: 1, keepGoing: true }, { signal });
   try {
     const whole = await plan(config);
+    if (config.memory || !whole.devices.some(isOverCapacity)) return judge(whole);
     // With budgets the engine gives things up, as it would for a load. A CPU has no host to leave layers to.
-    const memory = whole.devices.flatMap(({ name, capacityBytes }) =>
-      name.startsWith('CPU') ? [] : (capacityBytes ?? []),
-    );
-    const mayConcede = !config.memory && whole.devices.some(isOverCapacity) && memory.length === whole.devices.length;
-    return judge(mayConcede ? await plan({ ...config, memory }) : whole);
+    const present = await engine.call('devices', { listed: config.devices }, { signal });
+    const cards = present.flatMap(({ name, kind, aliases = [] }) => (kind === 'cpu' ? [] : [name, ...aliases]));
+    const memory = whole.devices.flatMap(({ name, capacityBytes }) => (cards.includes(name) && capacityBytes) || []);
+    return judge(memory.length === whole.devices.length ? await plan({ ...config, memory }) : whole);
   } catch (error) {
     signal?.throwIfAborted();
-    return { verdict: 'cannot run', detail: messageOf(error) };
+    return { verdict: 'cannot run', detail: dataOf(error) };
   }
 }
 
@@ -33,8 +34,9 @@ function judge({ devices, failure, fitsWith }: Snapshot): Fit {
     const has = device.capacityBytes ? ` of ${formatBytes(device.capacityBytes)}` : '';
     return `${device.name} needs ${formatBytes(usedBytes(device))}${has}`;
   });
-  const detail = `${needs.join('; ')}.`;
-  if (devices.some(isOverCapacity)) return { verdict: 'too large', detail };
-  if (failure) return { verdict: 'cannot run', detail: failure.message };
-  return fitsWith ? { verdict: 'fits in part', detail: `With ${fitsWith}, ${detail}` } : { verdict: 'fits', detail };
+  const text = `${needs.join('; ')}.`;
+  const fit = (verdict: Fit['verdict'], text: string): Fit => ({ verdict, detail: { code: 'worded', text } });
+  if (devices.some(isOverCapacity)) return fit('too large', text);
+  if (failure) return fit('cannot run', failure.message);
+  return fitsWith ? fit('fits in part', `With ${fitsWith}, ${text}`) : fit('fits', text);
 }

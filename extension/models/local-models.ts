@@ -1,13 +1,13 @@
 import { stat } from 'node:fs/promises';
-import { formatInteger } from '../base/text';
+import { type ErrorData } from '../errors/catalogue';
 import { codeOf, InputError, messageOf } from '../errors/errors';
-import { ggufCandidates, type Candidate } from './discovery/candidates';
+import { type Candidate, ggufCandidates } from './discovery/candidates';
 import { filesBelow } from './discovery/files-below';
 import { ollamaCandidates } from './discovery/ollama';
-import { placesToLook, type Place } from './discovery/places';
+import { type Place, placesToLook } from './discovery/places';
 import { projectorFinder } from './identity/projectors';
 import { searchLimits } from './limits';
-import { checkModelFile, NotAModelError, type ModelHeader } from './model-file';
+import { checkModelFile, type ModelHeader } from './model-file';
 
 export interface LocalModel extends ModelHeader {
   /** The tool that keeps it, or the user's folder. */
@@ -22,7 +22,7 @@ export interface Problem {
   /** If its tool has one for it. */
   name?: string;
   source: string;
-  message: string;
+  error: ErrorData;
 }
 
 export interface Inventory {
@@ -38,9 +38,9 @@ export async function findLocalModels(ownFolders: string[] = []): Promise<Invent
   const projectorsOf = projectorFinder();
   for (const place of await placesToLook(ownFolders)) {
     const { source, folder } = place;
-    const report = (path: string, message: string, name?: string): void =>
-      void problems.set(path, { path, name, source, message });
-    const candidates = await candidatesIn(place, (trouble) => report(folder, `${folder} ${trouble}`));
+    const report = (path: string, error: ErrorData, name?: string): void =>
+      void problems.set(path, { path, name, source, error });
+    const candidates = await candidatesIn(place, (error) => report(folder, error));
     for (const { path, name, problem } of candidates) {
       try {
         if (problem) throw new InputError(problem);
@@ -51,7 +51,7 @@ export async function findLocalModels(ownFolders: string[] = []): Promise<Invent
         models.set(identity, { ...header, name: name ?? header.name, source, canSee });
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
-        if (!(error instanceof NotAModelError)) report(path, error.message, name);
+        if (error.data.code !== 'notAModel') report(path, error.data, name);
       }
     }
   }
@@ -67,25 +67,22 @@ export function abilitiesOf({ canChat, canFillIn, canSee, drafts }: ModelHeader 
 
 async function candidatesIn(
   { folder, layout, isChosen }: Place,
-  report: (trouble: string) => void,
+  report: (error: ErrorData) => void,
 ): Promise<Candidate[]> {
   try {
     const { files, isComplete } = await filesBelow(folder);
-    if (!isComplete) {
-      const limit = formatInteger(searchLimits.entries);
-      report(`has more than ${limit} files and folders, so the search stopped. Name the folders that hold the models.`);
-    }
+    if (!isComplete) report({ code: 'folderTooLarge', path: folder, limit: searchLimits.entries });
     return layout === 'ollama' ? ollamaCandidates(folder, files) : ggufCandidates(files);
   } catch (error) {
-    if (isChosen || codeOf(error) !== 'ENOENT') report(`cannot be searched for models${explainSearch(error)}`);
+    if (isChosen || codeOf(error) !== 'ENOENT') report(explainSearch(folder, error));
     return [];
   }
 }
 
-function explainSearch(error: unknown): string {
-  if (codeOf(error) === 'ENOENT') return ', as it does not exist. Check the path.';
-  if (codeOf(error) === 'ENOTDIR') return ', as it is not a folder. Name the folder that holds them.';
-  return ` (${messageOf(error)}). Check the path and its permissions.`;
+function explainSearch(path: string, error: unknown): ErrorData {
+  if (codeOf(error) === 'ENOENT') return { code: 'folderMissing', path };
+  if (codeOf(error) === 'ENOTDIR') return { code: 'notAFolder', path };
+  return { code: 'folderUnreadable', path, cause: messageOf(error) };
 }
 
 /** Some file systems give every file the number 0. */

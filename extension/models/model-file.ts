@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import { printable } from '../base/text';
 import { InputError } from '../errors/errors';
-import { readGgufFile, type GgufFile } from './gguf/file';
+import { type GgufFile, readGgufFile } from './gguf/file';
 import { nameOfModelFile } from './identity/file-name';
 import { readParts } from './split-model';
-import { traitsOf, type Traits } from './traits';
+import { type Traits, traitsOf } from './traits';
 
 export interface ModelHeader extends Traits {
   /** The file to load: of a split model the first part, whichever part was given. */
@@ -15,19 +15,16 @@ export interface ModelHeader extends Traits {
   bytes: number;
 }
 
-/** A sound GGUF file of another kind. */
-export class NotAModelError extends InputError {}
-
 /** Judges a model by its header, so that a bad file gets a clear InputError before the engine is troubled. */
 export async function checkModelFile(path: string): Promise<ModelHeader> {
   const given = await readGgufFile(path);
   const parts = await readParts(given);
   const [first = given] = parts;
   const kind = kindOf(first);
-  if (kind !== 'model') throw new NotAModelError(`${path} is ${notAModel[kind]}`);
+  if (kind !== 'model') throw new InputError({ code: 'notAModel', path, holds: kind });
   const tensorNames = parts.flatMap((part) => part.tensorNames);
   if (tensorNames.length === 0) {
-    throw new NotAModelError(`${path} holds no weights, only a header. Choose the full model.`);
+    throw new InputError({ code: 'notAModel', path, holds: 'header' });
   }
   const architecture = textOf(first, 'general.architecture');
   return {
@@ -42,7 +39,7 @@ export async function checkModelFile(path: string): Promise<ModelHeader> {
 /** As `checkModelFile`, for a model that is to answer by itself. */
 export async function checkMainModel(path: string): Promise<ModelHeader> {
   const model = await checkModelFile(path);
-  if (model.drafts === 'only') throw new NotAModelError(`${path} is ${notAModel.drafter}`);
+  if (model.drafts === 'only') throw new InputError({ code: 'notAModel', path, holds: 'drafter' });
   return model;
 }
 
@@ -61,25 +58,15 @@ export async function checkAdapterFile(path: string): Promise<void> {
   const file = await readGgufFile(path);
   const kind = kindOf(file);
   if (kind !== 'adapter' || textOf(file, 'adapter.type') !== 'lora') {
-    const what = kind === 'model' ? 'a model, not' : kind === 'projector' ? 'a vision projector, not' : 'not';
-    throw new InputError(`${path} is ${what} a LoRA adapter. Choose an adapter in the GGUF format.`);
+    throw new InputError({ code: 'notAnAdapter', path, holds: kind });
   }
 }
 
 /** Throws an InputError unless the file is a whole projector. Whether it suits the model is for the engine to say. */
 export async function checkProjectorFile(path: string): Promise<void> {
   if (kindOf(await readGgufFile(path)) === 'projector') return;
-  throw new InputError(
-    `${path} is not a vision projector. Choose the model's own, whose name usually has mmproj in it.`,
-  );
+  throw new InputError({ code: 'notAProjector', path });
 }
-
-const notAModel = {
-  projector: 'a vision projector, not a model. Choose the model that it belongs to, usually a larger file beside it.',
-  adapter: 'a LoRA adapter, not a model. Choose its base model, and give this file as --lora or shardscope.lora.',
-  drafter: 'a drafter, not a model. Choose the model that it drafts for, and give this as --draft or shardscope.draft.',
-  other: 'a GGUF file that holds something other than a model. Choose a language model.',
-};
 
 function kindOf(file: GgufFile): 'model' | 'projector' | 'adapter' | 'other' {
   const type = textOf(file, 'general.type');

@@ -6,10 +6,10 @@ import {
   downloadAll,
   downloadSettings,
   fetchingInto,
-  listFiles,
-  workFolderOf,
   type FetchOptions,
+  listFiles,
   type Order,
+  workFolderOf,
 } from './fetch-files';
 import { chooseFiles } from './hub/choose-files';
 import { parseReference, type Reference } from './hub/reference';
@@ -17,7 +17,7 @@ import type { HubFile } from './hub/repository';
 import { ambientToken } from './hub/token';
 import { CheckpointError } from './import/checkpoint-json';
 import { checkSettings } from './import/import-checkpoint';
-import { checkModelFile, usableModel, type ModelHeader } from './model-file';
+import { checkModelFile, type ModelHeader, usableModel } from './model-file';
 import { modelsFolder } from './models-folder';
 
 /** Puts the model that `text` names in `OWNER/REPO` of the models folder. What is there and right is not fetched again. */
@@ -45,13 +45,10 @@ const homeOf = ({ repository, revision }: Reference): string =>
 
 async function pullCheckpoint(files: HubFile[], reference: Reference, folder: string, order: Order): Promise<string> {
   const { repository, choice } = reference;
-  const remedy = 'Choose a repository of GGUF files; its name usually ends in -GGUF.';
   if (!files.some(({ path }) => path.endsWith('.safetensors')))
-    throw new InputError(`${repository} has no model. ${remedy}`);
+    throw new InputError({ code: 'noModelInRepository', repository });
   if (choice && !/^f16$/i.test(choice)) {
-    throw new InputError(
-      `${repository} has only a checkpoint, which can be converted to F16 but not to ${choice}. ${remedy}`,
-    );
+    throw new InputError({ code: 'onlyCheckpoint', repository, choice });
   }
   const path = join(folder, homeOf(reference), `${basename(repository)}-F16.gguf`);
   if (await usableModel(path)) return path;
@@ -67,7 +64,7 @@ async function pullCheckpoint(files: HubFile[], reference: Reference, folder: st
   } catch (error) {
     if (!(error instanceof CheckpointError)) throw error;
     await clear();
-    throw new InputError(`${repository} cannot be converted, because ${error.reason}. ${remedy}`);
+    throw new InputError({ code: 'checkpointUnconvertible', repository, reason: error.reason });
   }
   await clear();
   return path;

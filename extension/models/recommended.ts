@@ -1,4 +1,4 @@
-import { backendOf, type DeviceInfo } from '../protocol/engine-api';
+import { type DeviceInfo } from '../protocol/engine-api';
 
 export interface Recommendation {
   /** What `pull` takes. */
@@ -29,7 +29,7 @@ export function recommendFor(devices: DeviceInfo[]): Recommendation[] {
   const cards = devices.filter(({ kind }) => kind === 'gpu');
   const [first] = cards;
   const used = first
-    ? cards.filter((card) => backendOf(card) === backendOf(first))
+    ? cards.filter((card) => card.backend === first.backend)
     : devices.filter(({ kind }) => kind === 'cpu');
   const room = shareForWeights * used.reduce((sum, { totalBytes }) => sum + totalBytes, 0);
   const limit = first ? room : Math.min(room, largestForCpu);

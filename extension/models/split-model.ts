@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { parseGgufShardFilename } from '@huggingface/gguf';
 import { InputError } from '../errors/errors';
-import { readGgufFile, type GgufFile } from './gguf/file';
+import { type GgufFile, readGgufFile } from './gguf/file';
 
 /** All the files of the model that `given` is a part of, in order. Most models have one. */
 export async function readParts(given: GgufFile): Promise<GgufFile[]> {
@@ -12,12 +12,7 @@ export async function readParts(given: GgufFile): Promise<GgufFile[]> {
   const paths = pathsOfParts(given.path, part, count);
   const missing = paths.filter((path) => !existsSync(path)).map((path) => basename(path));
   if (missing.length > 0) {
-    const more = missing.length > namedParts ? ` and ${missing.length - namedParts} more` : '';
-    const names = missing.slice(0, namedParts).join(', ') + more;
-    throw new InputError(
-      `${given.path} is one of ${count} parts, and ${names} ${missing.length > 1 ? 'are' : 'is'} missing. ` +
-        'Download all parts into the same folder.',
-    );
+    throw new InputError({ code: 'partsMissing', path: given.path, count, missing });
   }
 
   // One at a time, since some models have a file for each tensor.
@@ -26,15 +21,12 @@ export async function readParts(given: GgufFile): Promise<GgufFile[]> {
     const file = index + 1 === part ? given : await readGgufFile(path);
     const place = placeOf(file);
     if (place.part !== index + 1 || place.count !== count) {
-      throw new InputError(`${path} is not part ${index + 1} of ${count}, as its name says. Download it again.`);
+      throw new InputError({ code: 'wrongPart', path, part: index + 1, count });
     }
     parts.push(file);
   }
   return parts;
 }
-
-/** Of the missing ones, in a message. */
-const namedParts = 5;
 
 /** llama.cpp finds the parts by name alone. */
 function pathsOfParts(path: string, part: number, count: number): string[] {
@@ -42,10 +34,7 @@ function pathsOfParts(path: string, part: number, count: number): string[] {
   if (name && Number(name.shard) === part && Number(name.total) === count) {
     return Array.from({ length: count }, (_, index) => name.prefix + suffix(index + 1, count));
   }
-  throw new InputError(
-    `${path} is part ${part} of ${count} of a model, but is not named so. ` +
-      `Rename it to end in ${suffix(part, count)}, with the other parts beside it.`,
-  );
+  throw new InputError({ code: 'misnamedPart', path, part, count, ending: suffix(part, count) });
 }
 
 function placeOf({ metadata }: GgufFile): { part: number; count: number } {

@@ -1,18 +1,16 @@
 import { readdir, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { InputError } from '../errors/errors';
+import { dataOf, InputError } from '../errors/errors';
 import { moveIntoPlace } from '../platform/move-into-place';
 import {
   convertCheckpoint,
   downloadAll,
   fetchingInto,
-  listFiles,
-  workFolderOf,
   type FetchOptions,
+  listFiles,
   type Order,
+  workFolderOf,
 } from './fetch-files';
-import { RefusedError } from './hub/repository';
-import { CheckpointError } from './import/checkpoint-json';
 import { checkModelFile, usableModel } from './model-file';
 import { modelsFolder } from './models-folder';
 
@@ -76,14 +74,14 @@ async function fetchFirstServed(folder: string, options: FetchOptions): Promise<
     if (!reason) return { path, repository, canFillIn: (await checkModelFile(path)).canFillIn, passedOver };
     passedOver.push({ repository, reason });
   }
-  const reasons = passedOver.map(({ repository, reason }) => `${repository}: ${reason}`).join('; ');
-  throw new InputError(`No starter model can be had (${reasons}). Download a GGUF model yourself and choose it.`);
+  throw new InputError({ code: 'noStarterModel', passedOver });
 }
 
 /** A passing fault is not among these: the user would be left with a worse model for good. */
 function reasonToPassOver(error: unknown): string {
-  if (error instanceof RefusedError) return `the hub refused it with status ${error.status}`;
-  if (error instanceof CheckpointError) return error.reason;
+  const data = dataOf(error);
+  if (data.code === 'hubRefused') return `the hub refused it with status ${data.status}`;
+  if (data.code === 'checkpointUnconvertible') return data.reason;
   throw error;
 }
 

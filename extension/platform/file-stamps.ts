@@ -6,18 +6,12 @@ import { statSync } from 'node:fs';
 /** By path: what tells one content of the file from another, without reading it. */
 export type FileStamps = Record<string, string>;
 
-/** The engine's log has the stamps of all that is loaded, as JSON on the latest line that starts so. */
-export const stampsLogMark = 'Loaded files: ';
-
 export const stampFiles = (paths: string[]): FileStamps =>
   Object.fromEntries(paths.map((path) => [path, stampOf(path) ?? '']));
 
 /** One that has been deleted or moved does not count, since its mapping stays as it was. */
 export const findChangedFile = (stamps: FileStamps): string | undefined =>
   Object.keys(stamps).find((path) => (stampOf(path) ?? stamps[path]) !== stamps[path]);
-
-export const changeNotice = (path: string): string =>
-  `${path} was changed while the model was loaded. Once the file is whole, try again to load it as it is now.`;
 
 function stampOf(path: string): string | undefined {
   try {

@@ -13,8 +13,7 @@ export async function moveIntoPlace(from: string, to: string): Promise<void> {
     } catch (error) {
       if (!isInUse(error)) throw error;
       if (waited >= patienceMilliseconds) {
-        const remedy = 'If it is a loaded model, unload it. Then try again.';
-        throw new InputError(`${to} cannot be written, as a program has it open. ${remedy}`, { cause: error });
+        throw new InputError({ code: 'fileInUse', path: to }, { cause: error });
       }
     }
     await new Promise((resolve) => setTimeout(resolve, retryMilliseconds));

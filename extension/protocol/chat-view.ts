@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { maxImageBytes } from './engine-api';
 import { maxPromptCharacters } from './limits';
-import { chatSettingsSchema, maxTypedCharacters } from './options/chat-settings';
+import { chatSettingsSchema } from './options/chat-settings';
+import { maxTypedCharacters } from './options/table';
 import { tokenKinds } from './token-kinds';
 
 /** Also the name of the conversation's file, so it must not be a path. */

@@ -1,7 +1,10 @@
 import * as z from 'zod';
-import { pathSchema, type AllReduceChoice } from './all-reduce';
+import { type ErrorData } from '../errors/catalogue';
+import { type AllReduceChoice, pathSchema } from './all-reduce';
 import type { Profile, Values, Verdict } from './measurements';
-import { engineConfigSchema, maxContext, type Mode } from './options/engine-config';
+import { samplingSchema } from './options/chat-settings';
+import { engineConfigSchema, type Mode } from './options/engine-config';
+import { maxContext } from './options/table';
 import type { Snapshot } from './snapshot';
 
 export const roles = ['chat', 'completion'] as const;
@@ -41,16 +44,6 @@ const chatMessageSchema = z.object({
 });
 
 export const maxImageBytes = 32 * 2 ** 20;
-
-export const samplingSchema = z.object({
-  /** 0 is greedy. */
-  temperature: z.number().nonnegative(),
-  /** 0 turns it off, as 1 does `topP` and `repeatPenalty`, and 0 `minP`. */
-  topK: z.int32().nonnegative(),
-  topP: z.number().min(0).max(1),
-  minP: z.number().min(0).max(1),
-  repeatPenalty: z.number().positive(),
-});
 
 const promptSchema = z.discriminatedUnion('kind', [
   /** Rendered with the model's chat template. The oldest turns are left out if they do not fit. */
@@ -166,7 +159,7 @@ export const requestSchemas = {
 
 export interface Results {
   devices: DeviceInfo[];
-  backends: { used: string[]; passedOver: PassedOver[] };
+  backends: { used: string[]; cudaInUse?: string; passedOver: PassedOver[] };
   serve: never;
   load: ModelInfo;
   release: null;
@@ -224,13 +217,15 @@ export const describeArrangement = ({ mode, devices }: Arrangement): string => `
 export interface Measured extends Arrangement {
   /** `seconds` is for the prompt and the answer together. */
   speed?: { promptTokensPerSecond: number; generatedTokensPerSecond: number; seconds: number };
-  refusal?: string;
+  refusal?: ErrorData;
 }
 
 export interface DeviceInfo {
   /** What `--devices` takes. */
   name: string;
   description: string;
+  /** What drives it: `CPU`, `CUDA`, `Vulkan`, `RPC` and so on. */
+  backend: string;
   kind: 'cpu' | 'gpu' | 'integrated' | 'software' | 'remote';
   freeBytes: number;
   totalBytes: number;
@@ -241,14 +236,13 @@ export interface DeviceInfo {
 /** A backend that is not used, or not for all of its devices. */
 export interface PassedOver {
   name: string;
+  /** `CUDA` for any version of it. */
+  family: string;
   /** Whole sentences, with the remedy unless that is to fetch it. */
   reason: string;
   /** The major version of CUDA whose backend should work here. */
   fetch?: number;
 }
-
-/** `CUDA` for `CUDA1`. */
-export const backendOf = ({ name }: { name: string }): string => name.replace(/\d+$/, '');
 
 export interface ModelInfo {
   name: string;
@@ -256,8 +250,8 @@ export interface ModelInfo {
   devices: string[];
   /** Completes "It fits with …", if the engine gave something up for that. */
   fitsWith?: string;
-  /** Whole sentences on why its output may be worse than the model can give. */
-  warnings: string[];
+  /** Why its output may be worse than the model can give. */
+  warnings: ErrorData[];
   /** With only the candidates that had to be tried. */
   allReduce: AllReduceChoice;
   /** Of the role that it was loaded for. */
@@ -270,7 +264,7 @@ export interface ModelInfo {
   /** The model's own where its file has them, and else llama.cpp's. */
   sampling: Sampling;
   /** True if it can read images, and else why not. */
-  vision: true | string;
+  vision: true | ErrorData;
   canCallTools: boolean;
   drafter: Drafter;
 }
@@ -314,5 +308,5 @@ export interface Greeting {
 /** On the wire, a request is `{ ticket, params }`, and its progress is the notification `{ ticket, progress }`. */
 export const progressMethod = 'progress';
 
-/** JSON-RPC error codes. After `fatal` the engine exits, as its devices can no longer be trusted. */
+/** JSON-RPC error codes. An error's `data` is its `ErrorData`. After `fatal` the engine exits, as its devices can no longer be trusted. */
 export const errorCodes = { input: 1, failure: 2, fatal: 3, model: 4 } as const;

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { phases, roles } from './engine-api';
 import { profileSchema, valuesSchema, verdictSchema } from './measurements';
-import { cacheTypes, maxContext, maxDevices } from './options/engine-config';
+import { cacheTypes, maxContext } from './options/table';
+import { maxDevices } from './options/value-types';
 import { snapshotSchema } from './snapshot';
 
 const node = z.int().nonnegative();

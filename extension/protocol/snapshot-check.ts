@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
-import { formatInteger } from '../base/text';
 import { InputError } from '../errors/errors';
-import { snapshotSchema, type Snapshot } from './snapshot';
+import { type Snapshot, snapshotSchema } from './snapshot';
 import { findBrokenReference } from './snapshot-references';
 
 /** A model of 64 layers has about 5,000 nodes. */
@@ -28,8 +27,7 @@ const outlineSchema = snapshotSchema.extend({
 export async function checkSnapshot(data: unknown, name: string): Promise<Snapshot> {
   const version = z.object({ version: z.int() }).safeParse(data).data?.version ?? knownVersion;
   if (version > knownVersion) {
-    const versions = `format version ${version}, and this Shardscope reads version ${knownVersion}`;
-    throw new InputError(`${name} has ${versions}. Update the extension.`);
+    throw new InputError({ code: 'newerSnapshot', name, found: version, known: knownVersion });
   }
 
   const outline = parse(outlineSchema, data, name, []);
@@ -64,13 +62,10 @@ const itemsBetweenPauses = 2000;
 export const pause = (): Promise<void> => new Promise((resolve) => setTimeout(resolve));
 
 export const damaged = (name: string, cause: string): InputError =>
-  new InputError(`${name} is damaged, or is not a snapshot: ${cause}. Save the snapshot again.`);
+  new InputError({ code: 'snapshotDamaged', name, cause });
 
 export const tooMany = (name: string, list: List): InputError =>
-  new InputError(
-    `${name} has more than the ${formatInteger(snapshotLimits[list])} ${list} that the inspector shows. ` +
-      'Read the table of "shardscope graph" instead.',
-  );
+  new InputError({ code: 'snapshotTooLong', name, list, limit: snapshotLimits[list] });
 
 function parse<Value>(schema: z.ZodType<Value>, data: unknown, name: string, place: PropertyKey[]): Value {
   const result = schema.safeParse(data);

@@ -7,6 +7,8 @@ import { preProcessFile } from 'typescript';
 export type Layers = Record<string, string[]>;
 
 const shared = ['extension/base', 'extension/protocol/options', 'extension/errors', 'extension/protocol'];
+// Only a front may word an error by itself.
+const ofFronts = ['extension/errors/usage-error.ts', 'node'];
 const core = ['chat', 'check', 'completion', 'edits', 'models', 'models/identity', 'privacy', 'client', 'platform'];
 const inExtension = (...folders: string[]): string[] => [...shared, ...folders.map((name) => `extension/${name}`)];
 
@@ -21,8 +23,8 @@ const inOrder = (order: string[], others: string[] = []): Layers =>
 
 export const layers: Layers = {
   'extension/main.ts': [...inExtension('editor', ...core), 'node', 'vscode'],
-  'extension/editor': [...inExtension(...core), 'node', 'vscode'],
-  'extension/cli': [...inExtension(...core), 'node'],
+  'extension/editor': [...inExtension(...core), ...ofFronts, 'vscode'],
+  'extension/cli': [...inExtension(...core), ...ofFronts],
   'extension/chat': [...inExtension('edits', 'models', 'models/identity', 'privacy', 'client', 'platform'), 'node'],
   'extension/check': [...inExtension('models', 'client', 'platform'), 'node'],
   'extension/completion': [...inExtension('privacy', 'client'), 'node'],
@@ -34,6 +36,7 @@ export const layers: Layers = {
   'extension/engine': [...inExtension('models/identity', 'platform'), 'node'],
   'extension/platform': [...inExtension(), 'node'],
   'extension/protocol': ['extension/errors', 'extension/protocol/options', 'extension/base'],
+  'extension/errors/usage-error.ts': ['extension/errors'],
   'extension/errors': ['extension/protocol/options', 'extension/base'],
   'extension/protocol/options': ['extension/base'],
   'extension/base': [],

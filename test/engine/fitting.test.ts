@@ -44,7 +44,7 @@ it('a model that fills its budget makes room for its projector only if images ar
   await writeRandomProjector(projector, 256);
   expect((await engine.call('load', { config: { ...full, projector }, role: 'chat' })).fitsWith).toBeUndefined();
   expect(
-    await engine.call('load', { config: { ...full, projector, roomFor: ['images'] }, role: 'chat' }),
+    await engine.call('load', { config: { ...full, projector, reserveFor: ['images'] }, role: 'chat' }),
   ).toMatchObject({
     fitsWith: expect.stringMatching(/^only \d of its layers/),
     vision: true,

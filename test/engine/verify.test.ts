@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { cacheTypes } from '../../extension/protocol/options/engine-config';
+import { cacheTypes } from '../../extension/protocol/options/table';
 import { cpus, TestEngine } from '../support/engine';
 import { writeRandomModel } from '../support/random-model';
 

@@ -1,11 +1,12 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { generatedFiles } from '../../scripts/lib/settings';
+import { existsSync, globSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { format } from 'prettier';
 import { expect, it } from 'vitest';
 import manifest from '../../package.json';
 import { root } from '../../scripts/lib/paths';
 
-const pages = ['README.md', ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`)];
+const pages = ['README.md', ...globSync('docs/**/*.md', { cwd: root })];
 const read = (page: string) => readFileSync(join(root, page), 'utf8');
 const prose = (page: string) => read(page).replace(/^```[^]*?^```/gm, '');
 const anchorsOf = (page: string) =>
@@ -32,35 +33,6 @@ it('links only to pages and headings that exist, and the README to every page', 
   expect(pages.slice(1).filter((page) => !read('README.md').includes(`(${page})`))).toEqual([]);
 });
 
-it('has every setting and command of the manifest on the page of settings', async () => {
-  const { configuration, commands } = manifest.contributes;
-  const ofWorkspace = manifest.capabilities.untrustedWorkspaces.restrictedConfigurations;
-  const short = (key: string) => key.replace('shardscope.', '');
-  const row = ([key, setting]) => {
-    const text = setting.markdownDescription
-      .replace(/ \[.*?\]\(command:.*?\)\./g, '')
-      .replace(/`#shardscope\.(.*?)#`/g, '`$1`');
-    const choices = setting.enum?.map((value, index) => ` \`${value}\`: ${setting.enumDescriptions[index]}`) ?? [];
-    const preset = String(setting.default ?? '');
-    return `| \`${short(key)}\`${ofWorkspace.includes(key) ? ' †' : ''} | ${preset && `\`${preset}\``} | ${text}${choices.join('')} |`;
-  };
-  const groups = configuration.map(
-    ({ title, properties }) =>
-      `## ${title}\n\n| Setting | Default | Meaning |\n|-|-|-|\n${Object.entries(properties).map(row).join('\n')}`,
-  );
-  const page = `# Settings and commands
-
-<!-- Written from package.json by test/unit/docs.test.ts. To update it: UPDATE_SNAPSHOT=all npm test -- unit -->
-
-All start with \`shardscope.\`. A setting takes effect at the next request, and takes the same values as [the command line](command-line.md#engine-options).
-A trusted workspace can set those marked †, and an untrusted one none. The rest belong to the machine.
-
-${groups.join('\n\n')}
-
-## Commands
-
-| Title | Id |\n|-|-|
-${commands.map(({ title, command }) => `| ${title} | \`${short(command)}\` |`).join('\n')}
-`;
-  await expect(await format(page, { parser: 'markdown' })).toMatchFileSnapshot(join(root, 'docs/settings.md'));
+it('has the settings of the table of options in the manifest and on their page. If not: npm run generate', async () => {
+  for (const [path, text] of Object.entries(await generatedFiles())) expect(read(path), path).toBe(text);
 });

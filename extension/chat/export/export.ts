@@ -1,7 +1,7 @@
 import { InputError } from '../../errors/errors';
-import { titleOf, type SavedConversation } from '../store/format';
+import { type SavedConversation, titleOf } from '../store/format';
 import { namesOf } from '../turn-notes';
-import { withholding, type FindExcluded } from '../withhold';
+import { type FindExcluded, withholding } from '../withhold';
 import { exportMarkdown, quotableIn } from './markdown';
 
 /** What an export needs of the editor. */
@@ -22,7 +22,7 @@ export async function exportConversation(
 ): Promise<void> {
   // Both are taken before the privacy rules are asked, so that no message that arrives meanwhile escapes the rules.
   const { branches, questions } = conversation.tree;
-  if (questions.length === 0) throw new InputError('There is no conversation to export.');
+  if (questions.length === 0) throw new InputError({ code: 'nothingToExport' });
   const excluded = await editor.findExcluded(questions);
   const exported = branches.map(({ turns, fork }) => ({ turns: withholding(turns, excluded), fork }));
 

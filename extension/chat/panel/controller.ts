@@ -1,4 +1,4 @@
-import { messageOf } from '../../errors/errors';
+import { explain } from '../../errors/errors';
 import type { ChatCommand, FileSuggestion, FromChat, ToChat } from '../../protocol/chat-view';
 import type { ChatSettingName } from '../../protocol/options/chat-settings';
 import type { TokenColors } from '../../protocol/token-kinds';
@@ -153,6 +153,6 @@ export class ChatController {
   }
 
   private showError(error: unknown): void {
-    this.presenter.notify('error', messageOf(error));
+    this.presenter.notify('error', explain(error, this.parts.session.front));
   }
 }

@@ -1,6 +1,7 @@
 import { DisposableStore } from '../../base/disposable';
 import type { EngineMonitor } from '../../client/engine-monitor';
 import type { ModelChoice } from '../../client/model-choice';
+import { word } from '../../errors/catalogue';
 import type { ChatSetup, ChatState, ToChat } from '../../protocol/chat-view';
 import type { ChatHistory } from '../history';
 import type { ChatSession, SessionSettings } from '../session';
@@ -109,9 +110,9 @@ export class ChatPresenter extends DisposableStore {
   }
 
   private obstacle(choice: ModelChoice): ChatSetup | null {
-    const { waiting, obstacle } = this.parts.session;
+    const { waiting, obstacle, front } = this.parts.session;
     if (choice.kind === 'none') return this.parts.offer.state ?? (waiting ? { kind: 'noModel' } : null);
-    const text = choice.kind === 'invalid' ? choice.message : obstacle;
+    const text = choice.kind === 'invalid' ? word(choice.error, front) : obstacle;
     return text === undefined ? null : { kind: 'problem', text };
   }
 }

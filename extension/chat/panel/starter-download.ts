@@ -1,5 +1,6 @@
 import { Emitter } from '../../base/emitter';
-import { messageOf } from '../../errors/errors';
+import { explain } from '../../errors/errors';
+import { type Front } from '../../errors/front';
 import { describeFetch, type FetchOptions, type FetchProgress } from '../../models/fetch-files';
 import type { StarterModel } from '../../models/starter';
 import type { ChatSetup } from '../../protocol/chat-view';
@@ -16,7 +17,10 @@ export class StarterDownload {
   state: Extract<ChatSetup, { kind: 'downloading' | 'downloadFailed' }> | undefined;
   private running: AbortController | undefined;
 
-  constructor(private readonly ports: Ports) {}
+  constructor(
+    private readonly ports: Ports,
+    private readonly front: Front,
+  ) {}
 
   async start(): Promise<void> {
     if (this.running) return;
@@ -30,7 +34,7 @@ export class StarterDownload {
       await this.ports.selectModel(starter.path);
       this.show(undefined);
     } catch (error) {
-      this.show(signal.aborted ? undefined : { kind: 'downloadFailed', text: messageOf(error) });
+      this.show(signal.aborted ? undefined : { kind: 'downloadFailed', text: explain(error, this.front) });
     } finally {
       this.running = undefined;
     }

@@ -5,8 +5,7 @@ import { withLock } from '../../platform/lock';
 import { unfinishedEnding, writeAtomically } from '../../platform/replace-file';
 import { conversationId } from '../../protocol/chat-view';
 import { ensureFolder, namesIn, setAside, sweep, unlessAbsent } from './files';
-import { decode, encode, formatVersion, type Decoded, type SavedConversation } from './format';
-import { describeNewer } from './versioned-json';
+import { decode, type Decoded, encode, formatVersion, type SavedConversation } from './format';
 
 export interface Listed {
   id: string;
@@ -95,7 +94,7 @@ export class ConversationStore {
 
   private unlessNewer(id: string, found: Decoded | undefined): SavedConversation | undefined {
     if (found?.kind !== 'newer') return found?.kind === 'sound' ? found.content : undefined;
-    throw new InputError(describeNewer(this.pathOf(id), found.version, formatVersion));
+    throw new InputError({ code: 'newerFormat', path: this.pathOf(id), found: found.version, known: formatVersion });
   }
 
   private async locked<Result>(id: string, work: () => Promise<Result>): Promise<Result> {
@@ -104,7 +103,7 @@ export class ConversationStore {
   }
 
   private pathOf(id: string): string {
-    if (!conversationId.test(id)) throw new InputError(`"${id}" does not name a conversation.`);
+    if (!conversationId.test(id)) throw new InputError({ code: 'badConversationId', id });
     return join(this.folder, `${id}.json`);
   }
 }

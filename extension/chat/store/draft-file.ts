@@ -3,10 +3,10 @@ import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../../errors/errors';
 import { writeAtomically } from '../../platform/replace-file';
-import { askedSchema, type Asked } from '../turn';
+import { type Asked, askedSchema } from '../turn';
 import { withoutPrivate } from '../withhold';
 import { ensureFolder, setAside, unlessAbsent } from './files';
-import { decodeVersioned, describeNewer } from './versioned-json';
+import { decodeVersioned } from './versioned-json';
 
 /** What has not been asked yet. The question is empty if there are only attachments. */
 export type Draft = Asked;
@@ -33,7 +33,8 @@ export class DraftFile {
     if (text === undefined) return undefined;
     const found = decodeVersioned(text, [askedSchema]);
     if (found.kind === 'sound') return found.content;
-    if (found.kind === 'newer') throw new InputError(describeNewer(this.path, found.version, formatVersion));
+    if (found.kind === 'newer')
+      throw new InputError({ code: 'newerFormat', path: this.path, found: found.version, known: formatVersion });
     this.onSetAside(await setAside(this.path));
     return undefined;
   }

@@ -12,10 +12,6 @@ export function decodeVersioned<Content>(text: string, readers: z.ZodType<Conten
   return content === undefined ? { kind: 'damaged' } : { kind: 'sound', content };
 }
 
-export const describeNewer = (path: string, found: number, version: number): string =>
-  `${path} has format ${found}, and this Shardscope reads up to format ${version}. ` +
-  'It is left as it is. Update Shardscope to open it.';
-
 function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { Engine } from '../../client/engine-client';
-import { InputError } from '../../errors/errors';
-import { hasPassed, type AllReduceChoice, type Path } from '../../protocol/all-reduce';
-import { configFrom, withEngineFlags, type EngineFlags } from '../engine-flags';
+import { UsageError } from '../../errors/usage-error';
+import { type AllReduceChoice, hasPassed, type Path } from '../../protocol/all-reduce';
+import { configFrom, type EngineFlags, withEngineFlags } from '../engine-flags';
 import { loadModel } from '../load-model';
 import { integerFrom } from '../numbers';
 import { formatTable, print, printJson } from '../output';
@@ -30,7 +30,7 @@ export function addBench(program: Command, engine: Engine): void {
     const { promptTokens, generateTokens, repetitions, depth } = flags;
     // The JSON still tells the mode and the memory.
     if (promptTokens + generateTokens === 0 && !flags.json)
-      throw new InputError('That leaves nothing to measure. Give --prompt-tokens or --generate-tokens above 0.');
+      throw new UsageError('That leaves nothing to measure. Give --prompt-tokens or --generate-tokens above 0.');
     // As llama-bench, which makes a context no larger than its test needs.
     const context = flags.context ?? depth + Math.max(1, promptTokens, generateTokens);
     const target = { config: await configFrom({ ...flags, context }, installedStarter), role: 'chat' } as const;

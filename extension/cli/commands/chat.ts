@@ -2,21 +2,25 @@ import type { Command } from 'commander';
 import { Conversation, type SendOptions } from '../../chat/conversation';
 import { isAnswered } from '../../chat/turn';
 import type { Engine } from '../../client/engine-client';
+import { parseOption } from '../../client/engine-options';
 import { InputError } from '../../errors/errors';
+import { UsageError } from '../../errors/usage-error';
+import { chatSettingNames, type ChatSettings } from '../../protocol/options/chat-settings';
+import { type OptionName } from '../../protocol/options/table';
 import { readAttachments, standardInput } from '../attached-files';
-import { configFrom, withEngineFlags, type EngineFlags } from '../engine-flags';
+import { configFrom, type EngineFlags, flagFor, withEngineFlags } from '../engine-flags';
 import { readImageFile } from '../image-file';
 import { loadModel } from '../load-model';
-import { integerFrom, nonNegativeNumber } from '../numbers';
+import { integerFrom } from '../numbers';
 import { print, printJson } from '../output';
 import { note, showEngineProgress } from '../progress';
 import { readLines } from '../read-text';
 import { starterOnOffer } from '../starter';
-import { converseOnTerminal, type Ask } from '../terminal-prompt';
+import { type Ask, converseOnTerminal } from '../terminal-prompt';
+import { commandLine } from '../wording';
 
 interface Flags extends EngineFlags {
-  maxTokens?: number;
-  temperature?: number;
+  [requestOption: string]: unknown;
   seed?: number;
   file?: string[];
   image?: string[];
@@ -30,32 +34,27 @@ export function addChat(program: Command, engine: Engine): void {
     .command('chat')
     .description('answer a prompt, or hold a conversation if none is given')
     .argument('[prompt]')
-    .option('--max-tokens <n>', 'the longest reply', integerFrom(1))
-    .option('--temperature <t>', '0 always picks the likeliest token', nonNegativeNumber)
     .option('--seed <s>', 'makes sampling repeatable', integerFrom(0, 2 ** 32 - 2))
-    .option(
-      '--draft <ngram|mtp|off|path>',
-      'what guesses tokens ahead; a path is a drafter (default: ngram where it pays)',
-    )
     .option('--file <path>', 'a text file for the first prompt, or - for standard input; may be repeated', collect)
     .option('--image <file>', 'an image for the first prompt; may be repeated', collect)
-    .option('--projector <path>', "the model's vision projector (default: the one beside it)")
     .option('--json', 'print each reply as a line of JSON, with its token counts');
+  for (const name of chatSettingNames) command.addOption(flagFor(`chat.${name}`));
 
   withEngineFlags(command).action(async (prompt: string | undefined, flags: Flags) => {
     if (prompt?.trim() === '')
-      throw new InputError('The prompt is empty. Give some text, or no prompt for a conversation.');
+      throw new UsageError('The prompt is empty. Give some text, or no prompt for a conversation.');
     if (prompt === undefined && flags.file?.includes(standardInput))
-      throw new InputError('--file - takes all of standard input, which leaves none for questions. Give a prompt.');
+      throw new UsageError('--file - takes all of standard input, which leaves none for questions. Give a prompt.');
+    const settings = settingsFrom(flags);
     const attachments = await readAttachments(flags.file ?? []);
     const images = await Promise.all((flags.image ?? []).map(readImageFile));
     const config = await configFrom(flags, starterOnOffer, images.length > 0 ? ['images'] : []);
-    const conversation = new Conversation(engine);
-    const { maxTokens, temperature, seed, json = false } = flags;
+    const conversation = new Conversation(engine, commandLine);
+    const { seed, json = false } = flags;
     const ask: Ask = (question, signal) => {
       // The model never reads an unanswered turn again, nor what was attached to it.
       const firstOnly = conversation.turns.some(isAnswered) ? {} : { attachments, images };
-      return answer(conversation, question, { config, maxTokens, temperature, seed, ...firstOnly, signal }, json);
+      return answer(conversation, question, { ...settings, config, seed, ...firstOnly, signal }, json);
     };
 
     const model = await loadModel(engine, { config, role: 'chat' });
@@ -67,6 +66,11 @@ export function addChat(program: Command, engine: Engine): void {
     note(`${model.name} on ${model.devices.join(', ')}. Ctrl+C stops a reply; Ctrl+D leaves.`);
     await converseOnTerminal(ask);
   });
+}
+
+function settingsFrom(flags: Flags): ChatSettings {
+  const valueOf = (name: OptionName): unknown => parseOption(name, flags[flagFor(name).attributeName()]);
+  return Object.fromEntries(chatSettingNames.map((name) => [name, valueOf(`chat.${name}`)]));
 }
 
 async function answer(

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { formatBytes } from '../../base/bytes';
 import type { Engine } from '../../client/engine-client';
-import { InputError } from '../../errors/errors';
+import { UsageError } from '../../errors/usage-error';
 import { isRemoteDevice } from '../../platform/workers/address';
 import { formatTable, print, printJson } from '../output';
 import { note } from '../progress';
@@ -15,7 +15,7 @@ export function addDevices(program: Command, engine: Engine): void {
     .action(async (workers: string[], { json }: { json?: boolean }) => {
       const listed = workers.flatMap((list) => list.split(',')).filter(Boolean);
       const stranger = listed.find((name) => !isRemoteDevice(name));
-      if (stranger) throw new InputError(`"${stranger}" is not a worker. Name one as rpc:HOST:PORT, or none.`);
+      if (stranger) throw new UsageError(`"${stranger}" is not a worker. Name one as rpc:HOST:PORT, or none.`);
       const devices = await engine.call('devices', { listed });
       const rows = devices.map(({ name, kind, freeBytes, totalBytes, description, aliases }) => [
         name,

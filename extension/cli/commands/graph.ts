@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Engine } from '../../client/engine-client';
-import { InputError } from '../../errors/errors';
-import { configFrom, withEngineFlags, type EngineFlags } from '../engine-flags';
+import { UsageError } from '../../errors/usage-error';
+import { configFrom, type EngineFlags, withEngineFlags } from '../engine-flags';
 import { integerFrom } from '../numbers';
 import { print, printJson } from '../output';
 import { formatSnapshot } from '../snapshot-table';
@@ -29,6 +29,6 @@ export function addGraph(program: Command, engine: Engine): void {
     const snapshot = await engine.call('plan', { config, batch, imagined, keepGoing });
     if (flags.json) printJson(snapshot);
     else print(formatSnapshot(snapshot));
-    if (snapshot.failure) throw new InputError(snapshot.failure.message);
+    if (snapshot.failure) throw new UsageError(snapshot.failure.message);
   });
 }

@@ -3,8 +3,8 @@ import { stat } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import type { Engine } from '../../client/engine-client';
-import { InputError } from '../../errors/errors';
-import { configFrom, withEngineFlags, type EngineFlags } from '../engine-flags';
+import { UsageError } from '../../errors/usage-error';
+import { configFrom, type EngineFlags, withEngineFlags } from '../engine-flags';
 import { integerFrom } from '../numbers';
 import { writeOutputFile } from '../output-file';
 import { note, showEngineProgress } from '../progress';
@@ -39,5 +39,5 @@ export function addLogits(program: Command, engine: Engine): void {
 async function refuseOverwritingModel(out: string): Promise<void> {
   if (!(await stat(out).catch(() => undefined))?.isFile()) return;
   const start = await text(createReadStream(out, { end: 3 })).catch(() => '');
-  if (start === 'GGUF') throw new InputError(`--out would overwrite ${out}, which is a model. Choose another path.`);
+  if (start === 'GGUF') throw new UsageError(`--out would overwrite ${out}, which is a model. Choose another path.`);
 }

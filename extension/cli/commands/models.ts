@@ -1,16 +1,16 @@
-import { devNull } from 'node:os';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { formatBytes } from '../../base/bytes';
 import type { Engine } from '../../client/engine-client';
-import { messageOf } from '../../errors/errors';
-import { fitOf, type Fit } from '../../models/fit';
+import { isOptionsFault } from '../../errors/catalogue';
+import { InputError } from '../../errors/errors';
+import { fitOf } from '../../models/fit';
 import { abilitiesOf, findLocalModels } from '../../models/local-models';
 import { checkAdapterFile } from '../../models/model-file';
-import type { EngineConfig } from '../../protocol/options/engine-config';
-import { optionsFrom, withEngineFlags, type EngineFlags } from '../engine-flags';
+import { type EngineFlags, optionsFrom, withEngineFlags } from '../engine-flags';
 import { formatTable, print, printJson } from '../output';
 import { note, showProgress } from '../progress';
+import { inWords } from '../wording';
 
 export function addModels(program: Command, engine: Engine): void {
   const command = program
@@ -22,13 +22,15 @@ export function addModels(program: Command, engine: Engine): void {
   withEngineFlags(command).action(async (folders: string[], flags: EngineFlags & { json?: boolean }) => {
     const options = optionsFrom(flags);
     if (options.lora) await checkAdapterFile(options.lora);
-    const { models, problems } = await findLocalModels(folders.map((folder) => resolve(folder)));
+    const found = await findLocalModels(folders.map((folder) => resolve(folder)));
+    const { models } = found;
+    const problems = found.problems.map(({ error, ...problem }) => ({ ...problem, message: inWords(error) }));
     const judged = [];
     for (const model of models) {
       showProgress(`Planning ${judged.length + 1} of ${models.length}`);
       const fit = model.drafts === 'only' ? undefined : await fitOf(engine, { ...options, model: model.path });
-      if (fit?.verdict === 'cannot run') await throwIfOptionsAreToBlame(engine, options, fit);
-      judged.push({ ...model, fit });
+      if (fit && isOptionsFault(fit.detail)) throw new InputError(fit.detail);
+      judged.push({ ...model, fit: fit && { ...fit, detail: inWords(fit.detail) } });
     }
     const rows = judged.map((model) => [
       model.name,
@@ -44,12 +46,5 @@ export function addModels(program: Command, engine: Engine): void {
     if (flags.json) return;
     for (const { name, fit } of judged) if (fit && fit.verdict !== 'fits') note(`${name}: ${fit.detail}`);
     for (const { message } of problems) note(message);
-  });
-}
-
-/** They are if the engine says the same of no model at all. */
-async function throwIfOptionsAreToBlame(engine: Engine, options: EngineConfig, { detail }: Fit): Promise<void> {
-  await engine.call('plan', { config: { ...options, model: devNull }, batch: 1 }).catch((error: unknown) => {
-    if (messageOf(error) === detail) throw error;
   });
 }

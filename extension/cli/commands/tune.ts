@@ -1,13 +1,14 @@
 import type { Command } from 'commander';
 import type { Engine } from '../../client/engine-client';
-import { InputError } from '../../errors/errors';
+import { UsageError } from '../../errors/usage-error';
 import { isRemoteDevice } from '../../platform/workers/address';
 import { describeArrangement, type Measured } from '../../protocol/engine-api';
-import { configFrom, withEngineFlags, type EngineFlags } from '../engine-flags';
+import { configFrom, type EngineFlags, withEngineFlags } from '../engine-flags';
 import { integerFrom } from '../numbers';
 import { formatTable, print, printJson } from '../output';
 import { note, showEngineProgress } from '../progress';
 import { installedStarter } from '../starter';
+import { inWords } from '../wording';
 
 interface Flags extends EngineFlags {
   promptTokens: number;
@@ -28,21 +29,24 @@ export function addTune(program: Command, engine: Engine): void {
   withEngineFlags(command).action(async (flags: Flags) => {
     const { promptTokens, generateTokens, repetitions } = flags;
     // The editor uses the winner too, so it must fit as it would there.
-    const config = { ...(await configFrom(flags, installedStarter)), roomFor: undefined };
+    const config = { ...(await configFrom(flags, installedStarter)), reserveFor: undefined };
     if ((config.mode ?? 'auto') !== 'auto' || config.split || config.memory) {
-      throw new InputError(
+      throw new UsageError(
         'tune chooses the mode and the shares. Leave out --mode, --split and --memory, or use bench.',
       );
     }
     const request = { config, promptTokens, generateTokens, repetitions };
     const outcome = await engine.call('tune', request, { onProgress: showEngineProgress });
     if (flags.json) {
-      printJson(outcome);
+      printJson({
+        ...outcome,
+        results: outcome.results.map((one) => ({ ...one, refusal: one.refusal && inWords(one.refusal) })),
+      });
       return;
     }
     print(formatTable([['tokens/s', 'prompt', 'generation', 'seconds for both'], ...outcome.results.map(row)]));
     for (const { refusal, ...arrangement } of outcome.results) {
-      if (refusal) note(`${describeArrangement(arrangement)}: ${refusal}`);
+      if (refusal) note(`${describeArrangement(arrangement)}: ${inWords(refusal)}`);
     }
     const winner = describeArrangement(outcome.winner);
     // No worker is ever reached unless it is listed.

@@ -2,10 +2,11 @@ import type { Command } from 'commander';
 import type { EngineClient } from '../../client/engine-client';
 import { EngineStoppedError } from '../../errors/errors';
 import type { Progress } from '../../protocol/engine-api';
-import { optionsFrom, type EngineFlags } from '../engine-flags';
+import { type EngineFlags, optionsFrom } from '../engine-flags';
 import { integerFrom } from '../numbers';
 import { print } from '../output';
 import { note } from '../progress';
+import { explainError } from '../wording';
 
 interface Flags extends EngineFlags {
   host: string;
@@ -42,7 +43,7 @@ async function serve(engine: EngineClient, flags: Flags): Promise<never> {
   for (;;) {
     await engine.call('serve', { host: flags.host, port, devices, threads }, { onProgress }).catch((error: unknown) => {
       if (!(error instanceof EngineStoppedError)) throw error;
-      note(error.message);
+      note(explainError(error));
     });
   }
 }

@@ -1,3 +1,4 @@
+import { editorFront } from '../ui/wording';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { DisposableStore } from '../../base/disposable';
@@ -72,7 +73,7 @@ export class ChatView extends DisposableStore {
     const post = (message: ToChat): void => this.panel.post(message);
 
     const findExcluded: FindExcluded = (turns) => this.reader.findExcluded(turns);
-    const session = new ChatSession(engine, monitor, chatSettings, findExcluded);
+    const session = new ChatSession(engine, monitor, chatSettings, findExcluded, editorFront);
     const history = new ChatHistory(join(userDataFolder(), 'conversations'), session, {
       readLastOpen: () => workspaceState.get(lastOpenKey),
       writeLastOpen: (id) => void workspaceState.update(lastOpenKey, id),
@@ -98,7 +99,7 @@ export class ChatView extends DisposableStore {
       isDismissed: () => globalState.get(dismissedKey, false),
       writeDismissed: () => globalState.update(dismissedKey, true),
     });
-    const download = new StarterDownload({ fetchStarterModel, selectModel });
+    const download = new StarterDownload({ fetchStarterModel, selectModel }, editorFront);
     this.parts = { session, history, box, keeper, offer, download, monitor };
     for (const part of [history, box, keeper]) this.register(part);
     this.register({ dispose: () => download.cancel() });

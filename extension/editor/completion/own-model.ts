@@ -2,6 +2,7 @@
 
 import * as vscode from 'vscode';
 import { InputError } from '../../errors/errors';
+import { UsageError } from '../../errors/usage-error';
 import { checkFiles } from '../../models/check-files';
 import type { Role } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/options/engine-config';
@@ -9,6 +10,7 @@ import { runCommand } from '../commands';
 import { readSetting } from '../settings/setting-values';
 import { writeSetting } from '../settings/settings';
 import { withoutLinks } from '../ui/notification-text';
+import { explainError } from '../ui/wording';
 
 export const hasOwnModel = (): boolean => /\S/.test((readSetting('completion.model') as string | null) ?? '');
 
@@ -24,9 +26,9 @@ export async function checkFilesFor(config: EngineConfig, role: Role): Promise<E
     return checked;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    const message = `The setting shardscope.completion.model cannot be used. ${error.message}`;
+    const message = `The setting shardscope.completion.model cannot be used. ${explainError(error)}`;
     if (message !== shown) void offer((shown = message));
-    throw new InputError(message);
+    throw new UsageError(message);
   }
 }
 

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { DisposableStore } from '../../base/disposable';
 import { Emitter } from '../../base/emitter';
 import { defaultContextTokens, defaultTimeBudgetMs } from '../../completion/budget';
+import { type OptionName } from '../../protocol/options/table';
 import { readSetting } from '../settings/setting-values';
 import { onSettingsChanged, readModelChoice } from '../settings/settings';
 import type { Wanted } from './suggester';
@@ -50,7 +51,7 @@ function readWanted(): Wanted | undefined {
 }
 
 /** VS Code passes on a value of the wrong type. */
-function readNumber(name: string, document?: vscode.TextDocument): number | undefined {
+function readNumber(name: OptionName, document?: vscode.TextDocument): number | undefined {
   const value = readSetting(name, document);
   return typeof value === 'number' ? value : undefined;
 }

@@ -5,8 +5,9 @@ import type { EngineMonitor, Loaded } from '../../client/engine-monitor';
 import { Completer, type Keystroke, type Request } from '../../completion/completer';
 import type { Fit } from '../../completion/rest-of-line';
 import { Ring } from '../../completion/ring';
-import { EngineStoppedError, messageOf } from '../../errors/errors';
+import { EngineStoppedError } from '../../errors/errors';
 import type { EngineConfig } from '../../protocol/options/engine-config';
+import { explainError } from '../ui/wording';
 
 /** What the settings ask for. */
 export interface Wanted {
@@ -49,7 +50,7 @@ export class Suggester {
       return suggestions;
     } catch (error) {
       if (error instanceof EngineStoppedError) this.failure = { config: wanted.config, time: Date.now() };
-      if (!isStale() && !isCancellation(error)) this.explain(messageOf(error));
+      if (!isStale() && !isCancellation(error)) this.explain(explainError(error));
       return [];
     }
   }

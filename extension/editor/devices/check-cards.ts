@@ -4,13 +4,13 @@ import { formatReport, verdictOf, type CheckReport } from '../../check/report';
 import { EngineClient, type Engine } from '../../client/engine-client';
 import { privateEngine } from '../../client/engine-location';
 import type { EngineMonitor } from '../../client/engine-monitor';
-import { parseEngineOptions } from '../../client/engine-options';
+import { parseOption } from '../../client/engine-options';
 import { readDevices } from '../settings/settings';
 import { withProgress } from '../ui/progress';
 
 /** Checks the devices that are set, or else all cards, and opens the report as a new document. Nothing is sent. */
 export async function checkMyCards(distFolder: string, shared: Engine, monitor: EngineMonitor): Promise<void> {
-  const { devices } = parseEngineOptions({ model: '', devices: readDevices() }, (name) => `shardscope.${name}`);
+  const devices = parseOption('devices', readDevices());
   const report = await withProgress('Checking your cards', async (signal, show) => {
     // The check needs the memory, and the next load takes the path that it finds.
     await shared.call('release', {}, { signal });

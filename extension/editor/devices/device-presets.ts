@@ -1,5 +1,5 @@
 import { formatBytes } from '../../base/bytes';
-import { backendOf, type DeviceInfo } from '../../protocol/engine-api';
+import { type DeviceInfo } from '../../protocol/engine-api';
 
 export interface DevicePreset {
   label: string;
@@ -35,7 +35,7 @@ export function describeDevice({ description, freeBytes, totalBytes }: DeviceInf
 
 /** Those with several cards. */
 function backendsOf(cards: DeviceInfo[]): [string, DeviceInfo[]][] {
-  return [...new Set(cards.map(backendOf))]
-    .map((backend): [string, DeviceInfo[]] => [backend, cards.filter((card) => backendOf(card) === backend)])
+  return [...new Set(cards.map(({ backend }) => backend))]
+    .map((backend): [string, DeviceInfo[]] => [backend, cards.filter((card) => card.backend === backend)])
     .filter(([, ofBackend]) => ofBackend.length > 1);
 }

@@ -1,5 +1,5 @@
 import { parseEngineOptions } from '../../client/engine-options';
-import { backendOf, type DeviceInfo } from '../../protocol/engine-api';
+import { type DeviceInfo } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/options/engine-config';
 
 const perDevice = ['split', 'memory', 'mode'] as const;
@@ -23,14 +23,14 @@ export function settingsAtOdds(
 
 /** With shares or budgets, the engine takes every card of the best backend. */
 function automaticCount(present: DeviceInfo[]): number {
-  const backends = present.filter(({ kind }) => kind === 'gpu').map(backendOf);
+  const backends = present.filter(({ kind }) => kind === 'gpu').map(({ backend }) => backend);
   return Math.max(1, backends.filter((backend) => backend === backends[0]).length);
 }
 
 /** One that cannot be read has a message of its own, whatever the devices. */
 function parse(name: PerDeviceSetting, value: unknown): Partial<EngineConfig> {
   try {
-    return parseEngineOptions({ model: '', [name]: value }, String);
+    return parseEngineOptions({ model: '', [name]: value });
   } catch {
     return {};
   }

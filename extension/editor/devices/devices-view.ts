@@ -4,12 +4,13 @@ import * as vscode from 'vscode';
 import { formatBytes } from '../../base/bytes';
 import { DisposableStore } from '../../base/disposable';
 import type { Engine } from '../../client/engine-client';
-import { InputError, messageOf } from '../../errors/errors';
+import { InputError } from '../../errors/errors';
 import { isRemoteDevice } from '../../platform/workers/address';
 import type { DeviceInfo, PassedOver } from '../../protocol/engine-api';
 import { commandId } from '../commands';
 import { onSettingsChanged, readModelChoice } from '../settings/settings';
 import { withoutLinks } from '../ui/notification-text';
+import { explainError } from '../ui/wording';
 
 type Row = DeviceInfo | PassedOver;
 
@@ -37,7 +38,7 @@ export class DevicesView extends DisposableStore implements vscode.TreeDataProvi
     const { signal } = (this.polling = new AbortController());
     // It ends at a failure, or it would restart an engine that cannot start for as long as it is in sight.
     this.poll(signal).catch((error: unknown) => {
-      if (!signal.aborted) this.view.message = withoutLinks(messageOf(error));
+      if (!signal.aborted) this.view.message = withoutLinks(explainError(error));
     });
   }
 
@@ -61,7 +62,7 @@ export class DevicesView extends DisposableStore implements vscode.TreeDataProvi
         await delay(pollMs, undefined, { signal });
       } catch (error) {
         if (!(error instanceof InputError) || listed.length === 0) throw error;
-        unreachable.push({ name: 'Workers', reason: error.message });
+        unreachable.push({ name: 'Workers', family: 'RPC', reason: explainError(error) });
         listed = [];
       }
     }

@@ -1,10 +1,12 @@
+import { inWords } from '../ui/wording';
 import * as vscode from 'vscode';
 import type { Engine } from '../../client/engine-client';
 import type { EngineMonitor } from '../../client/engine-monitor';
 import { InputError } from '../../errors/errors';
+import { UsageError } from '../../errors/usage-error';
 import { checkFiles } from '../../models/check-files';
 import { describeArrangement, type Measured, type Results } from '../../protocol/engine-api';
-import { leavesModeOpen, type EngineConfig } from '../../protocol/options/engine-config';
+import { type EngineConfig, leavesModeOpen } from '../../protocol/options/engine-config';
 import { readModelChoice, resetSettings } from '../settings/settings';
 import { withoutLinks } from '../ui/notification-text';
 import { withProgress } from '../ui/progress';
@@ -12,8 +14,8 @@ import { withProgress } from '../ui/progress';
 /** Measures the modes for the chat model, and offers to clear any setting that would overrule the winner. */
 export async function findFastestMode(engine: Engine, monitor: EngineMonitor): Promise<void> {
   const choice = readModelChoice('chat');
-  if (choice.kind === 'invalid') throw new InputError(choice.message);
-  if (choice.kind === 'none') throw new InputError('There is no model to measure. Run "Shardscope: Select Model".');
+  if (choice.kind === 'invalid') throw new InputError(choice.error);
+  if (choice.kind === 'none') throw new UsageError('There is no model to measure. Run "Shardscope: Select Model".');
 
   const config = await checkFiles({ ...choice.config, devices: undefined });
   monitor.noteUnloaded();
@@ -41,8 +43,8 @@ function measure(engine: Engine, config: EngineConfig): Thenable<Results['tune']
   );
 }
 
-function describe({ mode, speed, refusal = '' }: Measured): string {
+function describe({ mode, speed, refusal }: Measured): string {
   return speed
     ? `In ${mode} mode it reads ${speed.promptTokensPerSecond.toFixed(0)} and writes ${speed.generatedTokensPerSecond.toFixed(0)} tokens/s.`
-    : `In ${mode} mode it cannot run: ${withoutLinks(refusal)}`;
+    : `In ${mode} mode it cannot run: ${withoutLinks(refusal ? inWords(refusal) : '')}`;
 }

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { addWorkerKey, findKeyFault } from '../../platform/workers/keys';
+import { addWorkerKey, isWorkerKey } from '../../platform/workers/keys';
+import { inWords } from '../ui/wording';
 
 /** The key goes where the command line keeps its own, so that either can use the worker. */
 export async function askForWorkerKey(): Promise<void> {
@@ -8,7 +9,7 @@ export async function askForWorkerKey(): Promise<void> {
     prompt: 'Paste what `shardscope worker-key` prints for the user who runs the worker.',
     password: true,
     ignoreFocusOut: true,
-    validateInput: (text) => (text === '' ? undefined : findKeyFault(text)),
+    validateInput: (text) => (text === '' || isWorkerKey(text) ? undefined : inWords({ code: 'notAWorkerKey' })),
   });
   if (!key) return;
   await addWorkerKey(key);

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { EngineClient } from '../../client/engine-client';
 import { privateEngine } from '../../client/engine-location';
-import { InputError } from '../../errors/errors';
+import { UsageError } from '../../errors/usage-error';
 import { checkModelFile } from '../../models/model-file';
 import { fileAt } from './file-dialogs';
 import { InspectorTab, tabOptions } from './inspector-tab';
@@ -44,8 +44,8 @@ function registerEditor(
 
 async function checkModel(uri: vscode.Uri): Promise<string> {
   if (!vscode.workspace.isTrusted) {
-    throw new InputError('Planning hands this file to native code. Trust the workspace to go on.');
+    throw new UsageError('Planning hands this file to native code. Trust the workspace to go on.');
   }
-  if (uri.scheme !== 'file') throw new InputError('Only a file on disk can be planned. Save a copy, and open that.');
+  if (uri.scheme !== 'file') throw new UsageError('Only a file on disk can be planned. Save a copy, and open that.');
   return (await checkModelFile(uri.fsPath)).path;
 }

@@ -2,12 +2,13 @@ import type { Engine } from '../../client/engine-client';
 import type { EngineMonitor, Loaded } from '../../client/engine-monitor';
 import type { ModelChoice } from '../../client/model-choice';
 import { InputError } from '../../errors/errors';
+import { UsageError } from '../../errors/usage-error';
 import type { Role } from '../../protocol/engine-api';
 import type { StepChoice, Subject, ToInspector } from '../../protocol/inspector-view';
 import type { Verdict } from '../../protocol/measurements';
-import { leavesModeOpen, type EngineConfig } from '../../protocol/options/engine-config';
+import { type EngineConfig, leavesModeOpen } from '../../protocol/options/engine-config';
 import type { Snapshot } from '../../protocol/snapshot';
-import { planningText, type Choice, type Measurement, type Source } from './source';
+import { type Choice, type Measurement, planningText, type Source } from './source';
 
 export interface EnginePorts {
   engine: Engine;
@@ -61,7 +62,7 @@ export class EngineSource implements Source {
     const { engine } = this.ports;
     const { role, phase } = this.fetched ?? this.step;
     const asked = this.readConfig(role);
-    if (!asked) throw new InputError(noModel);
+    if (!asked) throw new UsageError(noModel);
 
     const loaded = this.useLoaded(role, asked);
     if (measurement.kind === 'verify') {
@@ -72,7 +73,7 @@ export class EngineSource implements Source {
       return { kind: 'verdict', verdict, node: findFirstDifference(verdict, shown) };
     }
 
-    if (!loaded) throw new InputError('The model is not loaded. Send a chat message or type some code first.');
+    if (!loaded) throw new UsageError('The model is not loaded. Send a chat message or type some code first.');
     const step = { role, phase, config: loaded.config };
     if (measurement.kind === 'profile')
       return { kind: 'profile', profile: await engine.call('profile', step, { signal }) };
@@ -100,7 +101,7 @@ export class EngineSource implements Source {
 
   private readConfig(role: Role): EngineConfig | undefined {
     const choice = this.ports.readModelChoice(role);
-    if (choice.kind === 'invalid') throw new InputError(choice.message);
+    if (choice.kind === 'invalid') throw new InputError(choice.error);
     return choice.kind === 'chosen' ? choice.config : undefined;
   }
 }

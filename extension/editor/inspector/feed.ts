@@ -1,7 +1,8 @@
-import { InputError, messageOf } from '../../errors/errors';
+import { UsageError } from '../../errors/usage-error';
 import type { ExportFormat, FromInspector, Task, ToInspector } from '../../protocol/inspector-view';
 import type { Snapshot } from '../../protocol/snapshot';
-import { readSnapshotFile, type ReadableFile } from './snapshot-file';
+import { explainError } from '../ui/wording';
+import { type ReadableFile, readSnapshotFile } from './snapshot-file';
 import type { Measurement, Source } from './source';
 
 export type FileFormat = ExportFormat | 'snapshot';
@@ -40,7 +41,7 @@ export class InspectorFeed {
       default:
         this.perform(message).then(
           () => this.post({ kind: 'done', task: message.kind }),
-          (error: unknown) => this.post({ kind: 'done', task: message.kind, error: messageOf(error) }),
+          (error: unknown) => this.post({ kind: 'done', task: message.kind, error: explainError(error) }),
         );
     }
   }
@@ -66,7 +67,7 @@ export class InspectorFeed {
     while (this.isStale && this.isVisible) {
       this.isStale = false;
       this.post({ kind: 'subject', subject: this.source.subject });
-      this.post(await this.fetch().catch((error: unknown) => status(messageOf(error), true)));
+      this.post(await this.fetch().catch((error: unknown) => status(explainError(error), true)));
     }
     this.isFetching = false;
   }
@@ -78,7 +79,7 @@ export class InspectorFeed {
 
   private async perform(task: Extract<FromInspector, { kind: Task }>): Promise<void> {
     const { shown } = this;
-    if (!shown) throw new InputError('There is no snapshot yet.');
+    if (!shown) throw new UsageError('There is no snapshot yet.');
     switch (task.kind) {
       case 'compare':
         return this.compare();
@@ -92,12 +93,12 @@ export class InspectorFeed {
   }
 
   private async measure(measurement: Measurement, shown: Snapshot): Promise<void> {
-    if (!this.source.measure) throw new InputError('Only the running model can be measured. Show its compute graph.');
+    if (!this.source.measure) throw new UsageError('Only the running model can be measured. Show its compute graph.');
     const result = await this.source.measure(measurement, shown, this.closing.signal);
     // Node ids hold only within one snapshot. A verdict is about the model, and worth having without its node.
     if (this.shown === shown && !this.isFetching) this.post(result);
     else if (result.kind === 'verdict') this.post({ kind: 'verdict', verdict: result.verdict });
-    else throw new InputError('The snapshot was replaced in the meantime. Try again.');
+    else throw new UsageError('The snapshot was replaced in the meantime. Try again.');
   }
 
   private async compare(): Promise<void> {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { InputError } from '../../errors/errors';
+import { UsageError } from '../../errors/usage-error';
 import { snapshotExtension } from '../../protocol/snapshot';
 import { saveAs, startingFolder } from '../ui/save-dialog';
 import type { FileDialogs, FileFormat } from './feed';
@@ -34,7 +34,7 @@ export function fileAt(uri: vscode.Uri): ReadableFile {
     const stats = await fs.stat(uri);
     // A repository can hold a link to a device or a pipe, which has no size and never ends.
     if (stats.type & vscode.FileType.File) return stats.size;
-    throw new InputError(`${name} is not a regular file. Choose a saved snapshot.`);
+    throw new UsageError(`${name} is not a regular file. Choose a saved snapshot.`);
   };
   return { name, size, read: () => fs.readFile(uri) };
 }

@@ -1,9 +1,9 @@
 import { legacyHookDecode as decode } from '@exodus/bytes/encoding-lite.js';
 import { formatBytes } from '../../base/bytes';
-import { InputError, messageOf } from '../../errors/errors';
+import { messageOf } from '../../errors/errors';
+import { UsageError } from '../../errors/usage-error';
 import type { Snapshot } from '../../protocol/snapshot';
-import { checkSnapshot, damaged, snapshotLimits, tooMany } from '../../protocol/snapshot-check';
-import { findExcess } from './json-excess';
+import { checkSnapshot, damaged } from '../../protocol/snapshot-check';
 
 /** A file in any of the editor's file systems. */
 export interface ReadableFile {
@@ -19,7 +19,7 @@ export const maxSnapshotBytes = 128 * 2 ** 20;
 export async function readSnapshotFile(file: ReadableFile): Promise<Snapshot> {
   const size = await file.size();
   if (size > maxSnapshotBytes) {
-    throw new InputError(
+    throw new UsageError(
       `${file.name} is ${formatBytes(size)}, and the inspector opens snapshots of up to ` +
         `${formatBytes(maxSnapshotBytes)}. Save one for fewer devices, or read the table of "shardscope graph".`,
     );
@@ -29,20 +29,9 @@ export async function readSnapshotFile(file: ReadableFile): Promise<Snapshot> {
 }
 
 function parseJson(text: string, name: string): unknown {
-  if (countNodes(text) > snapshotLimits.nodes) throw tooMany(name, 'nodes');
-  const excess = findExcess(text);
-  if (excess) throw damaged(name, `it has ${excess}`);
   try {
     return JSON.parse(text);
   } catch (error) {
     throw damaged(name, messageOf(error));
   }
-}
-
-/** By a key that every node has and nothing else. Parsing too many of them would take seconds and a gigabyte. */
-function countNodes(text: string): number {
-  const key = '"viewOf"';
-  let count = 0;
-  for (let at = text.indexOf(key); at >= 0; at = text.indexOf(key, at + key.length)) count++;
-  return count;
 }

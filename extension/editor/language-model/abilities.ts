@@ -2,7 +2,8 @@ import { readGgufFile } from '../../models/gguf/file';
 import { projectorsOf } from '../../models/identity/projectors';
 import { checkModelFile } from '../../models/model-file';
 import type { ModelInfo } from '../../protocol/engine-api';
-import { maxDefaultContext, type EngineConfig } from '../../protocol/options/engine-config';
+import { type EngineConfig } from '../../protocol/options/engine-config';
+import { maxDefaultContext } from '../../protocol/options/table';
 
 /** What a model is likely to be able to do, by its header. The engine has the last word once it has loaded it. */
 export async function foresee(config: EngineConfig): Promise<Pick<ModelInfo, 'context' | 'canCallTools' | 'vision'>> {
@@ -15,6 +16,6 @@ export async function foresee(config: EngineConfig): Promise<Pick<ModelInfo, 'co
   return {
     context: config.context ?? Math.min(typeof trained === 'number' ? trained : Infinity, maxDefaultContext),
     canCallTools: typeof template === 'string' && template.includes('tool_calls'),
-    vision: projector !== undefined || 'It has no projector.',
+    vision: projector !== undefined || { code: 'noProjector' },
   };
 }

@@ -2,10 +2,11 @@ import * as z from 'zod';
 import type { SessionSettings } from '../../chat/session';
 import type { Engine } from '../../client/engine-client';
 import type { EngineMonitor, Loaded } from '../../client/engine-monitor';
-import { InputError } from '../../errors/errors';
+import { UsageError } from '../../errors/usage-error';
 import type { Params, Progress, Tool } from '../../protocol/engine-api';
 import { chatSettingsSchema } from '../../protocol/options/chat-settings';
-import { toEngineMessages, type EditorMessage } from './messages';
+import { inWords } from '../ui/wording';
+import { type EditorMessage, toEngineMessages } from './messages';
 
 export interface Request {
   messages: readonly EditorMessage[];
@@ -46,14 +47,14 @@ export class LanguageModel {
     const tools = request.tools.map(toEngineTool);
     // Where tools are only offered, a model that has no way to call them still answers.
     if (request.mustCallTool && !model.canCallTools) {
-      throw new InputError(`${model.name} cannot call tools. Select a model whose chat template has them.`);
+      throw new UsageError(`${model.name} cannot call tools. Select a model whose chat template has them.`);
     }
     const prompt: Params<'generate'>['prompt'] = {
       kind: 'chat',
       messages: toEngineMessages(request.messages),
       ...(model.canCallTools && tools.length > 0 && { tools, toolChoice: request.mustCallTool ? 'required' : 'auto' }),
     };
-    if (prompt.messages.length === 0) throw new InputError('The request has no message. Give the model some text.');
+    if (prompt.messages.length === 0) throw new UsageError('The request has no message. Give the model some text.');
 
     let streamed = '';
     const onProgress = (progress: Progress): void => {
@@ -90,8 +91,8 @@ export class LanguageModel {
   private load(signal: AbortSignal): Promise<Loaded> {
     const choice = this.settings.readModelChoice();
     if (choice.kind === 'chosen') return this.monitor.load({ role: 'chat', config: choice.config }, { signal });
-    throw new InputError(
-      choice.kind === 'invalid' ? choice.message : 'No model is selected. Run "Shardscope: Select Model".',
+    throw new UsageError(
+      choice.kind === 'invalid' ? inWords(choice.error) : 'No model is selected. Run "Shardscope: Select Model".',
     );
   }
 }
@@ -102,7 +103,7 @@ function parseOptions(given: Record<string, unknown>): z.infer<typeof optionsSch
     .filter(([, value]) => value !== undefined && value !== null)
     .map(([name, value]) => [name.replace(/_(\w)/g, (_, letter: string) => letter.toUpperCase()), value]);
   const { data, error } = optionsSchema.safeParse(Object.fromEntries(entries));
-  if (error) throw new InputError(`The request's modelOptions are not valid: ${z.prettifyError(error)}`);
+  if (error) throw new UsageError(`The request's modelOptions are not valid: ${z.prettifyError(error)}`);
   return data;
 }
 

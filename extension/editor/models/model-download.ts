@@ -2,12 +2,13 @@ import * as vscode from 'vscode';
 import { formatBytes } from '../../base/bytes';
 import { Emitter } from '../../base/emitter';
 import type { Engine } from '../../client/engine-client';
-import { RefusedError } from '../../models/hub/repository';
+import { dataOf } from '../../errors/errors';
 import type { ModelHeader } from '../../models/model-file';
 import { pull } from '../../models/pull';
 import { recommendFor } from '../../models/recommended';
 import { readModelChoice, writeSetting } from '../settings/settings';
 import { withoutLinks } from '../ui/notification-text';
+import { inWords } from '../ui/wording';
 import { withFetchProgress } from './fetch-progress';
 import { selectModel } from './select-model';
 
@@ -80,9 +81,10 @@ export class ModelDownload {
       const token = await this.secrets.get(tokenKey);
       return await withFetchProgress((options) => pull(reference, { ...options, token }));
     } catch (error) {
-      if (!(error instanceof RefusedError) || error.status === 404) throw error;
+      const data = dataOf(error);
+      if (data.code !== 'hubRefused' || data.status === 404) throw error;
       const hasNewToken =
-        (await vscode.window.showErrorMessage(withoutLinks(error.message), 'Give a Token…')) &&
+        (await vscode.window.showErrorMessage(withoutLinks(inWords(data)), 'Give a Token…')) &&
         (await this.askForToken());
       return hasNewToken ? this.fetch(reference) : undefined;
     }

@@ -3,6 +3,7 @@ import type { Disposable } from '../../base/disposable';
 import type { EngineMonitor } from '../../client/engine-monitor';
 import { openSettings } from '../settings/settings';
 import { withoutLinks } from '../ui/notification-text';
+import { inWords } from '../ui/wording';
 
 /** Shows each of a loaded model's warnings once in this window. The status item keeps them. */
 export function showModelWarnings(monitor: EngineMonitor, settingsQuery: string): Disposable {
@@ -13,6 +14,6 @@ export function showModelWarnings(monitor: EngineMonitor, settingsQuery: string)
       await openSettings(settingsQuery);
   };
   return monitor.loaded.listen((_, { warnings }) => {
-    for (const warning of warnings) if (!shown.has(warning)) void show(warning);
+    for (const warning of warnings.map(inWords)) if (!shown.has(warning)) void show(warning);
   });
 }

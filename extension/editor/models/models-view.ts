@@ -3,7 +3,6 @@ import * as vscode from 'vscode';
 import { DisposableStore } from '../../base/disposable';
 import { EngineClient } from '../../client/engine-client';
 import { privateEngine } from '../../client/engine-location';
-import { messageOf } from '../../errors/errors';
 import type { Fit } from '../../models/fit';
 import { findLocalModels, type LocalModel, type Problem } from '../../models/local-models';
 import { describeModel } from '../../models/model-label';
@@ -17,6 +16,7 @@ import {
   writeSetting,
 } from '../settings/settings';
 import { withoutLinks } from '../ui/notification-text';
+import { explainError, inWords } from '../ui/wording';
 import { Catalogue } from './catalogue';
 import { selectModel } from './select-model';
 
@@ -53,7 +53,7 @@ export class ModelsView extends DisposableStore implements vscode.TreeDataProvid
     this.catalogue.stop();
     if (!this.view.visible) return;
     this.settings = readSettings();
-    this.catalogue.refresh().catch((error: unknown) => (this.view.message = withoutLinks(messageOf(error))));
+    this.catalogue.refresh().catch((error: unknown) => (this.view.message = withoutLinks(explainError(error))));
   }
 
   async reveal(): Promise<void> {
@@ -78,7 +78,7 @@ export class ModelsView extends DisposableStore implements vscode.TreeDataProvid
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
-    return 'message' in row ? problemItem(row) : modelItem(row, this.catalogue.fits.get(row.path));
+    return 'error' in row ? problemItem(row) : modelItem(row, this.catalogue.fits.get(row.path));
   }
 
   private show(): void {
@@ -106,7 +106,7 @@ function modelItem(model: LocalModel, fit: Fit | undefined): vscode.TreeItem {
     id: model.path,
     description,
     // A long name leaves the row no room for the description.
-    tooltip: [model.name, description, model.path, fit?.detail].filter(Boolean).join('\n'),
+    tooltip: [model.name, description, model.path, fit && inWords(fit.detail)].filter(Boolean).join('\n'),
     iconPath: isUnfit ? warningIcon() : new vscode.ThemeIcon(inUse ? 'check' : 'package'),
     contextValue: model.drafts === 'only' ? 'drafter' : 'model',
   });
@@ -121,10 +121,11 @@ function jobsOf(path: string): string[] {
   return Object.entries(uses).flatMap(([setting, job]) => (paths[setting as keyof typeof uses] === path ? job : []));
 }
 
-const problemItem = ({ path, name, message }: Problem): vscode.TreeItem =>
+const problemItem = ({ path, name, error }: Problem): vscode.TreeItem =>
   Object.assign(new vscode.TreeItem(name ?? basename(path)), {
-    description: message.replace(`${name ?? path} `, ''),
-    tooltip: message,
+    // The row has no room for the whole path.
+    description: inWords({ ...error, ...('path' in error && error.path === path && { path: 'It' }) }),
+    tooltip: inWords(error),
     iconPath: warningIcon(),
   });
 

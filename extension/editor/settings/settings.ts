@@ -6,6 +6,7 @@ import { chooseModel, type ModelChoice } from '../../client/model-choice';
 import type { Role } from '../../protocol/engine-api';
 import type { ChatSettingName } from '../../protocol/options/chat-settings';
 import type { EngineConfig } from '../../protocol/options/engine-config';
+import { type OptionName } from '../../protocol/options/table';
 import { layersOf, readSetting, section } from './setting-values';
 
 /** Read afresh for every request, so that a change needs no reload. */
@@ -23,7 +24,7 @@ export function readConfigFor(model: string): EngineConfig | undefined {
 }
 
 /** A default, such as `auto`, leaves the choice to the engine. */
-function readIfSet(name: string): unknown {
+function readIfSet(name: OptionName): unknown {
   const value = readSetting(name);
   return value === layersOf(name).defaultValue ? undefined : value;
 }
@@ -62,14 +63,11 @@ export function readDevices(): string {
 }
 
 /** Undefined restores the default. */
-export async function writeSetting(
-  name: keyof EngineConfig | 'completion.model' | 'modelFolders',
-  value: string | string[] | undefined,
-): Promise<void> {
+export async function writeSetting(name: OptionName, value: string | string[] | undefined): Promise<void> {
   await vscode.workspace.getConfiguration(section).update(name, value, vscode.ConfigurationTarget.Global);
 }
 
-export async function resetSettings(names: (keyof EngineConfig)[]): Promise<void> {
+export async function resetSettings(names: OptionName[]): Promise<void> {
   for (const name of names) await writeSetting(name, undefined);
 }
 

@@ -1,3 +1,4 @@
+import { inWords } from '../ui/wording';
 import * as vscode from 'vscode';
 import { DisposableStore } from '../../base/disposable';
 import type { EngineClient } from '../../client/engine-client';
@@ -33,7 +34,7 @@ export class Log extends DisposableStore {
         );
       }),
     );
-    this.register(monitor.failed.listen((message) => this.error(message)));
+    this.register(monitor.failed.listen((error) => this.error(inWords(error))));
   }
 
   error(message: string): void {

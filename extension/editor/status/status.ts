@@ -5,6 +5,7 @@ import { fallbackNotice } from '../../completion/prompt';
 import { labelOf } from '../../models/model-label';
 import { faultNotices, pathDescriptions } from '../../protocol/all-reduce';
 import { fittingNotice, type ModelInfo } from '../../protocol/engine-api';
+import { inWords } from '../ui/wording';
 
 export interface Status {
   /** A codicon. */
@@ -33,15 +34,15 @@ export function statusOf({ choice, model, engine, completion }: StatusFacts): St
   if (choice.kind === 'none') {
     return calm('circle-large-outline', 'Shardscope: no model', 'Select a model to chat and to complete code.');
   }
-  if (choice.kind === 'invalid') return problem('Shardscope: invalid setting', choice.message);
+  if (choice.kind === 'invalid') return problem('Shardscope: invalid setting', inWords(choice.error));
 
   const { name, devices } = labelOf(choice.config, model);
   const label = `${abridged(name, maxNameLength)} · ${devices}`;
   switch (engine.kind) {
     case 'stopped':
-      return problem('Shardscope: engine stopped', `${engine.message} The next request restarts it.`);
+      return problem('Shardscope: engine stopped', `${inWords(engine.error)} The next request restarts it.`);
     case 'failed':
-      return problem('Shardscope: error', engine.message);
+      return problem('Shardscope: error', inWords(engine.error));
     case 'loading': {
       const text = `Shardscope: loading ${Math.floor(engine.fraction * 100)}%`;
       return calm('loading~spin', text, `Loading ${name}.`, ...(engine.fraction === 0 ? [trialNotice] : []));
@@ -60,7 +61,7 @@ export function statusOf({ choice, model, engine, completion }: StatusFacts): St
         ...[
           why,
           readiness,
-          model?.warnings ?? [],
+          model?.warnings.map(inWords) ?? [],
           (model && fittingNotice(model)) ?? [],
           model ? describeSums(model) : [],
           fallback,

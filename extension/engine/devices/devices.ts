@@ -1,8 +1,8 @@
 import { freemem } from 'node:os';
 import { InputError } from '../../errors/errors';
 import { formatAddress, isRemoteDevice, workerOf } from '../../platform/workers/address';
-import { backendOf, type DeviceInfo } from '../../protocol/engine-api';
-import { maxDevices } from '../../protocol/options/engine-config';
+import { type DeviceInfo } from '../../protocol/engine-api';
+import { maxDevices } from '../../protocol/options/value-types';
 import type { Addon, Device } from '../addon';
 
 /** ggml schedules 16 backends, and the host is one of them. In tensor mode all devices count as one. */
@@ -25,17 +25,17 @@ export function describeDevices(addon: Pick<Addon, 'devices'>): DeviceInfo[] {
   });
 }
 
-export function describeDevice({ name, description, kind, freeBytes, totalBytes }: Device): DeviceInfo {
+export function describeDevice({ name, description, backend, kind, freeBytes, totalBytes }: Device): DeviceInfo {
   // ggml reports all of the host's memory as free.
   const free = kind === 'cpu' ? Math.min(freeBytes, freemem()) : freeBytes;
-  return { name, description, kind, freeBytes: free, totalBytes };
+  return { name, description, backend, kind, freeBytes: free, totalBytes };
 }
 
 /** The named devices, in any letter case. Without names: every graphics card, else an integrated GPU, else the CPU. */
 export function chooseDevices(names: string[] | undefined, present: Device[]): Device[] {
   const chosen = names?.flatMap((name) => devicesNamed(name, present)) ?? defaultDevices(present);
   if (chosen.length <= maxDevices) return chosen;
-  throw new InputError(`That makes ${chosen.length} devices, and the most is ${maxDevices}. List fewer.`);
+  throw new InputError({ code: 'tooManyDevices', amount: chosen.length, limit: maxDevices });
 }
 
 export const backendNameOf = ({ name, backendName }: Device): string => backendName ?? name;
@@ -53,11 +53,7 @@ function devicesNamed(name: string, present: Device[]): Device[] {
     [own.toLowerCase(), own.replace(/\/\d+$/, ''), `${own}/0`].includes(wanted),
   );
   if (found.length > 0) return found;
-  const advice = /^(cuda|vulkan)/.test(wanted)
-    ? '`shardscope devices` and the Devices view say why a card is missing.'
-    : 'Name cpu several times for several CPU shards.';
-  const choices = present.map((other) => other.name).join(', ');
-  throw new InputError(`There is no device "${name}" on this machine. Choose from: ${choices}. ${advice}`);
+  throw new InputError({ code: 'noSuchDevice', name, present: present.map((other) => other.name) });
 }
 
 function defaultDevices(present: Device[]): Device[] {
@@ -65,6 +61,6 @@ function defaultDevices(present: Device[]): Device[] {
   const cards = ofKind('gpu');
   // The best backend comes first, and a step across two backends is only as fast as the worse.
   const [first] = cards;
-  if (first) return cards.filter((card) => backendOf(card) === backendOf(first));
+  if (first) return cards.filter((card) => card.backend === first.backend);
   return [...ofKind('integrated'), ...ofKind('cpu')].slice(0, 1);
 }

@@ -1,6 +1,6 @@
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
-import { createServer, type AddressInfo } from 'node:net';
+import { type AddressInfo, createServer } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import { codeOf, InputError, messageOf } from '../../errors/errors';
 import { tryConnect } from '../../platform/try-connect';
@@ -30,8 +30,12 @@ async function findFreeAddress({ host, port }: WorkerAddress): Promise<WorkerAdd
     await once(server.listen(port, (await lookup(host, 4)).address), 'listening');
   } catch (error) {
     const isPortAtFault = codeOf(error) === 'EADDRINUSE' || codeOf(error) === 'EACCES';
-    const remedy = isPortAtFault ? 'Choose another port.' : 'Give an IPv4 address of this machine as the host.';
-    throw new InputError(`The worker cannot listen on ${host}:${port} (${messageOf(error)}). ${remedy}`);
+    throw new InputError({
+      code: 'workerCannotListen',
+      address: formatAddress({ host, port }),
+      cause: messageOf(error),
+      isPortAtFault,
+    });
   }
   const bound = server.address() as AddressInfo;
   await once(server.close(), 'close');

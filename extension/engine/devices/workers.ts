@@ -1,11 +1,6 @@
 import { lookup } from 'node:dns/promises';
-import {
-  formatAddress,
-  isRemoteDevice,
-  workerLogMark,
-  workerOf,
-  type WorkerAddress,
-} from '../../platform/workers/address';
+import { markedLine } from '../../platform/log-marks';
+import { formatAddress, isRemoteDevice, type WorkerAddress, workerOf } from '../../platform/workers/address';
 import { probeWorker } from '../../platform/workers/probe';
 import type { Addon, Device, NativeWorker } from '../addon';
 import { unlessStalled } from '../scheduler/watchdog';
@@ -18,7 +13,7 @@ interface Link {
   users: number;
   worker: Promise<NativeWorker>;
   /** Shared while it is under way, since each call to a stalled worker would take up a thread. */
-  listing?: Promise<Device[]>;
+  listing?: ReturnType<NativeWorker['devices']>;
 }
 
 interface Reach {
@@ -79,7 +74,7 @@ export class Workers {
   private async connect(address: WorkerAddress): Promise<NativeWorker> {
     const key = await probeWorker(address);
     const spelling = formatAddress(address);
-    if (!this.logged.has(spelling)) console.error(`${workerLogMark}rpc:${spelling}`);
+    if (!this.logged.has(spelling)) console.error(markedLine('worker', { device: `rpc:${spelling}` }));
     this.logged.add(spelling);
     const worker = new this.addon.Worker();
     await unlessStalled(worker.connect(spelling, key), [`rpc:${spelling}`]);
@@ -116,6 +111,7 @@ async function devicesOf(link: Link, address: string): Promise<Device[]> {
     name: `rpc:${address}${devices.length > 1 ? `/${index}` : ''}`,
     backendName: device.name,
     description: `Served by ${address}`,
+    backend: 'RPC',
     kind: 'remote',
   }));
 }

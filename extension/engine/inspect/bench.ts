@@ -13,8 +13,7 @@ export async function bench(
   const { promptTokens, generateTokens, repetitions, depth = 0 } = request;
   const { context: size, batch, vocabulary } = model.facts;
   const longest = depth + Math.max(promptTokens, generateTokens);
-  if (longest > size)
-    throw new InputError(`${longest} tokens do not fit in a context of ${size}. Set a larger context.`);
+  if (longest > size) throw new InputError({ code: 'tokensBeyondContext', amount: longest, limit: size });
 
   // Only a step with logits is waited for, so the last has them.
   const read = async (context: NativeContext, tokens: number, perStep: number): Promise<void> => {

@@ -1,4 +1,4 @@
-import { open, type FileHandle } from 'node:fs/promises';
+import { type FileHandle, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { InputError, messageOf } from '../../errors/errors';
 import type { Params, Results } from '../../protocol/engine-api';
@@ -15,8 +15,7 @@ export async function writeLogits(model: LoadedModel, request: Params<'logits'>,
   const steps = cutIntoSteps(request.tokens, request.step, batch);
   const context = await model.steps.take(() => model.openContext(batch));
   const refuse = (error: unknown): never => {
-    const folder = dirname(request.out);
-    throw new InputError(`The logits cannot be written in ${folder} (${messageOf(error)}). Make room on its disk.`);
+    throw new InputError({ code: 'logitsNotSaved', path: dirname(request.out), cause: messageOf(error) });
   };
   let file: FileHandle | undefined;
   try {
@@ -35,15 +34,13 @@ export async function writeLogits(model: LoadedModel, request: Params<'logits'>,
 function checkTokens({ facts }: LoadedModel, { tokens, step }: Params<'logits'>): void {
   const unknown = tokens.find((token) => token < 0 || token >= facts.vocabulary);
   if (unknown !== undefined) {
-    throw new InputError(`The model has no token ${unknown}. Use tokens from 0 to ${facts.vocabulary - 1}.`);
+    throw new InputError({ code: 'unknownToken', token: unknown, vocabulary: facts.vocabulary });
   }
   if (tokens.length > facts.context) {
-    throw new InputError(`${tokens.length} tokens do not fit in a context of ${facts.context}. Set a larger context.`);
+    throw new InputError({ code: 'tokensBeyondContext', amount: tokens.length, limit: facts.context });
   }
   if (step > tokens.length) {
-    throw new InputError(
-      `${step} single steps need as many tokens, but ${tokens.length} were given. Take fewer steps.`,
-    );
+    throw new InputError({ code: 'tooManySingleSteps', amount: step, limit: tokens.length });
   }
 }
 

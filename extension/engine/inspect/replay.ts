@@ -29,7 +29,7 @@ async function replay<Result>(
   const context = await model.steps.take(() => model.openContextFor(role));
   try {
     const step = await model.sequence(role).fork(context, phase, job);
-    if (!step) throw new InputError('No such step has run yet. Send a chat message or type some code first.');
+    if (!step) throw new InputError({ code: 'noSuchStep' });
     return await model.steps.take(() => measure(context, step));
   } finally {
     context.dispose();

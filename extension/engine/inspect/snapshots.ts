@@ -4,7 +4,7 @@ import type { Params } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/options/engine-config';
 import type { Snapshot } from '../../protocol/snapshot';
 import type { Addon, NativeOptions, NativeSnapshot } from '../addon';
-import { optionsThatFit, type FittedOptions } from '../placement/fit/fit';
+import { type FittedOptions, optionsThatFit } from '../placement/fit/fit';
 import { findShortfall, totalMemory } from '../placement/fit/memory';
 import { imaginedOptions } from '../placement/imagined-cards';
 import { withModeChosen } from '../placement/modes/automatic';
@@ -17,7 +17,7 @@ export async function plan(addon: Addon, { config, batch, imagined, keepGoing }:
   const options = imagined ? imaginedOptions(config) : await optionsToShow(config, addon);
   const step = await (keepGoing ? planPastLimit(addon, options, batch) : addon.plan(options, batch));
   const failure = step.failure ?? (config.memory && findShortfall(step.devices, config.memory));
-  if (failure && !keepGoing) throw new InputError(failure.message);
+  if (failure && !keepGoing) throw new InputError({ code: 'worded', text: failure.message });
   return complete({ ...step, failure }, 'planned', { addon, config, options });
 }
 
@@ -33,7 +33,7 @@ export async function inspect(model: LoadedModel, request: Params<'inspect'>, jo
 export async function planText(addon: Addon, config: EngineConfig): Promise<string> {
   const options = await optionsThatFit(config, addon, 'plan');
   if (options.mode !== 'tensor') {
-    throw new InputError(`There is no plan in ${options.mode} mode. List several devices, and use tensor mode.`);
+    throw new InputError({ code: 'noPlan', mode: options.mode });
   }
   return addon.planText(options);
 }

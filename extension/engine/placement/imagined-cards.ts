@@ -7,13 +7,12 @@ import { nativeOptions } from './native-options';
 /** The options for a dry run on a graphics card per budget of the configuration, whatever this machine has. */
 export function imaginedOptions(config: EngineConfig): NativeOptions {
   if (!config.memory || config.devices) {
-    throw new InputError(
-      'Imagined cards are given by their memory alone. List a size for each, such as --memory 24GiB,24GiB, and no --devices.',
-    );
+    throw new InputError({ code: 'imaginedCardsNeedMemory' });
   }
   const cards = config.memory.map((bytes, index): DeviceInfo => ({
     name: `GPU${index}`,
     description: 'Imagined',
+    backend: 'imagined',
     kind: 'gpu',
     freeBytes: bytes,
     totalBytes: bytes,

@@ -28,11 +28,12 @@ export function nativeOptions(
     mode,
     devices: devices.map((device, index) => {
       const share = shares[index] ?? 0;
-      if (device.kind !== 'cpu') return { name: device.name, backendName: backendNameOf(device), share, threads: 1 };
+      if (device.kind !== 'cpu')
+        return { name: device.name, backend: device.backend, backendName: backendNameOf(device), share, threads: 1 };
       const shard = cpuIndex++;
       // In layer mode the shards take turns, so each can have all the threads.
       const own = mode === 'layer' ? threads : Math.max(1, Math.ceil((threads - shard) / cpuShards));
-      return { name: `CPU${shard}`, backendName: 'CPU', share, threads: own };
+      return { name: `CPU${shard}`, backend: 'CPU', backendName: 'CPU', share, threads: own };
     }),
     maxBuffer: config.maxBuffer,
     gpuLayers: config.gpuLayers,
@@ -58,29 +59,23 @@ function modeFor({ mode = 'auto' }: EngineConfig, devices: Device[]): ModelInfo[
 
 function refuseConflicts(config: EngineConfig, mode: ModelInfo['mode'], deviceCount: number): void {
   if (mode === 'single' && deviceCount > 1) {
-    throw new InputError(
-      `Single mode runs on one device, but ${deviceCount} are listed. List one, or choose tensor or layer mode.`,
-    );
+    throw new InputError({ code: 'tooManyForSingleMode', count: deviceCount });
   }
   if (mode === 'layer' && deviceCount > maxLayerDevices) {
-    throw new InputError(
-      `Layer mode runs on at most ${maxLayerDevices} devices, and there are ${deviceCount}. List fewer, or choose tensor mode.`,
-    );
+    throw new InputError({ code: 'tooManyForLayerMode', amount: deviceCount, limit: maxLayerDevices });
   }
   for (const option of ['split', 'memory'] as const) {
     const given = config[option]?.length ?? deviceCount;
     if (given !== deviceCount) {
-      throw new InputError(
-        `The ${option} option needs one value per device: it has ${given}, and the device list has ${deviceCount}.`,
-      );
+      throw new InputError({ code: 'notOnePerDevice', name: option, given, devices: deviceCount });
     }
   }
   if (config.split?.every((share) => share === 0)) {
-    throw new InputError('Every share of the split is 0. Give at least one device a share above 0.');
+    throw new InputError({ code: 'noShare' });
   }
   const valueType = config.cacheType?.[1];
   if (valueType?.includes('q') && config.flashAttention === false) {
-    throw new InputError(`A V cache of type ${valueType} needs flash attention. Turn it on, or keep V as f16.`);
+    throw new InputError({ code: 'cacheNeedsFlashAttention', type: valueType });
   }
 }
 

@@ -1,4 +1,5 @@
-import { isInputError, messageOf, ModelError } from '../../errors/errors';
+import { type ErrorData } from '../../errors/catalogue';
+import { dataOf, isInputError, messageOf, ModelError } from '../../errors/errors';
 import { nameOfModel } from '../../models/identity/model-name';
 import type { FileStamps } from '../../platform/file-stamps';
 import type { Drafter, ModelInfo, Role } from '../../protocol/engine-api';
@@ -14,8 +15,8 @@ import type {
 } from '../addon';
 import type { Workers } from '../devices/workers';
 import { completionContextLimit } from '../placement/completion-context';
-import { optionsToLoad, type LoadOptions } from '../placement/load-options';
-import { fillInOf, type FillIn } from '../prompt/fill-in';
+import { type LoadOptions, optionsToLoad } from '../placement/load-options';
+import { type FillIn, fillInOf } from '../prompt/fill-in';
 import { findProjectors } from '../prompt/find-projectors';
 import { Vision } from '../prompt/vision';
 import { defaultSampling, samplingOf } from '../scheduler/sampling';
@@ -95,7 +96,7 @@ export class LoadedModel {
     readonly addon: Addon,
     readonly native: NativeModel,
     readonly options: LoadOptions,
-    projectors: string[] | string,
+    projectors: string[] | ErrorData,
     turns: Turns,
     private readonly stamps: FileStamps,
   ) {
@@ -143,7 +144,7 @@ export class LoadedModel {
   }
 
   sequence(role: Role): Sequence {
-    const usesCpu = this.options.devices.some(({ backendName }) => backendName === 'CPU');
+    const usesCpu = this.options.devices.some(({ backend }) => backend === 'CPU');
     const sequence =
       this.sequences.get(role) ??
       new Sequence({
@@ -182,7 +183,7 @@ export class LoadedModel {
   async openContext(outputs: number, role: Role = 'chat', drafts = false): Promise<NativeContext> {
     const context = new this.addon.Context();
     await context.open(this.native, { outputs, size: this.contextSize(role), drafts }).catch((error: unknown) => {
-      throw isInputError(error) ? new ModelError(messageOf(error)) : error;
+      throw isInputError(error) ? new ModelError(dataOf(error)) : error;
     });
     return context;
   }

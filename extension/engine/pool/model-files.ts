@@ -1,6 +1,6 @@
 import { ModelError } from '../../errors/errors';
-import { changeNotice, findChangedFile, stampFiles, type FileStamps } from '../../platform/file-stamps';
-import { draftFileOf, templateFileOf, type EngineConfig } from '../../protocol/options/engine-config';
+import { type FileStamps, findChangedFile, stampFiles } from '../../platform/file-stamps';
+import { draftFileOf, type EngineConfig, templateFileOf } from '../../protocol/options/engine-config';
 
 /** Those that the configuration names, with all parts of a model that has several. */
 export function stampModelFiles(config: EngineConfig): FileStamps {
@@ -10,7 +10,7 @@ export function stampModelFiles(config: EngineConfig): FileStamps {
 
 export function refuseChangedFiles(stamps: FileStamps): void {
   const changed = findChangedFile(stamps);
-  if (changed) throw new ModelError(changeNotice(changed));
+  if (changed) throw new ModelError({ code: 'fileChanged', path: changed });
 }
 
 /** llama.cpp finds the other parts by the first one's name. */

@@ -1,6 +1,7 @@
 import { unlessAborted } from '../../base/abort';
 import { ModelError } from '../../errors/errors';
-import { changeNotice, findChangedFile, stampsLogMark, type FileStamps } from '../../platform/file-stamps';
+import { type FileStamps, findChangedFile } from '../../platform/file-stamps';
+import { markedLine } from '../../platform/log-marks';
 import type { Params, Role } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/options/engine-config';
 import type { Workers } from '../devices/workers';
@@ -84,7 +85,7 @@ export class ModelPool {
   private tellOfChange(claim: Claim, key: string): void {
     const news = this.untold.find((other) => isSame(other, claim));
     this.untold = this.untold.filter((other) => other !== news);
-    if (news?.key === key) throw new ModelError(changeNotice(news.changedFile));
+    if (news?.key === key) throw new ModelError({ code: 'fileChanged', path: news.changedFile });
   }
 
   private claimedBy(claim: Claim): Entry | undefined {
@@ -158,7 +159,7 @@ export class ModelPool {
   /** If a file is cut short, the engine may be gone before it can say so. */
   private logStamps(): void {
     const stamps = [...this.entries.values()].flatMap((entry) => Object.entries(entry.stamps));
-    console.error(stampsLogMark + JSON.stringify(Object.fromEntries(stamps)));
+    console.error(markedLine('files', Object.fromEntries(stamps)));
   }
 }
 

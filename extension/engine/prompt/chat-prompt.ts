@@ -14,9 +14,7 @@ export async function tokenizeChat(
   openChat: (request: NativeChatRequest) => NativeChat,
 ): Promise<TokenizedPrompt> {
   if (tools.length > 0 && !model.facts.canCallTools) {
-    throw new InputError(
-      "This model's chat template has no tools. Ask without them, or choose a model that calls tools.",
-    );
+    throw new InputError({ code: 'noTools' });
   }
   const images = model.vision.forPrompt(signal);
   const withCalls = messages.map((message) => ({ ...message, toolCalls: (message.toolCalls ?? []).map(normalized) }));
@@ -59,6 +57,6 @@ function normalized(call: ToolCall): ToolCall {
     // Otherwise it stays as the model wrote it, which is what the cache holds.
     return isEscaped ? { ...call, arguments: JSON.stringify(parsed) } : call;
   } catch {
-    throw new InputError(`The arguments of an earlier call of ${call.name} are not JSON. Send them as a JSON object.`);
+    throw new InputError({ code: 'badToolArguments', tool: call.name });
   }
 }

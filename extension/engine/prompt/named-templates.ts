@@ -1,9 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { legacyHookDecode as decode } from '@exodus/bytes/encoding-lite.js';
-import { formatBytes } from '../../base/bytes';
 import { InputError, messageOf } from '../../errors/errors';
-import { chatTemplates } from '../../protocol/options/engine-config';
+import { chatTemplates } from '../../protocol/options/table';
 
 /** What stands before and after a message's text. */
 type Frame = readonly [before: string, after: string];
@@ -51,17 +50,16 @@ export async function readChatTemplate(choice: string): Promise<string> {
   const name = chatTemplates.find((known) => known === choice);
   if (name) return toJinja(formats[name]);
 
-  const refuse = (fault: string): never => {
-    const remedy = `Give a Jinja file, or choose from: ${chatTemplates.join(', ')}.`;
-    throw new InputError(`The chat template ${choice} ${fault}. ${remedy}`);
-  };
-  const bytes = await buffer(createReadStream(choice, { end: maxTemplateBytes })).catch((error: unknown) =>
-    refuse(`cannot be read (${messageOf(error)})`),
-  );
-  if (bytes.length > maxTemplateBytes) refuse(`is larger than ${formatBytes(maxTemplateBytes)}`);
+  const path = choice;
+  const bytes = await buffer(createReadStream(path, { end: maxTemplateBytes })).catch((error: unknown) => {
+    throw new InputError({ code: 'templateUnreadable', path, cause: messageOf(error) });
+  });
+  if (bytes.length > maxTemplateBytes)
+    throw new InputError({ code: 'templateTooLarge', path, limit: maxTemplateBytes });
   const source = decode(bytes);
-  if (/^\s*{\s*"/.test(source)) refuse('is JSON, and not the template in it');
-  return source.includes('messages') ? source : refuse('does not use `messages`');
+  if (/^\s*{\s*"/.test(source)) throw new InputError({ code: 'templateIsJson', path });
+  if (!source.includes('messages')) throw new InputError({ code: 'templateIgnoresMessages', path });
+  return source;
 }
 
 function toJinja({ system, isInline, user, assistant }: Format): string {

@@ -80,7 +80,7 @@ function tokenizePart({ native, fillIn }: Tokenizer, part: PromptPart, previous:
   }
   const token = fillIn.tokens[part.marker];
   if (token !== undefined) return [token];
-  throw new InputError(`This model has no ${part.marker} token. Choose one that is trained to fill in code.`);
+  throw new InputError({ code: 'noFillInToken', marker: part.marker });
 }
 
 /** SentencePiece puts a space before every text, which in the middle of a prompt would shift the indentation. */

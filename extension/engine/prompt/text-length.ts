@@ -1,4 +1,3 @@
-import { formatInteger } from '../../base/text';
 import { InputError } from '../../errors/errors';
 
 /** No real text averages more. */
@@ -8,8 +7,5 @@ export const maxCharactersPerToken = 24;
 export function refuseEndlessText(texts: string[], context: number): void {
   const characters = texts.reduce((sum, text) => sum + text.length, 0);
   if (characters <= maxCharactersPerToken * context) return;
-  throw new InputError(
-    `The prompt has ${formatInteger(characters)} characters, which leaves no room in a context of ${context} tokens. ` +
-      'Shorten it, or set a larger context.',
-  );
+  throw new InputError({ code: 'promptFillsContext', length: characters, unit: 'characters', context });
 }

@@ -32,12 +32,9 @@ export async function withTokenizedPrompt<Result>(
 }
 
 function refuseLength(tokens: number, { context }: PromptLimits): void {
-  if (tokens === 0) throw new InputError('The prompt is empty. Give the model some text to continue.');
+  if (tokens === 0) throw new InputError({ code: 'emptyPrompt' });
   if (tokens >= context) {
-    throw new InputError(
-      `The prompt has ${tokens} tokens, which leaves no room in a context of ${context}. ` +
-        'Shorten it, or set a larger context.',
-    );
+    throw new InputError({ code: 'promptFillsContext', length: tokens, unit: 'tokens', context });
   }
 }
 

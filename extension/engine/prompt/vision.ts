@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { formatBytes } from '../../base/bytes';
-import { InputError, isInputError, messageOf } from '../../errors/errors';
+import { type ErrorData } from '../../errors/catalogue';
+import { dataOf, InputError, isInputError } from '../../errors/errors';
 import { maxImageBytes, type ModelInfo } from '../../protocol/engine-api';
 import type { Addon, EncodedTile, NativeImage, NativeModel, NativeProjector } from '../addon';
 import type { Turns } from '../scheduler/task-queue';
@@ -38,11 +38,11 @@ export class Vision {
   constructor(
     addon: Addon,
     private readonly model: NativeModel,
-    projectors: string[] | string,
+    projectors: string[] | ErrorData,
     private readonly steps: Pick<Turns, 'take'>,
   ) {
     this.projector = new addon.Projector();
-    [this.status, this.paths] = typeof projectors === 'string' ? [projectors, []] : [true, projectors];
+    [this.status, this.paths] = Array.isArray(projectors) ? [true, projectors] : [projectors, []];
   }
 
   forPrompt(signal: AbortSignal): Images {
@@ -53,7 +53,11 @@ export class Vision {
           signal.throwIfAborted();
           const sayWhich = (error: unknown): never => {
             if (files.length === 1 || !isInputError(error)) throw error;
-            throw new InputError(`Image ${index + 1} of ${files.length}: ${messageOf(error)}`);
+            throw new InputError({
+              code: 'prefixed',
+              prefix: `Image ${index + 1} of ${files.length}:`,
+              error: dataOf(error),
+            });
           };
           if (!layouts.has(file)) layouts.set(file, await this.layoutOf(file).catch(sayWhich));
         }
@@ -92,9 +96,7 @@ export class Vision {
     if (this.latestImage?.file === file) return this.latestImage.image;
     const bytes = Buffer.byteLength(file, 'base64');
     if (bytes > maxImageBytes) {
-      throw new InputError(
-        `The image is too large: it has ${formatBytes(bytes)}. Scale it down to at most ${formatBytes(maxImageBytes)}.`,
-      );
+      throw new InputError({ code: 'imageTooLarge', amount: bytes, limit: maxImageBytes });
     }
     this.loading ??= this.steps.take(() => this.load());
     await this.loading.catch((error: unknown) => {
@@ -116,9 +118,9 @@ export class Vision {
         return;
       } catch (error) {
         if (!isInputError(error)) throw error;
-        if (this.status === true) this.status = messageOf(error);
+        if (this.status === true) this.status = dataOf(error);
       }
     }
-    throw new InputError(String(this.status));
+    throw new InputError(this.status === true ? { code: 'noProjector' } : this.status);
   }
 }

@@ -1,16 +1,24 @@
 import type { Socket } from 'node:net';
 import {
+  type CancellationToken,
   createMessageConnection,
   ResponseError,
   SocketMessageReader,
   SocketMessageWriter,
-  type CancellationToken,
 } from 'vscode-jsonrpc/node';
 import * as z from 'zod';
 import { version } from '../../../package.json';
 import { unlessAborted } from '../../base/abort';
-import { codeOf, InputError, isInputError, messageOf, ModelError } from '../../errors/errors';
-import { errorCodes, progressMethod, requestSchemas, type Greeting, type Method } from '../../protocol/engine-api';
+import {
+  codeOf,
+  dataOf,
+  EngineStoppedError,
+  InputError,
+  isInputError,
+  messageOf,
+  ModelError,
+} from '../../errors/errors';
+import { errorCodes, type Greeting, type Method, progressMethod, requestSchemas } from '../../protocol/engine-api';
 import { maxOpenRequests } from '../../protocol/limits';
 import { Claims } from '../pool/claims';
 import { createHandlers } from './handlers';
@@ -40,10 +48,10 @@ export function serve(socket: Socket, shared: Shared, onFatal: (cause: unknown) 
     if (token.isCancellationRequested) controller.abort();
     try {
       if (running.size > maxOpenRequests) {
-        throw new InputError(`${maxOpenRequests} requests are open already. Wait for some to end, or cancel them.`);
+        throw new InputError({ code: 'tooManyRequests', limit: maxOpenRequests });
       }
       const request = schema.safeParse(body);
-      if (!request.success) throw new InputError(`The request is not valid: ${z.prettifyError(request.error)}`);
+      if (!request.success) throw new InputError({ code: 'invalidRequest', cause: z.prettifyError(request.error) });
       const { ticket, params } = request.data;
       const job: Job = {
         client,
@@ -57,7 +65,7 @@ export function serve(socket: Socket, shared: Shared, onFatal: (cause: unknown) 
     } catch (error) {
       const code = errorCodeOf(error);
       if (code === errorCodes.fatal) onFatal(error);
-      return new ResponseError(code, messageOf(error));
+      return new ResponseError(code, messageOf(error), dataOf(error));
     } finally {
       running.delete(controller);
     }
@@ -78,5 +86,5 @@ export function serve(socket: Socket, shared: Shared, onFatal: (cause: unknown) 
 function errorCodeOf(error: unknown): number {
   if (error instanceof ModelError) return errorCodes.model;
   if (isInputError(error)) return errorCodes.input;
-  return codeOf(error) === 'fatal' ? errorCodes.fatal : errorCodes.failure;
+  return error instanceof EngineStoppedError || codeOf(error) === 'fatal' ? errorCodes.fatal : errorCodes.failure;
 }

@@ -1,4 +1,5 @@
-import { samplingSchema, type Sampling } from '../../protocol/engine-api';
+import { type Sampling } from '../../protocol/engine-api';
+import { samplingSchema } from '../../protocol/options/chat-settings';
 import type { NativeModel } from '../addon';
 
 /** llama.cpp's. */

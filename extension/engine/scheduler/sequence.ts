@@ -3,7 +3,7 @@ import type { Phase } from '../../protocol/engine-api';
 import type { NativeChat, NativeContext, NativeSampling, NativeSnapshot } from '../addon';
 import type { Job } from '../rpc/job';
 import type { DraftPacer } from './draft-pacer';
-import { isTileRow, Stepper, type Reading, type Runner, type Step } from './stepper';
+import { isTileRow, type Reading, type Runner, type Step, Stepper } from './stepper';
 import { Turns } from './task-queue';
 
 export interface Writing {
@@ -65,7 +65,7 @@ export class Sequence {
     const copy = async (): Promise<{ step: Step; twin: Stepper } | undefined> => {
       const step = this.stepper.latest(phase, job);
       if (step?.tokens.some(isTileRow)) {
-        throw new InputError('That step read an image, and cannot be run again. Send a message first.');
+        throw new InputError({ code: 'stepReadImage' });
       }
       return step && { step, twin: await this.stepper.copyInto(into) };
     };

@@ -1,3 +1,5 @@
+import { EngineStoppedError } from '../../errors/errors';
+
 /** How long a device may keep a step waiting. Compiling a GPU's kernels can take minutes. */
 export const stallTimeoutMs = Number(process.env.SHARDSCOPE_STALL_TIMEOUT_MS) || 300_000;
 
@@ -20,8 +22,7 @@ export async function unlessStalled<Result>(
       idleChecks = progress() === seen ? idleChecks + 1 : 0;
       seen = progress();
       if (idleChecks < checks) return;
-      const who = new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(devices);
-      reject(Object.assign(new Error(`The engine stopped because ${who} stopped answering.`), { code: 'fatal' }));
+      reject(new EngineStoppedError({ code: 'devicesStalled', devices }));
     }, patienceMs / checks);
   });
   return Promise.race([work, stall]).finally(() => clearInterval(timer));

@@ -3,50 +3,46 @@ import { access, mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { formatBytes } from '../../base/bytes';
 import type { Engine } from '../../client/engine-client';
-import { codeOf, InputError, messageOf } from '../../errors/errors';
+import { codeOf, dataOf, InputError, messageOf } from '../../errors/errors';
 import {
+  type CudaBuild,
   cudaBuilds,
   downloadBytesOf,
   folderOfBuild,
   majorOf,
   nameOfBuild,
-  type CudaBuild,
 } from '../../platform/cuda-builds';
 import { withLock } from '../../platform/lock';
 import { downloadAll, type FetchOptions } from '../fetch-files';
-import { RefusedError, type HubFile } from '../hub/repository';
+import { type HubFile } from '../hub/repository';
 import { addressOf, mirrorOf } from './package-address';
 import { unpack } from './unpack';
 
 type Options = Pick<FetchOptions, 'signal' | 'onProgress'>;
 
-const elsewhere = 'or set XDG_DATA_HOME to another folder.';
-
 /** The build of that major version, or else the one that the engine advises. */
 export async function chooseCudaBuild(engine: Engine, major?: number): Promise<CudaBuild> {
   if (cudaBuilds.length === 0) {
-    throw new InputError('The CUDA backend is prebuilt only for Linux x64. Use Vulkan, or build it from source.');
+    throw new InputError({ code: 'cudaNotPrebuilt' });
   }
   const wanted = major ?? (await advisedVersion(engine));
   const build = cudaBuilds.find(({ version }) => majorOf(version) === wanted);
   if (build) return build;
-  const versions = cudaBuilds.map(({ version }) => majorOf(version)).join(' or ');
-  throw new InputError(`There is no backend for CUDA ${wanted}. Choose ${versions}.`);
+  throw new InputError({
+    code: 'noSuchCudaBuild',
+    major: wanted,
+    known: cudaBuilds.map(({ version }) => majorOf(version)),
+  });
 }
 
 async function advisedVersion(engine: Engine): Promise<number> {
-  const { used, passedOver } = await engine.call('backends', {});
-  const [inUse] = used.filter(isCuda);
-  if (inUse) throw new InputError(`${inUse} is in use already, so there is nothing to fetch.`);
-  const [advice] = passedOver.filter(({ name }) => isCuda(name));
+  const { cudaInUse, passedOver } = await engine.call('backends', {});
+  if (cudaInUse) throw new InputError({ code: 'cudaInUse', name: cudaInUse });
+  const advice = passedOver.find(({ family }) => family === 'CUDA');
   if (advice?.fetch) return advice.fetch;
-  if (advice) throw new InputError(`${advice.name} cannot run here. ${advice.reason}`);
-  throw new InputError(
-    "No NVIDIA card that CUDA 12 or 13 runs on was found. If there is one, install NVIDIA's driver.",
-  );
+  if (advice) throw new InputError({ code: 'cudaCannotRun', name: advice.name, reason: advice.reason });
+  throw new InputError({ code: 'noNvidiaCard' });
 }
-
-const isCuda = (backend: string): boolean => backend.startsWith('CUDA');
 
 /** What the user consents to. */
 export async function describeCudaBuild(build: CudaBuild): Promise<string> {
@@ -58,11 +54,11 @@ export async function describeCudaBuild(build: CudaBuild): Promise<string> {
 
 /** For an engine that has started since the build was installed. */
 export async function whyCudaIsUnused(engine: Engine, build: CudaBuild): Promise<string | undefined> {
-  const { used, passedOver } = await engine.call('backends', {});
+  const { used, cudaInUse, passedOver } = await engine.call('backends', {});
   const name = nameOfBuild(build);
   if (used.includes(name)) return undefined;
   const reason = passedOver.find((other) => other.name === name)?.reason;
-  return `${name} is installed, but passed over. ${reason ?? `${used.find(isCuda) ?? 'Another backend'} is used instead.`}`;
+  return `${name} is installed, but passed over. ${reason ?? `${cudaInUse ?? 'Another backend'} is used instead.`}`;
 }
 
 /** Resolves to its folder. Cancelling keeps what was downloaded for the next call. */
@@ -74,16 +70,12 @@ export async function installCuda(build: CudaBuild, options: Options = {}): Prom
     return folder;
   } catch (error) {
     options.signal?.throwIfAborted();
-    const failure = `${nameOfBuild(build)} cannot be`;
-    if (error instanceof RefusedError) {
-      throw new InputError(
-        `${failure} fetched: ${(await hostsOf(build)).join(' or ')} refused. Check any proxy or mirror, or try later.`,
-      );
+    const name = nameOfBuild(build);
+    if (dataOf(error).code === 'hubRefused') {
+      throw new InputError({ code: 'cudaRefused', name, hosts: await hostsOf(build) });
     }
     if (codeOf(error) === undefined) throw error;
-    throw new InputError(
-      `${failure} saved in ${folder} (${messageOf(error)}). Make room or allow writing there, ${elsewhere}`,
-    );
+    throw new InputError({ code: 'cudaNotSaved', name, path: folder, cause: messageOf(error) });
   }
 }
 
@@ -98,7 +90,7 @@ async function fetchInto(folder: string, build: CudaBuild, options: Options): Pr
     const url = await addressOf(archive, options.signal);
     archives.push({ repository, path, url, bytes, digest: { kind: 'sha256', hex: sha256 }, files });
   }
-  await downloadAll(archives, work, { ...options, repository, remedy: `Make room, ${elsewhere}` }, build.unpackedBytes);
+  await downloadAll(archives, work, { ...options, repository, of: 'cuda' }, build.unpackedBytes);
 
   const into = join(work, 'unpacked');
   await mkdir(into, { recursive: true });

@@ -19,11 +19,8 @@ export async function mirrorOf(archive: CudaArchive): Promise<URL> {
   const { client, name } = archive;
   const address = client === 'npm' ? await npmsRegistry(name) : await pipsIndex();
   const url = URL.canParse(address) ? new URL(address.replace(/\/*$/, '/')) : undefined;
-  // The address is not quoted, since it may hold a password.
   if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
-  throw new InputError(
-    `The mirror that is set for ${client} has a password in it, or is no web address. Set ${variables[client]} to another.`,
-  );
+  throw new InputError({ code: 'badMirror', client, variable: variables[client] });
 }
 
 export async function addressOf(archive: CudaArchive, signal?: AbortSignal): Promise<string> {
@@ -32,9 +29,7 @@ export async function addressOf(archive: CudaArchive, signal?: AbortSignal): Pro
   if (client === 'npm') return new URL(`${name}/-/${posix.basename(name)}-${version}.tgz`, mirror).href;
 
   const failure = (cause: string): InputError =>
-    new InputError(
-      `${name} ${version} cannot be fetched: ${cause}. Check any proxy, or set ${variables.pip} to another mirror.`,
-    );
+    new InputError({ code: 'packageNotFetched', name: `${name} ${version}`, cause, variable: variables.pip });
   const fetchListing = async (): Promise<{ url: string; html: string }> => {
     const { ok, status, url, body } = await request(new URL(`${name}/`, mirror).href, { accept: 'text/html' }, signal);
     if (!ok) throw failure(`${mirror.host} answered with status ${status}`);

@@ -1,3 +1,4 @@
+import { type ErrorData } from '../../errors/catalogue';
 import { withoutPart } from '../identity/file-name';
 import { withoutPiece } from '../pieces';
 
@@ -7,7 +8,7 @@ export interface Candidate {
   /** If its tool has one for it. */
   name?: string;
   /** Why it cannot be chosen, if that is known without reading it. */
-  problem?: string;
+  problem?: ErrorData;
 }
 
 /** The GGUF files among these. One part of a split model stands for all, since judging it reads the others. */

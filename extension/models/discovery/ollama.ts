@@ -1,4 +1,4 @@
-import { adaptersOf, listLayers, markedName, readOllamaModels, type OllamaModel } from '../identity/ollama';
+import { adaptersOf, listLayers, markedName, type OllamaModel, readOllamaModels } from '../identity/ollama';
 import type { Candidate } from './candidates';
 
 /** Each file of weights is one model. A manifest that differs from that model in what is left out is a problem. */
@@ -12,12 +12,14 @@ export function ollamaCandidates(root: string, manifests: string[]): Candidate[]
     }
     const own = model.unused.filter(({ path }) => !base.unused.some((layer) => layer.path === path));
     if (own.length === 0) return [];
-    const problem = `${model.name} is ${base.name} with its own ${listLayers(own)}, which a load would leave out.`;
-    return [{ path: model.manifest, name: model.name, problem: `${problem} Choose ${base.name}${remedyFor(model)}.` }];
+    const [adapter] = adaptersOf(model);
+    const { name } = model;
+    return [
+      {
+        path: model.manifest,
+        name,
+        problem: { code: 'ollamaVariant', name, base: base.name, layers: listLayers(own), adapter },
+      },
+    ];
   });
-}
-
-function remedyFor(model: OllamaModel): string {
-  const [adapter] = adaptersOf(model);
-  return adapter ? `, and give ${adapter} as --lora or shardscope.lora` : '';
 }

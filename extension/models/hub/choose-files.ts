@@ -4,7 +4,7 @@ import { nameOfModelFile, wordsOf } from '../identity/file-name';
 import { chooseProjectors } from '../identity/projector-names';
 import { withoutPiece } from '../pieces';
 import type { RemoteFile } from './download';
-import { ggufFilesAmong, offersAmong, shortfallOf, type Offer } from './offers';
+import { ggufFilesAmong, type Offer, offersAmong, shortfallOf } from './offers';
 import type { Reference } from './reference';
 import type { HubFile } from './repository';
 
@@ -17,7 +17,7 @@ export function chooseFiles(files: HubFile[], reference: Reference): RemoteFile[
   const chosen = chooseOffer(offers, reference);
   const shortfall = shortfallOf(chosen);
   if (shortfall) {
-    throw new InputError(`${reference.repository} has only ${shortfall}. Choose another quantisation, or try later.`);
+    throw new InputError({ code: 'uploadIncomplete', repository: reference.repository, present: shortfall });
   }
   const paths = ggufs.map(({ path }) => path);
   const projectors = chosen.isDrafter ? [] : chooseProjectors(chosen.path, paths);
@@ -28,7 +28,8 @@ export function chooseFiles(files: HubFile[], reference: Reference): RemoteFile[
 function chooseOffer(offers: Offer[], { repository, choice }: Reference): Offer {
   const matches = choice === undefined ? offers.filter(({ isDrafter }) => !isDrafter) : matchesOf(offers, choice);
   const [best] = matches.toSorted((a, b) => distanceOf(a) - distanceOf(b));
-  if (!best) throw new InputError(`${repository} has no ${choice ?? ''}. ${describeOffers(offers)}`);
+  if (!best)
+    throw new InputError({ code: 'noSuchQuantisation', repository, choice: choice ?? '', ...labelsOf(offers) });
 
   const rivals = matches.filter(({ quantisation }) => quantisation === best.quantisation);
   // Some repositories have a model both whole and in parts.
@@ -36,9 +37,7 @@ function chooseOffer(offers: Offer[], { repository, choice }: Reference): Offer 
     .toSorted((a, b) => a.parts.length - b.parts.length)
     .find((offer) => rivals.every((rival) => isVariantOf(rival, offer)));
   if (plainest) return plainest;
-  throw new InputError(
-    `${repository} has several such models. Name one after a colon: ${rivals.map(({ path }) => path).join(', ')}.`,
-  );
+  throw new InputError({ code: 'severalModelsMatch', repository, paths: rivals.map(({ path }) => path) });
 }
 
 /** By the closest kind of match that there is. A drafter matches only by its own name or folder. */
@@ -77,12 +76,11 @@ function isVariantOf(variant: Offer, plain: Offer): boolean {
   return wordsOf(nameOfModelFile(plain.path)).every((word) => words.includes(word));
 }
 
-function describeOffers(offers: Offer[]): string {
-  const list = (names: string[]): string => [...new Set(names)].sort().join(', ');
+function labelsOf(offers: Offer[]): { models: string[]; drafters: string[] } {
+  const list = (names: string[]): string[] => [...new Set(names)].sort();
   const labels = offers.flatMap(({ isDrafter, quantisation, path }) =>
     isDrafter ? [] : (quantisation ?? nameOfModelFile(posix.basename(path))),
   );
   const drafters = offers.flatMap(({ isDrafter, path }) => (isDrafter ? path : []));
-  const aside = drafters.length > 0 ? ` These only draft for it: ${list(drafters)}.` : '';
-  return `Choose from: ${list(labels)}.${aside}`;
+  return { models: list(labels), drafters: list(drafters) };
 }

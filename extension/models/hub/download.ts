@@ -1,11 +1,10 @@
 import { createHash } from 'node:crypto';
 import { constants, createReadStream } from 'node:fs';
-import { open, rm, stat, type FileHandle } from 'node:fs/promises';
-import { formatBytes } from '../../base/bytes';
+import { type FileHandle, open, rm, stat } from 'node:fs/promises';
 import { InputError } from '../../errors/errors';
 import { moveIntoPlace } from '../../platform/move-into-place';
 import { askHub, type HubAccess, type HubFile } from './repository';
-import { attempts, PassingFault, remedyFor, retrying } from './request';
+import { attempts, PassingFault, retrying } from './request';
 
 /** A file that was cut up to fit the hub's size limit. Its pieces are downloaded into one file, end to end. */
 export interface JoinedFile {
@@ -36,7 +35,7 @@ export async function download(file: RemoteFile, path: string, options: Download
   await rm(partial);
   // The fault may lie in what was there before, so one download from the start is still worth trying.
   if (isResumed) return download(file, path, options);
-  throw new InputError(`${file.path} arrived damaged: its hash is not the expected one. Try again.`);
+  throw new InputError({ code: 'downloadDamaged', path: file.path });
 }
 
 /** How much of the file an earlier call has left, going by size alone. */
@@ -80,10 +79,8 @@ async function fill(handle: FileHandle, file: RemoteFile, options: DownloadOptio
     for (const piece of piecesOf(file)) await retrying(() => fetchRest(piece), attempts.forFile, options);
   } catch (error) {
     if (!(error instanceof PassingFault)) throw error;
-    throw new InputError(
-      `The download of ${file.path} broke off at ${formatBytes(await written())} of ${formatBytes(file.bytes)}: ` +
-        `${error.message}. ${remedyFor(error, 'Check the connection and try again.')} It will go on from there.`,
-    );
+    const { path, bytes } = file;
+    throw new InputError({ code: 'downloadBrokeOff', path, doneBytes: await written(), bytes, ...error.facts });
   }
 }
 

@@ -21,7 +21,7 @@ export function parseReference(text: string): Reference {
   const groups: (string | undefined)[] = pattern.exec(address) ?? [];
   const [, repository, choice, revision, path] = groups.map((group) => group && unescape(group));
   if (!repository) {
-    throw new InputError(`"${text}" does not name a model on the hub. Give owner/repo, or owner/repo:Q4_K_M.`);
+    throw new InputError({ code: 'badReference', text });
   }
   return {
     repository,

@@ -1,7 +1,8 @@
 import { buffer } from 'node:stream/consumers';
 import { listFiles } from '@huggingface/hub';
 import { InputError, messageOf } from '../../errors/errors';
-import { attempts, PassingFault, remedyFor, request, retrying, type Answer, type RequestOptions } from './request';
+import { tokenPageOf } from '../../errors/wording/downloads';
+import { type Answer, attempts, PassingFault, request, type RequestOptions, retrying } from './request';
 
 export interface HubFile {
   repository: string;
@@ -20,16 +21,6 @@ export interface HubAccess extends RequestOptions {
   revision?: string;
 }
 
-/** The hub works, but will not serve this repository: it is gated, private, blocked or gone. */
-export class RefusedError extends InputError {
-  constructor(
-    readonly status: number,
-    message: string,
-  ) {
-    super(message);
-  }
-}
-
 export async function listRepository(repository: string, access: HubAccess): Promise<HubFile[]> {
   const hub = hubUrl();
   const { revision = 'main' } = access;
@@ -37,7 +28,7 @@ export async function listRepository(repository: string, access: HubAccess): Pro
     const { body, headers, isTokenRefused } = await askHub({ repository, url }, access);
     if (isTokenRefused) {
       access.onNotice?.(
-        `Your access token has expired or is wrong. Going on without it; make a new one at ${tokenPage()}.`,
+        `Your access token has expired or is wrong. Going on without it; make a new one at ${tokenPageOf(hub)}.`,
       );
     }
     return new Response(await buffer(body), { headers });
@@ -79,43 +70,24 @@ export async function askHub(
 function authorization(token: string | undefined): Record<string, string> {
   // Checked here, since `fetch` would quote a bad one in its error.
   if (token && !/^[!-~]+$/.test(token)) {
-    throw new InputError(`The access token has spaces or other stray characters. Copy it anew from ${tokenPage()}.`);
+    throw new InputError({ code: 'badHubToken', hub: hubUrl() });
   }
   return token ? { authorization: `Bearer ${token}` } : {};
 }
 
-function errorForStatus(status: number, repository: string, access: HubAccess): InputError {
-  if (![401, 403, 404].includes(status)) {
-    return new InputError(
-      `The request for ${repository} was answered with status ${status}. Check any proxy or mirror.`,
-    );
-  }
-  const refusal = `${hubUrl()} refused ${repository} with status ${status}.`;
-  return new RefusedError(status, `${refusal} ${remedyForRefusal(status, repository, access)}`);
+function errorForStatus(status: number, repository: string, { token, revision }: HubAccess): InputError {
+  if (![401, 403, 404].includes(status)) return new InputError({ code: 'unexpectedStatus', repository, status });
+  return new InputError({ code: 'hubRefused', hub: hubUrl(), repository, status, revision, hasToken: Boolean(token) });
 }
-
-function remedyForRefusal(status: number, repository: string, { token, revision }: HubAccess): string {
-  if (status === 404) return revision ? `Check the name, and that it has the revision ${revision}.` : 'Check the name.';
-  const gate = `If it is gated, accept its terms at ${hubUrl()}/${repository}`;
-  const giveToken = `token from ${tokenPage()} as HF_TOKEN or in the editor.`;
-  // Without a token, the hub gives a name that it does not know the same answer as a private one.
-  if (!token) return `Check the name. ${gate}, and give a ${giveToken}`;
-  return status === 401
-    ? `Your access token has expired or is wrong, and no public repository has that name. Give a new ${giveToken}`
-    : `${gate}, and check that your token may read it.`;
-}
-
-const tokenPage = (): string => `${hubUrl()}/settings/tokens`;
 
 function explainListing(error: unknown): InputError {
-  const remedy = 'Check the connection, set HF_ENDPOINT to a mirror, or choose a GGUF file that you have.';
-  if (error instanceof PassingFault) return new InputError(`${error.message}. ${remedyFor(error, remedy)}`);
+  if (error instanceof PassingFault) return new InputError({ code: 'hubUnreachable', ...error.facts });
   if (error instanceof InputError) return error;
-  return new InputError(`${hubUrl()} did not answer with a list of files (${messageOf(error)}). ${remedy}`);
+  return new InputError({ code: 'badListing', hub: hubUrl(), cause: messageOf(error) });
 }
 
 function hubUrl(): string {
   const url = process.env.HF_ENDPOINT || 'https://huggingface.co';
   if (/^\s*https?:/i.test(url) && URL.canParse(url)) return url.replace(/\/+$/, '');
-  throw new InputError(`HF_ENDPOINT is "${url}". It must be a whole address that starts with https:// or http://.`);
+  throw new InputError({ code: 'badHubAddress', url });
 }

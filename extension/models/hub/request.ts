@@ -2,7 +2,9 @@
 // dispatcher, and VS Code replaces the dispatcher of every `fetch` to apply its proxy and certificates.
 
 import { setTimeout as delay } from 'node:timers/promises';
-import { InputError, messageOf } from '../../errors/errors';
+import { formatWait } from '../../base/text';
+import { messageOf } from '../../errors/errors';
+import { type NetworkFault } from '../../errors/wording/downloads';
 
 export const patience = {
   silenceMs: 15_000,
@@ -19,17 +21,21 @@ export interface RequestOptions {
 }
 
 /** Asking again may help. The message is one sentence without its full stop. */
-export class PassingFault extends InputError {
+export class PassingFault extends Error {
   /** The attempt brought part of what was wanted. */
   madeProgress = false;
 
   constructor(
-    readonly kind: 'connection' | 'silence' | 'status',
+    readonly kind: NetworkFault['kind'],
     message: string,
     /** How long the server has asked to be left alone. */
     readonly waitMs?: number,
   ) {
     super(message);
+  }
+
+  get facts(): NetworkFault {
+    return { kind: this.kind, cause: this.message, waitMs: this.waitMs };
   }
 }
 
@@ -107,12 +113,6 @@ export async function retrying<Result>(
   }
 }
 
-/** What the user can do once the retries are used up. */
-export function remedyFor({ kind, waitMs }: PassingFault, forConnection: string): string {
-  if (kind !== 'status') return forConnection;
-  return waitMs === undefined ? 'Try again later.' : `Try again in ${formatWait(waitMs)}, as it asks.`;
-}
-
 /** Undefined if it is time to give up. */
 function pauseAfter(faults: PassingFault[], mostAttempts: number): number | undefined {
   const unexplained = faults.filter(({ waitMs }) => waitMs === undefined).length;
@@ -138,6 +138,3 @@ function waitAskedFor(status: number, headers: Headers): number | undefined {
 /** `fetch` says only "fetch failed", and keeps the reason in the cause. */
 const reasonOf = (error: unknown): string =>
   (error instanceof Error && error.cause !== undefined && messageOf(error.cause)) || messageOf(error);
-
-const formatWait = (ms: number): string =>
-  ms < 120_000 ? `${Math.ceil(ms / 100) / 10} s` : `${Math.ceil(ms / 60_000)} min`;

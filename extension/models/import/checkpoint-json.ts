@@ -13,7 +13,7 @@ export class CheckpointError extends InputError {
   /** `cause` may quote the checkpoint's files. */
   constructor(cause: string) {
     const reason = printable(cause.length > longestReason ? `${cause.slice(0, longestReason)}…` : cause);
-    super(`The checkpoint cannot be converted: ${reason}. Use a GGUF version of the model.`);
+    super({ code: 'checkpointUnconvertible', reason });
     this.reason = reason;
   }
 }

@@ -11,12 +11,7 @@ export const isRemoteDevice = (name: string): boolean => /^rpc:/i.test(name);
 export function workerOf(device: string): WorkerAddress {
   const [, host, port] = /^rpc:([\w.-]+):(\d{1,5})(?:\/\d+)?$/i.exec(device) ?? [];
   if (host && Number(port) >= 1 && Number(port) <= 65535) return { host: host.toLowerCase(), port: Number(port) };
-  throw new InputError(
-    `"${device}" is not a worker's address. Write rpc:HOST:PORT with a name or an IPv4 address, such as rpc:localhost:50052.`,
-  );
+  throw new InputError({ code: 'badWorkerAddress', device });
 }
 
 export const formatAddress = ({ host, port }: WorkerAddress): string => `${host}:${port}`;
-
-/** ggml does not say which worker it has lost, so the engine's log names each, on a line that starts so. */
-export const workerLogMark = 'Connected to ';

@@ -24,9 +24,7 @@ export function ownWorkerKey({ isRenewed = false } = {}): Promise<string> {
   return changingKeys(async () => {
     const known = isRenewed ? undefined : await readKey(ownName);
     if (!known && !isRenewed && existsSync(join(folder(), ownName))) {
-      throw new InputError(
-        `Your workers' key in ${folder()} is damaged. Make another with \`shardscope worker-key --renew\`, and add it to each client.`,
-      );
+      throw new InputError({ code: 'workerKeyDamaged', path: folder() });
     }
     const key = known ?? `shardscope1-${randomBytes(24).toString('hex')}`;
     if (!known) await writeKey(ownName, key);
@@ -35,16 +33,12 @@ export function ownWorkerKey({ isRenewed = false } = {}): Promise<string> {
 }
 
 export async function addWorkerKey(text: string): Promise<void> {
-  const fault = findKeyFault(text);
-  if (fault) throw new InputError(fault);
+  if (!isWorkerKey(text)) throw new InputError({ code: 'notAWorkerKey' });
   const key = text.trim();
   await changingKeys(() => writeKey(idOf(key), key));
 }
 
-export function findKeyFault(text: string): string | undefined {
-  if (keyForm.test(text.trim())) return undefined;
-  return "That is not a worker's key. Give the line that `shardscope worker-key` prints on the worker's machine.";
-}
+export const isWorkerKey = (text: string): boolean => keyForm.test(text.trim());
 
 /** `id` is in hexadecimal. */
 export async function findWorkerKey(id: string): Promise<string | undefined> {
@@ -58,7 +52,7 @@ async function readKey(name: string): Promise<string | undefined> {
     if (codeOf(error) === 'ENOENT') return '';
     throw unusableFolder(error);
   });
-  return findKeyFault(text) ? undefined : text.trim();
+  return isWorkerKey(text) ? text.trim() : undefined;
 }
 
 const writeKey = (name: string, key: string): Promise<void> => writeAtomically(join(folder(), name), `${key}\n`);
@@ -74,6 +68,4 @@ async function changingKeys<Result>(change: () => Promise<Result>): Promise<Resu
 }
 
 const unusableFolder = (cause: unknown): InputError =>
-  new InputError(
-    `Workers' keys cannot be kept in ${folder()} (${messageOf(cause)}). Check its permissions, and the room on its disk.`,
-  );
+  new InputError({ code: 'workerKeysNotKept', path: folder(), cause: messageOf(cause) });

@@ -1,34 +1,25 @@
 import * as z from 'zod';
-import { formatInteger } from '../../base/text';
-import { samplingSchema } from '../engine-api';
+import { type NameOf, namesOf, options, type ValueOf } from './table';
+import type { ValueType } from './value-types';
 
-/** Of a question or a system prompt. About as much as the largest contexts hold. */
-export const maxTypedCharacters = 1_000_000;
+/** The name of a request's option, after `chat.`. */
+export type ChatSettingName = NameOf<'request'> extends `chat.${infer Name}` ? Name : never;
 
-/** What the user has set under `shardscope.chat.`. What is left out is the model's own. */
-export const chatSettingsSchema = z
-  .object({
-    systemPrompt: z.string().max(maxTypedCharacters),
-    ...samplingSchema.shape,
-    maxTokens: z.int32().positive(),
-  })
-  .partial();
+export const chatSettingNames = namesOf('request').map((name) => name.slice('chat.'.length) as ChatSettingName);
+
+export const typeOfSetting = (name: ChatSettingName): ValueType<unknown> => options[`chat.${name}`].type;
+
+const shape = Object.fromEntries(chatSettingNames.map((name) => [name, typeOfSetting(name).schema])) as {
+  [Name in ChatSettingName]: z.ZodType<ValueOf<`chat.${Name}`>>;
+};
+
+/** What the user has set for replies. What is left out is the model's own. */
+export const chatSettingsSchema = z.object(shape).partial();
+
+/** How a token is picked from the logits. */
+export const samplingSchema = z.object(shape).omit({ systemPrompt: true, maxTokens: true });
 
 export type ChatSettings = z.infer<typeof chatSettingsSchema>;
-export type ChatSettingName = keyof ChatSettings;
-
-export const chatSettingNames = chatSettingsSchema.keyof().options;
-
-/** Each completes "It must be …". */
-export const expectedOf: Record<ChatSettingName, string> = {
-  systemPrompt: `text of at most ${formatInteger(maxTypedCharacters)} characters`,
-  temperature: 'a number from 0 up',
-  topK: 'a whole number from 0 up',
-  topP: 'a number from 0 to 1',
-  minP: 'a number from 0 to 1',
-  repeatPenalty: 'a number above 0',
-  maxTokens: 'a whole number from 1 up',
-};
 
 export const isValidSetting = (name: ChatSettingName, value: unknown): boolean =>
   chatSettingsSchema.shape[name].safeParse(value).success;

@@ -1,58 +1,52 @@
 import * as z from 'zod';
+import {
+  builtInDrafts,
+  cacheTypes,
+  chatTemplates,
+  type NameOf,
+  namesOf,
+  optionOf,
+  options,
+  type ValueOf,
+} from './table';
 
-export const modes = ['auto', 'tensor', 'layer', 'single'] as const;
-export const cacheTypes = ['f32', 'f16', 'bf16', 'q8_0', 'q5_1', 'q5_0', 'q4_1', 'q4_0', 'iq4_nl'] as const;
-export const allReduces = ['auto', 'backend', 'copies', 'host'] as const;
-export const cudaFastPaths = ['auto', 'off', 'on', 'host'] as const;
-export const builtInDrafts = ['ngram', 'mtp', 'off'] as const;
-export const chatTemplates = ['chatml', 'llama2', 'llama3', 'mistral', 'gemma', 'alpaca', 'vicuna'] as const;
-export const maxDevices = 16;
-/** In tokens. No model was trained on more, and even a dry run needs memory for each. */
-export const maxContext = 2 ** 24;
-/** The most context that the runtime takes if none is set. */
-export const maxDefaultContext = 8192;
+export type EngineOptionName = NameOf<'weights' | 'context'>;
 
-/** A model and how to run it. What is left out, the engine chooses. */
+export const engineOptionNames: EngineOptionName[] = namesOf('weights', 'context');
+
+const shape = Object.fromEntries(engineOptionNames.map((name) => [name, options[name].type.schema.optional()])) as {
+  [Name in EngineOptionName]: z.ZodOptional<z.ZodType<ValueOf<Name>>>;
+};
+
+/** A model and how to run it. Paths are absolute. What is left out, the engine chooses. */
 export const engineConfigSchema = z.object({
-  /** Absolute path of a GGUF file. */
+  ...shape,
   model: z.string(),
-  /** One name per shard, such as `cpu` or `CUDA0`. */
-  devices: z.array(z.string()).min(1).max(maxDevices).optional(),
-  mode: z.enum(modes).optional(),
-  /** Shares per device, in any unit. */
-  split: z.array(z.number().nonnegative()).optional(),
-  /** Bytes that each device may use. */
-  memory: z.array(z.number().positive()).optional(),
-  /** Bytes of the largest single allocation. */
-  maxBuffer: z.number().positive().optional(),
-  gpuLayers: z.int().nonnegative().optional(),
-  expertsOnHost: z.boolean().optional(),
-  /** Absolute path of a LoRA adapter. */
-  lora: z.string().optional(),
-  /** CPU threads in all. */
-  threads: z.int().positive().optional(),
-  context: z.int().positive().max(maxContext).optional(),
-  /** The types of the K and the V cache. */
-  cacheType: z.tuple([z.enum(cacheTypes), z.enum(cacheTypes)]).optional(),
-  flashAttention: z.boolean().optional(),
-  kvOnHost: z.boolean().optional(),
-  allReduce: z.enum(allReduces).optional(),
-  /** Of each value of a prompt's sums, as they travel. */
-  allReduceBits: z.literal([32, 16]).optional(),
-  /** `auto` takes them where they have passed a check, and `host` forces all but peer access. */
-  cudaFastPaths: z.enum(cudaFastPaths).optional(),
-  /** One of `builtInDrafts`, or the absolute path of a drafter. By default, `ngram` where it pays. */
-  draft: z.string().optional(),
-  /** Absolute path of a vision projector. By default, the model's own beside it. */
-  projector: z.string().optional(),
-  /** One of `chatTemplates`, or the absolute path of a Jinja file. By default, the model's own. */
-  chatTemplate: z.string().optional(),
   /**
-   * What fitting leaves room for beside one context; by default both. A client sets it, and no user. Weights go to the
-   * host for images only if they are named.
+   * What fitting keeps memory for beside one context; by default both. A client sets it, and no user. Weights go to
+   * the host for images only if they are named.
    */
-  roomFor: z.array(z.enum(['completion', 'images'])).optional(),
+  reserveFor: z.array(z.enum(['completion', 'images'])).optional(),
 });
+
+export type EngineConfig = z.infer<typeof engineConfigSchema>;
+export type CacheType = (typeof cacheTypes)[number];
+export type Mode = ValueOf<'mode'>;
+
+/** Configurations with the same key can run on one copy of the weights. */
+export const weightsKeyOf = (config: EngineConfig): string =>
+  JSON.stringify([config.reserveFor, ...namesOf('weights').map((name) => config[name])]);
+
+/** Configurations with the same key can share their contexts too. */
+export const configKeyOf = (config: EngineConfig): string =>
+  JSON.stringify([weightsKeyOf(config), ...namesOf('context').map((name) => config[name])]);
+
+/** The options that could change which mode is the fastest, and that are not at their defaults. */
+export const tunedOptionsOf = (config: EngineConfig): [EngineOptionName, unknown][] =>
+  engineOptionNames
+    .filter((name) => !optionOf(name).isIgnoredByTune && config[name] !== undefined && config[name] !== optionOf(name).default)
+    .toSorted()
+    .map((name) => [name, config[name]]);
 
 /** Shares and budgets are per device, so with either of them every card is used, as with a list. */
 export function leavesModeOpen({ mode = 'auto', devices, split, memory }: EngineConfig): boolean {
@@ -60,12 +54,8 @@ export function leavesModeOpen({ mode = 'auto', devices, split, memory }: Engine
 }
 
 /** The drafter's file, if it has one. */
-export const draftFileOf = ({ draft }: EngineConfig): string | undefined =>
+export const draftFileOf = ({ draft }: Pick<EngineConfig, 'draft'>): string | undefined =>
   builtInDrafts.some((name) => name === draft) ? undefined : draft;
 
 export const templateFileOf = ({ chatTemplate }: EngineConfig): string | undefined =>
   chatTemplates.some((name) => name === chatTemplate) ? undefined : chatTemplate;
-
-export type EngineConfig = z.infer<typeof engineConfigSchema>;
-export type CacheType = (typeof cacheTypes)[number];
-export type Mode = (typeof modes)[number];

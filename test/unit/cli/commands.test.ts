@@ -39,7 +39,7 @@ it.each([
   const call = vi.fn().mockRejectedValue(new Error('Asked.'));
   const flags = name === 'logits' ? ['--tokens', '1,2', '--out', fileWith('')] : [];
   await expect(run(add, { call }, name, ...flags)).rejects.toThrow('Asked.');
-  expect(call.mock.calls[0][1].config.roomFor).toEqual([]);
+  expect(call.mock.calls[0][1].config.reserveFor).toEqual([]);
 });
 
 it('chat attaches its files and images until a question has been answered', async () => {

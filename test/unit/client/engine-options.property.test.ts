@@ -2,13 +2,9 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { engineOptionNames, parseEngineOptions } from '../../../extension/client/engine-options';
 import { InputError } from '../../../extension/errors/errors';
-import {
-  builtInDrafts,
-  cacheTypes,
-  engineConfigSchema,
-  maxDevices,
-  modes,
-} from '../../../extension/protocol/options/engine-config';
+import { engineConfigSchema, modes } from '../../../extension/protocol/options/engine-config';
+import { builtInDrafts, cacheTypes } from '../../../extension/protocol/options/table';
+import { maxDevices } from '../../../extension/protocol/options/value-types';
 
 const label = (name: string) => `--${name}`;
 const perDevice = <Value>(item: fc.Arbitrary<Value>) =>

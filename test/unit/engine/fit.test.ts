@@ -70,7 +70,7 @@ describe('cards with 12 and 3 GiB free', () => {
 
   it("leave room for completion's context beside a model that just fits, unless the client wants none", async () => {
     expect(await fit(machineFor(9))).toMatchObject({ fitsWith: 'a split of 87,13' });
-    expect(await fit(machineFor(9), { roomFor: [] })).not.toHaveProperty('fitsWith');
+    expect(await fit(machineFor(9), { reserveFor: [] })).not.toHaveProperty('fitsWith');
   });
 
   it("count completion's context at its own size, however large chat's is", async () => {
@@ -88,8 +88,8 @@ describe('cards with 12 and 3 GiB free', () => {
     const config = { model: modelWithProjector(1 / 4), devices: ['CUDA0'], context: 4096, memory: [10.5 * GiB] };
     const layersOn = async (weights, more = {}) => (await fit(machineFor(weights), { ...config, ...more })).gpuLayers;
     expect(await layersOn(9.5)).toBeUndefined();
-    expect(await layersOn(9.5, { roomFor: ['images'] })).toBe(38);
-    expect(await layersOn(20)).toBe(await layersOn(20, { roomFor: [] }));
+    expect(await layersOn(9.5, { reserveFor: ['images'] })).toBe(38);
+    expect(await layersOn(20)).toBe(await layersOn(20, { reserveFor: [] }));
   });
 
   it('shorten the context for a projector, but keep no split for one that has no room anyway', async () => {
@@ -107,8 +107,8 @@ describe('cards with 12 and 3 GiB free', () => {
     expect(await fit(machineFor(weights, experts), config)).not.toHaveProperty('fitsWith');
   });
 
-  it.each([[undefined], [['images']], [[]]])('never keep less in more memory, with room for %j', async (roomFor) => {
-    const config = { model: modelWithProjector(2), roomFor };
+  it.each([[undefined], [['images']], [[]]])('never keep less in more memory, with room for %j', async (reserveFor) => {
+    const config = { model: modelWithProjector(2), reserveFor };
     const kept = [];
     for (let free = 0.75; free < 8; free += 1 / 16) {
       const options = await fit({ ...machineFor(0.5, 0.5), devices: () => [card('CUDA0', free)] }, config);

@@ -25,7 +25,7 @@ it('measures the free memory only once a load that was given up has let go of it
   const client = Symbol();
   const load = (model: string, { signal }: AbortController) =>
     pool.use(
-      { config: { model, devices: ['CUDA0'], roomFor: [] }, role: 'chat' },
+      { config: { model, devices: ['CUDA0'], reserveFor: [] }, role: 'chat' },
       { client, signal, report() {} },
       vi.fn(),
     );
@@ -61,7 +61,7 @@ it('makes no further dry run for a load that was given up', async () => {
   const client = Symbol();
   for (const model of ['fitting', 'waiting', 'last']) {
     const stop = new AbortController();
-    const target = { config: { model, devices: ['CUDA0'], roomFor: [] }, role: 'chat' };
+    const target = { config: { model, devices: ['CUDA0'], reserveFor: [] }, role: 'chat' };
     const load = pool.use(target, { client, signal: stop.signal, report() {} }, vi.fn());
     await setImmediate();
     stop.abort();

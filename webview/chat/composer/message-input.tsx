@@ -1,10 +1,10 @@
 import type { RefObject, VNode } from 'preact';
 import { useId } from 'preact/hooks';
 import { formatInteger } from '../../../extension/base/text';
-import { maxTypedCharacters } from '../../../extension/protocol/options/chat-settings';
+import { maxTypedCharacters } from '../../../extension/protocol/options/table';
 import { Icon } from '../../common/icon';
 import '../../common/options.css';
-import { useMentions, type Mentions } from './use-mentions';
+import { type Mentions, useMentions } from './use-mentions';
 
 interface Props {
   input: RefObject<HTMLTextAreaElement | null>;

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import { useId, useLayoutEffect, useState } from 'preact/hooks';
 import {
-  chatSettingNames,
-  expectedOf,
-  isValidSetting,
   type ChatSettingName,
+  chatSettingNames,
+  isValidSetting,
+  typeOfSetting,
 } from '../../../extension/protocol/options/chat-settings';
 import { host } from '../host';
 import { Page, type PageProps } from './page';
@@ -63,7 +63,7 @@ function Field({ name, saved, placeholder }: { name: ChatSettingName; saved: str
       <label for={id}>{labels[name]}</label>
       {isText ? <textarea {...control} /> : <input inputMode="decimal" {...control} />}
       <p id={`${id}-problem`} class="problem" aria-live="polite">
-        {!isValid && `It must be ${expectedOf[name]}.`}
+        {!isValid && `It must be ${typeOfSetting(name).expected}.`}
       </p>
     </div>
   );

@@ -1,7 +1,9 @@
 import { formatBytes, parseBytes } from '../../../extension/base/bytes';
 import { formatInteger } from '../../../extension/base/text';
 import type { PlanChoice } from '../../../extension/protocol/inspector-view';
-import { maxContext, maxDevices, type CacheType } from '../../../extension/protocol/options/engine-config';
+import { type CacheType } from '../../../extension/protocol/options/engine-config';
+import { maxContext } from '../../../extension/protocol/options/table';
+import { maxDevices } from '../../../extension/protocol/options/value-types';
 
 /** A plan, as it is typed. */
 export interface PlanFields {

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { PlanChoice } from '../../../extension/protocol/inspector-view';
-import { cacheTypes } from '../../../extension/protocol/options/engine-config';
+import { cacheTypes } from '../../../extension/protocol/options/table';
 import { Button } from '../../common/toolkit';
-import { toFields, toPlan, type PlanFields } from './plan-fields';
+import { type PlanFields, toFields, toPlan } from './plan-fields';
 import { Select } from './select';
 
 /** The imagined devices of a model file. It is no `form`, as the webview's sandbox lets none be submitted. */

@@ -3,7 +3,7 @@ import { imageAttachment, isImagePath, textAttachment } from '../../../chat/atta
 import { attachmentsFor, type CodeTask } from '../../../chat/code-tasks';
 import { assertAttachable, assertSize } from '../../../chat/limits';
 import type { Asked, Attachment, TextAttachment } from '../../../chat/turn';
-import { InputError } from '../../../errors/errors';
+import { UsageError } from '../../../errors/usage-error';
 import { confirm } from '../../ui/confirm';
 import type { WorkspacePrivacy } from '../../workspace-privacy';
 import { currentEditor, nameOf } from '../current-editor';
@@ -97,21 +97,21 @@ async function openText(uri: vscode.Uri): Promise<vscode.TextDocument> {
   if (open) return open;
   await assertReadable(uri, 'text');
   return vscode.workspace.openTextDocument(uri).then(undefined, () => {
-    throw new InputError(`${nameOf(uri)} cannot be read as text. Attach a text file or an image.`);
+    throw new UsageError(`${nameOf(uri)} cannot be read as text. Attach a text file or an image.`);
   });
 }
 
 async function assertReadable(uri: vscode.Uri, kind: 'text' | 'image'): Promise<void> {
   const { type, size } = await vscode.workspace.fs.stat(uri);
-  if (type & vscode.FileType.Directory) throw new InputError(`${nameOf(uri)} is a folder. Attach the files in it.`);
+  if (type & vscode.FileType.Directory) throw new UsageError(`${nameOf(uri)} is a folder. Attach the files in it.`);
   if (!(type & vscode.FileType.File))
-    throw new InputError(`${nameOf(uri)} is not a file. Attach a text file or an image.`);
+    throw new UsageError(`${nameOf(uri)} is not a file. Attach a text file or an image.`);
   assertSize(nameOf(uri), size, kind);
 }
 
 function requireEditor(): vscode.TextEditor {
   const editor = currentEditor();
-  if (!editor) throw new InputError('No file is open. Open one, and select the code to ask about.');
+  if (!editor) throw new UsageError('No file is open. Open one, and select the code to ask about.');
   return editor;
 }
 

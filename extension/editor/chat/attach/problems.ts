@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { problemsAttachment, type Problem } from '../../../chat/attachments';
+import { type Problem, problemsAttachment } from '../../../chat/attachments';
 import type { TextAttachment } from '../../../chat/turn';
-import { InputError } from '../../../errors/errors';
+import { UsageError } from '../../../errors/usage-error';
 import type { WorkspacePrivacy } from '../../workspace-privacy';
 import { nameOf } from '../current-editor';
 
@@ -24,7 +24,7 @@ export async function workspaceProblems(privacy: WorkspacePrivacy): Promise<Text
   }
   const problems = files.flatMap(({ found }, index) => (exclusions[index] ? [] : found));
   if (problems.length > 0) return problemsAttachment(problems);
-  throw new InputError(
+  throw new UsageError(
     files.length > 0
       ? 'The only problems are in files that no model reads. To ask about one, run "Fix" in its editor.'
       : 'There are no errors or warnings to attach.',

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Code } from '../../../chat/panel/controller';
-import { InputError } from '../../../errors/errors';
+import { UsageError } from '../../../errors/usage-error';
 import { currentEditor, nameOf } from '../current-editor';
 
 /** What fences call a language, where that is not the editor's name for it. */
@@ -25,7 +25,7 @@ export async function insertCode(code: Code): Promise<void> {
   const editor = await vscode.window.showTextDocument(current.document, current.viewColumn);
   // As a snippet it takes the line's indentation. `appendText` keeps `$` and `}` from meaning anything.
   if (!(await editor.insertSnippet(new vscode.SnippetString().appendText(code.code)))) {
-    throw new InputError(`${nameOf(editor.document.uri)} cannot be edited. Copy the code instead.`);
+    throw new UsageError(`${nameOf(editor.document.uri)} cannot be edited. Copy the code instead.`);
   }
 }
 

@@ -5,7 +5,7 @@ import { Emitter } from '../../../base/emitter';
 import type { Code } from '../../../chat/panel/controller';
 import type { Turn } from '../../../chat/turn';
 import { applyCode, differenceOf, type Focus } from '../../../edits/apply-code';
-import { InputError } from '../../../errors/errors';
+import { UsageError } from '../../../errors/usage-error';
 import { allTabs, nameOf, proposalScheme } from '../current-editor';
 import { openAsNewFile } from './insert-code';
 import { pickTarget } from './target-picker';
@@ -65,7 +65,7 @@ export class Proposals extends DisposableStore implements vscode.TextDocumentCon
     const name = posix.basename(document.uri.path);
     const uri = vscode.Uri.from({ scheme: proposalScheme, path: `/${++this.count}/${name}` });
     const proposal = { uri, document, code: code.code, focus };
-    if (textOf(proposal) === document.getText()) throw new InputError(`${nameOf(document.uri)} already has this code.`);
+    if (textOf(proposal) === document.getText()) throw new UsageError(`${nameOf(document.uri)} already has this code.`);
     this.hold(proposal);
     // As a preview, it would take the place of the file's own tab.
     const options: vscode.TextDocumentShowOptions = { preview: false };
@@ -77,7 +77,7 @@ export class Proposals extends DisposableStore implements vscode.TextDocumentCon
   /** As one edit, which one undo takes back. */
   async accept(): Promise<void> {
     const { pending } = this;
-    if (!pending) throw new InputError('No change is waiting. Choose Apply on a block of code in the chat.');
+    if (!pending) throw new UsageError('No change is waiting. Choose Apply on a block of code in the chat.');
     const { document } = pending;
     // At once, since a second click would apply it twice.
     this.hold(undefined);
@@ -86,7 +86,7 @@ export class Proposals extends DisposableStore implements vscode.TextDocumentCon
     const range = new vscode.Range(document.positionAt(start), document.positionAt(end));
     const isApplied = await editor.edit((edit) => edit.replace(range, text));
     await vscode.window.tabGroups.close(tabsOf(pending));
-    if (!isApplied) throw new InputError(`${nameOf(document.uri)} cannot be edited. Copy the code instead.`);
+    if (!isApplied) throw new UsageError(`${nameOf(document.uri)} cannot be edited. Copy the code instead.`);
     editor.revealRange(range, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
   }
 

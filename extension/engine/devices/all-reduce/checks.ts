@@ -39,9 +39,7 @@ export async function rememberCheck(devices: Devices, machine: Machine, { passed
     const checks = [{ cards, passed, failed }, ...others];
     await writeAtomically(pathOfFile(), `${JSON.stringify({ version: 1, checks })}\n`);
   } catch (error) {
-    throw new InputError(
-      `Its result cannot be saved as ${pathOfFile()} (${messageOf(error)}). Make room or allow writing there.`,
-    );
+    throw new InputError({ code: 'checkNotSaved', path: pathOfFile(), cause: messageOf(error) });
   }
 }
 

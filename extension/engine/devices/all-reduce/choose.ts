@@ -1,15 +1,13 @@
 import { InputError } from '../../../errors/errors';
-import { isRemoteDevice } from '../../../platform/workers/address';
 import {
+  type AllReduceChoice,
+  type Candidate,
   cudaPaths,
   generalPaths,
   hasPassed,
-  type AllReduceChoice,
-  type Candidate,
   type Path,
   type SumTimes,
 } from '../../../protocol/all-reduce';
-import { backendOf } from '../../../protocol/engine-api';
 import type { EngineConfig } from '../../../protocol/options/engine-config';
 import type { Addon, NativeOptions } from '../../addon';
 import { recallCheck } from './checks';
@@ -30,7 +28,7 @@ export async function chooseAllReduce(
   const { mode, devices } = options;
   if (mode !== 'tensor' || devices.length < 2) return { chosen: null, candidates: [] };
   const trial = trialOn(options, machine);
-  const areCuda = devices.every((device) => backendOf(device) === 'CUDA');
+  const areCuda = devices.every((device) => device.backend === 'CUDA');
 
   const forced = { on: [...cudaPaths.peer, ...cudaPaths.pinned], host: cudaPaths.pinned, auto: [], off: [] };
   const candidates = await untilOnePasses(areCuda ? forced[cudaFastPaths] : [], trial);
@@ -41,8 +39,8 @@ export async function chooseAllReduce(
   if (allReduce !== 'auto') return { chosen: allReduce, candidates };
 
   // CPU shards sum in place in the host's memory, and all that workers exchange passes through the host anyway.
-  const areCpus = devices.every(({ backendName }) => backendName === 'CPU');
-  if (areCpus || devices.some(({ name }) => isRemoteDevice(name))) return { chosen: 'host', candidates };
+  const areCpus = devices.every(({ backend }) => backend === 'CPU');
+  if (areCpus || devices.some(({ backend }) => backend === 'RPC')) return { chosen: 'host', candidates };
 
   candidates.push(...(await tryAll(options, machine, areCuda && cudaFastPaths === 'auto')));
   const [fastest] = candidates.filter(hasPassed).sort((a, b) => turnCost(a) - turnCost(b));
@@ -68,9 +66,7 @@ const trialOn =
 async function insistOn(name: Path, trial: Trial): Promise<Candidate> {
   const candidate = await trial(name);
   if (hasPassed(candidate)) return candidate;
-  throw new InputError(
-    `The all-reduce "${name}" cannot be used, since ${candidate.refusal}. Choose another, or leave it to auto.`,
-  );
+  throw new InputError({ code: 'allReduceRefused', name, refusal: candidate.refusal });
 }
 
 async function untilOnePasses(names: readonly Path[], trial: Trial): Promise<Candidate[]> {

@@ -3,8 +3,8 @@ import { messageOf } from '../../../errors/errors';
 import { cudaBuilds, nameOfBuild } from '../../../platform/cuda-builds';
 import type { Results } from '../../../protocol/engine-api';
 import type { Device, Exports } from '../../addon';
-import { findCandidates, type Candidate } from './candidates';
-import { chooseBackends, type Choice } from './choose';
+import { type Candidate, findCandidates } from './candidates';
+import { type Choice, chooseBackends } from './choose';
 import { adviseOnCuda } from './cuda-advice';
 import { markDevices } from './mark-devices';
 import { remembered } from './remembered';
@@ -31,8 +31,12 @@ export class Backends {
 
   /** The best first, and the CPU last. */
   devices(): Device[] {
-    const names = [...this.choice.chosen.flatMap(({ devices }) => devices), 'CPU'];
-    return markDevices(names.map((name) => this.addon.describeDevice(name)));
+    const backends = [...this.choice.chosen, { family: 'CPU', devices: ['CPU'] }];
+    return markDevices(
+      backends.flatMap(({ family, devices }) =>
+        devices.map((name) => ({ ...this.addon.describeDevice(name), backend: family })),
+      ),
+    );
   }
 
   /** The files that another process must load to have these devices. */
@@ -53,7 +57,11 @@ export class Backends {
         const listed = await this.addon.loadBackend(backend.path);
         this.choice.chosen.push({ ...backend, devices: backend.devices.filter((name) => listed.includes(name)) });
       } catch (error) {
-        this.choice.passedOver.push({ name: backend.name, reason: `It no longer starts: ${messageOf(error)}.` });
+        this.choice.passedOver.push({
+          name: backend.name,
+          family: backend.family,
+          reason: `It no longer starts: ${messageOf(error)}.`,
+        });
       }
     }
   }
@@ -61,9 +69,13 @@ export class Backends {
   private async makeReport(): Promise<Results['backends']> {
     const { chosen, passedOver } = this.choice;
     const unfetched = cudaBuilds.filter((build) => !this.candidates.some(({ name }) => name === nameOfBuild(build)));
-    const lacksCuda = unfetched.length > 0 && !chosen.some(({ family }) => family === 'CUDA');
-    const driver = lacksCuda && (await askNvidiaDriver(this.distFolder));
+    const cudaInUse = chosen.find(({ family }) => family === 'CUDA')?.name;
+    const driver = unfetched.length > 0 && !cudaInUse && (await askNvidiaDriver(this.distFolder));
     const advice = driver ? adviseOnCuda(driver, unfetched) : undefined;
-    return { used: [...chosen.map(({ name }) => name), 'CPU'], passedOver: [advice ?? [], passedOver].flat() };
+    return {
+      used: [...chosen.map(({ name }) => name), 'CPU'],
+      cudaInUse,
+      passedOver: [advice ?? [], passedOver].flat(),
+    };
   }
 }

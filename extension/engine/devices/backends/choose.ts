@@ -47,6 +47,7 @@ async function chooseAmong(family: Candidate[], trial: (one: Candidate) => Promi
 
 const passOver = (candidate: Candidate, verdict: BackendVerdict): PassedOver => ({
   name: candidate.name,
+  family: candidate.family,
   reason: explain(candidate, verdict),
 });
 

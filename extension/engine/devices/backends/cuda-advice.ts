@@ -1,4 +1,4 @@
-import { majorOf, nameOfBuild, type CudaBuild } from '../../../platform/cuda-builds';
+import { type CudaBuild, majorOf, nameOfBuild } from '../../../platform/cuda-builds';
 import type { PassedOver } from '../../../protocol/engine-api';
 import type { NvidiaDriver } from '../../addon';
 
@@ -9,13 +9,14 @@ export function adviseOnCuda(driver: NvidiaDriver, builds: CudaBuild[]): PassedO
   const [best] = builds.toSorted((a, b) => countCards(b) - countCards(a));
   if (best && countCards(best) > 0) {
     const reason = "Its libraries are not on this machine, though NVIDIA's driver is.";
-    return { name: nameOfBuild(best), reason, fetch: majorOf(best.version) };
+    return { name: nameOfBuild(best), family: 'CUDA', reason, fetch: majorOf(best.version) };
   }
   const withNewerDriver = builds.findLast((build) => countCards(build, build.version) > 0);
   if (!withNewerDriver) return undefined;
   const [have, need] = [driver.cudaVersion, withNewerDriver.version].map(formatVersion);
   return {
     name: nameOfBuild(withNewerDriver),
+    family: 'CUDA',
     reason: `NVIDIA's driver runs CUDA up to ${have}, and these cards need ${need}. Update the driver.`,
   };
 }

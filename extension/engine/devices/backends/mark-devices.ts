@@ -1,4 +1,3 @@
-import { backendOf } from '../../../protocol/engine-api';
 import type { Device } from '../../addon';
 
 const softwareRenderers = /llvmpipe|lavapipe|swiftshader|basic render driver/i;
@@ -12,7 +11,7 @@ export function markDevices(devices: Device[]): Device[] {
     return {
       ...device,
       ...(softwareRenderers.test(device.description) && { kind: 'software' }),
-      ...(first && backendOf(first) !== backendOf(device) && { sameAs: first.name }),
+      ...(first && first.backend !== device.backend && { sameAs: first.name }),
     };
   });
 }

@@ -1,6 +1,7 @@
 // What a model can give up in order to fit, the cheapest first.
 
-import { maxDefaultContext, type EngineConfig } from '../../../protocol/options/engine-config';
+import { type EngineConfig } from '../../../protocol/options/engine-config';
+import { maxDefaultContext } from '../../../protocol/options/table';
 import type { NativeOptions, NativeSnapshot } from '../../addon';
 import type { Scales, Trial } from './estimator';
 

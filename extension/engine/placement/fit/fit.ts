@@ -1,11 +1,12 @@
 import { InputError } from '../../../errors/errors';
+import { describeShortfall, type Shortfall } from '../../../errors/wording/placement';
 import type { EngineConfig } from '../../../protocol/options/engine-config';
 import type { Addon, NativeOptions } from '../../addon';
 import { nativeOptions } from '../native-options';
-import { concessions, type Concession } from './concessions';
+import { type Concession, concessions } from './concessions';
 import { Scales, type Trial } from './estimator';
-import { describeShortfall, spareMemory } from './memory';
-import { noRoom, roomWanted, type Room } from './reserve';
+import { shortfallOf, spareMemory } from './memory';
+import { noRoom, type Room, roomWanted } from './reserve';
 
 type Machine = Pick<Addon, 'devices' | 'cores' | 'plan' | 'Projector'>;
 
@@ -29,8 +30,8 @@ export async function optionsThatFit(
   const limits = config.memory ?? (purpose === 'load' ? spareMemory(options, machine) : []);
   if (!limits.some(Number.isFinite)) return options;
 
-  const describe = ({ step }: Trial): string =>
-    step.failure?.message ?? describeShortfall(step.devices, limits, config.memory ? 'budget' : 'spare memory');
+  const shortfallIn = ({ step }: Trial): Shortfall =>
+    shortfallOf(step.devices, limits, config.memory ? 'budget' : 'spare memory');
   const scales = new Scales(machine, limits, noRoom);
   const open = concessions.filter(({ option }) => config[option] === undefined);
   // What a stage has given up in vain stays so, or less memory would buy more layers or a longer context.
@@ -39,8 +40,9 @@ export async function optionsThatFit(
     const measure = scales.leaving(room);
     // Only the shares start afresh, since they depend on the room.
     const [asked, start] = await weighDrafter({ ...current, devices: options.devices }, measure);
-    if (start.step.failure) throw new InputError(describe(start));
-    if (start !== asked) whyNoDrafter = `With the drafter, ${describe(asked)}`;
+    if (start.step.failure) throw new InputError({ code: 'worded', text: start.step.failure.message });
+    if (start !== asked)
+      whyNoDrafter = `With the drafter, ${asked.step.failure?.message ?? describeShortfall(shortfallIn(asked))}`;
     const [trial, more] = await concede(start, allowed, measure);
     [current, made] = [trial.options, [...made.filter(({ option }) => option !== 'split'), ...more]];
     if (trial.excess > 0) continue;
@@ -53,15 +55,14 @@ export async function optionsThatFit(
 
   const [, start] = await weighDrafter(options, scales);
   const [possible, needed] = await concede(start, concessions, scales);
-  const otherwise = `${config.memory ? 'Raise the memory budget' : 'Free some memory'}, or choose a smaller model.`;
-  const remedy = possible.excess === 0 ? `It would fit with ${list(needed, possible.options)}.` : otherwise;
-  throw new InputError(`${describe(start)} ${remedy}`);
+  const wouldFitWith = possible.excess === 0 ? list(needed, possible.options) : undefined;
+  throw new InputError({ code: 'doesNotFit', ...shortfallIn(start), wouldFitWith });
 }
 
 /** The room to leave and what may be given up for it, the best first. What may never be used is not worth the host. */
-function stagesOf({ roomFor }: EngineConfig, wanted: Room, open: Concession[]): [Room, Concession[]][] {
+function stagesOf({ reserveFor }: EngineConfig, wanted: Room, open: Concession[]): [Room, Concession[]][] {
   const onDevices = open.filter(({ usesHost }) => !usesHost);
-  const projectorBytes = roomFor?.includes('images') ? wanted.projectorBytes : 0;
+  const projectorBytes = reserveFor?.includes('images') ? wanted.projectorBytes : 0;
   return [
     [wanted, onDevices],
     [{ ...wanted, projectorBytes }, onDevices],

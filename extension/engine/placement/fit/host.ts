@@ -1,7 +1,5 @@
-import { formatBytes } from '../../../base/bytes';
-import { formatInteger } from '../../../base/text';
 import { InputError } from '../../../errors/errors';
-import { maxDefaultContext } from '../../../protocol/options/engine-config';
+import { maxDefaultContext } from '../../../protocol/options/table';
 import type { SnapshotDevice } from '../../../protocol/snapshot';
 import type { Addon, NativeOptions } from '../../addon';
 import { backendNameOf, describeDevice } from '../../devices/devices';
@@ -32,11 +30,7 @@ export async function refuseContextBeyondHost(
   const host = present.find(({ kind }) => kind === 'cpu');
   const freeBytes = host ? describeDevice(host).freeBytes : Infinity;
   if (bytes <= freeBytes) return;
-  const fitting = Math.floor((context * freeBytes) / bytes);
-  throw new InputError(
-    `A context of ${formatInteger(context)} tokens needs ${formatBytes(bytes)} of this machine's memory, and ` +
-      `${formatBytes(freeBytes)} is free. Shorten it to well under ${formatInteger(fitting)}.`,
-  );
+  throw new InputError({ code: 'contextBeyondHost', context, neededBytes: bytes, freeBytes });
 }
 
 const sum = (devices: SnapshotDevice[], part: 'cacheBytes' | 'computeBytes'): number =>

@@ -1,5 +1,5 @@
-import { formatBytes } from '../../../base/bytes';
-import { usedBytes, type SnapshotDevice, type SnapshotFailure } from '../../../protocol/snapshot';
+import { describeShortfall, type Shortfall } from '../../../errors/wording/placement';
+import { type SnapshotDevice, type SnapshotFailure, usedBytes } from '../../../protocol/snapshot';
 import type { Addon, Device, NativeOptions } from '../../addon';
 import { backendNameOf, hardwareOf } from '../../devices/devices';
 
@@ -8,26 +8,22 @@ type Machine = Pick<Addon, 'devices'>;
 /** Left for what a backend allocates by itself, such as cuBLAS's workspace. It aborts if that fails. */
 const driverBytes = 512 * 2 ** 20;
 
-/** Names every device that needs more than its limit. */
-export function describeShortfall(
-  devices: SnapshotDevice[],
-  limits: number[],
-  limit: 'budget' | 'spare memory',
-): string {
-  const causes = devices.flatMap((device, index) => {
-    const excess = usedBytes(device) - (limits[index] ?? Infinity);
-    return excess > 0
-      ? `${device.name} needs ${formatBytes(usedBytes(device))}, ${formatBytes(excess)} over its ${limit}`
-      : [];
-  });
-  return `${causes.join('; ')}.`;
+export function shortfallOf(devices: SnapshotDevice[], limits: number[], limit: Shortfall['limit']): Shortfall {
+  const needs = devices.map((device, index) => ({
+    name: device.name,
+    neededBytes: usedBytes(device),
+    excessBytes: usedBytes(device) - (limits[index] ?? Infinity),
+  }));
+  return { devices: needs.filter(({ excessBytes }) => excessBytes > 0), limit };
 }
 
 /** Blames the first device that is over its budget. */
 export function findShortfall(devices: SnapshotDevice[], budgets: number[]): SnapshotFailure | undefined {
   const device = devices.findIndex((candidate, index) => usedBytes(candidate) > (budgets[index] ?? Infinity));
   const remedy = 'Raise the memory budget, shorten the context, or keep layers on the host.';
-  return device < 0 ? undefined : { message: `${describeShortfall(devices, budgets, 'budget')} ${remedy}`, device };
+  return device < 0
+    ? undefined
+    : { message: `${describeShortfall(shortfallOf(devices, budgets, 'budget'))} ${remedy}`, device };
 }
 
 /** Each shard's part of the memory of its card or machine, where the driver reports it. */

@@ -16,13 +16,13 @@ export const noRoom: Room = { hasCompletion: false, projectorBytes: 0 };
 const mostEncodingBytes = 512 * 2 ** 20;
 
 export async function roomWanted(config: EngineConfig, machine: Pick<Addon, 'Projector'>): Promise<Room> {
-  const { roomFor = ['completion', 'images'], memory } = config;
-  const projectors = roomFor.includes('images') ? await findProjectors(machine, config) : [];
-  const [projector] = typeof projectors === 'string' ? [] : projectors;
+  const { reserveFor = ['completion', 'images'], memory } = config;
+  const projectors = reserveFor.includes('images') ? await findProjectors(machine, config) : [];
+  const [projector] = Array.isArray(projectors) ? projectors : [];
   const weightBytes = projector === undefined ? 0 : (await stat(projector)).size;
   return {
     // A budget is for one context.
-    hasCompletion: roomFor.includes('completion') && !memory,
+    hasCompletion: reserveFor.includes('completion') && !memory,
     projectorBytes: weightBytes + Math.min(weightBytes, mostEncodingBytes),
   };
 }

@@ -1,5 +1,5 @@
 import type { Arrangement, DeviceInfo } from '../../../protocol/engine-api';
-import { maxDevices } from '../../../protocol/options/engine-config';
+import { maxDevices } from '../../../protocol/options/value-types';
 import type { Addon } from '../../addon';
 import { chooseDevices, listDevices, maxLayerDevices } from '../../devices/devices';
 

@@ -1,7 +1,8 @@
-import { InputError, isInputError, messageOf } from '../../../errors/errors';
+import { type ErrorData } from '../../../errors/catalogue';
+import { dataOf, InputError, isInputError, messageOf } from '../../../errors/errors';
 import {
-  describeArrangement,
   type Arrangement,
+  describeArrangement,
   type Measured,
   type Params,
   type Results,
@@ -23,7 +24,7 @@ export function tune(
 ): Promise<Results['tune']> {
   const candidates = arrangements(request.config.devices, addon);
   if (request.config.devices && candidates.length === 1) {
-    throw new InputError('One device leaves nothing to compare. Name several, or none.');
+    throw new InputError({ code: 'nothingToTune' });
   }
   return claims.alone(job, async (use) => {
     const results: Measured[] = [];
@@ -33,28 +34,30 @@ export function tune(
     }
 
     const fastest = pickFastest(results);
-    if (!fastest) throw new InputError(`No mode can run this model. ${results.at(-1)?.refusal ?? ''}`);
+    const refusal = results.at(-1)?.refusal ?? { code: 'nothingToTune' };
+    if (!fastest) throw new InputError({ code: 'prefixed', prefix: 'No mode can run this model.', error: refusal });
     const winner = { mode: fastest.mode, devices: fastest.devices };
     await rememberWinner(request.config, addon, winner).catch((error: unknown) => {
-      throw new InputError(describeUnsaved({ results, winner }, error));
+      throw new InputError(notSaved({ results, winner }, error));
     });
     return { results, winner };
   });
 }
 
-/** With the figures, which may have taken many minutes to get. */
-function describeUnsaved({ results, winner }: Results['tune'], error: unknown): string {
+function notSaved({ results, winner }: Results['tune'], error: unknown): ErrorData {
   const figures = results.map(({ speed, ...arrangement }) => {
     const outcome = speed
       ? `reads ${speed.promptTokensPerSecond.toFixed(1)} and writes ${speed.generatedTokensPerSecond.toFixed(1)} tokens/s`
       : 'cannot run';
     return `${describeArrangement(arrangement)} ${outcome}`;
   });
-  return (
-    `The fastest is ${describeArrangement(winner)}, but that could not be saved (${messageOf(error)}). ` +
-    `Set the mode and the devices yourself, or make room or allow writing in ${winnersFolder()}. ` +
-    `Measured: ${figures.join('; ')}.`
-  );
+  return {
+    code: 'tuningNotSaved',
+    winner: describeArrangement(winner),
+    figures,
+    folder: winnersFolder(),
+    cause: messageOf(error),
+  };
 }
 
 /** The results come simplest first. */
@@ -81,7 +84,7 @@ async function measure(
       return { speed: { promptTokensPerSecond, generatedTokensPerSecond, seconds } };
     });
   } catch (error) {
-    if (isInputError(error)) return { refusal: messageOf(error) };
+    if (isInputError(error)) return { refusal: dataOf(error) };
     throw error;
   }
 }

@@ -1,0 +1,62 @@
+import { formatBytes } from '../../base/bytes';
+import { formatInteger } from '../../base/text';
+import { type OptionName, optionOf } from '../../protocol/options/table';
+import type { Front } from '../front';
+import type { Excess, WithCause } from './facts';
+
+export interface Shortfall {
+  /** Those that need more than they may hold. */
+  devices: { name: string; neededBytes: number; excessBytes: number }[];
+  limit: 'budget' | 'spare memory';
+}
+
+export function describeShortfall({ devices, limit }: Shortfall): string {
+  const causes = devices.map(
+    ({ name, neededBytes, excessBytes }) =>
+      `${name} needs ${formatBytes(neededBytes)}, ${formatBytes(excessBytes)} over its ${limit}`,
+  );
+  return `${causes.join('; ')}.`;
+}
+
+const capitalised = (text: string): string => text.replace(/^the /, 'The ');
+
+export const optionErrors = {
+  invalidOption: ({ name, given }: { name: OptionName; given: string }, front: Front) =>
+    `${capitalised(front.option(name))} is ${given}. It must be ${optionOf(name).type.expected}.`,
+  tooManyForSingleMode: ({ count }: { count: number }) =>
+    `Single mode runs on one device, but ${count} are listed. List one, or choose tensor or layer mode.`,
+  tooManyForLayerMode: ({ amount, limit }: Excess) =>
+    `Layer mode runs on at most ${limit} devices, and there are ${amount}. List fewer, or choose tensor mode.`,
+  notOnePerDevice: ({ name, given, devices }: { name: OptionName; given: number; devices: number }, front: Front) =>
+    `${capitalised(front.option(name))} needs one value per device: it has ${given}, and the device list has ${devices}.`,
+  noShare: () => 'Every share of the split is 0. Give at least one device a share above 0.',
+  cacheNeedsFlashAttention: ({ type }: { type: string }, front: Front) =>
+    `A V cache of type ${type} needs flash attention. Turn ${front.option('flashAttention')} on, or keep V as f16.`,
+  imaginedCardsNeedMemory: (_: unknown, front: Front) =>
+    `Imagined cards are given by their memory alone. List a size for each in ${front.option('memory')}, ` +
+    `such as 24GiB,24GiB, and leave out ${front.option('devices')}.`,
+};
+
+export const placementErrors = {
+  /** `wouldFitWith` is what the user's options have ruled out. */
+  doesNotFit: ({ wouldFitWith, ...shortfall }: Shortfall & { wouldFitWith?: string }) =>
+    `${describeShortfall(shortfall)} ` +
+    (wouldFitWith
+      ? `It would fit with ${wouldFitWith}.`
+      : `${shortfall.limit === 'budget' ? 'Raise the memory budget' : 'Free some memory'}, or choose a smaller model.`),
+  contextBeyondHost: ({ context, neededBytes, freeBytes }: Record<'context' | 'neededBytes' | 'freeBytes', number>) =>
+    `A context of ${formatInteger(context)} tokens needs ${formatBytes(neededBytes)} of this machine's memory, and ` +
+    `${formatBytes(freeBytes)} is free. Shorten it to well under ${formatInteger(Math.floor((context * freeBytes) / neededBytes))}.`,
+  noPlan: ({ mode }: { mode: string }) =>
+    `There is no plan in ${mode} mode. List several devices, and use tensor mode.`,
+
+  nothingToTune: () => 'One device leaves nothing to compare. Name several, or none.',
+  /** With the figures, which may have taken many minutes to get. */
+  tuningNotSaved: (
+    { winner, figures, folder, cause }: { winner: string; figures: string[]; folder: string } & WithCause,
+    front: Front,
+  ) =>
+    `The fastest is ${winner}, but that could not be saved (${cause}). ` +
+    `Set ${front.option('mode')} and ${front.option('devices')} yourself, or make room or allow writing in ${folder}. ` +
+    `Measured: ${figures.join('; ')}.`,
+};
