@@ -126,7 +126,7 @@ export class ChatHistory extends DisposableStore {
 
   /** For a window that is closing, and has no time to wait for the engine to stop. */
   async flush(): Promise<void> {
-    const isWriting = this.session.activity?.kind === 'writing';
+    const isWriting = this.session.activity?.kind === 'decode';
     await (isWriting || this.saveFailure ? this.autosave.save() : this.autosave.settle());
   }
 

@@ -26,7 +26,7 @@ export function assertAttachable(attachments: Attachment[]): void {
 }
 
 /** Throws unless a conversation can go on with this question. Every version counts, since all are in one file. */
-export function assertRoom({ questions, replies }: TurnTree, next: Asked): void {
+export function assertCanGoOn({ questions, replies }: TurnTree, next: Asked): void {
   const texts = [
     ...questions.map(({ question }) => question),
     ...replies.flatMap((reply) => [textOf(reply), textOf(reply, 'reasoning')]),

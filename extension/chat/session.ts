@@ -11,7 +11,7 @@ import type { ChatActivity, MessageKind, ToChat } from '../protocol/chat-view';
 import type { ModelInfo, Progress } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/options/engine-config';
 import { Conversation, describeFailure, type SendOptions } from './conversation';
-import { assertRoom } from './limits';
+import { assertCanGoOn } from './limits';
 import type { ParsedSettings } from './settings';
 import { type Asked, asksTheSame, type Reply } from './turn';
 import { namesOf } from './turn-notes';
@@ -87,7 +87,7 @@ export class ChatSession {
       return;
     }
     try {
-      assertRoom(this.tree, question);
+      assertCanGoOn(this.tree, question);
     } catch (error) {
       this.handedBack.emit(question);
       throw error;
@@ -169,7 +169,7 @@ export class ChatSession {
     const earlier = this.turns[at]?.reply.id;
     this.waiting = undefined;
     const reply = this.monitor.generating('chat', signal, () => this.conversation.send(question, request));
-    this.show({ kind: 'reading', done: 0, total: 0 });
+    this.show({ kind: 'prefill', done: 0, total: 0 });
     // A regenerated reply is not saved before it has begun, since it is dropped if it never does.
     if (isNew) this.recorded.emit();
     const cause = await reply.then(
@@ -217,9 +217,9 @@ export class ChatSession {
 
   private report(progress: Progress): void {
     if (progress.kind === 'text' || progress.kind === 'reasoning') {
-      this.activity = { kind: 'writing' };
+      this.activity = { kind: 'decode' };
       this.progressed.emit(progress);
-    } else if (progress.kind === 'loading' || progress.kind === 'reading') {
+    } else if (progress.kind === 'loading' || progress.kind === 'prefill') {
       this.activity = progress;
       this.progressed.emit({ kind: 'activity', activity: progress });
     }

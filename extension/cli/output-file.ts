@@ -1,10 +1,11 @@
 import { createReadStream, createWriteStream, rmSync } from 'node:fs';
-import { access, chmod, constants, lstat, mkdtemp, realpath, rename, stat } from 'node:fs/promises';
+import { access, chmod, constants, lstat, mkdtemp, realpath, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { codeOf, messageOf } from '../errors/errors';
 import { UsageError } from '../errors/usage-error';
+import { moveIntoPlace } from '../platform/replace-file';
 
 export const endingSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -51,11 +52,7 @@ async function replace(target: string, fresh: string): Promise<void> {
   const old = await stat(target).catch(() => undefined);
   // Some file systems have no modes.
   if (old) await chmod(fresh, old.mode).catch(() => undefined);
-  await rename(fresh, target).catch((error: unknown) => {
-    // A file that is mounted by itself, or is another user's in /tmp, can only be written.
-    if (codeOf(error) !== 'EBUSY' && codeOf(error) !== 'EPERM') throw error;
-    return copy(fresh, target);
-  });
+  await moveIntoPlace(fresh, target);
 }
 
 async function copy(fresh: string, out: string): Promise<void> {

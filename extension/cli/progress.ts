@@ -1,6 +1,6 @@
 import { formatBytes } from '../base/bytes';
 import { printable, printableLines } from '../base/text';
-import { stageNames, type FetchProgress } from '../models/fetch-files';
+import { type FetchProgress, stageNames } from '../models/fetch-files';
 import { describeArrangement, type Progress } from '../protocol/engine-api';
 
 let isShowing = false;
@@ -19,7 +19,7 @@ export function clearProgress(): void {
 
 export function showEngineProgress(progress: Progress): void {
   if (progress.kind === 'loading') showProgress(`Loading the model: ${Math.round(100 * progress.fraction)}%`);
-  else if (progress.kind === 'reading') showProgress(`Reading: ${progress.done} of ${progress.total} tokens`);
+  else if (progress.kind === 'prefill') showProgress(`Reading: ${progress.done} of ${progress.total} tokens`);
   else if (progress.kind === 'measuring') showProgress(`Measuring ${describeArrangement(progress.arrangement)}`);
   else clearProgress();
 }

@@ -1,8 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { legacyHookDecode as decode } from '@exodus/bytes/encoding-lite.js';
 import { codeOf, InputError, messageOf } from '../errors/errors';
 import { UsageError } from '../errors/usage-error';
 
@@ -30,27 +29,7 @@ export async function readText(stream: Readable, name: string, checkSize: SizeCh
     checkSize(`The start of ${name} alone`, (bytes += chunk.length));
     chunks.push(chunk);
   }
-  const text = decode(Buffer.concat(chunks), name);
-  if (!text.includes('\0')) return text;
-  throw new UsageError(`${name} is not text, or has an encoding such as UTF-16 without a byte-order mark. ${remedy}`);
-}
-
-/** Each as soon as it is whole. */
-export async function* readLines(stream: Readable, name: string): AsyncGenerator<string> {
-  // Latin-1 keeps the bytes as they are.
-  for await (const line of createInterface(stream.setEncoding('latin1')))
-    yield decode(Buffer.from(line, 'latin1'), name);
-}
-
-const remedy = 'Save it as UTF-8.';
-
-function decode(bytes: Buffer, name: string): string {
-  const encoding = (getBOMEncoding(bytes) ?? 'utf-8').toUpperCase();
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw new UsageError(
-      `${name} is not valid ${encoding}. It has another encoding, such as Latin-1 or Shift-JIS, or is not text. ${remedy}`,
-    );
-  }
+  const text = decode(Buffer.concat(chunks));
+  if (text.includes('\0')) throw new UsageError(`${name} is not text. Name a text file, saved as UTF-8.`);
+  return text;
 }

@@ -1,15 +1,5 @@
-/**
- * Left alone, glibc keeps much of what is freed, where `malloc_trim` cannot reach it, and more as the day goes on.
- * Each thread still has an arena of its own, so devices' threads do not wait for one another.
- */
-const heapTunables = [
-  // Otherwise the size above which a block goes straight back to the system rises with each one that does.
-  'glibc.malloc.mmap_threshold=131072',
-  // Each small block that a thread keeps for reuse holds on to its page.
-  'glibc.malloc.tcache_count=0',
-  'glibc.malloc.mxfast=0',
-  'glibc.malloc.top_pad=0',
-];
+/** Otherwise glibc raises this size with each large block that is freed, and then keeps a freed model's memory. */
+const mmapThreshold = 'glibc.malloc.mmap_threshold=131072';
 
 export function engineEnvironment(inherited: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return {
@@ -19,6 +9,6 @@ export function engineEnvironment(inherited: NodeJS.ProcessEnv): NodeJS.ProcessE
     // Each step under way takes a thread of libuv's, and so does each read of a file.
     UV_THREADPOOL_SIZE: '16',
     // The user's own come last, and so win.
-    GLIBC_TUNABLES: [...heapTunables, inherited.GLIBC_TUNABLES].filter(Boolean).join(':'),
+    GLIBC_TUNABLES: [mmapThreshold, inherited.GLIBC_TUNABLES].filter(Boolean).join(':'),
   };
 }

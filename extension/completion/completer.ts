@@ -7,7 +7,7 @@ import { Pace } from './pace';
 import { isBlank, isInsideWord, placeOf } from './place';
 import { Prompter, type Setup } from './prompter';
 import type { Ring } from './ring';
-import { answerOf, nothing, type Answer } from './suggestion';
+import { type Answer, answerOf, nothing } from './suggestion';
 
 export interface Request {
   cursor: Cursor;
@@ -191,7 +191,7 @@ export class Completer {
         seed,
         signal,
         onFirstText: () => this.pace.noteFirstText(performance.now() - startTime),
-        onEnd: (generation) => this.prompter.noteReading(generation),
+        onEnd: (generation) => this.prompter.notePrefill(generation),
       });
       // An alternative comes after the likeliest text, also at the next keystroke.
       const better = seed === undefined ? [] : this.guesses.filter((other) => other.restAt(cursor) !== undefined);
@@ -203,7 +203,7 @@ export class Completer {
     const { engine, config } = this.setup;
     return this.start(undefined, async (signal) => {
       const prompt = await this.prompter.promptAt(cursor);
-      this.prompter.noteReading(await engine.call('warm', { config, role: 'completion', prompt }, { signal }));
+      this.prompter.notePrefill(await engine.call('warm', { config, role: 'completion', prompt }, { signal }));
     });
   }
 

@@ -1,13 +1,13 @@
 import type { Engine } from '../client/engine-client';
 import type { Generation, ModelInfo } from '../protocol/engine-api';
 import type { EngineConfig } from '../protocol/options/engine-config';
-import { anchorBetween, pastClosers, typedSince, type Anchor } from './anchor';
-import { budgetFor, type Budget } from './budget';
-import { textBefore, textSince, type Cursor } from './document';
+import { type Anchor, anchorBetween, pastClosers, typedSince } from './anchor';
+import { type Budget, budgetFor } from './budget';
+import { type Cursor, textBefore, textSince } from './document';
 import { depthAt, isBlank, lineOf, placeOf } from './place';
 import { buildPrompt, type PartsPrompt } from './prompt';
-import { overlaps, type Chunk, type Lines, type Ring } from './ring';
-import { howManyFit, windowAfter, windowBefore, type CountTokens } from './window';
+import { type Chunk, type Lines, overlaps, type Ring } from './ring';
+import { type CountTokens, howManyFit, windowAfter, windowBefore } from './window';
 
 /** A loaded model, and how much of its context to use. */
 export interface Setup {
@@ -19,7 +19,7 @@ export interface Setup {
   isUnhurried?: boolean;
 }
 
-type Reading = Pick<Generation, 'promptTokens' | 'reusedTokens' | 'promptTokensPerSecond'>;
+type Prefill = Pick<Generation, 'promptTokens' | 'reusedTokens' | 'promptTokensPerSecond'>;
 
 /** A window that is new to the engine is cut to what that reads in this time, and grows when the user rests. */
 const deadlineMs = 2500;
@@ -82,7 +82,7 @@ export class Prompter {
     return this.renewalMs <= deadlineMs;
   }
 
-  noteReading({ promptTokens, reusedTokens, promptTokensPerSecond }: Reading): void {
+  notePrefill({ promptTokens, reusedTokens, promptTokensPerSecond }: Prefill): void {
     // A few tokens take as long as one.
     if (promptTokens - reusedTokens >= 32 && promptTokensPerSecond > 0) this.tokensPerSecond = promptTokensPerSecond;
   }

@@ -28,7 +28,7 @@ export type PathTrial = Pick<NativeOptions, 'devices' | 'allReduce' | 'allReduce
 
 export interface Device extends Omit<DeviceInfo, 'aliases'> {
   /** ggml's name for it, if that is another. */
-  backendName?: string;
+  ggmlName?: string;
   /** Its address on the PCI bus, where the driver tells. */
   slot?: string;
   /** The same card under a better backend. */
@@ -86,8 +86,8 @@ export interface Exports extends Hardware {
 export interface NativeOptions {
   path: string;
   mode: ModelInfo['mode'];
-  /** A dry run also takes the `backendName` `imagined`, for a graphics card that is not there. */
-  devices: { name: string; backend: string; backendName: string; share: number; threads: number }[];
+  /** A dry run also takes the `ggmlName` `imagined`, for a graphics card that is not there. */
+  devices: { name: string; backend: string; ggmlName: string; share: number; threads: number }[];
   maxBuffer: number | undefined;
   gpuLayers: number | undefined;
   expertsOnHost: boolean;
@@ -117,7 +117,7 @@ interface NativeVerdict {
 }
 
 /** `min`, `max` and `sum` are of the finite elements. */
-export type NativeReading = Record<'device' | 'elements' | 'nans' | 'infinities' | 'min' | 'max' | 'sum', number> & {
+export type NativeValues = Record<'device' | 'elements' | 'nans' | 'infinities' | 'min' | 'max' | 'sum', number> & {
   sample: number[];
 };
 
@@ -227,9 +227,9 @@ export interface NativeContext {
   /** `outputs` is the most tokens that `logits` will be given, and `size` the most that the cache holds. */
   open(model: NativeModel, shape: { outputs: number; size: number; drafts: boolean }): Promise<void>;
   /** Appends tokens. The output head runs for the last `outputs` of them, and only then is the step waited for. */
-  read(tokens: number[], outputs: number): Promise<void>;
+  process(tokens: number[], outputs: number): Promise<void>;
   /** Appends a range of a tile's rows, each of which counts as a token. They must come in order, from the first. */
-  readTile(embeddings: Handle<'embeddings'>, begin: number, end: number): Promise<void>;
+  processTile(embeddings: Handle<'embeddings'>, begin: number, end: number): Promise<void>;
   /** For the turn of a `chat`, tool calls are held to their schemas. */
   startSampling(sampling: NativeSampling, chat: NativeChat | undefined): void;
   /**
@@ -254,12 +254,12 @@ export interface NativeContext {
   remove(begin: number, end: number): boolean;
   /** Takes the cache of another context of the same model, which must be idle. */
   copy(from: NativeContext): Promise<void>;
-  /** Of the latest step of that phase, if it was sharded. A step of `read` is a prompt step. */
+  /** Of the latest step of that phase, if it was sharded. A step of `process` is a prefill step. */
   snapshot(phase: Phase): NativeSnapshot | undefined;
-  /** As `read`, but node by node, and timed. */
+  /** As `process`, but node by node, and timed. */
   profile(tokens: number[], outputs: number): Promise<Profile['spans']>;
-  /** As `read`, and gives each device's part of the node with this id in the step's snapshot. */
-  values(tokens: number[], outputs: number, node: number): Promise<NativeReading[]>;
+  /** As `process`, and gives each device's part of the node with this id in the step's snapshot. */
+  values(tokens: number[], outputs: number, node: number): Promise<NativeValues[]>;
   dispose(): void;
 }
 

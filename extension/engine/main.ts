@@ -8,7 +8,7 @@ import { markedLine } from '../platform/log-marks';
 import { loadAddon } from './addon';
 import { serve } from './rpc/connection';
 import { listen } from './rpc/listen';
-import { openShared, type Shared } from './rpc/services';
+import { openServices, type Services } from './rpc/services';
 
 const [socketPath = '', logPath = '', pidPath = ''] = process.argv.slice(2);
 const firstClientTimeoutMs = 30_000;
@@ -17,13 +17,13 @@ async function main(): Promise<void> {
   const addon = loadAddon(__dirname);
   // Only the engine that gets the socket tries the backends.
   const unlocked: Promise<void> = listen(socketPath, (server) =>
-    serveAll(server, openShared(addon, __dirname, dirname(logPath)), unlocked),
+    serveAll(server, openServices(addon, __dirname, dirname(logPath)), unlocked),
   );
   await unlocked;
 }
 
 /** Until `unlocked`, this process holds the socket's lock, which an exit would leave behind. */
-function serveAll(server: Server, shared: Shared, unlocked: Promise<void>): void {
+function serveAll(server: Server, services: Services, unlocked: Promise<void>): void {
   writeFileSync(pidPath, String(process.pid));
 
   const withdraw = (): void => {
@@ -57,7 +57,7 @@ function serveAll(server: Server, shared: Shared, unlocked: Promise<void>): void
       clients--;
       exitIfUnneeded();
     });
-    serve(socket, shared, (cause) => {
+    serve(socket, services, (cause) => {
       // Only the first: by now the log may be the next engine's.
       if (!server.listening) return;
       console.error(markedLine('stopped', dataOf(cause)));

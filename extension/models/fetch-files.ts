@@ -5,7 +5,7 @@ import { basename, join } from 'node:path';
 import { formatBytes } from '../base/bytes';
 import { codeOf, InputError, messageOf } from '../errors/errors';
 import { withLock } from '../platform/lock';
-import { moveIntoPlace } from '../platform/move-into-place';
+import { moveIntoPlace } from '../platform/replace-file';
 import { bytesPresent, download, type RemoteFile } from './hub/download';
 import { type HubAccess, type HubFile, listRepository } from './hub/repository';
 import { checkSize } from './import/checkpoint-json';
@@ -58,7 +58,7 @@ export async function fetchingInto<Result>(
 ): Promise<Result> {
   try {
     await mkdir(workFolderOf(folder, ''), { recursive: true });
-    return await withLock(workFolderOf(folder, `${name}.lock`), work, signal);
+    return await withLock(workFolderOf(folder, name), work, signal);
   } catch (error) {
     signal?.throwIfAborted();
     if (codeOf(error) === undefined) throw error;
@@ -75,7 +75,7 @@ export function listFiles(order: Order): Promise<HubFile[]> {
 }
 
 export async function downloadAll(files: RemoteFile[], into: string, order: Order, extraBytes = 0): Promise<void> {
-  await checkRoom(into, (await missingBytes(files, into)) + extraBytes, order);
+  await checkDiskSpace(into, (await missingBytes(files, into)) + extraBytes, order);
   const totalBytes = sizeOf(files);
   const report = reporter(order, 'downloading');
   let doneBytes = 0;
@@ -94,7 +94,7 @@ export async function downloadSettings(files: HubFile[], workFolder: string, ord
   const settings = files.filter(({ path }) => settingsFiles.includes(path));
   for (const { path, bytes } of settings) checkSize(path, bytes);
   if ((await missingBytes(settings, workFolder)) > (await freeBytes(workFolder))) {
-    await checkRoomToConvert(checkpointAmong(files), workFolder, order);
+    await checkDiskSpaceToConvert(checkpointAmong(files), workFolder, order);
   }
   await downloadAll(settings, workFolder, {
     ...order,
@@ -110,7 +110,7 @@ export async function convertCheckpoint(
   order: Order,
 ): Promise<void> {
   const checkpoint = checkpointAmong(files);
-  await checkRoomToConvert(checkpoint, workFolder, order);
+  await checkDiskSpaceToConvert(checkpoint, workFolder, order);
   await downloadAll(checkpoint, workFolder, order);
   const finished = join(workFolder, basename(path));
   const { repository, signal } = order;
@@ -126,8 +126,8 @@ const checkpointAmong = (files: HubFile[]): HubFile[] =>
   files.filter(({ path }) => !path.includes('/') && isCheckpointFile(path));
 
 /** The result is about as large as the checkpoint, and lies beside it. */
-async function checkRoomToConvert(checkpoint: HubFile[], workFolder: string, order: Order): Promise<void> {
-  await checkRoom(workFolder, (await missingBytes(checkpoint, workFolder)) + sizeOf(checkpoint), order);
+async function checkDiskSpaceToConvert(checkpoint: HubFile[], workFolder: string, order: Order): Promise<void> {
+  await checkDiskSpace(workFolder, (await missingBytes(checkpoint, workFolder)) + sizeOf(checkpoint), order);
 }
 
 async function missingBytes(files: RemoteFile[], folder: string): Promise<number> {
@@ -142,7 +142,7 @@ async function freeBytes(folder: string): Promise<number> {
   return blocks === 0 ? Infinity : bavail * bsize;
 }
 
-async function checkRoom(folder: string, bytes: number, { repository, of = 'model' }: Order): Promise<void> {
+async function checkDiskSpace(folder: string, bytes: number, { repository, of = 'model' }: Order): Promise<void> {
   const free = await freeBytes(folder);
   if (bytes <= free) return;
   throw new InputError({ code: 'diskTooSmall', repository, of, path: folder, neededBytes: bytes, freeBytes: free });

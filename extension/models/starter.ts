@@ -1,7 +1,7 @@
 import { readdir, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { dataOf, InputError } from '../errors/errors';
-import { moveIntoPlace } from '../platform/move-into-place';
+import { moveIntoPlace } from '../platform/replace-file';
 import {
   convertCheckpoint,
   downloadAll,

@@ -53,8 +53,8 @@ const turnSchema = questionSchema.extend({
 const activitySchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('loading'), fraction: z.number() }),
   /** In tokens. `total` is 0 until it is known. */
-  z.object({ kind: z.literal('reading'), done: index, total: index }),
-  z.object({ kind: z.literal('writing') }),
+  z.object({ kind: z.literal('prefill'), done: index, total: index }),
+  z.object({ kind: z.literal('decode') }),
 ]);
 
 /** What stands between the user and a reply, or has just been cleared away. */

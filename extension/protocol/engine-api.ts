@@ -9,8 +9,8 @@ import type { Snapshot } from './snapshot';
 
 export const roles = ['chat', 'completion'] as const;
 
-/** A step reads part of a prompt, or the token that was last generated. */
-export const phases = ['prompt', 'generation'] as const;
+/** A prefill step processes part of a prompt, and a decode step the token that was last generated. */
+export const phases = ['prefill', 'decode'] as const;
 
 /**
  * Each role has its own context, so neither evicts the other's cache, and completion runs first.
@@ -204,7 +204,7 @@ export type Sampling = z.infer<typeof samplingSchema>;
 
 export type Progress =
   | { kind: 'loading'; fraction: number }
-  | { kind: 'reading'; done: number; total: number }
+  | { kind: 'prefill'; done: number; total: number }
   | { kind: 'measuring'; arrangement: Arrangement; done: number; total: number }
   | { kind: 'serving'; host: string; port: number; devices: string[] }
   /** Reasoning that was never opened is known only by its end. It then `replacesText`, all that was reported so far. */

@@ -32,7 +32,7 @@ runtime::Sampling read_sampling(Napi::Value value) {
 }
 
 runtime::Phase read_phase(Napi::Value value) {
-  return from_js<std::string>(value) == "generation" ? runtime::Phase::decode : runtime::Phase::prefill;
+  return from_js<std::string>(value) == "decode" ? runtime::Phase::decode : runtime::Phase::prefill;
 }
 
 }  // namespace
@@ -41,8 +41,8 @@ Napi::Function Context::define(Napi::Env env) {
   return DefineClass(env, "Context",
                      {
                          InstanceMethod<&Context::open>("open"),
-                         InstanceMethod<&Context::read>("read"),
-                         InstanceMethod<&Context::read_tile>("readTile"),
+                         InstanceMethod<&Context::process>("process"),
+                         InstanceMethod<&Context::process_tile>("processTile"),
                          InstanceMethod<&Context::start_sampling>("startSampling"),
                          InstanceMethod<&Context::sample>("sample"),
                          InstanceMethod<&Context::logits>("logits"),
@@ -73,7 +73,7 @@ Napi::Value Context::open(const Napi::CallbackInfo& call) {
   });
 }
 
-Napi::Value Context::read(const Napi::CallbackInfo& call) {
+Napi::Value Context::process(const Napi::CallbackInfo& call) {
   return run_async(
       call.Env(), [context = opened(), tokens = read_tokens(call[0]), outputs = from_js<size_t>(call[1])]() -> Deliver {
         context->process(tokens, outputs);
@@ -81,7 +81,7 @@ Napi::Value Context::read(const Napi::CallbackInfo& call) {
       });
 }
 
-Napi::Value Context::read_tile(const Napi::CallbackInfo& call) {
+Napi::Value Context::process_tile(const Napi::CallbackInfo& call) {
   return run_async(call.Env(),
                    [context = opened(), tile = from_handle<runtime::Embeddings>(call[0]),
                     begin = from_js<size_t>(call[1]), end = from_js<size_t>(call[2])]() -> Deliver {

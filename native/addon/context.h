@@ -18,8 +18,8 @@ class Context : public Napi::ObjectWrap<Context> {
 
  private:
   Napi::Value open(const Napi::CallbackInfo& call);
-  Napi::Value read(const Napi::CallbackInfo& call);
-  Napi::Value read_tile(const Napi::CallbackInfo& call);
+  Napi::Value process(const Napi::CallbackInfo& call);
+  Napi::Value process_tile(const Napi::CallbackInfo& call);
   void start_sampling(const Napi::CallbackInfo& call);
   Napi::Value sample(const Napi::CallbackInfo& call);
   Napi::Value logits(const Napi::CallbackInfo& call);

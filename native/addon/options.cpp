@@ -18,7 +18,7 @@ ggml_type type_named(const std::string& name) {
 }
 
 runtime::DeviceChoice read_device(Napi::Value value) {
-  return {field<std::string>(value, "name"), read_device_name(value.As<Napi::Object>().Get("backendName")),
+  return {field<std::string>(value, "name"), read_device_name(value.As<Napi::Object>().Get("ggmlName")),
           field<double>(value, "share"), field<int>(value, "threads")};
 }
 

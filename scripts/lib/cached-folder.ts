@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { moveIntoPlace } from '../../extension/platform/move-into-place';
+import { moveIntoPlace } from '../../extension/platform/replace-file';
 import { cache } from './paths';
 
 type Make = (folder: string, scratch: string) => Promise<void>;

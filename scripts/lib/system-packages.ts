@@ -68,7 +68,7 @@ export async function ensureInstalled(name: keyof typeof needs): Promise<string>
     console.error(`Installing ${need.packages.join(', ')}`);
     await mkdir(cache, { recursive: true });
     // An update fails, and does not wait, while another is running.
-    await withLock(join(cache, 'apt.lock'), async () => {
+    await withLock(join(cache, 'apt'), async () => {
       // It fails if any one source is stale. apt has said why, and the remedy follows if the package is still missing.
       await aptGet('update').catch(() => undefined);
       await aptGet('install', '--yes', '--no-install-recommends', ...need.packages).catch(() => undefined);

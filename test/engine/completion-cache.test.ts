@@ -57,7 +57,7 @@ describe("completion's cache", () => {
     const shifted = await generate(promptOf('repo\n', b, d));
     expect(fresh.reusedTokens).toBeLessThan(5);
     expect(shifted).toMatchObject({ text: fresh.text, reusedTokens: fresh.promptTokens - 1 });
-    expectConsistent(await engine.call('inspect', { ...target, phase: 'prompt' }));
+    expectConsistent(await engine.call('inspect', { ...target, phase: 'prefill' }));
   });
 
   it('is the only one that is shifted', async () => {

@@ -7,7 +7,7 @@ import { cli } from '../support/cli';
 import { cpus, TestEngine } from '../support/engine';
 import { expectSameGreedyRun, expectSameLogits } from '../support/greedy-runs';
 import { writeRandomDflash } from '../support/random-dflash';
-import { writeRandomModel, type RandomModel } from '../support/random-model';
+import { type RandomModel, writeRandomModel } from '../support/random-model';
 import { countCollectives } from '../support/snapshot-checks';
 
 const engine = new TestEngine();
@@ -102,7 +102,7 @@ describe('on two shards', () => {
     const config = configOf('hybrid', draft, exact);
     const { text, draftedTokens, acceptedTokens } = await generate(config, { maxTokens: 40 });
     expect(whole).toMatchObject({ text, draftedTokens, acceptedTokens });
-    const step = { config, role: 'chat', phase: 'generation' } as const;
+    const step = { config, role: 'chat', phase: 'decode' } as const;
     expect(countCollectives(await engine.call('inspect', step))).toEqual({ allReduces, fallbacks: 0 });
     expect((await engine.call('profile', step)).spans).not.toHaveLength(0);
   });

@@ -43,7 +43,7 @@ describe('generation', () => {
     // The first piece goes at once. How many follow depends on the speed of the machine.
     expect(texts.length).toBeGreaterThan(1);
     expect(texts.join('')).toBe(result.text);
-    expect(progress).toContainEqual({ kind: 'reading', done: 64, total: 201 });
+    expect(progress).toContainEqual({ kind: 'prefill', done: 64, total: 201 });
   });
 
   it('repeats for a seed, and differs for another', async () => {
@@ -112,7 +112,7 @@ describe('cancelling', () => {
 
   it('stops in the middle of a prompt, whose beginning the next request reuses', async () => {
     const prompt = 'z'.repeat(1000);
-    expect(await generate(prompt, {}, cancelAt('reading'))).toMatchObject({ finish: 'cancelled', generatedTokens: 0 });
+    expect(await generate(prompt, {}, cancelAt('prefill'))).toMatchObject({ finish: 'cancelled', generatedTokens: 0 });
     const { reusedTokens } = await generate(prompt);
     expect(reusedTokens).toBeGreaterThan(60);
     expect(reusedTokens).toBeLessThan(1000);

@@ -2,7 +2,7 @@ import { mkdir, readFile, truncate, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { InputError } from '../../extension/errors/errors';
-import { maxImageBytes, type ChatMessage } from '../../extension/protocol/engine-api';
+import { type ChatMessage, maxImageBytes } from '../../extension/protocol/engine-api';
 import type { EngineConfig } from '../../extension/protocol/options/engine-config';
 import { cli } from '../support/cli';
 import { cpus, normalisedSquaredError, TestEngine } from '../support/engine';
@@ -57,7 +57,7 @@ describe.each([
     const second = await chat(config, about(somePng()), ...followUp);
     expect(second.reusedTokens).toBeGreaterThanOrEqual(first.promptTokens - '.assistant\n'.length);
     const repeated = await chat(config, about(somePng()), ...followUp);
-    const { spans } = await engine.call('profile', { config, role: 'chat', phase: 'generation' });
+    const { spans } = await engine.call('profile', { config, role: 'chat', phase: 'decode' });
     expect(spans).not.toHaveLength(0);
 
     const cold = await chat({ ...config, devices: cpus(1) }, about(somePng()), ...followUp);
@@ -73,7 +73,7 @@ describe.each([
       { config, role: 'chat', prompt },
       {
         signal: controller.signal,
-        onProgress: (step) => step.kind === 'reading' && step.done > 0 && controller.abort(),
+        onProgress: (step) => step.kind === 'prefill' && step.done > 0 && controller.abort(),
       },
     );
     expectSameGreedyRun(await chat(config, ...prompt.messages), expected);

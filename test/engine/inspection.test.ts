@@ -64,7 +64,7 @@ describe('the latest steps', () => {
     const completion = { config, role: 'completion' } as const;
     const { promptTokens } = await generate('A secret prompt');
     const steps = async (target: Params<'load'>) =>
-      (await Promise.all([inspect({ ...target, phase: 'prompt' }), inspect({ ...target, phase: 'generation' })])).map(
+      (await Promise.all([inspect({ ...target, phase: 'prefill' }), inspect({ ...target, phase: 'decode' })])).map(
         ({ source, tokens }) => `${source} ${tokens}`,
       );
     expect(await steps(completion)).toEqual(['planned 64', 'planned 1']);
@@ -75,10 +75,10 @@ describe('the latest steps', () => {
 
   it('are the same for two prompts of one length, so they tell nothing of either', async () => {
     await generate('qzqzqzqz');
-    const first = await inspect({ ...chat, phase: 'prompt' });
+    const first = await inspect({ ...chat, phase: 'prefill' });
     await generate('jxjxjxjx');
     expect(first.tokens).toBeGreaterThan(4);
-    expect(await inspect({ ...chat, phase: 'prompt' })).toEqual(first);
+    expect(await inspect({ ...chat, phase: 'prefill' })).toEqual(first);
   });
 
   it('have each weight and cache in the planned buffer, at the planned offset', async () => {
@@ -96,7 +96,7 @@ describe('a replay', () => {
   it.each<Partial<EngineConfig>>([{}, { mode: 'layer' }, { kvOnHost: true }])(
     'times each part of a node and each collective, for %j',
     async (options) => {
-      const step = { config: { ...config, ...options }, role: 'chat', phase: 'prompt' } as const;
+      const step = { config: { ...config, ...options }, role: 'chat', phase: 'prefill' } as const;
       await generate('Hello there', step);
       const { nodes, collectives } = await inspect(step);
       const { spans } = profileSchema.parse(await engine.call('profile', step));
@@ -128,7 +128,7 @@ describe('a replay', () => {
   it('reads weights and inputs, and says why it cannot read a node', async () => {
     const { promptTokens } = await generate('Something new');
     expect(await valuesOf('blk.0.ffn_up.weight', chat)).toMatchObject(Array(2).fill({ elements: 256 * 384, nans: 0 }));
-    const [positions] = await valuesOf('Shard#inp_pos#0', { ...chat, phase: 'prompt' });
+    const [positions] = await valuesOf('Shard#inp_pos#0', { ...chat, phase: 'prefill' });
     expect(positions.range?.max).toBe(promptTokens - 1);
     const [mask] = await valuesOf('Shard#attn_inp_kq_mask#0', chat);
     expect(mask).toMatchObject({ infinities: 256 - (promptTokens + 3), range: { min: 0, max: 0 } });
@@ -146,8 +146,8 @@ describe('a replay', () => {
     };
     const undisturbed = await converse(() => Promise.resolve());
     const measured = await converse(async () => {
-      await engine.call('profile', { ...chat, phase: 'prompt' });
-      await valuesOf('l_out-1', { ...chat, phase: 'generation' });
+      await engine.call('profile', { ...chat, phase: 'prefill' });
+      await valuesOf('l_out-1', { ...chat, phase: 'decode' });
       await engine.call('verify', { config });
     });
     expect(undisturbed.reusedTokens).toBeGreaterThan(4);
@@ -169,7 +169,7 @@ it("shows a window its own steps, and never another's", async () => {
   const prompt = { kind: 'parts', parts: [{ text: 'A secret' }] } as const;
   for (const [writer, other] of [windows, windows.toReversed()]) {
     await writer.call('generate', { ...chat, prompt, maxTokens: 2, temperature: 0 });
-    for (const phase of [undefined, 'prompt', 'generation'] as const) {
+    for (const phase of [undefined, 'prefill', 'decode'] as const) {
       expect((await writer.call('inspect', { ...chat, phase })).source).toBe('live');
       expect((await other.call('inspect', { ...chat, phase })).source).toBe('planned');
     }

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, it } from 'vitest';
 import { EngineClient } from '../../extension/client/engine-client';
 import type { CallOptions } from '../../extension/client/engine-connection';
 import { privateEngine } from '../../extension/client/engine-location';
-import { roles, type Params, type Prompt } from '../../extension/protocol/engine-api';
+import { type Params, type Prompt, roles } from '../../extension/protocol/engine-api';
 import { dist } from '../../scripts/lib/paths';
 import { cpus, readRows, TestEngine } from '../support/engine';
 import { expectSameGreedyRun } from '../support/greedy-runs';
@@ -68,7 +68,7 @@ const requestsFor = (usual: string) =>
       temperature: 0,
     }));
 
-type Moment = 'start' | 'reading' | 'text' | 'end' | 'never';
+type Moment = 'start' | 'prefill' | 'text' | 'end' | 'never';
 
 interface Call {
   client: number;
@@ -84,8 +84,8 @@ const schedules = fc.constantFrom(...architectures).chain((architecture) => {
     client: fc.nat(clients.length - 1),
     method: mostly('generate', 3, 'warm', 'inspect', 'profile', 'release'),
     request: requestsFor(architecture),
-    cancelAt: mostly('never', 1, 'start', 'reading', 'text'),
-    nextAt: fc.constantFrom('start', 'reading', 'text', 'end'),
+    cancelAt: mostly('never', 1, 'start', 'prefill', 'text'),
+    nextAt: fc.constantFrom('start', 'prefill', 'text', 'end'),
   });
   return fc.array(calls, { minLength: 6, maxLength: 12 });
 });

@@ -136,7 +136,7 @@ describe('the engine process', () => {
     onTestFinished(() => void engine.kill());
     engine.stdin.end();
     await vi.waitFor(() => expect(engine.signalCode).toBe('SIGKILL'), 25_000);
-    expect([socket, `${socket}.lock`, pidFile].filter((path) => existsSync(path))).toEqual([]);
+    expect([socket, `${socket}.locked`, pidFile].filter((path) => existsSync(path))).toEqual([]);
   });
 
   it("lets go of a model for both roles when one role's settings change", async () => {

@@ -2,7 +2,8 @@ import type { Level } from './memory';
 import type { Levels, Soak } from './soak';
 import type { Stage } from './stage';
 
-const allowedGrowth = 0.05;
+/** An allocator keeps a few free pages, which is more than 5% of a small process. */
+const allowedGrowthOf = ({ amount, isBytes }: Level) => Math.max(0.05 * amount, isBytes ? 16 * 2 ** 20 : 0);
 
 export function printWork({ operations, injected, felt }: Soak, { requests, ledger, enginePids }: Stage) {
   console.log(`Operations: ${operations}\nRequests: ${requests}`);
@@ -32,7 +33,7 @@ export function findLeaks(levels: Levels): Level[] {
   return Object.entries(levels).flatMap(([title, series]) => {
     const [warm, ...later] = Object.values(series);
     return warm
-      .filter((before, index) => later.some((after) => growthOf(after[index], before) > allowedGrowth))
+      .filter((before, index) => later.some((after) => after[index].amount - before.amount > allowedGrowthOf(before)))
       .map((level) => ({ ...level, name: `${level.name} ${title}` }));
   });
 }

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../extension/errors/errors';
 import { Dice } from './dice';
-import { faults, type Fault } from './faults';
-import { measureLevels, type Level } from './memory';
+import { type Fault, faults } from './faults';
+import { type Level, measureLevels } from './memory';
 import { drawOperation } from './operations';
 import type { Stage } from './stage';
 import { Tally } from './tally';
@@ -87,9 +87,9 @@ export class Soak {
 
   private async runWithFaults(operations: number): Promise<void> {
     const { stage, plan } = this;
-    const inTurn = Array.from({ length: plan.faults }, (_, index) => faults[index % faults.length]);
+    const inOrder = Array.from({ length: plan.faults }, (_, index) => faults[index % faults.length]);
     let engine = await stage.checkEngine();
-    for (const fault of new Dice(plan.seed).shuffled(inTurn)) {
+    for (const fault of new Dice(plan.seed).shuffled(inOrder)) {
       engine = await this.survive(fault, engine, operations / plan.faults).catch((error) => {
         throw new Error(`In round ${this.rounds}, with the fault "${fault.name}": ${messageOf(error)}`);
       });

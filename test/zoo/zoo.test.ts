@@ -60,8 +60,8 @@ describe('the zoo', () => {
     const split = rows.filter(({ share }) => share <= 0.65).length;
     const withoutFallback = rows.filter(({ fallbacks }) => fallbacks === 0).length;
     expect(rows).toHaveLength(142);
-    expect(split).toBeGreaterThanOrEqual(125);
-    expect(withoutFallback).toBeGreaterThanOrEqual(120);
+    expect(split).toBe(rows.length);
+    expect(withoutFallback).toBe(rows.length);
 
     const page = `# Architectures
 
@@ -79,6 +79,8 @@ device with more than 65% of the weights, and ${withoutFallback} have no fallbac
 | --- | --: | --: | --: |
 ${rows.map((row) => `| \`${row.name}\` | ${Math.round(100 * row.share)}% | ${row.allReduces} | ${row.fallbacks} |`).join('\n')}
 `;
-    await expect(await format(page, { parser: 'markdown' })).toMatchFileSnapshot(join(root, 'docs/architectures.md'));
+    await expect(await format(page, { parser: 'markdown' })).toMatchFileSnapshot(
+      join(root, 'docs/internals/architectures.md'),
+    );
   });
 });

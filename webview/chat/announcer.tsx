@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useMemo, useRef } from 'preact/hooks';
 import type { View } from './use-view';
 
-const activityTexts = { loading: 'Loading the model.', reading: 'Reading.', writing: 'Writing the reply.' };
+const activityTexts = { loading: 'Loading the model.', prefill: 'Reading.', decode: 'Writing the reply.' };
 
 /** Tells a screen reader what the model is doing, and then its reply: whole, and not a token at a time. */
 export function Announcer({ view: { activity, last, opening } }: { view: View }): VNode {

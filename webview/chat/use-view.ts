@@ -40,7 +40,7 @@ function reduce(view: View | undefined, message: ToChat): View | undefined {
   if (view?.last && (message.kind === 'text' || message.kind === 'reasoning')) {
     const part = message.kind === 'text' ? 'reply' : 'reasoning';
     const last = { ...view.last, [part]: view.last[part] + message.text, ...(message.replacesText && { reply: '' }) };
-    return { ...view, activity: { kind: 'writing' }, last };
+    return { ...view, activity: { kind: 'decode' }, last };
   }
   return view;
 }

@@ -56,16 +56,16 @@ export class ChatController {
   }
 
   ask(question: Question): Promise<void> {
-    return this.inTurn(() => this.parts.session.ask(question)).catch((error: unknown) => this.showError(error));
+    return this.inOrder(() => this.parts.session.ask(question)).catch((error: unknown) => this.showError(error));
   }
 
   startNew(): Promise<void> {
     this.parts.download.forgetFailure();
-    return this.inTurn(() => this.parts.history.startNew());
+    return this.inOrder(() => this.parts.history.startNew());
   }
 
   async exportOpen(): Promise<void> {
-    await this.inTurn(() => undefined);
+    await this.inOrder(() => undefined);
     await this.parts.history.export();
   }
 
@@ -85,7 +85,7 @@ export class ChatController {
     const { presenter, editor } = this;
     const { session, history, box, keeper, offer, download } = this.parts;
     const changeHistory = (change: () => Promise<void>): Promise<void> =>
-      this.inTurn(change).finally(() => this.search(this.query));
+      this.inOrder(change).finally(() => this.search(this.query));
     return {
       ready: async () => {
         await this.restored();
@@ -95,10 +95,10 @@ export class ChatController {
       },
       theme: async ({ theme }) => editor.post({ kind: 'colors', colors: await editor.readTokenColors(theme) }),
 
-      send: ({ text }) => this.inTurn(() => box.send(text)),
-      resend: ({ turn, text, kept }) => this.inTurn(() => box.resend(turn, text, kept)),
-      retry: () => this.inTurn(() => session.retry()),
-      showVersion: ({ turn, message, index }) => this.inTurn(() => session.showVersion(turn, message, index)),
+      send: ({ text }) => this.inOrder(() => box.send(text)),
+      resend: ({ turn, text, kept }) => this.inOrder(() => box.resend(turn, text, kept)),
+      retry: () => this.inOrder(() => session.retry()),
+      showVersion: ({ turn, message, index }) => this.inOrder(() => session.showVersion(turn, message, index)),
       stop: () => session.stop(),
 
       attach: async () => box.attach(await editor.pickAttachments()),
@@ -114,7 +114,7 @@ export class ChatController {
       apply: ({ turn, ...code }) => editor.propose(code, session.turns.slice(0, turn + 1)),
 
       search: ({ query }) => this.search(query),
-      open: ({ id, foundIn }) => this.inTurn(() => history.open(id, foundIn)),
+      open: ({ id, foundIn }) => this.inOrder(() => history.open(id, foundIn)),
       rename: ({ id, title }) => changeHistory(() => history.rename(id, title)),
       delete: ({ id }) => changeHistory(() => history.delete(id)),
       export: ({ id }) => history.export(id),
@@ -139,7 +139,7 @@ export class ChatController {
   }
 
   /** What changes the conversation runs one at a time, so that a question never lands in another than it was for. */
-  private inTurn(work: () => void | Promise<void>): Promise<void> {
+  private inOrder(work: () => void | Promise<void>): Promise<void> {
     this.presenter.dismissNotice();
     const done = this.restored().then(work);
     this.queue = done.catch(() => undefined);

@@ -99,7 +99,7 @@ export class ConversationStore {
 
   private async locked<Result>(id: string, work: () => Promise<Result>): Promise<Result> {
     await ensureFolder(this.folder);
-    return withLock(`${this.pathOf(id)}.lock`, work);
+    return withLock(this.pathOf(id), work);
   }
 
   private pathOf(id: string): string {

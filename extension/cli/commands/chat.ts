@@ -1,3 +1,5 @@
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
 import type { Command } from 'commander';
 import { Conversation, type SendOptions } from '../../chat/conversation';
 import { isAnswered } from '../../chat/turn';
@@ -14,7 +16,6 @@ import { loadModel } from '../load-model';
 import { integerFrom } from '../numbers';
 import { print, printJson } from '../output';
 import { note, showEngineProgress } from '../progress';
-import { readLines } from '../read-text';
 import { starterOnOffer } from '../starter';
 import { type Ask, converseOnTerminal } from '../terminal-prompt';
 import { commandLine } from '../wording';
@@ -95,7 +96,8 @@ async function answer(
 }
 
 async function askEachLine(ask: Ask): Promise<void> {
-  for await (const line of readLines(process.stdin, 'Standard input')) {
+  const text = Readable.toWeb(process.stdin).pipeThrough(new TextDecoderStream());
+  for await (const line of createInterface(Readable.from(text))) {
     if (line.trim() !== '') await ask(line);
   }
 }

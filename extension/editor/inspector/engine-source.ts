@@ -35,7 +35,7 @@ export class EngineSource implements Source {
 
   /** Until the user chooses, it follows whichever role ran last. */
   get step(): StepChoice {
-    return this.chosen ?? { role: this.ports.monitor.lastRole, phase: 'generation' };
+    return this.chosen ?? { role: this.ports.monitor.lastRole, phase: 'decode' };
   }
 
   followLastRole(): void {
@@ -95,7 +95,7 @@ export class EngineSource implements Source {
 
   private async plan(asked: EngineConfig, { phase }: StepChoice): Promise<Snapshot> {
     const config = await this.ports.checkFiles(asked);
-    const batch = phase === 'prompt' ? plannedPromptTokens : 1;
+    const batch = phase === 'prefill' ? plannedPromptTokens : 1;
     return this.ports.engine.call('plan', { config, batch, keepGoing: true });
   }
 

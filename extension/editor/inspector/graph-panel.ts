@@ -4,7 +4,7 @@ import type { Engine } from '../../client/engine-client';
 import type { EngineMonitor } from '../../client/engine-monitor';
 import { checkFiles } from '../../models/check-files';
 import { onSettingsChanged, readModelChoice } from '../settings/settings';
-import { EngineSource, type EnginePorts } from './engine-source';
+import { type EnginePorts, EngineSource } from './engine-source';
 import { onFailedNode } from './failure-watch';
 import { InspectorTab, tabOptions } from './inspector-tab';
 
@@ -32,7 +32,7 @@ export class GraphPanel extends DisposableStore {
   /** Turns to the step in which the chat wrote its latest token. */
   revealChat(): void {
     this.reveal();
-    this.opened?.tab.feed.receive({ kind: 'chooseStep', step: { role: 'chat', phase: 'generation' } });
+    this.opened?.tab.feed.receive({ kind: 'chooseStep', step: { role: 'chat', phase: 'decode' } });
   }
 
   /** The user may be typing, so it leaves their editor in view and the focus where it is. */

@@ -12,7 +12,7 @@ export const maxLayerDevices = 15;
 export function listDevices(addon: Pick<Addon, 'devices'>): Device[] {
   return addon
     .devices()
-    .map((device) => (device.kind === 'cpu' ? { ...device, name: 'cpu', backendName: device.name } : device));
+    .map((device) => (device.kind === 'cpu' ? { ...device, name: 'cpu', ggmlName: device.name } : device));
 }
 
 /** As users see them: each card once. */
@@ -38,7 +38,7 @@ export function chooseDevices(names: string[] | undefined, present: Device[]): D
   throw new InputError({ code: 'tooManyDevices', amount: chosen.length, limit: maxDevices });
 }
 
-export const backendNameOf = ({ name, backendName }: Device): string => backendName ?? name;
+export const ggmlNameOf = ({ name, ggmlName }: Device): string => ggmlName ?? name;
 
 /** What two shards have in common if they draw on the same memory. */
 export const hardwareOf = ({ name, sameAs }: Device): string => sameAs ?? name;

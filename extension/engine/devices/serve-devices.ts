@@ -9,14 +9,14 @@ import { ownWorkerKey } from '../../platform/workers/keys';
 import type { Params } from '../../protocol/engine-api';
 import type { Addon } from '../addon';
 import type { Job } from '../rpc/job';
-import { backendNameOf, chooseDevices, listDevices } from './devices';
+import { chooseDevices, ggmlNameOf, listDevices } from './devices';
 
 /** Makes this engine a worker, for as long as it lives. */
 export async function serveDevices(addon: Addon, request: Params<'serve'>, job: Job): Promise<never> {
   const devices = chooseDevices(request.devices, listDevices(addon));
   const key = await ownWorkerKey();
   const address = await findFreeAddress(request);
-  const names = devices.map(backendNameOf);
+  const names = devices.map(ggmlNameOf);
   const serving = addon.serve(formatAddress(address), key, names, request.threads ?? addon.cores());
   while (!(await Promise.race([serving, isListening(address)]))) await delay(20);
   job.report({ kind: 'serving', ...address, devices: devices.map(({ name }) => name) });

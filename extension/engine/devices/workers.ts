@@ -109,7 +109,7 @@ async function devicesOf(link: Link, address: string): Promise<Device[]> {
   return devices.map((device, index) => ({
     ...device,
     name: `rpc:${address}${devices.length > 1 ? `/${index}` : ''}`,
-    backendName: device.name,
+    ggmlName: device.name,
     description: `Served by ${address}`,
     backend: 'RPC',
     kind: 'remote',

@@ -22,7 +22,7 @@ export async function bench(
       const step = Array.from({ length: Math.min(perStep, tokens - done) }, () =>
         Math.floor(Math.random() * vocabulary),
       );
-      await model.watch(() => context.read(step, Number(perStep === 1 || done + perStep >= tokens)));
+      await model.watch(() => context.process(step, Number(perStep === 1 || done + perStep >= tokens)));
     }
   };
   const time = async (context: NativeContext, tokens: number, perStep: number): Promise<number> => {
@@ -40,7 +40,7 @@ export async function bench(
   };
 
   // One turn for all of it, so that nothing else is timed with it.
-  return model.turns.take(async () => {
+  return model.queue.run(async () => {
     const context = await model.openContext(1);
     try {
       await read(context, depth, batch);

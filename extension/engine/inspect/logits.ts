@@ -13,7 +13,7 @@ export async function writeLogits(model: LoadedModel, request: Params<'logits'>,
   const rowsThatFit = Math.floor((model.options.maxBuffer ?? Infinity) / (vocabulary * Float32Array.BYTES_PER_ELEMENT));
   const batch = Math.min(model.facts.batch, request.tokens.length, Math.max(1, rowsThatFit));
   const steps = cutIntoSteps(request.tokens, request.step, batch);
-  const context = await model.steps.take(() => model.openContext(batch));
+  const context = await model.steps.run(() => model.openContext(batch));
   const refuse = (error: unknown): never => {
     throw new InputError({ code: 'logitsNotSaved', path: dirname(request.out), cause: messageOf(error) });
   };
@@ -22,7 +22,7 @@ export async function writeLogits(model: LoadedModel, request: Params<'logits'>,
     file = await open(request.out, 'w').catch(refuse);
     for (const tokens of steps) {
       job.signal.throwIfAborted();
-      await file.writeFile(await model.steps.take(() => context.logits(tokens))).catch(refuse);
+      await file.writeFile(await model.steps.run(() => context.logits(tokens))).catch(refuse);
     }
   } finally {
     context.dispose();

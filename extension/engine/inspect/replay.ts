@@ -3,7 +3,7 @@
 import { InputError } from '../../errors/errors';
 import type { Params } from '../../protocol/engine-api';
 import type { Profile, Values } from '../../protocol/measurements';
-import type { NativeContext, NativeReading } from '../addon';
+import type { NativeContext, NativeValues } from '../addon';
 import type { LoadedModel } from '../pool/loaded-model';
 import type { Job } from '../rpc/job';
 import type { Step } from '../scheduler/stepper';
@@ -26,17 +26,17 @@ async function replay<Result>(
   job: Job,
   measure: (context: NativeContext, step: Step) => Promise<Result>,
 ): Promise<Result> {
-  const context = await model.steps.take(() => model.openContextFor(role));
+  const context = await model.steps.run(() => model.openContextFor(role));
   try {
     const step = await model.sequence(role).fork(context, phase, job);
     if (!step) throw new InputError({ code: 'noSuchStep' });
-    return await model.steps.take(() => measure(context, step));
+    return await model.steps.run(() => measure(context, step));
   } finally {
     context.dispose();
   }
 }
 
-function toValues({ min, max, sum, sample, ...counts }: NativeReading): Values[number] {
+function toValues({ min, max, sum, sample, ...counts }: NativeValues): Values[number] {
   const finite = counts.elements - counts.nans - counts.infinities;
   return {
     ...counts,

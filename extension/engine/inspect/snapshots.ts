@@ -4,7 +4,7 @@ import type { Params } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/options/engine-config';
 import type { Snapshot } from '../../protocol/snapshot';
 import type { Addon, NativeOptions, NativeSnapshot } from '../addon';
-import { type FittedOptions, optionsThatFit } from '../placement/fit/fit';
+import { describeConcessions, type FittedOptions, optionsThatFit } from '../placement/fit/fit';
 import { findShortfall, totalMemory } from '../placement/fit/memory';
 import { imaginedOptions } from '../placement/imagined-cards';
 import { withModeChosen } from '../placement/modes/automatic';
@@ -26,7 +26,7 @@ export async function inspect(model: LoadedModel, request: Params<'inspect'>, jo
   const { addon, options } = model;
   const sequence = model.sequence(role);
   const live = await sequence.snapshot(phase, job);
-  const step = live ?? (await addon.plan(options, phase === 'prompt' ? sequence.chunk : 1));
+  const step = live ?? (await addon.plan(options, phase === 'prefill' ? sequence.chunk : 1));
   return complete(step, live ? 'live' : 'planned', { addon, config, options });
 }
 
@@ -68,7 +68,7 @@ function complete(
     version: 1,
     model: nameOfModel(options.path, options.lora),
     source,
-    fitsWith: options.fitsWith,
+    fitsWith: describeConcessions(options),
     ...step,
     devices: step.devices.map((device, index) => ({ ...device, capacityBytes: capacities[index] })),
     failure: step.failure && blame(step.failure, step),

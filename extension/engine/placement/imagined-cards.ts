@@ -19,5 +19,5 @@ export function imaginedOptions(config: EngineConfig): NativeOptions {
   }));
   const devices = cards.map(({ name }) => name);
   const options = nativeOptions({ ...config, devices }, { devices: () => cards, cores: () => 1 });
-  return { ...options, devices: options.devices.map((device) => ({ ...device, backendName: 'imagined' })) };
+  return { ...options, devices: options.devices.map((device) => ({ ...device, ggmlName: 'imagined' })) };
 }

@@ -3,7 +3,7 @@ import { InputError } from '../../errors/errors';
 import type { ModelInfo } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/options/engine-config';
 import type { Addon, Device, NativeOptions } from '../addon';
-import { backendNameOf, chooseDevices, hardwareOf, listDevices, maxLayerDevices } from '../devices/devices';
+import { chooseDevices, ggmlNameOf, hardwareOf, listDevices, maxLayerDevices } from '../devices/devices';
 import { stallTimeoutMs } from '../scheduler/watchdog';
 
 /** Fills in what a configuration leaves open, and refuses one that cannot work on this machine. */
@@ -29,11 +29,11 @@ export function nativeOptions(
     devices: devices.map((device, index) => {
       const share = shares[index] ?? 0;
       if (device.kind !== 'cpu')
-        return { name: device.name, backend: device.backend, backendName: backendNameOf(device), share, threads: 1 };
+        return { name: device.name, backend: device.backend, ggmlName: ggmlNameOf(device), share, threads: 1 };
       const shard = cpuIndex++;
-      // In layer mode the shards take turns, so each can have all the threads.
+      // In layer mode the shards work one by one, so each can have all the threads.
       const own = mode === 'layer' ? threads : Math.max(1, Math.ceil((threads - shard) / cpuShards));
-      return { name: `CPU${shard}`, backend: 'CPU', backendName: 'CPU', share, threads: own };
+      return { name: `CPU${shard}`, backend: 'CPU', ggmlName: 'CPU', share, threads: own };
     }),
     maxBuffer: config.maxBuffer,
     gpuLayers: config.gpuLayers,

@@ -3,7 +3,6 @@ import { dataOf, isInputError, messageOf, ModelError } from '../../errors/errors
 import { nameOfModel } from '../../models/identity/model-name';
 import type { FileStamps } from '../../platform/file-stamps';
 import type { Drafter, ModelInfo, Role } from '../../protocol/engine-api';
-import type { EngineConfig } from '../../protocol/options/engine-config';
 import type {
   Addon,
   ModelFacts,
@@ -13,96 +12,53 @@ import type {
   NativeModel,
   NativeOptions,
 } from '../addon';
-import type { Workers } from '../devices/workers';
 import { completionContextLimit } from '../placement/completion-context';
-import { type LoadOptions, optionsToLoad } from '../placement/load-options';
+import { describeConcessions } from '../placement/fit/fit';
+import { type LoadOptions } from '../placement/load-options';
 import { type FillIn, fillInOf } from '../prompt/fill-in';
-import { findProjectors } from '../prompt/find-projectors';
 import { Vision } from '../prompt/vision';
 import { defaultSampling, samplingOf } from '../scheduler/sampling';
 import { Sequence } from '../scheduler/sequence';
-import type { Turns } from '../scheduler/task-queue';
+import type { TaskQueue } from '../scheduler/task-queue';
 import { unlessStalled } from '../scheduler/watchdog';
 import { refuseChangedFiles } from './model-files';
 import { warningsFor } from './warnings';
-
-interface Surroundings {
-  workers: Workers;
-  steps: Turns;
-  /** The model that it replaces has been freed, so that the free memory is what it can have. */
-  roomMade: Promise<unknown>;
-  stamps: FileStamps;
-}
-
-interface Loading {
-  model: Promise<LoadedModel>;
-  progress(): number;
-  /** Stops the load, or frees the model. */
-  dispose(): void;
-}
+import { type Weights } from './weights';
 
 /** A cancelled or urgent request waits for the step in progress, and on a CPU a full batch takes seconds. */
 const cpuPromptChunk = 64;
 
 /** A model on its devices, with a sequence for each role. */
 export class LoadedModel {
+  readonly native: NativeModel;
   readonly facts: ModelFacts;
   readonly fillIn: FillIn;
-  /** Turns on the model's devices, of any length. */
-  readonly turns: Pick<Turns, 'take'>;
-  /** The same for one step each, which is watched. */
-  readonly steps: Pick<Turns, 'take'>;
+  /** Gives a task of any length the model's devices. */
+  readonly queue: Pick<TaskQueue, 'run'>;
+  /** The same for a single step, which the watchdog times. */
+  readonly steps: Pick<TaskQueue, 'run'>;
   readonly vision: Vision;
   private readonly info: Omit<ModelInfo, 'context' | 'vision' | 'drafter' | 'warnings'>;
   private readonly completionContext: number;
   private drafter: Drafter;
   private readonly sequences = new Map<Role, Sequence>();
 
-  static load(config: EngineConfig, { workers, steps, roomMade, stamps }: Surroundings): Loading {
-    const native = new workers.addon.Model();
-    const reach = workers.reach(config.devices);
-    const givenUp = new AbortController();
-    let loaded: LoadedModel | undefined;
-    const model = reach.addon.then(async (addon) => {
-      await roomMade;
-      givenUp.signal.throwIfAborted();
-      // Later loads wait for this one, and a dry run may take seconds.
-      const plan: Addon['plan'] = (options, batch) => {
-        givenUp.signal.throwIfAborted();
-        return addon.plan(options, batch);
-      };
-      const options = await optionsToLoad(config, { ...addon, plan });
-      const projectors = await findProjectors(addon, config);
-      await unlessStalled(native.load(options), namesOf(options), () => native.progress());
-      refuseChangedFiles(stamps);
-      return (loaded = new LoadedModel(addon, native, options, projectors, steps, stamps));
-    });
-    return {
-      model,
-      progress: () => native.progress(),
-      dispose() {
-        givenUp.abort();
-        loaded?.sequences.forEach((sequence) => sequence.dispose());
-        loaded?.vision.dispose();
-        native.dispose();
-        // A load that is under way still needs its workers.
-        model.then(reach.release, reach.release);
-      },
-    };
-  }
-
-  private constructor(
+  constructor(
     /** With the devices of the model's workers. */
     readonly addon: Addon,
-    readonly native: NativeModel,
+    readonly weights: Weights,
     readonly options: LoadOptions,
     projectors: string[] | ErrorData,
-    turns: Turns,
+    queue: TaskQueue,
     private readonly stamps: FileStamps,
   ) {
-    this.turns = turns.needing(processorsOf(options));
-    this.steps = { take: (task, turn) => this.turns.take(() => this.watch(task), turn) };
-    this.facts = native.describe();
+    const native = (this.native = weights.native);
+    this.queue = queue.needing(processorsOf(options));
+    this.steps = { run: (task, order) => this.queue.run(() => this.watch(task), order) };
+    const facts = native.describe();
+    // The weights may have been loaded for another size of context.
+    const context = options.context ?? facts.context;
+    this.facts = { ...facts, context, batch: Math.min(facts.batch, context) };
     this.completionContext = Math.min(this.facts.context, completionContextLimit(options, native));
     this.vision = new Vision(addon, native, projectors, this.steps);
     this.drafter = options.whyNoDrafter ? { kind: 'off', reason: options.whyNoDrafter } : this.facts.drafter;
@@ -113,7 +69,7 @@ export class LoadedModel {
       name,
       mode: options.mode,
       devices: namesOf(options),
-      fitsWith: options.fitsWith,
+      fitsWith: describeConcessions(options),
       allReduce: options.allReduceChoice,
       vocabulary: this.facts.vocabulary,
       sampling: samplingOf(native),
@@ -149,7 +105,7 @@ export class LoadedModel {
       this.sequences.get(role) ??
       new Sequence({
         open: () => this.openOwnContext(role),
-        step: (task, isAwaited = true) => this.steps.take(task, { isUrgent: isAwaited && role === 'completion' }),
+        step: (task, isAwaited = true) => this.steps.run(task, { isUrgent: isAwaited && role === 'completion' }),
         chunk: Math.min(this.facts.batch, usesCpu ? cpuPromptChunk : Infinity),
         batch: this.facts.batch,
         shifts: role === 'completion',
@@ -157,6 +113,12 @@ export class LoadedModel {
       });
     this.sequences.set(role, sequence);
     return sequence;
+  }
+
+  /** Frees all but the weights. */
+  dispose(): void {
+    this.sequences.forEach((sequence) => sequence.dispose());
+    this.vision.dispose();
   }
 
   openChat(request: NativeChatRequest): NativeChat {
@@ -189,10 +151,10 @@ export class LoadedModel {
   }
 }
 
-const namesOf = ({ devices }: NativeOptions): string[] => devices.map(({ name }) => name);
+export const namesOf = ({ devices }: NativeOptions): string[] => devices.map(({ name }) => name);
 
 /** The devices that a step keeps busy. */
 function processorsOf({ devices, gpuLayers, expertsOnHost, kvOnHost }: NativeOptions): string[] {
   const usesHost = gpuLayers !== undefined || expertsOnHost || kvOnHost;
-  return [...devices.map(({ backendName }) => backendName), ...(usesHost ? ['CPU'] : [])];
+  return [...devices.map(({ ggmlName }) => ggmlName), ...(usesHost ? ['CPU'] : [])];
 }

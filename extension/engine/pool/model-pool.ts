@@ -4,11 +4,13 @@ import { type FileStamps, findChangedFile } from '../../platform/file-stamps';
 import { markedLine } from '../../platform/log-marks';
 import type { Params, Role } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/options/engine-config';
+import { configKeyOf, weightsKeyOf } from '../../protocol/options/engine-config';
 import type { Workers } from '../devices/workers';
 import { nativeOptions } from '../placement/native-options';
 import type { Job } from '../rpc/job';
-import { Turns } from '../scheduler/task-queue';
-import { LoadedModel } from './loaded-model';
+import { TaskQueue } from '../scheduler/task-queue';
+import type { LoadedModel } from './loaded-model';
+import { Loading } from './loading';
 import { stampModelFiles } from './model-files';
 
 const progressIntervalMs = 100;
@@ -20,23 +22,27 @@ interface Claim {
 
 interface Entry {
   key: string;
+  weightsKey: string;
   /** From before the load, so that a change during it counts too. */
   stamps: FileStamps;
   claims: Claim[];
   /** Each ends only after it has let go of the entry. */
   requests: Set<Promise<unknown>>;
-  loading: ReturnType<typeof LoadedModel.load>;
+  loading: Loading;
 }
 
-/** Holds each distinct model and configuration once, for as long as a client claims it or a request uses it. */
+/**
+ * Holds each distinct configuration once, for as long as a client claims it or a request uses it. Those that differ only
+ * in their context share their weights.
+ */
 export class ModelPool {
   private readonly entries = new Map<string, Entry>();
   /** Loads that were given up. Each holds its memory until it has stopped. */
   private readonly stopping = new Set<Promise<unknown>>();
   /** Claims on models whose files have changed. Each client is told so once, before it gets the new weights. */
   private untold: (Claim & { key: string; changedFile: string })[] = [];
-  /** Steps take turns across all models that have a device in common. */
-  private readonly steps = new Turns();
+  /** Models that have a device in common run one step at a time. */
+  private readonly steps = new TaskQueue();
 
   constructor(private readonly workers: Workers) {}
 
@@ -47,10 +53,10 @@ export class ModelPool {
     work: (model: LoadedModel) => Result | Promise<Result>,
   ): Promise<Result> {
     const claim = { client: job.client, role };
-    this.freeIfChanged(keyOf(config));
-    this.tellOfChange(claim, keyOf(config));
+    this.freeIfChanged(configKeyOf(config));
+    this.tellOfChange(claim, configKeyOf(config));
     const claimed = this.claimedBy(claim);
-    if (claimed?.key === keyOf(config)) return this.run(claimed, job, work);
+    if (claimed?.key === configKeyOf(config)) return this.run(claimed, job, work);
 
     return this.workers.using(config.devices, (addon) => {
       // Its client may have gone meanwhile, and would then never give up the claim.
@@ -94,24 +100,32 @@ export class ModelPool {
 
   private claim(claim: Claim, config: EngineConfig): Entry {
     const previous = this.claimedBy(claim);
-    if (previous?.key === keyOf(config)) return previous;
-    if (previous) {
-      // A change of settings outdates the claims of the other role and of other windows too. If not, they renew them.
-      previous.claims = [];
-      this.freeIfUnused(previous);
+    if (previous?.key === configKeyOf(config)) return previous;
+    // A change of settings outdates the claims of the other role and of other windows too. If not, they renew them.
+    const outdated = [...this.entries.values()].filter(
+      (entry) =>
+        entry === previous || (entry.weightsKey === previous?.weightsKey && entry.weightsKey !== weightsKeyOf(config)),
+    );
+    for (const entry of outdated) {
+      entry.claims = [];
+      this.freeIfUnused(entry);
     }
-    const entry = this.entries.get(keyOf(config)) ?? this.load(config, previous);
+    const entry = this.entries.get(configKeyOf(config)) ?? this.load(config, outdated);
     entry.claims.push(claim);
     return entry;
   }
 
-  private load(config: EngineConfig, replaced: Entry | undefined): Entry {
-    const leaving = replaced ? [...replaced.requests, replaced.loading.model] : [];
+  private load(config: EngineConfig, replaced: Entry[]): Entry {
+    const leaving = replaced.flatMap(({ requests, loading }) => [...requests, loading.model]);
     // Without their results, which the new model would keep alive.
-    const roomMade = Promise.allSettled([...leaving, ...this.stopping]).then(() => undefined);
+    const memoryFreed = Promise.allSettled([...leaving, ...this.stopping]).then(() => undefined);
     const stamps = stampModelFiles(config);
-    const loading = LoadedModel.load(config, { workers: this.workers, steps: this.steps, roomMade, stamps });
-    const entry: Entry = { key: keyOf(config), stamps, claims: [], requests: new Set(), loading };
+    const weightsKey = weightsKeyOf(config);
+    const sibling = [...this.entries.values()].find(
+      (other) => other.weightsKey === weightsKey && !replaced.includes(other) && !findChangedFile(other.stamps),
+    )?.loading;
+    const loading = new Loading(config, { workers: this.workers, steps: this.steps, memoryFreed, stamps, sibling });
+    const entry: Entry = { key: configKeyOf(config), weightsKey, stamps, claims: [], requests: new Set(), loading };
     this.entries.set(entry.key, entry);
     this.logStamps();
     loading.model.catch(() => this.free(entry));
@@ -164,9 +178,6 @@ export class ModelPool {
 }
 
 const isSame = (one: Claim, other: Claim): boolean => one.client === other.client && one.role === other.role;
-
-/** Validation has put the keys in the schema's order. */
-const keyOf = (config: EngineConfig): string => JSON.stringify(config);
 
 async function waitFor({ loading }: Entry, job: Job): Promise<LoadedModel> {
   const ticker = setInterval(() => job.report({ kind: 'loading', fraction: loading.progress() }), progressIntervalMs);

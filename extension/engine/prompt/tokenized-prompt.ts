@@ -1,8 +1,8 @@
 import type { ChatFacts, NativeChat } from '../addon';
-import type { Reading } from '../scheduler/stepper';
+import type { PromptTokens } from '../scheduler/stepper';
 import type { TokenizedParts } from './parts';
 
-export interface TokenizedPrompt extends Reading, TokenizedParts {
+export interface TokenizedPrompt extends PromptTokens, TokenizedParts {
   omittedMessages: number;
   chat?: Pick<ChatFacts, 'stops' | 'markupTokens'> & { native: NativeChat; needsParsing: boolean };
 }

@@ -3,7 +3,7 @@ import { type ErrorData } from '../../errors/catalogue';
 import { dataOf, InputError, isInputError } from '../../errors/errors';
 import { maxImageBytes, type ModelInfo } from '../../protocol/engine-api';
 import type { Addon, EncodedTile, NativeImage, NativeModel, NativeProjector } from '../addon';
-import type { Turns } from '../scheduler/task-queue';
+import type { TaskQueue } from '../scheduler/task-queue';
 
 /** The images of one prompt. In it, each row of a tile's embeddings is a negative token, the same for the whole tile. */
 export interface Images {
@@ -39,7 +39,7 @@ export class Vision {
     addon: Addon,
     private readonly model: NativeModel,
     projectors: string[] | ErrorData,
-    private readonly steps: Pick<Turns, 'take'>,
+    private readonly steps: Pick<TaskQueue, 'run'>,
   ) {
     this.projector = new addon.Projector();
     [this.status, this.paths] = Array.isArray(projectors) ? [true, projectors] : [projectors, []];
@@ -98,7 +98,7 @@ export class Vision {
     if (bytes > maxImageBytes) {
       throw new InputError({ code: 'imageTooLarge', amount: bytes, limit: maxImageBytes });
     }
-    this.loading ??= this.steps.take(() => this.load());
+    this.loading ??= this.steps.run(() => this.load());
     await this.loading.catch((error: unknown) => {
       // Memory may have been short, so the next image tries again.
       this.loading = undefined;

@@ -23,7 +23,7 @@ import { maxOpenRequests } from '../../protocol/limits';
 import { Claims } from '../pool/claims';
 import { createHandlers } from './handlers';
 import type { Job } from './job';
-import type { Shared } from './services';
+import type { Services } from './services';
 
 type Envelope = z.ZodType<{ ticket: number; params: unknown }>;
 
@@ -34,11 +34,11 @@ const envelopes = Object.entries(requestSchemas).map(([method, params]): [Method
 ]);
 
 /** Answers one client's requests until it hangs up, which cancels them and lets go of its models. */
-export function serve(socket: Socket, shared: Shared, onFatal: (cause: unknown) => void): void {
+export function serve(socket: Socket, services: Services, onFatal: (cause: unknown) => void): void {
   const rpc = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
   const client = Symbol('client');
-  const claims = new Claims(shared.pool, client);
-  const handlers = createHandlers(shared, claims);
+  const claims = new Claims(services.pool, client);
+  const handlers = createHandlers(services, claims);
   const running = new Set<AbortController>();
 
   async function answer(method: Method, schema: Envelope, body: unknown, token: CancellationToken): Promise<unknown> {
@@ -60,7 +60,7 @@ export function serve(socket: Socket, shared: Shared, onFatal: (cause: unknown) 
           if (!socket.destroyed) rpc.sendNotification(progressMethod, { ticket, progress }).catch(() => undefined);
         },
       };
-      await unlessAborted(shared.backends.ready, job.signal);
+      await unlessAborted(services.backends.ready, job.signal);
       return await handlers[method](params as never, job);
     } catch (error) {
       const code = errorCodeOf(error);

@@ -11,11 +11,11 @@ import { tune } from '../placement/modes/tune';
 import type { Claims } from '../pool/claims';
 import { generate, warm } from '../scheduler/generate';
 import type { Job } from './job';
-import type { Shared } from './services';
+import type { Services } from './services';
 
 export type Handlers = { [M in Method]: (params: Params<M>, job: Job) => Results[M] | Promise<Results[M]> };
 
-export function createHandlers({ backends, trials, workers }: Shared, claims: Claims): Handlers {
+export function createHandlers({ backends, trials, workers }: Services, claims: Claims): Handlers {
   return {
     devices: ({ listed }) => workers.using(listed, describeDevices),
     backends: () => backends.describe(),

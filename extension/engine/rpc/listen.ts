@@ -13,7 +13,7 @@ export async function listen(path: string, serve: (server: Server) => void): Pro
     });
   }
   // A killed engine leaves its socket's file. Each window then starts an engine, and none may remove another's new one.
-  await withLock(`${path}.lock`, async () => {
+  await withLock(path, async () => {
     if (await answers(path)) return;
     await rm(path, { force: true });
     serve(await bind(path));

@@ -5,14 +5,14 @@ import { Workers } from '../devices/workers';
 import { ModelPool } from '../pool/model-pool';
 
 /** What all of an engine's clients share. */
-export interface Shared {
+export interface Services {
   backends: Backends;
   trials: PathTrials;
   workers: Workers;
   pool: ModelPool;
 }
 
-export function openShared(exports: Exports, distFolder: string, cacheFolder: string): Shared {
+export function openServices(exports: Exports, distFolder: string, cacheFolder: string): Services {
   const backends = new Backends(exports, distFolder, cacheFolder);
   const trials = new PathTrials(distFolder, cacheFolder, (names) => backends.librariesOf(names));
   const workers = new Workers({

@@ -83,7 +83,7 @@ async function continuePrompt(
       generatedTokensPerSecond: perSecond(times.length - 1, (times.at(-1) ?? firstTime) - firstTime),
     };
   };
-  const writing = {
+  const decoding = {
     // Whoever asks for the likeliest token does not expect a penalty that the model's file recommends.
     sampling: {
       ...withDefaults(request, request.temperature === 0 ? { ...sampling, repeatPenalty: 1 } : sampling),
@@ -95,14 +95,14 @@ async function continuePrompt(
     pacer,
     onLogits: logitsOut ? (rows: Buffer) => appendFile(logitsOut, rows) : undefined,
   };
-  return model.sequence(role).continue(prompt, writing, job, write);
+  return model.sequence(role).continue(prompt, decoding, job, write);
 }
 
 export function warm(model: LoadedModel, request: Params<'warm'>, job: Job): Promise<Results['warm']> {
   const limits = { context: model.contextSize(request.role), maxTokens: 1, signal: job.signal };
   return withTokenizedPrompt(model, request.prompt, limits, async (prompt) => {
     const startTime = performance.now();
-    const reusedTokens = await model.sequence(request.role).read(prompt, job);
+    const reusedTokens = await model.sequence(request.role).prefill(prompt, job);
     return {
       promptTokens: prompt.tokens.length,
       reusedTokens,

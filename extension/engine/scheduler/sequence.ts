@@ -3,10 +3,10 @@ import type { Phase } from '../../protocol/engine-api';
 import type { NativeChat, NativeContext, NativeSampling, NativeSnapshot } from '../addon';
 import type { Job } from '../rpc/job';
 import type { DraftPacer } from './draft-pacer';
-import { isTileRow, type Reading, type Runner, type Step, Stepper } from './stepper';
-import { Turns } from './task-queue';
+import { isTileRow, type PromptTokens, type Runner, type Step, Stepper } from './stepper';
+import { TaskQueue } from './task-queue';
 
-export interface Writing {
+export interface Decoding {
   sampling: NativeSampling;
   chat: NativeChat | undefined;
   /** Nothing is drafted beyond it. */
@@ -23,11 +23,11 @@ export interface Continuation {
   tokens: AsyncGenerator<number>;
 }
 
-/** One role's requests, in turn. Each prompt reuses the prefix that it shares with the one before. */
+/** One role's requests, one at a time. Each prompt reuses the prefix that it shares with the one before. */
 export class Sequence {
   readonly chunk: number;
   private readonly stepper: Stepper;
-  private readonly requests = new Turns();
+  private readonly requests = new TaskQueue();
 
   constructor(runner: Runner) {
     this.chunk = runner.chunk;
@@ -36,24 +36,24 @@ export class Sequence {
 
   /** Gives `consume` the sequence to itself, after any earlier request. */
   continue<Result>(
-    prompt: Reading,
-    writing: Writing,
+    prompt: PromptTokens,
+    decoding: Decoding,
     job: Job,
     consume: (continuation: Continuation) => Promise<Result>,
   ): Promise<Result> {
     const { stepper } = this;
     const run = async (): Promise<Result> => {
-      // The prompt's last token is always read again, for its logits.
+      // The prompt's last token is always processed again, for its logits.
       await stepper.keepStartOf(prompt.tokens.slice(0, -1), true);
-      stepper.startSampling(writing.sampling, writing.chat);
-      return consume({ reusedTokens: stepper.cachedTokens, tokens: tokensAfter(stepper, prompt, writing, job) });
+      stepper.startSampling(decoding.sampling, decoding.chat);
+      return consume({ reusedTokens: stepper.cachedTokens, tokens: tokensAfter(stepper, prompt, decoding, job) });
     };
-    return this.requests.take(run, { signal: job.signal });
+    return this.requests.run(run, { signal: job.signal });
   }
 
   /** Brings a prompt into the cache, and tells how many of its tokens were there. */
-  read(prompt: Reading, job: Job): Promise<number> {
-    return this.requests.take(() => readQuietly(this.stepper, prompt, job), { signal: job.signal });
+  prefill(prompt: PromptTokens, job: Job): Promise<number> {
+    return this.requests.run(() => prefillQuietly(this.stepper, prompt, job), { signal: job.signal });
   }
 
   snapshot(phase: Phase | undefined, job: Job): Promise<NativeSnapshot | undefined> {
@@ -69,11 +69,11 @@ export class Sequence {
       }
       return step && { step, twin: await this.stepper.copyInto(into) };
     };
-    const copied = await this.requests.take(copy, { signal: job.signal });
+    const copied = await this.requests.run(copy, { signal: job.signal });
     if (!copied) return undefined;
     const { step, twin } = copied;
-    // It may have to read some or all of it again: a recurrent state cannot be cut, and a failed step empties the cache.
-    await readQuietly(twin, { ...step.history, tokens: step.history.tokens.slice(0, step.start) }, job);
+    // The prefill may have to be repeated: a recurrent state cannot be cut, and a failed step empties the cache.
+    await prefillQuietly(twin, { ...step.history, tokens: step.history.tokens.slice(0, step.start) }, job);
     return step;
   }
 
@@ -82,30 +82,35 @@ export class Sequence {
   }
 }
 
-async function readQuietly(stepper: Stepper, prompt: Reading, job: Job): Promise<number> {
+async function prefillQuietly(stepper: Stepper, prompt: PromptTokens, job: Job): Promise<number> {
   await stepper.keepStartOf(prompt.tokens, false);
   const reusedTokens = stepper.cachedTokens;
   while (stepper.cachedTokens < prompt.tokens.length) {
     job.signal.throwIfAborted();
-    await stepper.readOn(prompt, { ...job, report: () => undefined }, false);
+    await stepper.prefillStep(prompt, { ...job, report: () => undefined }, false);
   }
   return reusedTokens;
 }
 
-async function* tokensAfter(stepper: Stepper, prompt: Reading, writing: Writing, job: Job): AsyncGenerator<number> {
-  const { pacer, maxTokens, onLogits } = writing;
+async function* tokensAfter(
+  stepper: Stepper,
+  prompt: PromptTokens,
+  decoding: Decoding,
+  job: Job,
+): AsyncGenerator<number> {
+  const { pacer, maxTokens, onLogits } = decoding;
   const history = { ...prompt, tokens: [...prompt.tokens] };
   const withLogits = onLogits !== undefined;
-  for (let written = 0; !job.signal.aborted;) {
+  for (let generated = 0; !job.signal.aborted;) {
     if (!stepper.canSampleAfter(history)) {
-      await stepper.readOn(history, job, true);
+      await stepper.prefillStep(history, job, true);
       continue;
     }
-    const phase = written === 0 ? 'prompt' : 'generation';
-    const mostDrafted = written === 0 ? 0 : Math.min(pacer.allowance, maxTokens - written - 1);
+    const phase = generated === 0 ? 'prefill' : 'decode';
+    const mostDrafted = generated === 0 ? 0 : Math.min(pacer.allowance, maxTokens - generated - 1);
     const { draft, tokens, logits } = await stepper.sample(history, { phase, mostDrafted, withLogits }, job);
     pacer.record(draft.length, tokens.length - 1);
-    written += tokens.length;
+    generated += tokens.length;
     if (logits) await onLogits?.(logits.subarray(0, (logits.length / (draft.length + 1)) * tokens.length));
     yield* tokens;
   }

@@ -11,27 +11,27 @@ export interface Runner {
   chunk: number;
   /** The most that one step can take. */
   batch: number;
-  /** Whether to close the gap that removed text leaves. What follows keeps a trace of that text, so this is not exact. */
+  /** Whether to shift the cache over removed text. This is inexact, since later tokens have attended to that text. */
   shifts: boolean;
   /** Whether to keep copies of a recurrent state, so that a later prompt can go back to one. */
   keepsCheckpoints: boolean;
 }
 
-/** A prompt to be read. Its negative tokens are the rows of images' tiles. */
-export interface Reading {
+/** Negative tokens are the rows of images' tiles. */
+export interface PromptTokens {
   tokens: number[];
-  /** How many of them the next prompt is likely to start with. Fewer than all, since a repeat reads the last again. */
+  /** How many of them the next prompt is likely to start with. Fewer than all, since a repeat processes the last again. */
   settledTokens: number;
   encodeTile?: (token: number) => Promise<EncodedTile>;
 }
 
 /** What it takes to run a step again. */
 export interface Step {
-  /** No other is shown it, since its values give its tokens away. */
+  /** Only this client may inspect the step, since its values reveal its tokens. */
   client: Job['client'];
   phase: Phase;
   /** Its tokens start with those that were in the cache. They are shared and may grow, but those never change. */
-  history: Reading;
+  history: PromptTokens;
   start: number;
   tokens: number[];
   /** How many of the last tokens have logits. */
@@ -39,7 +39,7 @@ export interface Step {
   hasFailed?: boolean;
 }
 
-/** In tokens. It bounds what is read again after a change in the middle of a long prompt. */
+/** In tokens. It bounds the prefill after a change in the middle of a long prompt. */
 const checkpointInterval = 1024;
 
 /** A context, the tokens in its cache, and the steps that add to them. Only `snapshot` may overlap another call. */
@@ -69,15 +69,15 @@ export class Stepper {
     }, isAwaited);
   }
 
-  /** Reads a chunk of text, or a tile of an image. */
-  async readOn(prompt: Reading, job: Job, isAwaited: boolean): Promise<void> {
+  /** Processes a chunk of text, or a tile of an image. */
+  async prefillStep(prompt: PromptTokens, job: Job, isAwaited: boolean): Promise<void> {
     const context = this.opened;
     const start = this.cached.length;
-    const read = (end: number, decode: (tokens: number[]) => Promise<void>): Promise<void> => {
-      const step = this.nextStep('prompt', prompt, end, 0, job);
-      return this.run(step, isAwaited, () => decode(step.tokens).then(() => this.advanceTo(end, prompt)));
+    const runStep = (end: number, process: (tokens: number[]) => Promise<void>): Promise<void> => {
+      const step = this.nextStep('prefill', prompt, end, 0, job);
+      return this.run(step, isAwaited, () => process(step.tokens).then(() => this.advanceTo(end, prompt)));
     };
-    const report = (): void => job.report({ kind: 'reading', done: this.cached.length, total: prompt.tokens.length });
+    const report = (): void => job.report({ kind: 'prefill', done: this.cached.length, total: prompt.tokens.length });
     const first = prompt.tokens[start] ?? 0;
     const { encodeTile } = prompt;
 
@@ -87,12 +87,12 @@ export class Stepper {
       const perStep = isCausal ? this.runner.chunk : this.runner.batch;
       for (let row = 0; row < rows && !job.signal.aborted; row += perStep) {
         const end = Math.min(rows, row + perStep);
-        await read(start + end, () => context.readTile(embeddings, row, end));
+        await runStep(start + end, () => context.processTile(embeddings, row, end));
         report();
       }
       if (this.cached.length < start + rows) return;
     } else {
-      await read(this.endOfStep(prompt), (tokens) => context.read(tokens, 0));
+      await runStep(this.endOfStep(prompt), (tokens) => context.process(tokens, 0));
     }
     const end = this.cached.length;
     const passesInterval = Math.floor(end / checkpointInterval) > Math.floor(start / checkpointInterval);
@@ -105,14 +105,14 @@ export class Stepper {
     this.opened.startSampling(sampling, chat);
   }
 
-  /** Whether one step can read the rest of it. */
-  canSampleAfter(history: Reading): boolean {
+  /** Whether one step can process the rest of it. */
+  canSampleAfter(history: PromptTokens): boolean {
     return this.endOfStep(history) >= history.tokens.length;
   }
 
-  /** Reads the rest of the history, and adds to it what the model writes next. */
+  /** Processes the rest of the history, and appends the tokens that are sampled. */
   sample(
-    history: Reading,
+    history: PromptTokens,
     { phase, mostDrafted, withLogits }: { phase: Phase; mostDrafted: number; withLogits: boolean },
     job: Job,
   ): Promise<{ draft: number[]; tokens: number[]; logits?: Buffer }> {
@@ -124,7 +124,7 @@ export class Stepper {
       step.outputs += sampled.draft.length;
       history.tokens.push(...sampled.tokens);
       this.advanceTo(sampled.length, history);
-      // Reading them waits for the devices, so it belongs to the step's turn.
+      // Fetching the logits waits for the devices, so it belongs to the step.
       return withLogits ? { ...sampled, logits: context.latestLogits() } : sampled;
     });
   }
@@ -166,7 +166,7 @@ export class Stepper {
   }
 
   /** A step of text ends after a chunk, before an image, or where a checkpoint is due. */
-  private endOfStep(prompt: Reading): number {
+  private endOfStep(prompt: PromptTokens): number {
     const start = this.cached.length;
     const isCheckpointAhead = start < prompt.settledTokens && this.takesCheckpoints;
     const end = Math.min(start + this.runner.chunk, isCheckpointAhead ? prompt.settledTokens : prompt.tokens.length);
@@ -174,22 +174,22 @@ export class Stepper {
     return tile < 0 ? end : start + tile;
   }
 
-  private nextStep(phase: Phase, history: Reading, end: number, outputs: number, { client }: Job): Step {
+  private nextStep(phase: Phase, history: PromptTokens, end: number, outputs: number, { client }: Job): Step {
     const start = this.cached.length;
     return { client, phase, history, start, tokens: history.tokens.slice(start, end), outputs };
   }
 
   /** A refused draft may have set the cache back. */
-  private advanceTo(length: number, { tokens }: Reading): void {
+  private advanceTo(length: number, { tokens }: PromptTokens): void {
     this.cached.push(...tokens.slice(this.cached.length, length));
     this.cached.length = length;
   }
 
-  private run<Result>(step: Step, isAwaited: boolean, decode: () => Promise<Result>): Promise<Result> {
+  private run<Result>(step: Step, isAwaited: boolean, process: () => Promise<Result>): Promise<Result> {
     return this.runner.step(async () => {
       this.steps.any = this.steps[step.phase] = step;
       try {
-        return await decode();
+        return await process();
       } catch (error) {
         // A failed step empties the cache.
         this.cached = [];

@@ -1,6 +1,6 @@
 import { unlessAborted } from '../../base/abort';
 
-interface TurnOptions {
+interface TaskOptions {
   isUrgent?: boolean;
   signal?: AbortSignal;
   /** Tasks that have none of these in common run at the same time. By default, all tasks need the same one. */
@@ -14,14 +14,14 @@ interface Waiter {
 }
 
 /** Runs tasks one at a time: urgent ones first, and otherwise in order of arrival. */
-export class Turns {
+export class TaskQueue {
   private readonly waiting = new Set<Waiter>();
   private readonly taken = new Set<string>();
 
   /** A task whose signal is aborted while it waits gives up its place at once. */
-  async take<Result>(
+  async run<Result>(
     task: () => Result | Promise<Result>,
-    { isUrgent = false, signal, needs = [''] }: TurnOptions = {},
+    { isUrgent = false, signal, needs = [''] }: TaskOptions = {},
   ): Promise<Result> {
     const waiter: Waiter = { isUrgent, needs, start: () => undefined };
     const started = new Promise<void>((start) => (waiter.start = start));
@@ -40,9 +40,9 @@ export class Turns {
     }
   }
 
-  /** The same turns, for tasks that all have these needs. */
-  needing(needs: string[]): Pick<Turns, 'take'> {
-    return { take: (task, options) => this.take(task, { ...options, needs }) };
+  /** The same queue, for tasks that all have these needs. */
+  needing(needs: string[]): Pick<TaskQueue, 'run'> {
+    return { run: (task, options) => this.run(task, { ...options, needs }) };
   }
 
   private startNext(): void {

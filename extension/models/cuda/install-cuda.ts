@@ -66,7 +66,7 @@ export async function installCuda(build: CudaBuild, options: Options = {}): Prom
   const folder = folderOfBuild(build);
   try {
     await mkdir(dirname(folder), { recursive: true });
-    await withLock(`${folder}.lock`, () => fetchInto(folder, build, options), options.signal);
+    await withLock(folder, () => fetchInto(folder, build, options), options.signal);
     return folder;
   } catch (error) {
     options.signal?.throwIfAborted();

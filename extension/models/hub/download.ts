@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { constants, createReadStream } from 'node:fs';
 import { type FileHandle, open, rm, stat } from 'node:fs/promises';
 import { InputError } from '../../errors/errors';
-import { moveIntoPlace } from '../../platform/move-into-place';
+import { moveIntoPlace } from '../../platform/replace-file';
 import { askHub, type HubAccess, type HubFile } from './repository';
 import { attempts, PassingFault, retrying } from './request';
 

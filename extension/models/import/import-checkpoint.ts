@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { GGMLFileQuantizationType } from '@huggingface/gguf';
-import { moveIntoPlace } from '../../platform/move-into-place';
+import { moveIntoPlace } from '../../platform/replace-file';
 import { field } from '../gguf/encoding';
 import { writeGguf } from '../gguf/writer';
 import { readConfig, shapeFields } from './config';

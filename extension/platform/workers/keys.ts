@@ -61,7 +61,7 @@ const writeKey = (name: string, key: string): Promise<void> => writeAtomically(j
 async function changingKeys<Result>(change: () => Promise<Result>): Promise<Result> {
   try {
     await mkdir(folder(), { recursive: true, mode: 0o700 });
-    return await withLock(join(folder(), 'lock'), change);
+    return await withLock(join(folder(), ownName), change);
   } catch (error) {
     throw error instanceof InputError ? error : unusableFolder(error);
   }

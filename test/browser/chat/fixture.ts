@@ -14,7 +14,7 @@ beforeAll(async () => {
 afterEach(() => expect(chat.problems.splice(0)).toEqual([]));
 
 export const author = { name: 'Qwen2.5-Coder-0.5B-Instruct-Q8_0', devices: 'CUDA0, CUDA1' };
-export const writing = { kind: 'writing' } as const;
+export const writing = { kind: 'decode' } as const;
 
 export const turn = (reply: string, changes: Partial<ChatTurn> = {}): ChatTurn => ({
   question: 'A question',

@@ -18,8 +18,8 @@ describe('a reply', () => {
   it('streams as Markdown, after the progress of loading and reading', async () => {
     await open({ waiting: { question: 'Hello', attachments: [] }, activity: { kind: 'loading', fraction: 0.2 } });
     await textOf('.progress').toEqual([expect.stringMatching(/Loading.*20%/s)]);
-    await show({ turns: [unfinished()], activity: { kind: 'reading', done: 0, total: 0 } });
-    await chat.send({ kind: 'activity', activity: { kind: 'reading', done: 1600, total: 4000 } });
+    await show({ turns: [unfinished()], activity: { kind: 'prefill', done: 0, total: 0 } });
+    await chat.send({ kind: 'activity', activity: { kind: 'prefill', done: 1600, total: 4000 } });
     await textOf('.progress').toEqual([expect.stringMatching(/Reading 4,000 tokens.*40%/s)]);
 
     for (const text of ['Use **th', 'is**:\n``', '`python\ndef f']) await chat.send({ kind: 'text', text });

@@ -1,9 +1,9 @@
 import { type Locator } from 'playwright-core';
-import { expect, afterEach, beforeAll } from 'vitest';
+import { afterEach, beforeAll, expect } from 'vitest';
 import { type FromInspector, type Subject, type ToInspector } from '../../../extension/protocol/inspector-view';
 import { launchChromium } from '../../support/chromium';
 import { InspectorPage, type InspectorTheme } from '../inspector-page';
-import { takeSnapshots, type Snapshots } from '../inspector-snapshots';
+import { type Snapshots, takeSnapshots } from '../inspector-snapshots';
 import { openWebview, type WebviewHarness } from '../webview-harness';
 
 export let snapshots: Snapshots;
@@ -19,7 +19,7 @@ beforeAll(async () => {
 });
 afterEach(() => expect(harness.problems.splice(0)).toEqual([]));
 
-export const engine: Subject = { kind: 'engine', step: { role: 'chat', phase: 'generation' } };
+export const engine: Subject = { kind: 'engine', step: { role: 'chat', phase: 'decode' } };
 
 /** An empty step makes the page forget the user's place, at a fraction of the cost of a new page. */
 export async function open(snapshot = snapshots.planned, theme: InspectorTheme = 'dark', width = 1200): Promise<void> {

@@ -1,24 +1,24 @@
 import { describe, expect, it } from 'vitest';
 import { type Profile } from '../../../extension/protocol/measurements';
 import {
-  snapshots,
-  harness,
-  view,
-  open,
-  nodeNamed,
   eventually,
-  textOf,
+  exported,
+  harness,
   labelOf,
   labelsOf,
   lastRequest,
-  exported,
+  nodeNamed,
+  open,
+  snapshots,
+  textOf,
+  view,
 } from './fixture';
 
 describe('a live step', () => {
   it('is chosen by role and phase, and is the only kind that can be measured', async () => {
     await open();
-    await view.page.getByLabel('Which step').selectOption('prompt');
-    await lastRequest().toEqual({ kind: 'chooseStep', step: { phase: 'prompt' } });
+    await view.page.getByLabel('Which step').selectOption('prefill');
+    await lastRequest().toEqual({ kind: 'chooseStep', step: { phase: 'prefill' } });
     await view.find('ffn_up-0');
     await view.button('Profile').click();
     await textOf(view.panel('Profile')).toContain('Only a live step');

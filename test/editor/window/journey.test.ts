@@ -119,7 +119,7 @@ describe('the installed extension, on two CPU shards', () => {
   it("profiles the chat's prompt step, reads a node's values, and saves a snapshot without the prompt", async () => {
     const { graph } = window;
     await graph.getByLabel('Whose step').selectOption('chat');
-    await graph.getByLabel('Which step').selectOption('prompt');
+    await graph.getByLabel('Which step').selectOption('prefill');
     await graph.getByText(/^\d\d tokens/).waitFor();
     await graph.getByRole('button', { name: 'Profile', exact: true }).click();
     await graph.getByText('Profile this step').click();

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { engineOptionNames } from '../../../extension/client/engine-options';
 import { chooseModel } from '../../../extension/client/model-choice';
 import type { Role } from '../../../extension/protocol/engine-api';
+import { engineOptionNames } from '../../../extension/protocol/options/engine-config';
 import manifest from '../../../package.json';
 
 const choose = (role: Role, settings: Record<string, unknown>) => chooseModel(role, (name) => settings[name]);

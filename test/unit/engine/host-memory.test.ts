@@ -14,8 +14,8 @@ const machine = {
     return { devices: [{ cacheBytes: kvOnHost ? 0 : (context * 2 ** 20 * gpuLayers) / 10, computeBytes: 0 }] };
   },
 };
-const check = (backendName: string, context: number, more = {}) =>
-  refuseContextBeyondHost({ devices: [{ backendName }], context, ...more }, machine);
+const check = (ggmlName: string, context: number, more = {}) =>
+  refuseContextBeyondHost({ devices: [{ ggmlName }], context, ...more }, machine);
 
 it.each([
   ['CPU', {}, '32 GiB'],

@@ -6,7 +6,7 @@ import type { NativeOptions } from '../../../extension/engine/addon';
 import { arrangements } from '../../../extension/engine/placement/modes/arrangements';
 import { withModeChosen } from '../../../extension/engine/placement/modes/automatic';
 import { pickFastest } from '../../../extension/engine/placement/modes/tune';
-import { rememberWinner } from '../../../extension/engine/placement/modes/tunings';
+import { rememberTuning } from '../../../extension/engine/placement/modes/tunings';
 import { userDataFolder } from '../../../extension/platform/paths';
 import type { EngineConfig } from '../../../extension/protocol/options/engine-config';
 
@@ -61,7 +61,7 @@ async function choose(machine, options: Partial<EngineConfig> = {}) {
 
 describe('without a measurement, auto takes', () => {
   it.each([
-    ['the roomiest card for a small model', machineOf([8, 24], 1), 'single CUDA1'],
+    ['the largest card for a small model', machineOf([8, 24], 1), 'single CUDA1'],
     ['tensor mode for a large one', machineOf([24, 24], 18), 'tensor CUDA0,CUDA1'],
     ['one card for a mixture that reads little of itself', machineOf([24, 24], 18, { experts: 16 }), 'single CUDA0'],
     ['layer mode if that mixture needs two', machineOf([24, 24], 30, { experts: 16 }), 'layer CUDA0,CUDA1'],
@@ -86,7 +86,7 @@ describe('without a measurement, auto takes', () => {
 
 describe('a measured winner', () => {
   const machine = machineOf([24, 24], 18);
-  beforeEach(() => rememberWinner({ model }, machine, { mode: 'single', devices: ['CUDA1'] }));
+  beforeEach(() => rememberTuning({ model }, machine, { mode: 'single', devices: ['CUDA1'] }));
 
   it('overrules the estimate', async () => expect(await choose(machine, { context: 512 })).toBe('single CUDA1'));
 

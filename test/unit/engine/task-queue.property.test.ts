@@ -1,7 +1,7 @@
 import { setImmediate as settle } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { Turns } from '../../../extension/engine/scheduler/task-queue';
+import { TaskQueue } from '../../../extension/engine/scheduler/task-queue';
 
 interface Task {
   needs: string[];
@@ -28,7 +28,7 @@ const compete = (one: Task, other: Task) => one !== other && one.needs.some((nee
 class Queue {
   readonly tasks: Task[] = [];
   readonly violations: string[] = [];
-  private readonly turns = new Turns();
+  private readonly queue = new TaskQueue();
 
   arrive(needs: string[], isUrgent: boolean) {
     const controller = new AbortController();
@@ -43,7 +43,7 @@ class Queue {
         };
       });
     this.tasks.push(task);
-    this.turns.take(run, { needs, isUrgent, signal: controller.signal }).catch(() => {
+    this.queue.run(run, { needs, isUrgent, signal: controller.signal }).catch(() => {
       if (task.state === 'waiting') task.state = 'withdrawn';
     });
   }
@@ -89,7 +89,7 @@ function forAnySchedule(check: (queue: Queue) => void, { alwaysSettles = false }
   );
 }
 
-describe('in any order of arrivals, ends, failures and cancellations, every task gets its turn, and', () => {
+describe('in any order of arrivals, ends, failures and cancellations, every task gets its order, and', () => {
   it('no two that need one device run at once', () => forAnySchedule((queue) => expect(queue.violations).toEqual([])));
 
   it('none overtakes an urgent one, or an earlier one of its own kind', () => {
@@ -117,10 +117,10 @@ describe('in any order of arrivals, ends, failures and cancellations, every task
 it('shares one device evenly among callers that never rest', () =>
   fc.assert(
     fc.asyncProperty(fc.integer({ min: 2, max: 5 }), fc.boolean(), async (callers, isUrgent) => {
-      const turns = new Turns();
+      const queue = new TaskQueue();
       const order: number[] = [];
       const call = async (caller: number) => {
-        for (let step = 0; step < 4; step++) await turns.take(() => order.push(caller), { isUrgent });
+        for (let step = 0; step < 4; step++) await queue.run(() => order.push(caller), { isUrgent });
       };
       await Promise.all(Array.from({ length: callers }, (_, caller) => call(caller)));
       expect(order).toEqual(order.map((_, index) => index % callers));

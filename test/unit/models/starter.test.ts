@@ -197,7 +197,7 @@ describe('a download', () => {
 
 describe('with another process', () => {
   function lockTouched(secondsAgo: number): void {
-    const lock = join(folder, '.downloads', 'starter.lock');
+    const lock = join(folder, '.downloads', 'starter.locked');
     mkdirSync(lock, { recursive: true });
     utimesSync(lock, Date.now() / 1000 - secondsAgo, Date.now() / 1000 - secondsAgo);
   }
@@ -214,7 +214,7 @@ describe('with another process', () => {
     const waiting = fetchStarterModel({ folder, signal: AbortSignal.timeout(500) });
     await expect(waiting).rejects.toMatchObject({ name: 'TimeoutError' });
     expect(hub.listed).toEqual([]);
-    expect(leftovers()).toEqual(['starter.lock']);
+    expect(leftovers()).toEqual(['starter.locked']);
   });
 
   it('the lock of one that was killed lapses', async () => {

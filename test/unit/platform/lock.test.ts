@@ -1,42 +1,41 @@
-import { spawnSync } from 'node:child_process';
-import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterEach, beforeEach, expect, it, vi } from 'vitest';
+import { setTimeout as delay } from 'node:timers/promises';
+import { expect, it, vi } from 'vitest';
 import { withLock } from '../../../extension/platform/lock';
 import { scratchFolder } from '../../support/scratch-folder';
 
-const endedPid = spawnSync(process.execPath, ['--version']).pid;
-
-/** A lock as this process would leave it, but for the holder's name. */
-async function leftBehind(rename: (holder: string) => string) {
-  const path = join(scratchFolder(), 'lock');
-  const [holder] = await withLock(path, async () => readdirSync(path));
-  mkdirSync(path);
-  writeFileSync(join(path, rename(holder)), '');
+function lockedSince(secondsAgo: number) {
+  const path = join(scratchFolder(), 'file');
+  const then = Date.now() / 1000 - secondsAgo;
+  mkdirSync(`${path}.locked`);
+  utimesSync(`${path}.locked`, then, then);
   return path;
 }
 
-// The clock stands still, so no lock lapses.
-beforeEach(() => void vi.useFakeTimers({ toFake: ['Date'] }));
-afterEach(() => void vi.useRealTimers());
-
-it('is taken over from a process that has ended, by one waiter at a time', async () => {
-  const path = await leftBehind((holder) => holder.replace(/\d+$/, `${endedPid}`));
+it('lets in one at a time, and leaves nothing behind', async () => {
+  const folder = scratchFolder();
   const events: string[] = [];
   const work = async () => {
     events.push('in');
-    await new Promise((resolve) => setTimeout(resolve, 20));
+    await delay(20);
     events.push('out');
   };
-  await Promise.all([1, 2, 3].map(() => withLock(path, work)));
+  await Promise.all([1, 2, 3].map(() => withLock(join(folder, 'file'), work)));
   expect(events.join(' ')).toBe('in out in out in out');
+  expect(readdirSync(folder)).toEqual([]);
 });
 
-it.each([
-  ['is running', (holder: string) => holder],
-  ['is on another machine', () => `elsewhere@${endedPid}`],
-])('is left to a process that %s', async (_, rename) => {
+it('waits for a holder until the wait is cancelled', async () => {
   const work = vi.fn();
-  await expect(withLock(await leftBehind(rename), work, AbortSignal.timeout(500))).rejects.toThrow(/abort/);
+  await expect(withLock(lockedSince(0), work, AbortSignal.timeout(500))).rejects.toThrow(/abort/);
   expect(work).not.toHaveBeenCalled();
+});
+
+it('takes over from a holder that was killed', async () => {
+  expect(await withLock(lockedSince(60), async () => 'done')).toBe('done');
+});
+
+it('does not wait for a folder that cannot be written', async () => {
+  await expect(withLock(join(scratchFolder(), 'gone/file'), vi.fn())).rejects.toMatchObject({ code: 'ENOENT' });
 });

@@ -105,7 +105,7 @@ function Welcome(): VNode {
 }
 
 function Activity({ activity }: { activity: ChatActivity }): VNode | null {
-  if (activity.kind === 'writing') return null;
+  if (activity.kind === 'decode') return null;
   if (activity.kind === 'loading') return <Progress label="Loading the model…" fraction={activity.fraction} />;
   const { done, total } = activity;
   const label = total > 0 ? `Reading ${formatInteger(total)} tokens…` : 'Reading the conversation…';

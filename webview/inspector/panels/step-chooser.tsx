@@ -15,7 +15,7 @@ export function StepChooser({ choice }: { choice: StepChoice }): VNode {
         label="Which step"
         value={choice.phase}
         values={phases}
-        format={(phase) => `${phase} step`}
+        format={(phase) => (phase === 'prefill' ? 'prompt step' : 'generation step')}
         onChoose={(phase) => choose({ phase })}
       />
     </span>

@@ -10,7 +10,7 @@ import { userDataFolder } from '../../../platform/paths';
 import { writeAtomically } from '../../../platform/replace-file';
 import { pathSchema } from '../../../protocol/all-reduce';
 import type { Addon, NativeOptions } from '../../addon';
-import { backendNameOf } from '../devices';
+import { ggmlNameOf } from '../devices';
 
 type Machine = Pick<Addon, 'devices'>;
 type Devices = NativeOptions['devices'];
@@ -54,8 +54,8 @@ function readChecks(): Promise<z.infer<typeof checkSchema>[]> {
 async function identify(devices: Devices, machine: Machine): Promise<string[]> {
   const driver = await readFile('/sys/module/nvidia/version', 'utf8').catch(() => '');
   const present = machine.devices();
-  return devices.map(({ name, backendName }) => {
-    const { description, slot } = present.find((device) => backendNameOf(device) === backendName) ?? {};
+  return devices.map(({ name, ggmlName }) => {
+    const { description, slot } = present.find((device) => ggmlNameOf(device) === ggmlName) ?? {};
     const facts = JSON.stringify([hostname(), driver, name, description, slot]);
     return createHash('sha256').update(facts).digest('hex').slice(0, 16);
   });

@@ -15,7 +15,7 @@ import { recallCheck } from './checks';
 type Machine = Pick<Addon, 'devices' | 'tryPath'>;
 type Trial = (name: Path) => Promise<Candidate>;
 
-/** A typical turn reads 2,000 tokens and writes 500. */
+/** A typical turn prefills 2,000 tokens and decodes 500. */
 const turnCost = ({ microseconds, promptMicroseconds }: SumTimes): number =>
   500 * microseconds + (2000 / 512) * promptMicroseconds;
 

@@ -1,5 +1,5 @@
 import { isInputError, messageOf } from '../../../errors/errors';
-import { outcomeSchema, type Outcome } from '../../../protocol/all-reduce';
+import { type Outcome, outcomeSchema } from '../../../protocol/all-reduce';
 import type { Exports, PathTrial } from '../../addon';
 import { stallTimeoutMs } from '../../scheduler/watchdog';
 import { forget, remember, untilRestart } from '../backends/remembered';
@@ -28,7 +28,7 @@ export class PathTrials {
 
   private recallOrTry({ devices, allReduce, allReduceBits }: PathTrial): Promise<Outcome> {
     const trial = { devices: devices.map((device) => ({ ...device, share: 1 })), allReduce, allReduceBits };
-    const libraries = this.librariesOf(devices.map(({ backendName }) => backendName));
+    const libraries = this.librariesOf(devices.map(({ ggmlName }) => ggmlName));
     const limitMs = Math.min(stallTimeoutMs, allReduce === 'host' ? patienceMs : 60_000);
     const memo = {
       kind: 'all-reduce',

@@ -3,14 +3,14 @@
 import { type EngineConfig } from '../../../protocol/options/engine-config';
 import { maxDefaultContext } from '../../../protocol/options/table';
 import type { NativeOptions, NativeSnapshot } from '../../addon';
-import type { Scales, Trial } from './estimator';
+import type { Estimate, MemoryEstimator } from './estimator';
 
 export interface Concession {
   /** A user who sets this option has ruled the concession out. */
   option: keyof EngineConfig;
   /** It moves weights to the host, which slows every reply. */
   usesHost?: true;
-  make(trial: Trial, scales: Scales): Promise<Trial>;
+  make(estimate: Estimate, estimator: MemoryEstimator): Promise<Estimate>;
   /** Completes "It fits with …". */
   describe(options: NativeOptions): string;
 }
@@ -21,19 +21,19 @@ const shortestContext = 4096;
 export const concessions: Concession[] = [
   {
     option: 'split',
-    // Shares by memory leave out the room for computing, of which a small device needs as much as a large one.
-    async make(trial, scales) {
-      const { options, step } = trial;
+    // A small device needs as much compute memory as a large one, so share out only what is left beside that.
+    async make(estimate, estimator) {
+      const { options, step } = estimate;
       const devices = options.devices.map((device, index) => {
         const { weightBytes = 0, cacheBytes = 0, computeBytes = 0 } = step.devices[index] ?? {};
-        const room = Math.max(0, (scales.limits[index] ?? 0) - computeBytes);
-        return { ...device, share: (device.share * room) / (weightBytes + cacheBytes) };
+        const available = Math.max(0, (estimator.limits[index] ?? 0) - computeBytes);
+        return { ...device, share: (device.share * available) / (weightBytes + cacheBytes) };
       });
       const isUsable =
         devices.length > 1 &&
         devices.every(({ share }) => Number.isFinite(share)) &&
         devices.some(({ share }) => share > 0);
-      return isUsable ? scales.weigh({ ...options, devices }) : trial;
+      return isUsable ? estimator.estimate({ ...options, devices }) : estimate;
     },
     describe({ devices }) {
       const total = devices.reduce((sum, { share }) => sum + share, 0);
@@ -42,39 +42,42 @@ export const concessions: Concession[] = [
   },
   {
     option: 'context',
-    async make(first, scales) {
-      let trial = first;
-      for (let context = first.options.context ?? maxDefaultContext; trial.excess > 0 && context > shortestContext;) {
+    async make(first, estimator) {
+      let estimate = first;
+      for (
+        let context = first.options.context ?? maxDefaultContext;
+        estimate.excess > 0 && context > shortestContext;
+      ) {
         context = Math.max(shortestContext, Math.floor(context / 2));
-        trial = await scales.weigh({ ...trial.options, context });
+        estimate = await estimator.estimate({ ...estimate.options, context });
       }
-      return trial;
+      return estimate;
     },
     describe: ({ context = maxDefaultContext }) => `a context of ${context}`,
   },
   {
     option: 'expertsOnHost',
     usesHost: true,
-    make: (trial, scales) =>
-      trial.step.nodes.some(({ op }) => op === 'MUL_MAT_ID')
-        ? scales.weigh({ ...trial.options, expertsOnHost: true })
-        : Promise.resolve(trial),
+    make: (estimate, estimator) =>
+      estimate.step.nodes.some(({ op }) => op === 'MUL_MAT_ID')
+        ? estimator.estimate({ ...estimate.options, expertsOnHost: true })
+        : Promise.resolve(estimate),
     describe: () => 'the experts on the host',
   },
   {
     option: 'gpuLayers',
     usesHost: true,
-    async make(first, scales) {
+    async make(first, estimator) {
       let best = first;
       // llama.cpp counts the output matrix as the first layer, and that alone is not worth a device.
       let [fitting, tooMany] = [1, 1 + (first.options.gpuLayers ?? countLayers(first.step))];
       while (tooMany - fitting > 1) {
         const gpuLayers = (fitting + tooMany) >> 1;
-        const trial = await scales.weigh({ ...first.options, gpuLayers });
-        if (trial.excess > 0) tooMany = gpuLayers;
+        const estimate = await estimator.estimate({ ...first.options, gpuLayers });
+        if (estimate.excess > 0) tooMany = gpuLayers;
         else fitting = gpuLayers;
         // If none fits, the fewest come closest.
-        if (trial.excess === 0 || best.excess > 0) best = trial;
+        if (estimate.excess === 0 || best.excess > 0) best = estimate;
       }
       return best;
     },

@@ -1,42 +1,42 @@
-import { usedBytes, type SnapshotDevice } from '../../../protocol/snapshot';
+import { type SnapshotDevice, usedBytes } from '../../../protocol/snapshot';
 import type { Addon, NativeOptions, NativeSnapshot } from '../../addon';
 import { plannedCompletionContextLimit } from '../completion-context';
-import type { Room } from './reserve';
+import type { Reserve } from './reserve';
 
 /** Options, and what a dry run says of them. */
-export interface Trial {
+export interface Estimate {
   options: NativeOptions;
-  /** Its devices' memory includes the room that is left. */
+  /** Each device's memory includes its reserve. */
   step: NativeSnapshot;
-  /** What the fullest device lacks, as a part of its room beside computing. Infinite if the step cannot run. */
+  /** The fullest device's shortfall, as a fraction of what it has for weights and cache. Infinite if the step cannot run. */
   excess: number;
 }
 
-/** Weighs a model, with the room that it must leave, against what each device may hold. */
-export class Scales {
+/** Compares a dry run's memory, and the reserve, with each device's limit. */
+export class MemoryEstimator {
   constructor(
     private readonly machine: Pick<Addon, 'plan'>,
     readonly limits: number[],
-    private readonly room: Room,
+    private readonly reserve: Reserve,
     /** By their options. A dry run of a large model takes seconds. */
     private readonly dryRuns = new Map<string, NativeSnapshot>(),
   ) {}
 
-  leaving(room: Room): Scales {
-    return new Scales(this.machine, this.limits, room, this.dryRuns);
+  reserving(reserve: Reserve): MemoryEstimator {
+    return new MemoryEstimator(this.machine, this.limits, reserve, this.dryRuns);
   }
 
-  async weigh(options: NativeOptions): Promise<Trial> {
+  async estimate(options: NativeOptions): Promise<Estimate> {
     const step = await this.dryRun(options);
-    if (!this.room.hasCompletion) return this.judge(options, step, []);
+    if (!this.reserve.hasCompletion) return this.judge(options, step, []);
 
-    // Completion's context is at most as large as chat's, which mostly spares it a dry run of its own.
+    // Completion's context is no larger than chat's. If two of chat's fit, no second dry run is needed.
     const atMost = this.judge(options, step, step.devices);
     const context = plannedCompletionContextLimit(options, step);
     if (atMost.excess === 0 || step.failure || context >= (options.context ?? Infinity)) return atMost;
     const completion = await this.dryRun({ ...options, context, draft: 'off' });
     const exact = this.judge(options, step, completion.devices);
-    // Unless the model's own context is shorter still.
+    // The first is the lower if the model's own context is shorter than completion's.
     return exact.excess < atMost.excess ? exact : atMost;
   }
 
@@ -47,11 +47,11 @@ export class Scales {
     return step;
   }
 
-  private judge(options: NativeOptions, step: NativeSnapshot, completion: SnapshotDevice[]): Trial {
+  private judge(options: NativeOptions, step: NativeSnapshot, completion: SnapshotDevice[]): Estimate {
     const devices = step.devices.map((device, index) => {
       const { cacheBytes = 0, computeBytes = 0 } = completion[index] ?? {};
-      // Like the room for computing, a projector does not shrink with the device's share.
-      const projectorBytes = index === 0 ? this.room.projectorBytes : 0;
+      // Like compute memory, a projector does not shrink with the device's share.
+      const projectorBytes = index === 0 ? this.reserve.projectorBytes : 0;
       return {
         ...device,
         cacheBytes: device.cacheBytes + cacheBytes,

@@ -4,16 +4,16 @@ import type { EngineConfig } from '../../../protocol/options/engine-config';
 import type { Addon, NativeOptions } from '../../addon';
 import { nativeOptions } from '../native-options';
 import { type Concession, concessions } from './concessions';
-import { Scales, type Trial } from './estimator';
+import { type Estimate, MemoryEstimator } from './estimator';
 import { shortfallOf, spareMemory } from './memory';
-import { noRoom, type Room, roomWanted } from './reserve';
+import { noReserve, type Reserve, reserveWanted } from './reserve';
 
 type Machine = Pick<Addon, 'devices' | 'cores' | 'plan' | 'Projector'>;
 
 export type FittedOptions = NativeOptions & {
   whyNoDrafter?: string;
-  /** Completes "It fits with …", if it gave anything up. */
-  fitsWith?: string;
+  /** The options that fitting has changed. */
+  conceded?: Concession['option'][];
 };
 
 /**
@@ -30,74 +30,85 @@ export async function optionsThatFit(
   const limits = config.memory ?? (purpose === 'load' ? spareMemory(options, machine) : []);
   if (!limits.some(Number.isFinite)) return options;
 
-  const shortfallIn = ({ step }: Trial): Shortfall =>
+  const shortfallIn = ({ step }: Estimate): Shortfall =>
     shortfallOf(step.devices, limits, config.memory ? 'budget' : 'spare memory');
-  const scales = new Scales(machine, limits, noRoom);
+  const estimator = new MemoryEstimator(machine, limits, noReserve);
   const open = concessions.filter(({ option }) => config[option] === undefined);
-  // What a stage has given up in vain stays so, or less memory would buy more layers or a longer context.
+  // Each stage keeps the last one's concessions. Otherwise less memory could give more layers or a longer context.
   let [current, made, whyNoDrafter]: [NativeOptions, Concession[], string?] = [options, []];
-  for (const [room, allowed] of stagesOf(config, await roomWanted(config, machine), open)) {
-    const measure = scales.leaving(room);
-    // Only the shares start afresh, since they depend on the room.
-    const [asked, start] = await weighDrafter({ ...current, devices: options.devices }, measure);
+  for (const [reserve, allowed] of stagesOf(config, await reserveWanted(config, machine), open)) {
+    const stage = estimator.reserving(reserve);
+    // Only the shares start afresh, since they depend on the reserve.
+    const [asked, start] = await estimateDrafter({ ...current, devices: options.devices }, stage);
     if (start.step.failure) throw new InputError({ code: 'worded', text: start.step.failure.message });
     if (start !== asked)
       whyNoDrafter = `With the drafter, ${asked.step.failure?.message ?? describeShortfall(shortfallIn(asked))}`;
-    const [trial, more] = await concede(start, allowed, measure);
-    [current, made] = [trial.options, [...made.filter(({ option }) => option !== 'split'), ...more]];
-    if (trial.excess > 0) continue;
+    const [estimate, more] = await concede(start, allowed, stage);
+    [current, made] = [estimate.options, [...made.filter(({ option }) => option !== 'split'), ...more]];
+    if (estimate.excess > 0) continue;
     return {
       ...current,
-      ...(made.length > 0 && { fitsWith: list(made, current) }),
+      ...(made.length > 0 && { conceded: made.map(({ option }) => option) }),
       ...(whyNoDrafter && { whyNoDrafter }),
     };
   }
 
-  const [, start] = await weighDrafter(options, scales);
-  const [possible, needed] = await concede(start, concessions, scales);
-  const wouldFitWith = possible.excess === 0 ? list(needed, possible.options) : undefined;
+  const [, start] = await estimateDrafter(options, estimator);
+  const [possible, needed] = await concede(start, concessions, estimator);
+  const wouldFitWith =
+    possible.excess === 0
+      ? describeConcessions({ ...possible.options, conceded: needed.map(({ option }) => option) })
+      : undefined;
   throw new InputError({ code: 'doesNotFit', ...shortfallIn(start), wouldFitWith });
 }
 
-/** The room to leave and what may be given up for it, the best first. What may never be used is not worth the host. */
-function stagesOf({ reserveFor }: EngineConfig, wanted: Room, open: Concession[]): [Room, Concession[]][] {
+/** Each stage's reserve and concessions, the best first. Giving up the reserve comes before moving weights. */
+function stagesOf({ reserveFor }: EngineConfig, wanted: Reserve, open: Concession[]): [Reserve, Concession[]][] {
   const onDevices = open.filter(({ usesHost }) => !usesHost);
   const projectorBytes = reserveFor?.includes('images') ? wanted.projectorBytes : 0;
   return [
     [wanted, onDevices],
     [{ ...wanted, projectorBytes }, onDevices],
-    [{ ...noRoom, projectorBytes }, onDevices],
+    [{ ...noReserve, projectorBytes }, onDevices],
     [{ ...wanted, projectorBytes }, open],
-    // A model that can leave no room still chats.
-    [noRoom, open],
+    // A model that can keep no reserve still chats.
+    [noReserve, open],
   ];
 }
 
-/** The model as it was asked for, and the trial to go on from: the same, or one without the drafter. */
-async function weighDrafter(options: NativeOptions, scales: Scales): Promise<[asked: Trial, start: Trial]> {
-  const asked = await scales.weigh(options);
+/** The model as it was asked for, and the estimate to go on from: the same, or one without the drafter. */
+async function estimateDrafter(
+  options: NativeOptions,
+  estimator: MemoryEstimator,
+): Promise<[asked: Estimate, start: Estimate]> {
+  const asked = await estimator.estimate(options);
   if (asked.excess === 0 || options.draft === 'off') return [asked, asked];
-  const plain = await scales.weigh({ ...options, draft: 'off' });
+  const plain = await estimator.estimate({ ...options, draft: 'off' });
   // N-gram lookup takes next to no memory, so it stays unless going without is enough.
   const keepsDrafter = plain.excess > 0 && !asked.step.failure && (options.draft ?? 'ngram') === 'ngram';
   return [asked, keepsDrafter ? asked : plain];
 }
 
 /** Makes one concession after another, each only if it helps, until the model fits or none is left. */
-async function concede(start: Trial, allowed: Concession[], scales: Scales): Promise<[Trial, made: Concession[]]> {
-  let trial = start;
+async function concede(
+  start: Estimate,
+  allowed: Concession[],
+  estimator: MemoryEstimator,
+): Promise<[Estimate, made: Concession[]]> {
+  let estimate = start;
   const made: Concession[] = [];
   for (const concession of allowed) {
-    if (trial.excess === 0) break;
-    const next = await concession.make(trial, scales);
-    if (next.excess >= trial.excess) continue;
-    trial = next;
+    if (estimate.excess === 0) break;
+    const next = await concession.make(estimate, estimator);
+    if (next.excess >= estimate.excess) continue;
+    estimate = next;
     made.push(concession);
   }
-  return [trial, made];
+  return [estimate, made];
 }
 
-function list(made: Concession[], options: NativeOptions): string {
-  const inOrder = concessions.filter((concession) => made.includes(concession));
-  return new Intl.ListFormat('en-GB').format(inOrder.map((concession) => concession.describe(options)));
+/** Completes "It fits with …", if fitting has changed anything. */
+export function describeConcessions(options: FittedOptions): string | undefined {
+  const made = concessions.filter(({ option }) => options.conceded?.includes(option));
+  return new Intl.ListFormat('en-GB').format(made.map((concession) => concession.describe(options))) || undefined;
 }

@@ -2,7 +2,7 @@ import { InputError } from '../../../errors/errors';
 import { maxDefaultContext } from '../../../protocol/options/table';
 import type { SnapshotDevice } from '../../../protocol/snapshot';
 import type { Addon, NativeOptions } from '../../addon';
-import { backendNameOf, describeDevice } from '../../devices/devices';
+import { describeDevice, ggmlNameOf } from '../../devices/devices';
 
 /**
  * Refuses a long context whose cache this machine's memory cannot hold. The system would grant it, and then swap or
@@ -15,8 +15,8 @@ export async function refuseContextBeyondHost(
   const { context = 0, kvOnHost, gpuLayers } = options;
   if (context <= maxDefaultContext) return;
   const present = machine.devices();
-  const hasOwnMemory = options.devices.map(({ backendName }) =>
-    present.some((device) => backendNameOf(device) === backendName && ['gpu', 'remote'].includes(device.kind)),
+  const hasOwnMemory = options.devices.map(({ ggmlName }) =>
+    present.some((device) => ggmlNameOf(device) === ggmlName && ['gpu', 'remote'].includes(device.kind)),
   );
   const leavesCacheOnHost = kvOnHost || gpuLayers !== undefined;
   if (hasOwnMemory.every(Boolean) && !leavesCacheOnHost) return;

@@ -1,7 +1,7 @@
 import { describeShortfall, type Shortfall } from '../../../errors/wording/placement';
 import { type SnapshotDevice, type SnapshotFailure, usedBytes } from '../../../protocol/snapshot';
 import type { Addon, Device, NativeOptions } from '../../addon';
-import { backendNameOf, hardwareOf } from '../../devices/devices';
+import { ggmlNameOf, hardwareOf } from '../../devices/devices';
 
 type Machine = Pick<Addon, 'devices'>;
 
@@ -41,7 +41,7 @@ export function spareMemory(options: NativeOptions, machine: Machine): number[] 
 /** Shards on the same hardware have equal parts of it. A card that is only imagined has 0. */
 function partsOf({ devices }: NativeOptions, machine: Machine, bytesOf: (device: Device) => number): number[] {
   const present = machine.devices();
-  const used = devices.map((shard) => present.find((device) => backendNameOf(device) === shard.backendName));
+  const used = devices.map((shard) => present.find((device) => ggmlNameOf(device) === shard.ggmlName));
   return used.map((device) =>
     device ? bytesOf(device) / used.filter((other) => other && hardwareOf(other) === hardwareOf(device)).length : 0,
   );

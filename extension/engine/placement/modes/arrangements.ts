@@ -9,11 +9,11 @@ export function arrangements(
   machine: Pick<Addon, 'devices' | 'numaNodes'>,
 ): Arrangement[] {
   const chosen = chooseDevices(names, listDevices(machine));
-  const roomiest = chosen.reduce((best, device) => (isRoomier(device, best) ? device : best));
-  const single = { mode: 'single' as const, devices: [roomiest.name] };
+  const largest = chosen.reduce((best, device) => (hasMoreMemory(device, best) ? device : best));
+  const single = { mode: 'single' as const, devices: [largest.name] };
 
   const cpuShards = Math.min(maxDevices, Math.max(2, machine.numaNodes()));
-  const hasOnlyCpu = !names && roomiest.kind === 'cpu';
+  const hasOnlyCpu = !names && largest.kind === 'cpu';
   const devices = hasOnlyCpu ? Array<string>(cpuShards).fill('cpu') : chosen.map(({ name }) => name);
   if (devices.length === 1) return [single];
   const tensor = { mode: 'tensor' as const, devices };
@@ -21,7 +21,7 @@ export function arrangements(
 }
 
 /** A card comes before the CPU, whatever their memory. */
-function isRoomier(device: DeviceInfo, other: DeviceInfo): boolean {
+function hasMoreMemory(device: DeviceInfo, other: DeviceInfo): boolean {
   const [isCpu, isOtherCpu] = [device.kind === 'cpu', other.kind === 'cpu'];
   return isCpu === isOtherCpu ? device.freeBytes > other.freeBytes : isOtherCpu;
 }

@@ -1,15 +1,15 @@
 import { isInputError } from '../../../errors/errors';
 import type { Arrangement } from '../../../protocol/engine-api';
-import { leavesModeOpen, type EngineConfig } from '../../../protocol/options/engine-config';
+import { type EngineConfig, leavesModeOpen } from '../../../protocol/options/engine-config';
 import type { Addon, NativeSnapshot } from '../../addon';
 import { chooseAllReduce } from '../../devices/all-reduce/choose';
-import { Scales } from '../fit/estimator';
+import { MemoryEstimator } from '../fit/estimator';
 import { spareMemory } from '../fit/memory';
-import { roomWanted } from '../fit/reserve';
+import { reserveWanted } from '../fit/reserve';
 import { nativeOptions } from '../native-options';
 import { arrangements } from './arrangements';
 import { splittingPays } from './estimate';
-import { recallWinner } from './tunings';
+import { recallTuning } from './tunings';
 
 type Machine = Pick<Addon, 'devices' | 'cores' | 'numaNodes' | 'plan' | 'Projector' | 'tryPath'>;
 
@@ -19,7 +19,7 @@ export async function withModeChosen(config: EngineConfig, machine: Machine): Pr
   const tryOut = (arrangement: Arrangement): Promise<NativeSnapshot | undefined> =>
     stepIfItFits({ ...config, ...arrangement }, machine);
 
-  const winner = await recallWinner(config, machine);
+  const winner = await recallTuning(config, machine);
   if (winner && (await tryOut(winner))) return { ...config, ...winner };
 
   const candidates = arrangements(undefined, machine);
@@ -42,12 +42,12 @@ async function timeOfSum(config: EngineConfig, machine: Machine): Promise<number
   return 'microseconds' in outcome ? outcome.microseconds : Infinity;
 }
 
-/** It must fit without giving anything up, and leave all the room that is wanted. */
+/** It must fit with its whole reserve, and without any concession. */
 async function stepIfItFits(config: EngineConfig, machine: Machine): Promise<NativeSnapshot | undefined> {
   try {
     const options = nativeOptions(config, machine);
-    const scales = new Scales(machine, spareMemory(options, machine), await roomWanted(config, machine));
-    const { step, excess } = await scales.weigh(options);
+    const estimator = new MemoryEstimator(machine, spareMemory(options, machine), await reserveWanted(config, machine));
+    const { step, excess } = await estimator.estimate(options);
     return excess === 0 ? step : undefined;
   } catch (error) {
     if (isInputError(error)) return undefined;

@@ -12,7 +12,7 @@ import { bench } from '../../inspect/bench';
 import type { Claims, Use } from '../../pool/claims';
 import type { Job } from '../../rpc/job';
 import { arrangements } from './arrangements';
-import { rememberWinner, winnersFolder } from './tunings';
+import { rememberTuning, tuningsFolder } from './tunings';
 
 /** Runs differ by about this much, so a less simple arrangement must win by more. */
 const margin = 1.03;
@@ -37,7 +37,7 @@ export function tune(
     const refusal = results.at(-1)?.refusal ?? { code: 'nothingToTune' };
     if (!fastest) throw new InputError({ code: 'prefixed', prefix: 'No mode can run this model.', error: refusal });
     const winner = { mode: fastest.mode, devices: fastest.devices };
-    await rememberWinner(request.config, addon, winner).catch((error: unknown) => {
+    await rememberTuning(request.config, addon, winner).catch((error: unknown) => {
       throw new InputError(notSaved({ results, winner }, error));
     });
     return { results, winner };
@@ -55,7 +55,7 @@ function notSaved({ results, winner }: Results['tune'], error: unknown): ErrorDa
     code: 'tuningNotSaved',
     winner: describeArrangement(winner),
     figures,
-    folder: winnersFolder(),
+    folder: tuningsFolder(),
     cause: messageOf(error),
   };
 }

@@ -3,7 +3,7 @@ import { describe, expect, it, vi } from 'vitest';
 import { EngineMonitor } from '../../../../extension/client/engine-monitor';
 import { EngineSource } from '../../../../extension/editor/inspector/engine-source';
 import { onFailedNode } from '../../../../extension/editor/inspector/failure-watch';
-import { InspectorFeed, type FileDialogs } from '../../../../extension/editor/inspector/feed';
+import { type FileDialogs, InspectorFeed } from '../../../../extension/editor/inspector/feed';
 import { ModelSource } from '../../../../extension/editor/inspector/model-source';
 import type { Source } from '../../../../extension/editor/inspector/source';
 import { EngineStoppedError } from '../../../../extension/errors/errors';
@@ -44,7 +44,7 @@ describe('the inspector of the running model', () => {
   it('plans without loading, and later inspects the role that ran last, until the user chooses', async () => {
     const { engine, monitor, ask } = setUp();
     expect(await ask({ kind: 'ready' })).toMatchObject([
-      { subject: { kind: 'engine', step: { role: 'chat', phase: 'generation' } } },
+      { subject: { kind: 'engine', step: { role: 'chat', phase: 'decode' } } },
       { kind: 'status', isError: false },
       { snapshot: { source: 'planned' } },
     ]);
@@ -54,11 +54,11 @@ describe('the inspector of the running model', () => {
     await monitor.load({ role: 'completion', config });
     expect((await ask({ kind: 'refresh' })).at(-1)).toMatchObject({ snapshot: { source: 'live' } });
     await ask({ kind: 'chooseStep', step: { role: 'chat' } });
-    await ask({ kind: 'chooseStep', step: { phase: 'prompt' } });
+    await ask({ kind: 'chooseStep', step: { phase: 'prefill' } });
     expect(engine.paramsOf('inspect')).toEqual([
-      { role: 'completion', phase: 'generation', config },
-      { role: 'chat', phase: 'generation', config },
-      { role: 'chat', phase: 'prompt', config },
+      { role: 'completion', phase: 'decode', config },
+      { role: 'chat', phase: 'decode', config },
+      { role: 'chat', phase: 'prefill', config },
     ]);
   });
 
@@ -96,7 +96,7 @@ describe('the inspector of the running model', () => {
       { kind: 'profile', profile },
       { kind: 'done', task: 'profile' },
     ]);
-    expect(engine.paramsOf('profile')).toEqual([{ role: 'completion', phase: 'generation', config }]);
+    expect(engine.paramsOf('profile')).toEqual([{ role: 'completion', phase: 'decode', config }]);
   });
 
   it('drops a measurement of a snapshot that has been replaced', async () => {

@@ -1,6 +1,6 @@
 import { rename } from 'node:fs/promises';
 import { afterEach, expect, it, vi } from 'vitest';
-import { moveIntoPlace } from '../../../extension/platform/move-into-place';
+import { moveIntoPlace } from '../../../extension/platform/replace-file';
 
 vi.mock('node:fs/promises');
 vi.useFakeTimers();
