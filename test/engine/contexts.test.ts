@@ -51,7 +51,9 @@ describe('a context beyond the trained one', () => {
 
   it('comes with a warning for any other', async () => {
     expect((await load({ context: 256 })).warnings).toEqual([]);
-    expect((await load({ context: 257 })).warnings).toEqual([expect.stringContaining('trained on 256 tokens')]);
+    expect((await load({ context: 257 })).warnings).toEqual([
+      expect.objectContaining({ code: 'beyondTrainedContext', trained: 256 }),
+    ]);
   });
 });
 

@@ -1,6 +1,7 @@
 import { mkdir, readFile, truncate, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { inWords } from '../../extension/cli/wording';
 import { InputError } from '../../extension/errors/errors';
 import { type ChatMessage, maxImageBytes } from '../../extension/protocol/engine-api';
 import type { EngineConfig } from '../../extension/protocol/options/engine-config';
@@ -27,7 +28,10 @@ const about = (image: Buffer, content = 'What is this?'): ChatMessage => ({
 });
 const chat = (config: EngineConfig, ...messages: ChatMessage[]) =>
   engine.generate({ config, prompt: { kind: 'chat', messages }, maxTokens: 4 });
-const visionOf = async (config: EngineConfig) => (await engine.call('load', { config, role: 'chat' })).vision;
+const visionOf = async (config: EngineConfig) => {
+  const { vision } = await engine.call('load', { config, role: 'chat' });
+  return vision === true || inWords(vision);
+};
 
 beforeAll(async () => {
   const shape = { width: 64, feedForward: 128, heads: 4, kvHeads: 2, type: 'f32' } as const;

@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { inWords } from '../../extension/cli/wording';
 import { cli } from '../support/cli';
 import { TestEngine } from '../support/engine';
 import { writeRandomModel } from '../support/random-model';
@@ -28,7 +29,7 @@ afterAll(() => engine.close());
 
 it('tells of a model without a template, in chat alone and until one is named', async () => {
   const warnings = async (role, chatTemplate?: string) =>
-    (await engine.call('load', { config: configWith(chatTemplate), role })).warnings;
+    (await engine.call('load', { config: configWith(chatTemplate), role })).warnings.map(inWords);
   expect(await warnings('chat')).toEqual([expect.stringMatching(/no chat template.*ChatML.*--chat-template/)]);
   expect([await warnings('completion'), await warnings('chat', 'chatml')]).toEqual([[], []]);
   const { stderr } = await cli(['chat', 'hi', '--model', model, '--max-tokens', '1']);

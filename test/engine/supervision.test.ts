@@ -277,9 +277,7 @@ describe('the engine process', () => {
     setMaxListeners(Infinity, stop.signal);
     const ask = () => client.call('generate', request, { signal: stop.signal });
     const open = Promise.allSettled(Array.from({ length: maxOpenRequests }, ask));
-    await expect(ask()).rejects.toThrow(
-      new InputError('256 requests are open already. Wait for some to end, or cancel them.'),
-    );
+    await expect(ask()).rejects.toThrow(new InputError({ code: 'tooManyRequests', limit: 256 }));
     stop.abort();
     expect((await open).filter(({ reason }) => reason instanceof InputError)).toEqual([]);
     expect((await client.call('generate', { ...request, maxTokens: 3 })).generatedTokens).toBe(3);

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { Conversation } from '../../extension/chat/conversation';
 import { complete } from '../../extension/completion/complete';
+import { anyFront } from '../../extension/errors/front';
 import type { EngineConfig } from '../../extension/protocol/options/engine-config';
 import { cpus, largestShare, TestEngine } from '../support/engine';
 import { countCollectives } from '../support/snapshot-checks';
@@ -17,7 +18,7 @@ afterAll(() => engine.close());
 
 describe('the starter model on two CPU shards', () => {
   it('answers, and reads only the new tokens of a second turn', async () => {
-    const conversation = new Conversation(engine);
+    const conversation = new Conversation(engine, anyFront);
     const options = { config, temperature: 0, maxTokens: 24 };
     const first = await conversation.send('What is the capital of France?', options);
     const second = await conversation.send('And what is the capital of Italy?', options);

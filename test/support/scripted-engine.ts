@@ -1,6 +1,7 @@
 import type { Engine } from '../../extension/client/engine-client';
 import type { CallOptions } from '../../extension/client/engine-connection';
 import type { Generation, Method, ModelInfo, Params, Results } from '../../extension/protocol/engine-api';
+import { worded } from './worded';
 
 export type Script = { [M in Method]?: (params: Params<M>, options: CallOptions) => Results[M] | Promise<Results[M]> };
 
@@ -34,7 +35,7 @@ export function modelInfo(changes: Partial<ModelInfo> = {}): ModelInfo {
     markers: { prefix: '<PRE>', suffix: '<SUF>', middle: '<MID>' },
     isSuffixFirst: false,
     sampling: { temperature: 0.8, topK: 40, topP: 0.95, minP: 0.05, repeatPenalty: 1 },
-    vision: 'This model has no projector.',
+    vision: worded('This model has no projector.'),
     canCallTools: false,
     drafter: { kind: 'ngram' },
     ...changes,

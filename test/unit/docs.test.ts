@@ -1,12 +1,15 @@
-import { generatedFiles } from '../../scripts/lib/settings';
-import { existsSync, globSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { format } from 'prettier';
 import { expect, it } from 'vitest';
-import manifest from '../../package.json';
 import { root } from '../../scripts/lib/paths';
+import { generatedFiles } from '../../scripts/lib/settings';
 
-const pages = ['README.md', ...globSync('docs/**/*.md', { cwd: root })];
+const pages = [
+  'README.md',
+  ...readdirSync(join(root, 'docs'), { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
 const read = (page: string) => readFileSync(join(root, page), 'utf8');
 const prose = (page: string) => read(page).replace(/^```[^]*?^```/gm, '');
 const anchorsOf = (page: string) =>

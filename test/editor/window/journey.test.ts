@@ -174,9 +174,26 @@ describe('the installed extension, on two CPU shards', () => {
   });
 
   it('follows the theme', async () => {
+    /** From 0 to 255. */
+    const brightness = async (selector: string, property: 'color' | 'backgroundColor'): Promise<number> => {
+      const element = window.chat.locator(selector).first();
+      const color = await element.evaluate((found, name) => getComputedStyle(found)[name], property);
+      const [red = 0, green = 0, blue = 0, alpha = 1] = color.match(/[\d.]+/g)?.map(Number) ?? [];
+      assert.ok(alpha > 0, `${selector} has no ${property}`);
+      return (red + green + blue) / 3;
+    };
+    const areLight = async (): Promise<boolean[]> =>
+      [
+        await brightness('.box', 'backgroundColor'),
+        await brightness('textarea', 'color'),
+        await brightness('.markdown', 'color'),
+      ].map((value) => value > 128);
+
+    assert.deepEqual(await areLight(), [false, true, true]);
     await window.screenshot('chat-dark');
     await window.page.emulateMedia({ colorScheme: 'light' });
     await window.chat.locator('body.vscode-light').waitFor();
+    assert.deepEqual(await areLight(), [true, false, false]);
     await window.screenshot('chat-light');
   });
 

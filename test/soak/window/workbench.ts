@@ -1,10 +1,11 @@
 import { ChatHistory } from '../../../extension/chat/history';
 import { ChatSession } from '../../../extension/chat/session';
 import { textOf } from '../../../extension/chat/turn';
-import { EngineClient, type Engine } from '../../../extension/client/engine-client';
+import { type Engine, EngineClient } from '../../../extension/client/engine-client';
 import { EngineMonitor } from '../../../extension/client/engine-monitor';
 import { Suggester } from '../../../extension/editor/completion/suggester';
 import { EngineSource } from '../../../extension/editor/inspector/engine-source';
+import { editorFront } from '../../../extension/editor/ui/wording';
 import { messageOf } from '../../../extension/errors/errors';
 import { checkFiles } from '../../../extension/models/check-files';
 import { Tally } from '../tally';
@@ -37,7 +38,7 @@ export class Workbench {
     const readModelChoice = () => ({ kind: 'chosen', config: this.config }) as const;
     const readChatSettings = () => ({ settings: { temperature: 0, maxTokens: this.settings.maxTokens } });
     const findExcluded = async () => [];
-    this.session = new ChatSession(engine, monitor, { readModelChoice, readChatSettings }, findExcluded);
+    this.session = new ChatSession(engine, monitor, { readModelChoice, readChatSettings }, findExcluded, editorFront);
     this.history = new ChatHistory(workspace.conversations, this.session, {
       readLastOpen: () => workspace.lastOpen,
       writeLastOpen: () => undefined,

@@ -1,7 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { Conversation } from '../../../extension/chat/conversation';
 import { EngineStoppedError } from '../../../extension/errors/errors';
+import { anyFront } from '../../../extension/errors/front';
 import { generation, ScriptedEngine, writeUntilCancelled } from '../../support/scripted-engine';
+import { worded } from '../../support/worded';
 import { linesOf } from './turns';
 
 const config = { model: '/tiny.gguf' };
@@ -14,7 +16,7 @@ function lastPrompt(engine: ScriptedEngine): string[] {
 describe('Conversation', () => {
   it('sends the earlier turns and the sampling options with each question', async () => {
     const engine = new ScriptedEngine({ generate: () => generation('Hi.') });
-    const conversation = new Conversation(engine);
+    const conversation = new Conversation(engine, anyFront);
     await conversation.send('Hello', { config });
     await conversation.send('Again', { config, temperature: 0, seed: 7, maxTokens: 9 });
 
@@ -23,14 +25,14 @@ describe('Conversation', () => {
   });
 
   it('keeps the partial reply when the engine dies', async () => {
-    const error = new EngineStoppedError('The engine crashed.');
+    const error = new EngineStoppedError(worded('The engine crashed.'));
     const engine = new ScriptedEngine({
       generate(_, { onProgress }) {
         onProgress?.({ kind: 'text', text: 'Once upon' });
         throw error;
       },
     });
-    const conversation = new Conversation(engine);
+    const conversation = new Conversation(engine, anyFront);
     await expect(conversation.send('A story', { config })).rejects.toBe(error);
     expect(conversation.turns).toMatchObject([
       {
@@ -52,10 +54,10 @@ describe('Conversation', () => {
         onProgress?.({ kind: 'text', text: 'Hm' });
         onProgress?.({ kind: 'reasoning', text: 'Hm.', replacesText: true });
         onProgress?.({ kind: 'text', text: 'Yes' });
-        throw new EngineStoppedError('The engine crashed.');
+        throw new EngineStoppedError(worded('The engine crashed.'));
       },
     });
-    const conversation = new Conversation(engine);
+    const conversation = new Conversation(engine, anyFront);
     await expect(conversation.send('Well?', { config })).rejects.toThrow();
     expect(conversation.turns[0].reply.parts).toEqual([
       { kind: 'reasoning', text: 'Hm.' },
@@ -64,7 +66,7 @@ describe('Conversation', () => {
   });
 
   it('keeps the partial reply when the user stops, and takes no question before that', async () => {
-    const conversation = new Conversation(new ScriptedEngine({ generate: writeUntilCancelled('Once') }));
+    const conversation = new Conversation(new ScriptedEngine({ generate: writeUntilCancelled('Once') }), anyFront);
     const stop = new AbortController();
     const reply = conversation.send('A story', { config, signal: stop.signal });
     await expect(conversation.send('Another', { config })).rejects.toThrow('still being written');
@@ -76,7 +78,7 @@ describe('Conversation', () => {
 
   it('shows an unanswered question but leaves it out of the prompt', async () => {
     const engine = new ScriptedEngine({});
-    const conversation = new Conversation(engine);
+    const conversation = new Conversation(engine, anyFront);
     await expect(conversation.send('Lost', { config })).rejects.toThrow();
     engine.script.generate = () => generation('Yes.');
     await conversation.send('There?', { config });

@@ -50,8 +50,11 @@ async function killInMidWrite(folder: string, id: string): Promise<void> {
     await store.rename(id, 'Killed');`;
   const outfile = join(scratchFolder(), 'writer.mjs');
   const stdin = { contents, resolveDir: import.meta.dirname };
-  await build({ stdin, outfile, bundle: true, platform: 'node', format: 'esm' });
+  const banner = { js: "const require = (await import('node:module')).createRequire(import.meta.url);" };
+  await build({ stdin, outfile, bundle: true, platform: 'node', format: 'esm', banner });
   expect(await once(spawn(process.execPath, [outfile, folder, id]), 'exit')).toEqual([null, 'SIGKILL']);
+  // Its lock lapses.
+  await utimes(join(folder, `${id}.json.locked`), 0, 0);
 }
 
 describe('the store', () => {

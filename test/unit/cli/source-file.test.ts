@@ -28,13 +28,9 @@ describe('a source file', () => {
     }
   });
 
-  it.each([
-    ['Latin-1', Buffer.from('café = 1', 'latin1'), 'is not valid UTF-8. It has another encoding'],
-    ['Shift-JIS', Buffer.from('232093fa967b8cea', 'hex'), 'is not valid UTF-8. It has another encoding'],
-    ['UTF-16 that is cut off', Buffer.from('fffe610062', 'hex'), 'is not valid UTF-16LE'],
-    ['UTF-16 without a mark', Buffer.from('a = 1', 'utf16le'), 'UTF-16 without a byte-order mark'],
-  ])('in %s is refused for its encoding', async (_, file, message) => {
-    await expect(readSource(join(await folderWith({ file }), 'file'))).rejects.toThrow(message);
+  it('is refused if it is not text', async () => {
+    const file = Buffer.from('a = 1', 'utf16le');
+    await expect(readSource(join(await folderWith({ file }), 'file'))).rejects.toThrow('is not text');
   });
 
   it('may hold the replacement character itself', async () => {

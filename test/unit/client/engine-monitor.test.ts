@@ -4,6 +4,7 @@ import { expect, it } from 'vitest';
 import { EngineMonitor } from '../../../extension/client/engine-monitor';
 import { EngineStoppedError, InputError, ModelError } from '../../../extension/errors/errors';
 import { modelInfo, ScriptedEngine } from '../../support/scripted-engine';
+import { worded } from '../../support/worded';
 
 it.each([
   ['began', 0],
@@ -40,8 +41,8 @@ it('leaves no listener on the signal of a caller that joined a load', async () =
 });
 
 it.each([
-  [new ModelError('No context.'), { kind: 'failed', message: 'No context.' }, false],
-  [new InputError('Too long a question.'), { kind: 'idle' }, true],
+  [new ModelError(worded('No context.')), { kind: 'failed', error: worded('No context.') }, false],
+  [new InputError(worded('Too long a question.')), { kind: 'idle' }, true],
 ])('calls a model ready after %s only if the question was at fault', async (error, state, isLoaded) => {
   const monitor = new EngineMonitor(new ScriptedEngine({ load: () => modelInfo() }), async (config) => config);
   const target = { role: 'chat', config: { model: '/tiny.gguf' } } as const;
@@ -54,8 +55,8 @@ it.each([
 
 it('shows that the engine has stopped until the settings change', () => {
   const monitor = new EngineMonitor(new ScriptedEngine({}), async (config) => config);
-  monitor.noteStopped(new EngineStoppedError('Memory ran out.'));
-  expect(monitor.state).toEqual({ kind: 'stopped', message: 'Memory ran out.' });
+  monitor.noteStopped(new EngineStoppedError(worded('Memory ran out.')));
+  expect(monitor.state).toEqual({ kind: 'stopped', error: worded('Memory ran out.') });
   monitor.noteSettingsChanged();
   expect(monitor.state).toEqual({ kind: 'idle' });
 });

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { engineOptionNames, parseEngineOptions } from '../../../extension/client/engine-options';
+import { parseEngineOptions } from '../../../extension/client/engine-options';
 import { InputError } from '../../../extension/errors/errors';
-import { engineConfigSchema, modes } from '../../../extension/protocol/options/engine-config';
-import { builtInDrafts, cacheTypes } from '../../../extension/protocol/options/table';
+import { engineConfigSchema, engineOptionNames } from '../../../extension/protocol/options/engine-config';
+import { builtInDrafts, cacheTypes, options } from '../../../extension/protocol/options/table';
 import { maxDevices } from '../../../extension/protocol/options/value-types';
 
 const label = (name: string) => `--${name}`;
@@ -16,7 +16,7 @@ const configs = fc.record(
   {
     model: fc.constantFrom('/a.gguf', '/my models/a,b.gguf'),
     devices: perDevice(fc.constantFrom('cpu', 'CUDA1', 'Vulkan0')),
-    mode: fc.constantFrom(...modes),
+    mode: fc.constantFrom(...Object.keys(options.mode.type.choices)),
     split: perDevice(fc.nat(400).map((quarters) => quarters / 4)),
     memory: perDevice(bytes.map((count) => count + 1023)),
     maxBuffer: bytes,
@@ -36,8 +36,8 @@ it('reads a configuration from settings as it is, and from flags however they ar
     fc.property(configs, fc.constantFrom('', ' '), (config, space) => {
       const typed = (value: unknown) => space + [value].flat().join(`${space},${space}`) + space;
       const flags = Object.fromEntries(Object.entries(config).map(([name, value]) => [name, typed(value)]));
-      expect(parseEngineOptions(config, label)).toEqual(config);
-      expect(parseEngineOptions({ model: '', ...flags }, label)).toEqual(config);
+      expect(parseEngineOptions(config)).toEqual(config);
+      expect(parseEngineOptions({ model: '', ...flags })).toEqual(config);
     }),
   );
 });
@@ -50,9 +50,9 @@ it('gives what the engine accepts, or refuses by the name of the option', () => 
       for (const name of engineOptionNames.filter((name) => name !== 'model')) {
         let config;
         try {
-          config = parseEngineOptions({ model: '/a.gguf', [name]: value }, label);
+          config = parseEngineOptions({ model: '/a.gguf', [name]: value });
         } catch (error) {
-          expect(error instanceof InputError && error.message.startsWith(`--${name} is`)).toBe(true);
+          expect(error instanceof InputError && error.data).toMatchObject({ code: 'invalidOption', name });
           continue;
         }
         expect(engineConfigSchema.safeParse(config).error?.message).toBeUndefined();

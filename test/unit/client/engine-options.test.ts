@@ -2,8 +2,9 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parseEngineOptions } from '../../../extension/client/engine-options';
+import { InputError } from '../../../extension/errors/errors';
 
-const parse = (options: object) => parseEngineOptions({ model: '~/m.gguf', ...options }, (name) => `<${name}>`);
+const parse = (options: object) => parseEngineOptions({ model: '~/m.gguf', ...options });
 
 describe('engine options', () => {
   it('are read as people type them', () => {
@@ -44,7 +45,9 @@ describe('engine options', () => {
     ['memory', '24,24'],
     ['threads', '1.5'],
     ['cacheType', 'f16,f16,f16'],
-  ])('refuse %s of "%s" under the name that the user knows', (name, value) => {
-    expect(() => parse({ [name]: value })).toThrow(`<${name}> is "${value}". It must be `);
+  ])('refuse %s of "%s"', (name, value) => {
+    expect(() => parse({ [name]: value })).toThrow(
+      new InputError({ code: 'invalidOption', name, given: `"${value}"` }),
+    );
   });
 });

@@ -1,8 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { describeExit, explainFailedStart, explainStop } from '../../../extension/client/explain-stop';
-import { stampFiles, stampsLogMark } from '../../../extension/platform/file-stamps';
+import { explainFailedStart, explainStop } from '../../../extension/client/explain-stop';
+import { stampFiles } from '../../../extension/platform/file-stamps';
+import { markedLine } from '../../../extension/platform/log-marks';
 import { scratchFolder } from '../../support/scratch-folder';
 
 const cudaAbort = (cause: string) =>
@@ -25,7 +26,7 @@ it.each([
   const log = join(scratchFolder(), 'log');
   const earlier = 'fatal: an earlier engine ran out of memory\n';
   writeFileSync(log, earlier + text);
-  expect((await explainStop(log, earlier.length, describeExit(null, 'SIGABRT'))).message).toMatch(expected);
+  expect((await explainStop(log, earlier.length, { signal: 'SIGABRT' })).message).toMatch(expected);
 });
 
 it.each(['', 'node[1]: pthread_create: Resource temporarily unavailable\n'])(
@@ -33,7 +34,7 @@ it.each(['', 'node[1]: pthread_create: Resource temporarily unavailable\n'])(
   async (text) => {
     const log = join(scratchFolder(), 'log');
     writeFileSync(log, text);
-    const { message } = await explainFailedStart(log, 0, describeExit(null, 'SIGABRT'));
+    const { message } = await explainFailedStart(log, 0, { signal: 'SIGABRT' });
     expect(message).toMatch(/could not start.*too few threads.*raise the limit/);
   },
 );
@@ -42,15 +43,22 @@ it('blames a crash on a loaded file that has changed, and on no other', async ()
   const folder = scratchFolder();
   const [log, loaded, unloaded] = ['log', 'loaded', 'unloaded'].map((name) => join(folder, name));
   for (const path of [loaded, unloaded]) writeFileSync(path, 'weights');
-  const line = (...paths: string[]) => `${stampsLogMark}${JSON.stringify(stampFiles(paths))}\n`;
+  const line = (...paths: string[]) => `${markedLine('files', stampFiles(paths))}\n`;
   writeFileSync(log, line(unloaded, loaded) + line(loaded));
-  const explain = async () => (await explainStop(log, 0, describeExit(null, 'SIGBUS'))).message;
+  const explain = async () => (await explainStop(log, 0, { signal: 'SIGBUS' })).message;
   writeFileSync(unloaded, '');
   expect(await explain()).toMatch(/^The engine crashed \(SIGBUS\)/);
   writeFileSync(loaded, '');
   expect(await explain()).toContain(`because ${loaded} was changed`);
 });
 
-it('knows a crash on Windows by its status', () => {
-  expect(describeExit(0xc0000005, null)).toBe('crashed (0xc0000005)');
+it('knows a crash on Windows by its status', async () => {
+  expect((await explainStop('none.log', 0, { status: 0xc0000005 })).message).toContain('crashed (0xc0000005)');
+});
+
+it('takes the cause that the engine or another client has logged', async () => {
+  const log = join(scratchFolder(), 'log');
+  const cause = { code: 'engineSilent', seconds: 60 } as const;
+  writeFileSync(log, `${markedLine('stopped', cause)}\n${markedLine('stopped', cause).slice(0, -5)}`);
+  expect((await explainStop(log, 0, { signal: 'SIGKILL' })).data).toEqual(cause);
 });

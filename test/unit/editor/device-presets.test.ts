@@ -5,6 +5,7 @@ import type { DeviceInfo } from '../../../extension/protocol/engine-api';
 
 const devices = ['CUDA0', 'CUDA1', 'Vulkan0', 'cpu'].map((name): DeviceInfo => ({
   name,
+  backend: name.replace(/\d+$/, ''),
   kind: name === 'cpu' ? 'cpu' : 'gpu',
   description: '',
   freeBytes: 1,

@@ -45,7 +45,7 @@ describe('chooseModel', () => {
   ])('names the setting %s when it is wrong', (name, value) => {
     expect(choose('completion', { ...shared, [name]: value })).toEqual({
       kind: 'invalid',
-      message: expect.stringContaining(`shardscope.${name} is "${value}". It must be`),
+      error: { code: 'invalidOption', name, given: `"${value}"` },
     });
   });
 });

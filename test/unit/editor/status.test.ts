@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { statusOf, type StatusFacts } from '../../../extension/editor/status/status';
+import { type StatusFacts, statusOf } from '../../../extension/editor/status/status';
 import { modelInfo } from '../../support/scripted-engine';
+import { worded } from '../../support/worded';
 
 const completion = { isEnabled: true, reason: null, model: modelInfo() };
 const ready: StatusFacts = {
@@ -14,15 +15,15 @@ describe('statusOf', () => {
   it.each<[Partial<StatusFacts>, string, string]>([
     [{}, 'Tiny · 2 × cpu', 'ready on 2 × cpu'],
     [{ model: modelInfo({ name: 'x'.repeat(71) }) }, `${'x'.repeat(39)}… · 2 × cpu`, 'x'.repeat(71)],
-    [{ model: modelInfo({ warnings: ['It has no template.'] }) }, 'Tiny', 'It has no template.'],
+    [{ model: modelInfo({ warnings: [worded('It has no template.')] }) }, 'Tiny', 'It has no template.'],
     [{ choice: { kind: 'none' } }, 'no model', 'Select a model'],
-    [{ choice: { kind: 'invalid', message: 'Bad split.' } }, 'invalid setting', 'Bad split.'],
+    [{ choice: { kind: 'invalid', error: worded('Bad split.') } }, 'invalid setting', 'Bad split.'],
     [{ model: undefined }, 'Shardscope', 'tiny loads at the first request'],
     [{ engine: { kind: 'loading', fraction: 0.427 } }, 'loading 42%', 'Loading'],
     [{ engine: { kind: 'loading', fraction: 0 } }, 'loading 0%', 'graphics cards are tried first'],
     [{ engine: { kind: 'generating' } }, 'Tiny', 'generating'],
-    [{ engine: { kind: 'failed', message: 'No such device.' } }, 'error', 'No such device.'],
-    [{ engine: { kind: 'stopped', message: 'It crashed.' } }, 'engine stopped', 'It crashed. The next request'],
+    [{ engine: { kind: 'failed', error: worded('No such device.') } }, 'error', 'No such device.'],
+    [{ engine: { kind: 'stopped', error: worded('It crashed.') } }, 'engine stopped', 'It crashed. The next request'],
     [{ completion: { ...completion, reason: 'Secrets.' } }, 'Tiny', 'No suggestion: Secrets.'],
     [{ model: undefined, completion: { ...completion, reason: 'Secrets.' } }, 'Shardscope', 'No suggestion: Secrets.'],
     [{ completion: { ...completion, snoozedUntil: new Date() } }, 'Tiny', 'snoozed until'],

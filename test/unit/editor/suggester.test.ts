@@ -5,6 +5,7 @@ import { Suggester } from '../../../extension/editor/completion/suggester';
 import { InputError } from '../../../extension/errors/errors';
 import type { ModelInfo } from '../../../extension/protocol/engine-api';
 import { generation, modelInfo, ScriptedEngine, writeUntilCancelled } from '../../support/scripted-engine';
+import { worded } from '../../support/worded';
 import { cursorIn } from '../completion/scene';
 
 const wanting = (model: string) => ({ config: { model }, contextTokens: 2048 });
@@ -73,9 +74,9 @@ describe('Suggester', () => {
 
   it('leaves a failure to the monitor, and tries that model again only when asked', async () => {
     const { engine, monitor, suggest } = setUp();
-    engine.script.load = () => Promise.reject(new InputError('No such device.'));
+    engine.script.load = () => Promise.reject(new InputError(worded('No such device.')));
     expect([await suggest('a'), await suggest('ab')]).toEqual(['', '']);
-    expect(monitor.state).toEqual({ kind: 'failed', message: 'No such device.' });
+    expect(monitor.state).toEqual({ kind: 'failed', error: worded('No such device.') });
     expect(engine.paramsOf('load')).toHaveLength(1);
 
     engine.script.load = () => modelInfo();

@@ -4,7 +4,8 @@ import { rememberCheck } from '../../../extension/engine/devices/all-reduce/chec
 import { chooseAllReduce } from '../../../extension/engine/devices/all-reduce/choose';
 import { scratchFolder } from '../../support/scratch-folder';
 
-const named = (...names: string[]) => names.map((name) => ({ name, ggmlName: name, share: 1, threads: 1 }));
+const named = (...names: string[]) =>
+  names.map((name) => ({ name, backend: name.replace(/\d+$/, ''), ggmlName: name, share: 1, threads: 1 }));
 const times = (microseconds: number, promptMicroseconds = 1000) => ({ microseconds, promptMicroseconds });
 const usual = { host: times(50), copies: times(30), backend: times(10) };
 

@@ -24,6 +24,7 @@ describe('the advice on CUDA', () => {
   it('is a newer driver if that would help, and else none', () => {
     expect(adviseOnCuda({ capabilities: [75], cudaVersion: 12020 }, pin.cuda)).toEqual({
       name: 'CUDA 12',
+      family: 'CUDA',
       reason: "NVIDIA's driver runs CUDA up to 12.2, and these cards need 12.4. Update the driver.",
     });
     expect(adviseOnCuda({ capabilities: [35], cudaVersion: 11040 }, pin.cuda)).toBeUndefined();
@@ -32,7 +33,7 @@ describe('the advice on CUDA', () => {
 
 describe('devices of several backends', () => {
   const device = (name: string, description: string, slot?: string, kind = 'gpu') =>
-    ({ name, description, slot, kind, freeBytes: 1000, totalBytes: 1000 }) as const;
+    ({ name, backend: name.replace(/\d+$/, ''), description, slot, kind, freeBytes: 1000, totalBytes: 1000 }) as const;
   const cpu = device('CPU', 'Xeon', undefined, 'cpu');
   const software = device('Vulkan3', 'llvmpipe (LLVM 15.0.6, 256 bits)');
   const devices = markDevices([

@@ -2,7 +2,7 @@ import { truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import type { NativeOptions } from '../../../extension/engine/addon';
-import { optionsThatFit } from '../../../extension/engine/placement/fit/fit';
+import { describeConcessions, optionsThatFit } from '../../../extension/engine/placement/fit/fit';
 import { scratchFolder } from '../../support/scratch-folder';
 
 const GiB = 2 ** 30;
@@ -37,7 +37,10 @@ function machineFor(weights: number, experts = 0) {
   };
 }
 
-const fit = (machine, config = {}, purpose = 'load') => optionsThatFit({ model: 'm', ...config }, machine, purpose);
+async function fit(machine, config = {}, purpose = 'load') {
+  const options = await optionsThatFit({ model: 'm', ...config }, machine, purpose);
+  return options.conceded ? { ...options, fitsWith: describeConcessions(options) } : options;
+}
 
 /** One of this many GiB lies beside the model. */
 function modelWithProjector(size: number): string {

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -18,6 +19,7 @@ function machineOf(free: number[], weights: number, { experts = 1, numaNodes = 1
   const cards = free.map((size, index) => ({
     ...cpu,
     name: `CUDA${index}`,
+    backend: 'CUDA',
     kind: 'gpu' as const,
     freeBytes: size * GiB,
   }));
@@ -89,6 +91,25 @@ describe('a measured winner', () => {
   beforeEach(() => rememberTuning({ model }, machine, { mode: 'single', devices: ['CUDA1'] }));
 
   it('overrules the estimate', async () => expect(await choose(machine, { context: 512 })).toBe('single CUDA1'));
+
+  it('holds for the context and the cache type that it was measured with', async () => {
+    expect(await choose(machine, { context: 32768 })).not.toBe('single CUDA1');
+    expect(await choose(machine, { cacheType: ['q8_0', 'q8_0'] })).not.toBe('single CUDA1');
+    await rememberTuning({ model, context: 32768 }, machine, { mode: 'layer', devices: ['CUDA0', 'CUDA1'] });
+    expect(await choose(machine, { context: 32768 })).toBe('layer CUDA0,CUDA1');
+    expect(await choose(machine)).toBe('single CUDA1');
+  });
+
+  it('is read from a file of version 1, until a new measurement replaces it', async () => {
+    const devices = machine.devices().map(({ name }) => [name, '']);
+    const facts = JSON.stringify([model, 7, devices, 3, null, false, false, 'off']);
+    const name = `${createHash('sha256').update(facts).digest('hex').slice(0, 32)}.json`;
+    const winner = { mode: 'layer', devices: ['CUDA0', 'CUDA1'] };
+    writeFileSync(join(userDataFolder(), 'tuned', name), JSON.stringify({ version: 1, model, winner }));
+    expect(await choose(machine, { threads: 3, context: 32768 })).toBe('layer CUDA0,CUDA1');
+    await rememberTuning({ model, threads: 3 }, machine, { mode: 'single', devices: ['CUDA1'] });
+    expect(await choose(machine, { threads: 3 })).toBe('single CUDA1');
+  });
 
   it('is passed over while it does not fit', async () => {
     expect(await choose(machineOf([24, 16], 18))).toBe('tensor CUDA0,CUDA1');

@@ -5,6 +5,7 @@ import type { EngineConfig } from '../../../extension/protocol/options/engine-co
 
 const device = (name: string, kind: DeviceInfo['kind'], freeBytes = 100) => ({
   name,
+  backend: name.replace(/\d+$/, ''),
   kind,
   freeBytes,
   totalBytes: 100,

@@ -16,8 +16,8 @@ const warnings = (header: Record<string, string>) =>
 it.each([
   [{ model: 'gpt2', pre: 'qwen2', eos_token_id: '99' }, []],
   [{ model: 'llama' }, []],
-  [{ model: 'gpt2' }, [expect.stringContaining('pre-tokenizer')]],
-  [{ model: 'llama', eos_token_id: '100' }, [expect.stringContaining('may not stop')]],
+  [{ model: 'gpt2' }, [{ code: 'noPreTokenizer', name: 'Tiny' }]],
+  [{ model: 'llama', eos_token_id: '100' }, [{ code: 'noEndToken', name: 'Tiny' }]],
 ])('warns as llama.cpp does of the tokenizer %j', (header, expected) => {
   expect(warnings(header)).toEqual(expected);
 });

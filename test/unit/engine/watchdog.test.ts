@@ -13,6 +13,6 @@ it('waits for as long as there is progress, and then names the devices', async (
 
   await vi.advanceTimersByTimeAsync(2 * stallTimeoutMs);
   const message = 'The engine stopped because CUDA0 or CUDA1 stopped answering.';
-  expect(onStall).toHaveBeenCalledExactlyOnceWith(expect.objectContaining({ code: 'fatal', message }));
+  expect(onStall).toHaveBeenCalledExactlyOnceWith(expect.objectContaining({ name: 'EngineStoppedError', message }));
   expect(vi.getTimerCount()).toBe(0);
 });

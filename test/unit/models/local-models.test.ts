@@ -1,8 +1,9 @@
-import { mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync, rmSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { open, opendir, realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { inWords } from '../../../extension/cli/wording';
 import { field } from '../../../extension/models/gguf/encoding';
 import { searchLimits } from '../../../extension/models/limits';
 import { abilitiesOf, findLocalModels } from '../../../extension/models/local-models';
@@ -52,7 +53,9 @@ describe("a user's models", () => {
     return join(home, path);
   };
   const find = async (folders: string[] = []) => {
-    const { models, problems } = await findLocalModels(folders);
+    const found = await findLocalModels(folders);
+    const { models } = found;
+    const problems = found.problems.map((problem) => ({ ...problem, message: inWords(problem.error) }));
     return { models: models.filter(({ path }) => path.startsWith(home)), problems };
   };
 

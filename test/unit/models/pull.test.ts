@@ -202,7 +202,7 @@ describe('pull', () => {
     expect(readFileSync((await pull('owner/a', options)).path)).toEqual(model);
     expect(onProgress.mock.calls[0][0].notice).toContain('token has expired');
     hub.token = 'hf_right';
-    expect(await refusal(pull('owner/b', options))).toMatch(/401. Your access token has expired.* Give a new token/);
+    expect(await refusal(pull('owner/b', options))).toMatch(/401. Your access token has expired.* Make a new token/);
   });
 
   it('does not start without room for it', async () => {
@@ -231,7 +231,7 @@ describe('pull', () => {
   it("opens a gated repository with a token, be it given or that of Hugging Face's tools", async () => {
     const hub = await localHub({ 'owner/a': { 'm.gguf': model }, 'owner/b': { 'm.gguf': model } });
     hub.token = 'hf_right';
-    expect(await refusal(pull('owner/a', { folder }))).toMatch(/401.*accept its terms at .*owner\/a, and give a token/);
+    expect(await refusal(pull('owner/a', { folder }))).toMatch(/401.*accept its terms at .*owner\/a, and make a token/);
     hub.listingFaults.push(faults.status(403));
     expect(await refusal(pull('owner/a', { folder, token: 'hf_other' }))).toContain(
       'check that your token may read it',
@@ -287,6 +287,7 @@ it.each([
 ])('for %j GiB it recommends %j', (memory, sizes) => {
   const devices = Object.entries(memory).map(([name, size]) => ({
     name,
+    backend: name.replace(/\d+$/, ''),
     kind: name === 'cpu' ? 'cpu' : 'gpu',
     totalBytes: size * 2 ** 30,
   }));

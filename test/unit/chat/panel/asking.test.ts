@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { EngineStoppedError, InputError } from '../../../../extension/errors/errors';
 import { generation, modelInfo, writeUntilCancelled } from '../../../support/scripted-engine';
+import { worded } from '../../../support/worded';
 import { openChat } from './open-chat';
 
 const untilCancelled = (signal?: AbortSignal): Promise<never> =>
@@ -52,7 +53,7 @@ describe('first use', () => {
   it('says why a download failed', async () => {
     const chat = openChat({
       model: null,
-      fetchStarterModel: () => Promise.reject(new InputError('The disk is full.')),
+      fetchStarterModel: () => Promise.reject(new InputError(worded('The disk is full.'))),
     });
     const state = await chat.receive({ kind: 'download' });
     expect(state?.setup).toEqual({ kind: 'downloadFailed', text: 'The disk is full.' });
@@ -122,7 +123,7 @@ describe('a reply', () => {
     const chat = openChat();
     let loads = 0;
     chat.monitor.loaded.listen(() => loads++);
-    chat.engine.script.generate = () => Promise.reject(new EngineStoppedError('The engine crashed.'));
+    chat.engine.script.generate = () => Promise.reject(new EngineStoppedError(worded('The engine crashed.')));
     expect((await chat.send('Hello')).turns[0]?.error).toBe('The engine crashed. The next request restarts it.');
     chat.engine.script.generate = () => generation('Hi.');
     expect((await chat.receive({ kind: 'retry' })).turns).toMatchObject([{ question: 'Hello', error: null }]);

@@ -3,6 +3,7 @@ import type { TextAttachment } from '../../../../extension/chat/turn';
 import { InputError } from '../../../../extension/errors/errors';
 import type { FromChat } from '../../../../extension/protocol/chat-view';
 import { modelInfo } from '../../../support/scripted-engine';
+import { worded } from '../../../support/worded';
 import { openChat } from './open-chat';
 
 const file = (name: string, text = 'pass'): TextAttachment => ({ kind: 'file', name, language: 'python', text });
@@ -27,7 +28,7 @@ describe('a mention', () => {
 
   it.each([
     ['is declined', async () => 'declined' as const, undefined],
-    ['cannot be read', () => Promise.reject(new InputError('It is too large.')), 'It is too large.'],
+    ['cannot be read', () => Promise.reject(new InputError(worded('It is too large.'))), 'It is too large.'],
   ])('that %s sends nothing and loses nothing', async (_, readMention, notice) => {
     const chat = openChat({ readMention });
     chat.box.attach([file('a.py')]);

@@ -48,7 +48,7 @@ describe('a question comes back as it was', () => {
     await chat.send('Read these');
     chat.box.attach([file('last.py', million)]);
     await chat.send('And this');
-    expectBack(chat, 'And this', /would have 8,000,021 characters.*Start a new chat/, 1);
+    expectBack(chat, 'And this', /would have 8,000,021 characters.*start a new chat/, 1);
     await chat.controller.startNew();
     expect((await chat.send('And this')).turns).toMatchObject([{ attachments: [{ name: 'last.py' }], reply: 'Hi.' }]);
   });

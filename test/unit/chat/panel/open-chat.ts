@@ -11,12 +11,14 @@ import { ChatSession, type SessionSettings } from '../../../../extension/chat/se
 import { parseChatSettings } from '../../../../extension/chat/settings';
 import type { FindExcluded } from '../../../../extension/chat/withhold';
 import { EngineMonitor } from '../../../../extension/client/engine-monitor';
+import { editorFront } from '../../../../extension/editor/ui/wording';
 import { InputError } from '../../../../extension/errors/errors';
 import type { FetchOptions } from '../../../../extension/models/fetch-files';
 import type { StarterModel } from '../../../../extension/models/starter';
-import { toChatSchema, type ChatTurn, type FromChat, type ToChat } from '../../../../extension/protocol/chat-view';
+import { type ChatTurn, type FromChat, type ToChat, toChatSchema } from '../../../../extension/protocol/chat-view';
 import { scratchFolder } from '../../../support/scratch-folder';
 import { generation, modelInfo, ScriptedEngine } from '../../../support/scripted-engine';
+import { worded } from '../../../support/worded';
 
 const starter: StarterModel = {
   path: '/starter.gguf',
@@ -56,7 +58,7 @@ export function openChat(options: Options = {}) {
   let isOfferDismissed = false;
   const engine = new ScriptedEngine({ load: () => modelInfo(), generate: () => generation('Hi.') });
   const monitor = new EngineMonitor(engine, async (config) => {
-    if (config.model === '/gone.gguf') throw new InputError('No such file.');
+    if (config.model === '/gone.gguf') throw new InputError(worded('No such file.'));
     return config;
   });
   const settings: Record<string, unknown> = {};
@@ -101,7 +103,7 @@ export function openChat(options: Options = {}) {
     showGraph: vi.fn(),
   };
 
-  const session = new ChatSession(engine, monitor, readSettings, editor.findExcluded);
+  const session = new ChatSession(engine, monitor, readSettings, editor.findExcluded, editorFront);
   const history = new ChatHistory(folder, session, editor);
   const box = new MessageBox(session, readMention ?? (async () => 'unknown'));
   const keeper = new DraftKeeper(drafts, box, editor);
@@ -112,7 +114,7 @@ export function openChat(options: Options = {}) {
     isDismissed: () => isOfferDismissed,
     writeDismissed: async () => void (isOfferDismissed = true),
   });
-  const download = new StarterDownload({ fetchStarterModel, selectModel });
+  const download = new StarterDownload({ fetchStarterModel, selectModel }, editorFront);
   const parts = { session, history, box, keeper, monitor, offer, download };
   const controller = new ChatController(parts, new ChatPresenter(parts, editor), editor);
   onTestFinished(async () => void (await Promise.all([history.flush(), keeper.flush()])));

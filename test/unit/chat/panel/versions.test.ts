@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { EngineStoppedError } from '../../../../extension/errors/errors';
 import type { MessageKind } from '../../../../extension/protocol/chat-view';
-import { generation, writeUntilCancelled, type Script } from '../../../support/scripted-engine';
-import { chatWith, exportOf, reopen, shownBy, type Chat } from './open-chat';
+import { generation, type Script, writeUntilCancelled } from '../../../support/scripted-engine';
+import { worded } from '../../../support/worded';
+import { type Chat, chatWith, exportOf, reopen, shownBy } from './open-chat';
 
 const page = (chat: Chat, turn: number, message: MessageKind, index: number) =>
   chat.receive({ kind: 'showVersion', turn, message, index });
@@ -13,7 +14,7 @@ const dieAfter =
   (text: string): Script['generate'] =>
   (_, { onProgress }) => {
     onProgress?.({ kind: 'text', text });
-    throw new EngineStoppedError('The engine crashed.');
+    throw new EngineStoppedError(worded('The engine crashed.'));
   };
 
 async function regenerate(chat: Chat, generate: Script['generate']): Promise<void> {

@@ -11,6 +11,7 @@ import type { FromInspector, ToInspector } from '../../../../extension/protocol/
 import type { Profile } from '../../../../extension/protocol/measurements';
 import type { EngineConfig } from '../../../../extension/protocol/options/engine-config';
 import { modelInfo, ScriptedEngine } from '../../../support/scripted-engine';
+import { worded } from '../../../support/worded';
 import { fileWith, snapshot } from './snapshots';
 
 const config = { model: '/tiny.gguf' };
@@ -138,7 +139,7 @@ describe('a failure while the inspector is closed', () => {
 
   it('leaves it closed otherwise, and does not restart an engine to ask', async () => {
     expect(await failWith(new Error('No room.'), { message: 'No room.' })).toEqual({ shown: 0, asked: 1 });
-    expect(await failWith(new EngineStoppedError('Killed.'))).toEqual({ shown: 0, asked: 0 });
+    expect(await failWith(new EngineStoppedError(worded('Killed.')))).toEqual({ shown: 0, asked: 0 });
   });
 });
 
