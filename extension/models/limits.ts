@@ -1,4 +1,5 @@
-// How much of a model's files is read into memory. Each is ten times a large real case, or more; see docs/limits.md.
+// How much of a model's files is read into memory. Each is ten times a large real case, or more.
+// docs/guide/limits.md states them.
 
 const mebibyte = 2 ** 20;
 

@@ -42,7 +42,8 @@ describe('the ggml plug-in', () => {
     expect(stock('test-backend-ops', args, { SHARDSCOPE_DEVICES: 'cpu,cpu' }).stderr).toContain('set SHARDSCOPE_PLAN');
   });
 
-  // A sample, as one pattern: each further entry of a filter costs half a minute. docs/sharding.md has the command
+  // A sample, as one pattern: each further entry of a filter costs half a minute.
+  // docs/internals/sharding.md has the command
   // for all operations, which takes far longer.
   it('passes test-backend-ops with seeded random placements', () => {
     const sample = '^SSM_CONV$|^SWIGLU$|CONV_2D_DW|CONCAT';

@@ -1,4 +1,5 @@
-// `npm run soak` has three windows use one engine through thousands of operations and many faults. See docs/testing.md.
+// `npm run soak` has three windows use one engine through thousands of operations and many faults.
+// See docs/internals/testing.md.
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';

@@ -36,6 +36,13 @@ it('links only to pages and headings that exist, and the README to every page', 
   expect(pages.slice(1).filter((page) => !read('README.md').includes(`(${page})`))).toEqual([]);
 });
 
+it('names only files that exist, where it names them from the root', () => {
+  const named = pages.flatMap(
+    (page) => read(page).match(/(?<=`)(extension|native|webview|test|scripts)\/[\w./-]*(?=`)/g) ?? [],
+  );
+  expect(named.filter((path) => !existsSync(join(root, path)))).toEqual([]);
+});
+
 it('has the settings of the table of options in the manifest and on their page. If not: npm run generate', async () => {
   for (const [path, text] of Object.entries(await generatedFiles())) expect(read(path), path).toBe(text);
 });
