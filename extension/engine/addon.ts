@@ -16,6 +16,7 @@ import type {
 import type { Profile, Verdict } from '../protocol/measurements';
 import type { CacheType } from '../protocol/options/engine-config';
 import type { Snapshot } from '../protocol/snapshot';
+import { type SnapshotFailure } from '../protocol/snapshot';
 
 /** The addon, with the devices that may be used. */
 export interface Addon extends Exports {
@@ -108,7 +109,15 @@ export interface NativeOptions {
   chatTemplate?: string;
 }
 
-export type NativeSnapshot = Pick<Snapshot, 'tokens' | 'devices' | 'buffers' | 'nodes' | 'collectives' | 'failure'>;
+export type NativeSnapshot = Pick<Snapshot, 'tokens' | 'devices' | 'buffers' | 'nodes' | 'collectives'> & {
+  failure?: SnapshotFailure & Culprits;
+};
+
+/** What is at fault, as far as that is known. An error with the code `input` has these too. */
+export interface Culprits {
+  deviceName?: string;
+  tensorName?: string;
+}
 
 interface NativeVerdict {
   error: number;

@@ -59,7 +59,10 @@ Napi::Error current_error(Napi::Env env) {
   try {
     throw;
   } catch (const runtime::Refusal& error) {
-    return with_code(env, error, "input");
+    Napi::Error refusal = with_code(env, error, "input");
+    refusal.Set("deviceName", error.facts.device);
+    refusal.Set("tensorName", error.facts.tensor);
+    return refusal;
   } catch (const runtime::Fatal& error) {
     return with_code(env, error, "fatal");
   } catch (const std::bad_alloc&) {

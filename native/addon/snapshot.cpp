@@ -83,6 +83,8 @@ Napi::Object write_collective(Napi::Env env, const Snapshot::Collective& collect
 Napi::Object write_failure(Napi::Env env, const Snapshot::Failure& failure) {
   Napi::Object object = Napi::Object::New(env);
   object["message"] = failure.message;
+  object["deviceName"] = failure.facts.device;
+  object["tensorName"] = failure.facts.tensor;
   if (failure.node) object["node"] = *failure.node;
   return object;
 }

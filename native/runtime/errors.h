@@ -2,11 +2,16 @@
 
 #include <stdexcept>
 
+#include "shard/error.h"
+
 namespace shardscope::runtime {
 
 /// The model or the options cannot work. The message names the cause and the remedy.
 struct Refusal : std::runtime_error {
-  using std::runtime_error::runtime_error;
+  explicit Refusal(const std::string& message, shard::ErrorFacts known = {})
+      : runtime_error(message), facts(std::move(known)) {}
+
+  shard::ErrorFacts facts;
 };
 
 /// The model can run, but not with this drafter. The message gives the reason in one sentence.

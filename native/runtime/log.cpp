@@ -46,12 +46,14 @@ std::string LoggedError::message() const {
 }
 
 std::string LoggedError::remedy(const char* otherwise) const {
+  // Of llama.cpp's own errors, there are only its words.
   const auto mentions = [&](const char* words) { return line_.find(words) != std::string::npos; };
   if (mentions("unknown model architecture") || mentions("unknown pre-tokenizer")) {
     return "This version of llama.cpp does not support it. Choose another model.";
   }
-  if (mentions("max buffer size")) return "Raise the max buffer size, shorten the context, or add devices.";
-  if (mentions("no room") || mentions("alloc") || mentions("Resource temporarily unavailable")) {
+  using Limit = shard::ErrorFacts::Limit;
+  if (facts().limit == Limit::max_buffer) return "Raise the max buffer size, shorten the context, or add devices.";
+  if (facts().limit == Limit::memory || mentions("alloc") || mentions("Resource temporarily unavailable")) {
     return "Shorten the context, keep layers on the host, add devices, or choose a smaller model.";
   }
   return otherwise;

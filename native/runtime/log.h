@@ -3,6 +3,7 @@
 #include <string>
 
 #include "ggml.h"
+#include "shard/error.h"
 
 namespace shardscope::runtime {
 
@@ -22,11 +23,14 @@ class LoggedError {
   ~LoggedError();
 
   std::string message() const;
+  /// Empty unless the error arose in the shard backend.
+  shard::ErrorFacts facts() const { return ours_.facts(); }
 
   /// Returns advice for a known cause, such as a lack of memory, or else `otherwise`.
   std::string remedy(const char* otherwise) const;
 
  private:
+  shard::FirstError ours_;
   std::string line_;
   std::string* outer_;
 };

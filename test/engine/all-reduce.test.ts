@@ -62,7 +62,7 @@ describe.runIf(cuda13)("a backend's all-reduce", () => {
     const forced = await bench('--all-reduce', 'backend');
     expect(forced).toMatchObject({
       status: 2,
-      stderr: expect.stringMatching(/"backend" cannot be used.*leave it to auto/),
+      stderr: expect.stringMatching(/"backend" cannot be used.*leave --all-reduce to auto/),
     });
     expect(forced.stderr).toMatch(reason);
   });

@@ -132,7 +132,7 @@ describe('commands', () => {
     ]);
     const file = at(`data/${readdirSync(at('data'), { recursive: true }).find((name) => name.endsWith('.json'))}`);
     const saved = JSON.parse(readFileSync(file, 'utf8'));
-    expect(saved).toMatchObject({ version: 1, winner });
+    expect(saved).toMatchObject({ version: 2, winner });
 
     // So small a model is fastest unsplit, which is the default too.
     writeFileSync(file, JSON.stringify({ ...saved, winner: { mode: 'layer', devices: results[1].devices } }));
@@ -176,7 +176,7 @@ describe('bad input gets one message with a remedy, and status 2', () => {
   const cases: [string[], RegExp][] = [
     [['chat', 'hi', '--model', at('gone.gguf')], /gone.gguf does not exist\. Check the path/],
     [['graph', '--model', at('notes.gguf')], /notes.gguf is not a GGUF/],
-    [['chat', 'hi', '--model', at('unknown.gguf')], /unknown model architecture: 'llamb'\. Choose another model/],
+    [['chat', 'hi', '--model', at('unknown.gguf')], /unknown model architecture: 'llamb'\..* Choose another model/],
     [['chat', 'hi', ...model, '--devices', 'cpu,CUDA7'], /no device "CUDA7".*Choose from: .*cpu/],
     [['graph'], /No model was given\. Name a GGUF file with --model/],
     [['graph', ...model, '--mode', 'row'], /--mode is "row"\. It must be one of auto/],
@@ -185,12 +185,12 @@ describe('bad input gets one message with a remedy, and status 2', () => {
       ['graph', ...model, '--devices', Array(16).fill('cpu').join(), '--mode', 'layer'],
       /at most 15 devices, and there are 16\. List fewer, or choose tensor mode/,
     ],
-    [['graph', ...twoShards, '--split', '1,1,1'], /split option needs one value per device/],
+    [['graph', ...twoShards, '--split', '1,1,1'], /--split needs one value per device/],
     [
       ['graph', ...twoShards, '--cache-type', 'q8_0', '--flash-attention', 'off'],
-      /q8_0 needs flash attention\. Turn it on/,
+      /q8_0 needs flash attention\. Turn --flash-attention on/,
     ],
-    [['graph', ...model, '--imagine'], /Imagined cards are given by their memory alone.* --memory /],
+    [['graph', ...model, '--imagine'], /Imagined cards are given by their memory alone.* --memory/],
     [['graph', ...twoShards, '--batch', '600'], /600 tokens does not fit/],
     [
       ['chat', 'hi', ...twoShards, '--max-buffer', '100KiB'],
@@ -215,7 +215,7 @@ describe('bad input gets one message with a remedy, and status 2', () => {
     [['chat', 'hi', ...model, '--draft', 'ngarm'], /ngarm does not exist.* ngram, mtp, off/],
     [['graph', '--model', 'owner/repo:Q8_0'], /does not exist.*"shardscope pull owner\/repo:Q8_0"/],
     [['bench', ...model, '--prompt-tokens', '0', '--generate-tokens', '0'], /nothing to measure/],
-    [['models', folder, '--devices', 'cpu', '--split', '1,2'], /split option needs one value per device/],
+    [['models', folder, '--devices', 'cpu', '--split', '1,2'], /--split needs one value per device/],
     [['models', folder, '--lora', at('gone.gguf')], /gone.gguf does not exist/],
     [['grpah'], /unknown command 'grpah'.*graph/],
   ];

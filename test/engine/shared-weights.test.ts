@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { afterAll, beforeAll, expect, it, vi } from 'vitest';
 import { loadAddon } from '../../extension/engine/addon';
 import { Workers } from '../../extension/engine/devices/workers';
 import { ModelPool } from '../../extension/engine/pool/model-pool';
@@ -11,6 +11,9 @@ const reference = new TestEngine();
 const model = join(reference.folder, 'model.gguf');
 beforeAll(() => writeRandomModel(model, { contextLength: 4096 }));
 afterAll(() => reference.close());
+
+// The pool logs its files for the engine's clients.
+vi.spyOn(console, 'error').mockReturnValue();
 
 const addon = loadAddon(dist);
 const devices = () => [{ ...addon.describeDevice('CPU'), backend: 'CPU' }];

@@ -219,7 +219,7 @@ describe('the engine process', () => {
     symlinkSync(join(dist, 'native'), join(folder, 'native'));
     writeFileSync(script, readFileSync(join(dist, 'engine.js'), 'utf8').replace(`"${version}"`, '"99.0.0"'));
     const call = connect({}, { ...sharedEngine(dist), script }).call('devices', {});
-    await expect(call).rejects.toThrow(/Shardscope 99\.0\.0.*Reload the window/);
+    await expect(call).rejects.toThrow(/Shardscope 99\.0\.0.*Start it again/);
   });
 
   it('is replaced if it answers nothing, and every window learns why', async () => {
@@ -260,7 +260,7 @@ describe('the engine process', () => {
     await client.call('generate', { ...request, maxTokens: 1 });
     await crash();
     await crash();
-    await expect(client.call('devices', {})).rejects.toThrow(/stopped 2 times in a row.*SIGABRT.*Restart Engine/);
+    await expect(client.call('devices', {})).rejects.toThrow(/stopped 2 times in a row.*SIGABRT.*restart the engine/);
     expect(client.pids).toHaveLength(3);
 
     await client.restart();

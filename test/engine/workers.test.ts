@@ -70,7 +70,7 @@ describe('two workers', () => {
     expectConsistent(snapshot);
     expect(countCollectives(snapshot)).toEqual({ allReduces: 8, fallbacks: 0 });
 
-    expect(await findWorkerFault(workerOf(first.name), 300)).toMatch(/one engine at a time/);
+    expect(await findWorkerFault(workerOf(first.name), 300)).toMatchObject({ code: 'workerSilent' });
     await engine.call('release', {});
     expect((await cli(['devices', first.name])).stdout).toContain(`${first.name}  remote`);
   });

@@ -4,6 +4,7 @@ import type { Params } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/options/engine-config';
 import type { Snapshot } from '../../protocol/snapshot';
 import type { Addon, NativeOptions, NativeSnapshot } from '../addon';
+import { type Culprits } from '../addon';
 import { describeConcessions, type FittedOptions, optionsThatFit } from '../placement/fit/fit';
 import { findShortfall, totalMemory } from '../placement/fit/memory';
 import { imaginedOptions } from '../placement/imagined-cards';
@@ -11,7 +12,6 @@ import { withModeChosen } from '../placement/modes/automatic';
 import { nativeOptions } from '../placement/native-options';
 import type { LoadedModel } from '../pool/loaded-model';
 import type { Job } from '../rpc/job';
-import { blame } from './blame';
 
 export async function plan(addon: Addon, { config, batch, imagined, keepGoing }: Params<'plan'>): Promise<Snapshot> {
   const options = imagined ? imaginedOptions(config) : await optionsToShow(config, addon);
@@ -54,7 +54,8 @@ async function planPastLimit(addon: Addon, options: NativeOptions, batch: number
   } catch (error) {
     if (options.maxBuffer === undefined || !isInputError(error)) throw error;
     const step = await addon.plan({ ...options, maxBuffer: undefined }, batch);
-    return { ...step, failure: { message: messageOf(error) } };
+    const { deviceName, tensorName } = error as Culprits;
+    return { ...step, failure: { message: messageOf(error), deviceName, tensorName } };
   }
 }
 
@@ -71,6 +72,18 @@ function complete(
     fitsWith: describeConcessions(options),
     ...step,
     devices: step.devices.map((device, index) => ({ ...device, capacityBytes: capacities[index] })),
-    failure: step.failure && blame(step.failure, step),
+    failure: failureOf(step),
+  };
+}
+
+function failureOf({ failure, nodes, devices }: NativeSnapshot): Snapshot['failure'] {
+  if (!failure) return undefined;
+  // A tied output head has the name of the embedding on the host, and only the head can fail on a device.
+  const node = nodes.find(({ name, split }) => name !== '' && name === failure.tensorName && split.kind !== 'host');
+  const device = devices.findIndex(({ name }) => name === failure.deviceName);
+  return {
+    message: failure.message,
+    node: failure.node ?? node?.id,
+    device: failure.device ?? (device < 0 ? undefined : device),
   };
 }

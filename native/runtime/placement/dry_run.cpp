@@ -95,10 +95,10 @@ class DryRun {
       const shard::ScheduledGraph& step = schedule(tokens);
       if (drafting) dry_step.set_aside(*drafting);
       shard::Snapshot snapshot = dry_step.run(step);
-      if (snapshot.failure) snapshot.failure->message = explain();
+      if (snapshot.failure) snapshot.failure = {explain(), snapshot.failure->node, logged.facts()};
       return snapshot;
     } catch (const shard::Error&) {
-      throw Refusal(explain());
+      throw Refusal(explain(), logged.facts());
     }
   }
 
@@ -172,7 +172,8 @@ class DryRun {
       if (largest == graph.end() || bytes_of(*largest) <= options_.max_buffer) return;
       if (placement_.batch == 1) {
         throw Refusal(std::string(largest->tensor.name) + " needs " + std::to_string(bytes_of(*largest)) +
-                      " bytes in one buffer. Raise the max buffer size to at least that.");
+                          " bytes in one buffer. Raise the max buffer size to at least that.",
+                      {shard::ErrorFacts::Limit::max_buffer, "", largest->tensor.name});
       }
     }
   }

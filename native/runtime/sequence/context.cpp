@@ -174,7 +174,7 @@ void Context::restore(const Saved& saved) {
 std::optional<shard::Snapshot> Context::snapshot(Phase phase) const {
   const Step& step = steps_[int(phase)];
   std::optional<shard::Snapshot> snapshot = model_->describe(step.programs);
-  if (snapshot && !step.failure.empty()) snapshot->fail(step.failure, step.failed_node);
+  if (snapshot && !step.failure.empty()) snapshot->fail(step.failure, step.failed_node, step.facts);
   return snapshot;
 }
 
@@ -200,6 +200,7 @@ void Context::run(common_batch& batch, Phase phase, shard::Recording& recording)
   if (has_failed) {
     truncate(0);
     step.failure = "The step failed: " + error.message() + ".";
+    step.facts = error.facts();
     throw std::runtime_error(step.failure);
   }
   outputs_ = 0;

@@ -13,6 +13,7 @@
 #include "runtime/sequence/embeddings.h"
 #include "runtime/sequence/positions.h"
 #include "runtime/speculation/drafter.h"
+#include "shard/error.h"
 #include "shard/executor/cpu_thread_pool.h"
 
 namespace shardscope::runtime {
@@ -85,7 +86,8 @@ class Context {
     shard::Programs programs;
     size_t tokens = 0;
     std::optional<int> failed_node;  ///< As in `shard::Recording`.
-    std::string failure;
+    std::string failure{};
+    shard::ErrorFacts facts{};
   };
 
   common_batch batch_of(const Tokens& tokens, size_t outputs) const;

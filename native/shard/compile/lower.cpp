@@ -119,7 +119,8 @@ class Lowering {
       std::fill(std::begin(result.src) + 1, std::end(result.src), nullptr);
     }
     if (!ggml_backend_dev_supports_op(setup_.members[device].device, &result)) {
-      throw Error(setup_.members[device].name + " cannot run its part of " + describe_current());
+      throw Error(setup_.members[device].name + " cannot run its part of " + describe_current(),
+                  {{}, setup_.members[device].name});
     }
   }
 

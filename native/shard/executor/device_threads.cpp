@@ -32,9 +32,12 @@ struct DeviceThreads::Shared {
       } catch (const std::system_error& error) {
         // Vulkan's backend throws these, as after a driver's reset.
         has_lost_device = true;
-        fail(name + " was lost: " + error.what());
+        fail(name + " was lost: " + error.what(), {{}, name});
       } catch (const std::exception& error) {
-        fail(name + ": " + error.what());
+        const auto* ours = dynamic_cast<const Error*>(&error);
+        ErrorFacts facts = ours ? ours->facts : ErrorFacts{};
+        facts.device = name;
+        fail(name + ": " + error.what(), facts);
       }
       if ((finished |= only(device)) == all) {
         const std::lock_guard lock(mutex);
@@ -55,9 +58,9 @@ struct DeviceThreads::Shared {
     if (generation == entered) throw Abandoned{};
   }
 
-  void fail(const std::string& message) {
+  void fail(const std::string& message, const ErrorFacts& facts) {
     const std::lock_guard lock(mutex);
-    if (!has_failed.exchange(true)) failure = message;
+    if (!has_failed.exchange(true)) failure = Error(message, facts);
     changed.notify_all();
   }
 
@@ -93,7 +96,7 @@ struct DeviceThreads::Shared {
   std::mutex mutex;
   std::condition_variable changed;
   std::condition_variable job_done;
-  std::string failure;
+  Error failure{""};
 };
 
 void Barrier::wait(const std::function<void()>& while_all_wait) const {
@@ -142,7 +145,7 @@ void DeviceThreads::run(Job job) {
     throw LostDevice(late + " stopped answering");
   }
   shared.job = nullptr;
-  if (shared.has_lost_device) throw LostDevice(shared.failure);
+  if (shared.has_lost_device) throw LostDevice(shared.failure.what(), shared.failure.facts);
   if (shared.has_failed) throw Error(shared.failure);
 }
 

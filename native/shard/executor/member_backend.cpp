@@ -16,7 +16,7 @@ MemberBackend::MemberBackend(const Member& member, const Setup& setup)
   if (member.is_cpu()) start_threads();
   if (!member.is_vulkan()) return;
   spare_word_.reset(ggml_backend_alloc_buffer(get(), sizeof(float)));
-  if (!spare_word_) throw Error(member.name + " has no room left");
+  if (!spare_word_) throw out_of_memory(member.name + " has no room left", member.name);
   // Vulkan's own wait spins. That is quickest, but here it would leave no core for the driver's threads.
   if (unsigned(setup.devices()) >= std::thread::hardware_concurrency())
     done_.reset(ggml_backend_event_new(member.device));
@@ -36,7 +36,9 @@ void MemberBackend::start(ggml_cgraph graph) {
   const ggml_status status = ggml_backend_graph_compute_async(get(), &graph);
   if (status == GGML_STATUS_SUCCESS || is_interrupted_) return;
   throw Error(std::string("computing from ") + graph.nodes[0]->name + " to " + graph.nodes[graph.n_nodes - 1]->name +
-              " ended with " + ggml_status_to_string(status));
+                  " ended with " + ggml_status_to_string(status),
+              {status == GGML_STATUS_ALLOC_FAILED ? ErrorFacts::Limit::memory : ErrorFacts::Limit::none, member_.name,
+               graph.nodes[0]->name});
 }
 
 void MemberBackend::start_write(ggml_tensor tensor, const void* data, size_t size) {
@@ -49,7 +51,7 @@ char* MemberBackend::start_read(const ggml_tensor& tensor, size_t offset, size_t
   // An earlier write may still be reading this memory. On Vulkan it may be on another queue.
   if (unordered_write_ || (staging_ && !is_large_enough)) wait();
   if (!is_large_enough) staging_.reset(ggml_backend_buft_alloc_buffer(member_.host_memory(), size));
-  if (!staging_) throw Error("the host has no room left in its memory");
+  if (!staging_) throw out_of_memory("the host has no room left in its memory");
   auto* bytes = static_cast<char*>(ggml_backend_buffer_get_base(staging_.get()));
   ggml_backend_tensor_get_async(get(), &tensor, bytes, offset, size);
   return bytes;

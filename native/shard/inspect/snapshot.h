@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "shard/error.h"
 #include "shard/executor/recording.h"
 #include "shard/split/layout.h"
 #include "shard/split/state.h"
@@ -69,6 +70,7 @@ struct Snapshot {
   struct Failure {
     std::string message;
     std::optional<int> node;
+    ErrorFacts facts{};
   };
 
   /// The snapshot's ids for a program's nodes and instructions.
@@ -87,8 +89,8 @@ struct Snapshot {
   std::vector<Ids> ids;  ///< By program.
 
   /// Records that the step failed. `index` is the failed node in the last program, if known.
-  void fail(std::string message, std::optional<int> index) {
-    failure = {std::move(message), index ? std::optional(ids.back().nodes.at(*index)) : std::nullopt};
+  void fail(std::string message, std::optional<int> index, ErrorFacts facts = {}) {
+    failure = {std::move(message), index ? std::optional(ids.back().nodes.at(*index)) : std::nullopt, std::move(facts)};
   }
 };
 

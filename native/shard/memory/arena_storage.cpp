@@ -5,7 +5,7 @@
 namespace shardscope::shard {
 
 ArenaStorage::ArenaStorage(const Setup& setup, size_t size) : Storage(setup), staging_(setup.staging_memory()) {
-  if (size > setup.max_buffer) refuse_size("compute memory", size);
+  if (size > setup.max_buffer) refuse_size(size);
   reserve_addresses(size);
   for (int device = 0; device < setup.devices(); ++device) {
     allocate(device, ggml_backend_dev_buffer_type(member(device).device), size);

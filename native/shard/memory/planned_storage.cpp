@@ -67,7 +67,7 @@ void PlannedStorage::pack(int device, ggml_backend_buffer_type_t type, const std
   const auto largest = std::max_element(shards.begin(), shards.end(),
                                         [&](auto* one, auto* other) { return size_of(one) < size_of(other); });
   if (largest != shards.end() && size_of(*largest) > setup_.max_buffer)
-    refuse_size((*largest)->name + (" on " + member.name), size_of(*largest));
+    refuse_size(size_of(*largest), member.name, (*largest)->name);
 
   std::vector<std::pair<ggml_tensor*, size_t>> pending;
   size_t used = 0;

@@ -40,16 +40,20 @@ void Storage::reserve_addresses(size_t size) {
 ggml_backend_buffer_t Storage::allocate(int device, ggml_backend_buffer_type_t type, size_t size) {
   const Member& member = setup_.members[device];
   ggml_backend_buffer_t buffer = setup_.is_dry ? dry_buffer(type, size) : ggml_backend_buft_alloc_buffer(type, size);
-  if (!buffer) throw Error(member.name + " has no room for " + std::to_string((size >> 20) + 1) + " MiB more");
+  if (!buffer)
+    throw out_of_memory(member.name + " has no room for " + std::to_string((size >> 20) + 1) + " MiB more",
+                        member.name);
   if (member.numa_node && !setup_.is_dry)
     prefer_numa_node(ggml_backend_buffer_get_base(buffer), size, member.numa_node->id);
   buffers_.push_back({device, ggml_backend_buffer_ptr(buffer)});
   return buffer;
 }
 
-void Storage::refuse_size(const std::string& what, size_t size) const {
+void Storage::refuse_size(size_t size, const std::string& device, const std::string& tensor) const {
+  const std::string what = tensor.empty() ? "compute memory" : tensor + " on " + device;
   throw Error(what + " needs " + std::to_string(size) + " bytes in one buffer, above the max buffer size of " +
-              std::to_string(setup_.max_buffer));
+                  std::to_string(setup_.max_buffer),
+              {ErrorFacts::Limit::max_buffer, device, tensor});
 }
 
 ggml_tensor Storage::unplaced_shard(const ggml_tensor& root, const ShardLayout& layout) {
@@ -63,7 +67,8 @@ ggml_tensor Storage::unplaced_shard(const ggml_tensor& root, const ShardLayout& 
 void Storage::place(ggml_tensor& shard, ggml_backend_buffer_t buffer, size_t offset) {
   void* address = static_cast<char*>(ggml_backend_buffer_get_base(buffer)) + offset;
   if (ggml_backend_tensor_alloc(buffer, &shard, address) != GGML_STATUS_SUCCESS) {
-    throw Error(std::string(ggml_backend_buffer_name(buffer)) + " could not initialise " + shard.name);
+    throw Error(std::string(ggml_backend_buffer_name(buffer)) + " could not initialise " + shard.name,
+                {{}, "", shard.name});
   }
 }
 

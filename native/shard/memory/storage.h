@@ -69,7 +69,8 @@ class Storage {
   void reserve_addresses(size_t size);
 
   ggml_backend_buffer_t allocate(int device, ggml_backend_buffer_type_t type, size_t size);
-  [[noreturn]] void refuse_size(const std::string& what, size_t size) const;
+  /// Without a tensor, it is compute memory that is too large.
+  [[noreturn]] void refuse_size(size_t size, const std::string& device = "", const std::string& tensor = "") const;
   size_t offset_of(const ggml_tensor& root) const { return static_cast<char*>(root.data) - base_; }
 
   /// A tensor with a root's type and name.

@@ -172,7 +172,7 @@ TEST(Snapshot, PointsAtTheNodeThatCannotBeLoweredAndShowsTheStatesBeyond) {
   EXPECT_THROW(context.process(tokens(0, 1), 1), std::runtime_error);
 
   for (const Snapshot& snapshot : {context.snapshot().value(), runtime::plan_snapshot(options, 1)}) {
-    const auto [message, node] = snapshot.failure.value();
+    const auto [message, node, facts] = snapshot.failure.value();
     EXPECT_NE(message.find("T1 cannot run its part of ffn_swiglu-0"), std::string::npos) << message;
     EXPECT_EQ(snapshot.nodes.at(node.value()).name, "ffn_swiglu-0");
     const Snapshot::Node& last = snapshot.nodes.back();
@@ -188,6 +188,7 @@ TEST(Snapshot, OfAStepThatADeviceFailsHasTheCauseUntilTheNextStep) {
   members[1].after_compute = [](ggml_tensor&) { return GGML_STATUS_FAILED; };
   EXPECT_THROW(context.process(tokens(0, 1), 1), std::runtime_error);
   EXPECT_EQ(context.snapshot().value().failure.value().message.rfind("The step failed: T1: computing", 0), 0U);
+  EXPECT_EQ(context.snapshot().value().failure.value().facts.device, "T1");
 
   members[1].after_compute = members[0].after_compute;
   context.process(tokens(0, 1), 1);

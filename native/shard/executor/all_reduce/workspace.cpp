@@ -14,7 +14,8 @@ Slots::Slot Slots::get(int device, int number, size_t bytes) {
   while (size < bytes) size *= 2;
   size = std::max(bytes, std::min(size, backends_[device].max_buffer()));
   ggml_backend_buffer_t buffer = ggml_backend_alloc_buffer(backends_[device].get(), size);
-  if (!buffer) throw Error(backends_[device].member().name + " has no room for the other devices' summands");
+  const std::string& name = backends_[device].member().name;
+  if (!buffer) throw out_of_memory(name + " has no room for the other devices' summands", name);
   ggml_backend_buffer_set_usage(buffer, GGML_BACKEND_BUFFER_USAGE_COMPUTE);
   return slot = Slot(buffer, ggml_backend_buffer_free);
 }
