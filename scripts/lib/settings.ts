@@ -23,7 +23,9 @@ function withSettings(): object {
   const configuration = groups.map((title, index) => ({
     title,
     order: index + 1,
-    properties: Object.fromEntries(namesIn(title).map((name, order) => [keyOf(name), settingOf(optionOf(name), order)])),
+    properties: Object.fromEntries(
+      namesIn(title).map((name, order) => [keyOf(name), settingOf(optionOf(name), order)]),
+    ),
   }));
   const restrictedConfigurations = optionNames.filter((name) => optionOf(name).workspace).map(keyOf);
   const untrustedWorkspaces = { ...manifest.capabilities.untrustedWorkspaces, restrictedConfigurations };

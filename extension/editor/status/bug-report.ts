@@ -1,10 +1,9 @@
-import { optionNames } from '../../protocol/options/table';
 import * as vscode from 'vscode';
 import { writeBugReport } from '../../client/bug-report';
 import type { Engine } from '../../client/engine-client';
+import { optionNames } from '../../protocol/options/table';
 import { layersOf, readSetting, section } from '../settings/setting-values';
 import type { Log } from './log';
-
 
 /** Opens it as a new document. Nothing is sent anywhere. */
 export async function showBugReport(engine: Engine, log: Log): Promise<void> {

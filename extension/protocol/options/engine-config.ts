@@ -44,7 +44,10 @@ export const configKeyOf = (config: EngineConfig): string =>
 /** The options that could change which mode is the fastest, and that are not at their defaults. */
 export const tunedOptionsOf = (config: EngineConfig): [EngineOptionName, unknown][] =>
   engineOptionNames
-    .filter((name) => !optionOf(name).isIgnoredByTune && config[name] !== undefined && config[name] !== optionOf(name).default)
+    .filter(
+      (name) =>
+        !optionOf(name).isIgnoredByTune && config[name] !== undefined && config[name] !== optionOf(name).default,
+    )
     .toSorted()
     .map((name) => [name, config[name]]);
 
