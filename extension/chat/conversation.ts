@@ -21,7 +21,7 @@ export interface SendOptions extends Omit<Params<'generate'>, 'role' | 'prompt'>
   at?: number;
 }
 
-/** Has a model reply. A turn is kept however it ends, with as much of its reply as arrived. */
+/** Asks a model for replies. A turn is kept however it ends, with as much of its reply as arrived. */
 export class Conversation {
   constructor(
     private readonly engine: Engine,

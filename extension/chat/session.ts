@@ -49,7 +49,7 @@ export class ChatSession {
   obstacle: string | undefined;
   activity: ChatActivity | null = null;
   /** How many conversations were open before this one. */
-  opening = 0;
+  serial = 0;
   private conversation: Conversation;
   private drafterReason: string | undefined;
   private job: { choice: ModelChoice; stop: AbortController; done: Promise<void> } | undefined;
@@ -145,7 +145,7 @@ export class ChatSession {
   /** Goes on with another conversation. Stop this one first. */
   open(tree: TurnTree): void {
     this.conversation = new Conversation(this.engine, this.front, tree);
-    this.opening++;
+    this.serial++;
     this.changed.emit();
   }
 
@@ -177,7 +177,8 @@ export class ChatSession {
       (error: unknown) => describeFailure(error, this.front),
     );
     // Otherwise the turn itself records how it ended.
-    if (!signal.aborted && this.turns[at]?.reply.id === earlier) this.noticed.emit(`${cause} The earlier reply stays.`);
+    if (!options.signal.aborted && this.turns[at]?.reply.id === earlier)
+      this.noticed.emit(`${cause} The earlier reply stays.`);
     this.recorded.emit();
     await this.checkDrafter(chosen, signal).catch(() => undefined);
   }

@@ -17,16 +17,21 @@ export function withEngineFlags(command: Command): Command {
 }
 
 export function flagFor(name: OptionName): Option {
-  const { type, description, default: preset, ifUnset = type.placeholder && preset?.toString() } = optionOf(name);
+  const { type, description, default: preset, ifUnset } = optionOf(name);
   const choices = Object.entries(type.choices ?? {}).map(([choice, meaning]) => `${choice}: ${meaning}`);
-  const unset = name === 'model' ? 'the starter model' : ifUnset;
+  const unset = name === 'model' ? 'the starter model' : (ifUnset ?? (type.placeholder && preset));
   const help = [description, ...choices, ...(unset ? [`Default: ${unset}.`] : [])].join(' ').replaceAll('`', '');
   return new Option(flagOf(name) + (type.placeholder ? ` <${type.placeholder}>` : ''), help);
 }
 
+/** Commander names a value after its flag, which may differ from the option's name. */
+export const valueOfFlag = (flags: object, name: OptionName): unknown =>
+  Reflect.get(flags, flagFor(name).attributeName());
+
 /** Without `--model`, the result has none. */
 export function optionsFrom(flags: EngineFlags): EngineConfig {
-  return parseEngineOptions({ ...flags, model: flags.model ?? '' });
+  const given = Object.fromEntries(engineOptionNames.map((name) => [name, valueOfFlag(flags, name)]));
+  return parseEngineOptions({ ...given, model: flags.model ?? '' });
 }
 
 /** `defaultModel` is asked only once the other flags have passed, since it may start a download. */

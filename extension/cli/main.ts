@@ -58,9 +58,14 @@ function usageMessage(message: string): string {
     .replace(/^error: /, '')
     .replace(/\.?\n/g, ' ')
     .replace(/\.$/, '');
+  return `shardscope: ${cause}. ${remedyFor(cause)}.\n`;
+}
+
+/** Commander gives the cause only in words. */
+function remedyFor(cause: string): string {
+  if (/^too many arguments for 'chat'/.test(cause)) return 'Put the prompt in quotes';
   const isText = /^unknown option '(?!--?[a-z][\w-]*['=])/i.test(cause);
-  const remedy = isText ? 'Give text that starts with a dash last, after "--"' : 'See --help';
-  return `shardscope: ${cause}. ${remedy}.\n`;
+  return isText ? 'Give text that starts with a dash last, after "--"' : 'See --help';
 }
 
 function statusFor(error: unknown): number {

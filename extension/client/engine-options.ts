@@ -12,8 +12,9 @@ export const resolveUserPath = (text: string): string => resolve(text.replace(/^
 /** Undefined if it is unset. */
 export function parseOption<Name extends OptionName>(name: Name, given: unknown): ValueOf<Name> | undefined {
   const text = String((given as string | number | boolean | string[] | null | undefined) ?? '').trim();
-  if (text === '') return undefined;
-  const value = optionOf(name).type.read(text, resolveUserPath);
+  const { type } = optionOf(name);
+  if (text === '' || text.toLowerCase() === type.unsetWord) return undefined;
+  const value = type.read(text, resolveUserPath);
   if (value === undefined) throw new InputError({ code: 'invalidOption', name, given: `"${text}"` });
   return value as ValueOf<Name>;
 }

@@ -100,7 +100,7 @@ function start({ script, socket, log, pidFile }: EngineLocation): Child {
   let ended = false;
   const exit = once(child, 'exit')
     .then(
-      ([status, signal]) => ({ status, signal }) as Exit,
+      ([status, signal]) => ({ status: status as number | null, signal: signal as string | null }),
       (error: unknown) => ({ spawnError: String(error) }),
     )
     .finally(() => (ended = true));

@@ -75,7 +75,7 @@ export interface NativeWorker {
 /** What `native/addon` exports. Its errors have the `code` `input`, `failure` or `fatal`. */
 export interface Exports extends Hardware {
   /** A dry run, which reads no weights and allocates nothing. A node that cannot be lowered is its `failure`. */
-  plan(options: NativeOptions, batch: number): Promise<NativeSnapshot>;
+  dryRun(options: NativeOptions, batch: number): Promise<NativeSnapshot>;
   planText(options: NativeOptions): Promise<string>;
   verify(options: NativeOptions): Promise<NativeVerdict>;
   Model: new () => NativeModel;
@@ -218,10 +218,10 @@ export interface EncodedTile {
   isCausal: boolean;
 }
 
-export type NativeSampling = Sampling & { seed: number | undefined; opening: Opening };
+export type NativeSampling = Sampling & { seed: number | undefined; opening: ReplyPrefix };
 
 /** How what is sampled must begin. */
-export interface Opening {
+export interface ReplyPrefix {
   start: Buffer;
   /** If any, `start` begins with just these. */
   tokens: number[];

@@ -14,7 +14,7 @@ export interface Fit {
 /** By a dry run, against all of each device's memory: what is in use now may be a model that this one would replace. */
 export async function fitOf(engine: Engine, config: EngineConfig, signal?: AbortSignal): Promise<Fit> {
   const plan = (tried: EngineConfig): Promise<Snapshot> =>
-    engine.call('plan', { config: tried, batch: 1, keepGoing: true }, { signal });
+    engine.call('dryRun', { config: tried, batch: 1, keepGoing: true }, { signal });
   try {
     const whole = await plan(config);
     if (config.memory || !whole.devices.some(isOverCapacity)) return judge(whole);

@@ -71,7 +71,7 @@ const setupSchema = z.discriminatedUnion('kind', [
 /** All that the panel shows, but for the turns. */
 const stateSchema = z.object({
   /** Changes when another conversation is opened. */
-  opening: index,
+  serial: index,
   /** A question that is asked as soon as a model has loaded. */
   waiting: questionSchema.nullable(),
   /** They go with the next question. */

@@ -138,7 +138,7 @@ export const requestSchemas = {
     repetitions: z.int().positive(),
   }),
   /** The snapshot of a step of `batch` tokens, from the model's header alone. */
-  plan: z.object({
+  dryRun: z.object({
     config: engineConfigSchema,
     batch: z.int().positive().max(maxContext),
     /** For a graphics card per size in `config.memory`, instead of this machine's devices. */
@@ -180,7 +180,7 @@ export interface Results {
   beginCheck: DeviceInfo[];
   endCheck: AllReduceChoice;
   tune: { results: Measured[]; winner: Arrangement };
-  plan: Snapshot;
+  dryRun: Snapshot;
   inspect: Snapshot;
   profile: Profile;
   values: Values;

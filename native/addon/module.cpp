@@ -18,7 +18,7 @@
 namespace shardscope::addon {
 namespace {
 
-Napi::Value plan(const Napi::CallbackInfo& call) {
+Napi::Value dry_run(const Napi::CallbackInfo& call) {
   return run_async(call.Env(), [options = read_options(call[0]), tokens = from_js<uint32_t>(call[1])]() -> Deliver {
     const HeapTrim trim;
     return [snapshot = runtime::plan_snapshot(options, tokens), tokens](Napi::Env env) {
@@ -59,7 +59,7 @@ Napi::Value verify(const Napi::CallbackInfo& call) {
 
 Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   export_devices(env, exports);
-  exports["plan"] = Napi::Function::New<plan>(env);
+  exports["dryRun"] = Napi::Function::New<dry_run>(env);
   exports["planText"] = Napi::Function::New<plan_text>(env);
   exports["verify"] = Napi::Function::New<verify>(env);
   exports["Model"] = Model::define(env);

@@ -2,7 +2,7 @@
 
 import { join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
-import { flagOf, optionNames, optionOf, type Option, type OptionName } from '../../extension/protocol/options/table';
+import { flagOf, type Option, type OptionName, optionNames, optionOf } from '../../extension/protocol/options/table';
 import manifest from '../../package.json';
 import { root } from './paths';
 
@@ -61,7 +61,7 @@ function page(): string {
 
 <!-- \`npm run generate\` writes this page from extension/protocol/options/table.ts. -->
 
-Every setting starts with \`shardscope.\`, and takes effect at the next request. Its flag on the [command line](command-line.md) takes the same values.
+Every setting starts with \`shardscope.\`, and takes effect at the next request. Its flag on the [command line](command-line.md) takes the same values. An empty value counts as unset.
 A trusted workspace can set those marked †, and an untrusted one none. The rest belong to the machine.
 
 ${tables.join('\n\n')}

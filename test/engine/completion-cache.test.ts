@@ -27,7 +27,7 @@ describe("completion's cache", () => {
     const snapshot = await engine.call('inspect', target);
     expect(snapshot.nodes.find(({ name }) => name === 'cache_k_l0')?.shape[1]).toBe(4096);
     expect(countCollectives(snapshot)).toEqual({ allReduces: 2, fallbacks: 0 });
-    expect(plannedCompletionContextLimit({}, await engine.plan(config))).toBe(4096);
+    expect(plannedCompletionContextLimit({}, await engine.dryRun(config))).toBe(4096);
   });
 
   it.each([
@@ -41,7 +41,7 @@ describe("completion's cache", () => {
     const snapshot = await engine.call('inspect', other);
     expect(countCollectives(snapshot).fallbacks).toBe(0);
     expect((await engine.call('load', other)).context).toBe(8192);
-    expect(plannedCompletionContextLimit({}, await engine.plan(other.config))).toBe(Infinity);
+    expect(plannedCompletionContextLimit({}, await engine.dryRun(other.config))).toBe(Infinity);
   });
 
   it('is warmed for a later request', async () => {

@@ -59,8 +59,8 @@ describe('a context beyond the trained one', () => {
 
 it.each([99999999999, 2 ** 32 + 100])('refuses a context or a step of %i, also to plan', async (size) => {
   await expect(load({ context: size })).rejects.toThrow(/16777216/);
-  await expect(engine.plan({ model, context: size })).rejects.toThrow(/16777216/);
-  await expect(engine.plan({ model }, size)).rejects.toThrow(/16777216/);
+  await expect(engine.dryRun({ model, context: size })).rejects.toThrow(/16777216/);
+  await expect(engine.dryRun({ model }, size)).rejects.toThrow(/16777216/);
 });
 
 it('says that the model is at fault if its context cannot be made', async () => {

@@ -177,7 +177,7 @@ describe('a drafter that does not fit', () => {
 
   it('in memory is left out, though it is split like the model', async () => {
     const needs = async (draft: string) => {
-      const { devices } = await engine.plan(configOf('dense', draft));
+      const { devices } = await engine.dryRun(configOf('dense', draft));
       return devices.map(({ weightBytes, cacheBytes, computeBytes }) => ({
         weightBytes,
         all: weightBytes + cacheBytes + computeBytes,

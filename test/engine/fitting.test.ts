@@ -13,7 +13,7 @@ let memory: number[];
 
 beforeAll(async () => {
   await writeRandomModel(model, { type: 'f32', layers: 8 });
-  const [{ weightBytes, computeBytes }] = (await engine.plan(whole)).devices;
+  const [{ weightBytes, computeBytes }] = (await engine.dryRun(whole)).devices;
   memory = [weightBytes, weightBytes / 4].map((bytes) => Math.round(bytes + computeBytes));
 });
 afterAll(() => engine.close());
@@ -26,7 +26,7 @@ it('a model that is too large keeps layers on the host, allocates what was plann
     prompt: { kind: 'parts', parts: [{ text: 'a'.repeat(100) }] },
     maxTokens: 3,
   });
-  const [live, planned] = [await engine.call('inspect', target), await engine.plan(target.config)];
+  const [live, planned] = [await engine.call('inspect', target), await engine.dryRun(target.config)];
   expect(live.source).toBe('live');
   live.devices.forEach((device, index) => {
     expect(usedBytes(device)).toBeLessThanOrEqual(memory[index]);
@@ -39,7 +39,7 @@ it('a model that is too large keeps layers on the host, allocates what was plann
 
 it('a model that fills its budget makes room for its projector only if images are asked for', async () => {
   const config = { ...whole, devices: cpus(1), draft: 'off' };
-  const full = { ...config, memory: (await engine.plan(config)).devices.map(usedBytes) };
+  const full = { ...config, memory: (await engine.dryRun(config)).devices.map(usedBytes) };
   const projector = join(engine.folder, 'eyes.gguf');
   await writeRandomProjector(projector, 256);
   expect((await engine.call('load', { config: { ...full, projector }, role: 'chat' })).fitsWith).toBeUndefined();

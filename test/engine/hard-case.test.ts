@@ -57,7 +57,7 @@ it('answers with the logits of the unsharded model without a drafter', async () 
     mode: 'tensor',
     drafter: { kind: 'dflash2' },
   });
-  expect(largestShare(await engine.plan({ ...config, draft: 'off' }), await engine.plan(whole))).toBeLessThan(0.6);
+  expect(largestShare(await engine.dryRun({ ...config, draft: 'off' }), await engine.dryRun(whole))).toBeLessThan(0.6);
   turns.forEach((turn, index) => {
     expect(turn.generatedTokens).toBe(16);
     expect(turn.draftedTokens).toBeGreaterThan(0);

@@ -27,7 +27,7 @@ afterAll(() => engine.close());
 
 describe('a plan for imagined cards', () => {
   const plan = (options: Partial<EngineConfig>) =>
-    engine.call('plan', { config: { model, context: 256, ...options }, batch: 1, imagined: true, keepGoing: true });
+    engine.call('dryRun', { config: { model, context: 256, ...options }, batch: 1, imagined: true, keepGoing: true });
 
   it('shares by memory, and has each card’s capacity', async () => {
     const snapshot = await plan({ memory: [300 * MiB, 100 * MiB] });
@@ -85,7 +85,7 @@ describe('the latest steps', () => {
     const homes = ({ nodes }: Snapshot) =>
       nodes.filter(({ split }) => split.rule === 'plan').map(({ name, shards }) => ({ name, shards }));
     await generate('Hello');
-    expect(homes(await inspect(chat))).toEqual(homes(await engine.plan(config)));
+    expect(homes(await inspect(chat))).toEqual(homes(await engine.dryRun(config)));
   });
 });
 

@@ -1,8 +1,8 @@
 // What the header checks let through must also load, from where it lies.
 
-import { GGUFValueType } from '@huggingface/gguf';
 import { readFileSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { GGUFValueType } from '@huggingface/gguf';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { EngineMonitor } from '../../extension/client/engine-monitor';
 import { checkFiles } from '../../extension/models/check-files';
@@ -67,7 +67,7 @@ it("the header check knows the engine's tensor types, and their sizes", async ()
     file.writeUInt32LE(type, file.indexOf(zeros.name) + zeros.name.length + 4 + 2 * 8);
     writeFileSync(path, file);
     // Only after ggml has read the tensors does llama.cpp find that it lacks this architecture.
-    const refusal = await engine.call('plan', { config: configFor(path), batch: 1 }).catch(String);
+    const refusal = await engine.call('dryRun', { config: configFor(path), batch: 1 }).catch(String);
     expect([type, String(refusal).includes('novel')]).toEqual([type, bytes !== undefined]);
   }
 });

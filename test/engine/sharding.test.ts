@@ -32,9 +32,9 @@ describe.each(architectures)('a dense %s model', (name) => {
   });
 
   it.each([1, 32])('is really split on two shards, in a step of %i', async (batch) => {
-    const snapshot = await engine.plan(config({}, name), batch);
+    const snapshot = await engine.dryRun(config({}, name), batch);
     expectConsistent(snapshot);
-    expect(largestShare(snapshot, await engine.plan(config({ devices: cpus(1) }, name)))).toBeLessThanOrEqual(0.55);
+    expect(largestShare(snapshot, await engine.dryRun(config({ devices: cpus(1) }, name)))).toBeLessThanOrEqual(0.55);
     expect(countCollectives(snapshot)).toEqual({ allReduces: 2 * layers, fallbacks: 0 });
 
     const shapes = (tensor: string) =>
@@ -64,7 +64,7 @@ describe('other configurations', () => {
     ['layer mode', { devices: cpus(3), mode: 'layer' }],
   ])('match with %s', async (_, options) => {
     expect(await errorAgainstStock(engine, config(options))).toBeLessThan(1e-4);
-    const snapshot = await engine.plan(config(options));
+    const snapshot = await engine.dryRun(config(options));
     expectConsistent(snapshot);
     expect(countCollectives(snapshot).fallbacks).toBe(0);
     expect(Math.max(0, ...snapshot.buffers.map(({ size }) => size))).toBeLessThanOrEqual(options.maxBuffer ?? Infinity);
@@ -88,9 +88,9 @@ describe('other configurations', () => {
     expect(
       worstError(await engine.logits(adapted, tokens, 2), await engine.logits(config({}), tokens, 2), 2),
     ).toBeGreaterThan(0.01);
-    const snapshot = await engine.plan(adapted);
+    const snapshot = await engine.dryRun(adapted);
     expect(countCollectives(snapshot).fallbacks).toBe(0);
-    expect(snapshot.devices[0].cacheBytes).toBe((await engine.plan(config({}))).devices[0].cacheBytes);
+    expect(snapshot.devices[0].cacheBytes).toBe((await engine.dryRun(config({}))).devices[0].cacheBytes);
   });
 
   it.each<[string, Partial<EngineConfig>]>([
@@ -104,7 +104,7 @@ describe('other configurations', () => {
 
 describe('shares', () => {
   const weightShares = async (options: Partial<EngineConfig>, name?: string) => {
-    const { devices } = await engine.plan(config(options, name));
+    const { devices } = await engine.dryRun(config(options, name));
     const total = devices.reduce((sum, { weightBytes }) => sum + weightBytes, 0);
     return devices.map(({ weightBytes }) => Math.round((100 * weightBytes) / total));
   };
@@ -116,14 +116,14 @@ describe('shares', () => {
   });
 
   it('give each device a part of the queries where devices outnumber KV heads', async () => {
-    const snapshot = await engine.plan(config({ devices: cpus(8) }));
+    const snapshot = await engine.dryRun(config({ devices: cpus(8) }));
     expect(nodeNamed(snapshot, 'blk.0.attn_q.weight').shards.map(({ shape }) => shape[1])).toEqual(Array(8).fill(32));
     expect(nodeNamed(snapshot, 'cache_k_l0').shards.map(({ shape }) => shape[0])).toEqual(Array(8).fill(32));
     expect(countCollectives(snapshot)).toEqual({ allReduces: 2 * layers, fallbacks: 0 });
   });
 
   it('give whole layers to each device in layer mode', async () => {
-    const snapshot = await engine.plan(config({ mode: 'layer' }));
+    const snapshot = await engine.dryRun(config({ mode: 'layer' }));
     const homes = [0, 3].map((layer) =>
       nodeNamed(snapshot, `blk.${layer}.ffn_up.weight`).shards.map(({ device }) => device),
     );
@@ -143,7 +143,7 @@ describe('a live snapshot', () => {
         maxTokens: 2,
         temperature: 0,
       });
-      const [live, planned] = [await engine.call('inspect', target), await engine.plan(target.config)];
+      const [live, planned] = [await engine.call('inspect', target), await engine.dryRun(target.config)];
       expect([live.source, planned.source, live.tokens]).toEqual(['live', 'planned', 1]);
       expectConsistent(live);
       expect(JSON.stringify(live)).not.toContain('marker');
@@ -162,7 +162,7 @@ describe('a live snapshot', () => {
   );
 
   it('links what the host computes with what the devices do', async () => {
-    const { nodes } = await engine.plan(config({ kvOnHost: true }));
+    const { nodes } = await engine.dryRun(config({ kvOnHost: true }));
     const loose = nodes.filter(({ op, sources, name }) => op === 'NONE' && sources.length === 0 && name.includes('('));
     expect(loose.map(({ name }) => name)).toEqual([]);
   });

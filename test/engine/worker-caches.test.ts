@@ -92,7 +92,7 @@ describe('a worker', () => {
     cpSync(join(userDataFolder(), 'worker-keys/own'), join(engine.folder, 'shardscope/worker-keys/own'));
     const devices = [await startWorker({ devices: 'CUDA0', env })];
     const computeBytes = async (type: 'f16' | 'q8_0') =>
-      (await engine.plan({ model, devices, context: 65536, cacheType: [type, type] })).devices[0].computeBytes;
+      (await engine.dryRun({ model, devices, context: 65536, cacheType: [type, type] })).devices[0].computeBytes;
     const whenAskedFirst = await computeBytes('q8_0');
 
     // A model that stays loaded keeps the connection.

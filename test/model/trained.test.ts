@@ -58,10 +58,10 @@ describe('the starter model on two CPU shards', () => {
   });
 
   it('is really split', async () => {
-    const snapshot = await engine.plan(config);
+    const snapshot = await engine.dryRun(config);
     const layers = snapshot.nodes.filter(({ name }) => /^cache_k_l\d+$/.test(name)).length;
     expect(countCollectives(snapshot)).toEqual({ allReduces: 2 * layers, fallbacks: 0 });
-    expect(largestShare(snapshot, await engine.plan({ ...config, devices: cpus(1) }))).toBeLessThanOrEqual(0.55);
+    expect(largestShare(snapshot, await engine.dryRun({ ...config, devices: cpus(1) }))).toBeLessThanOrEqual(0.55);
   });
 
   it('matches the unsharded model', async () => {

@@ -36,8 +36,8 @@ export class TestEngine extends EngineClient {
     return { ...generation, logits: await readRows(logitsOut, vocabulary) };
   }
 
-  plan(config: EngineConfig, batch = 1): Promise<Snapshot> {
-    return this.call('plan', { config, batch });
+  dryRun(config: EngineConfig, batch = 1): Promise<Snapshot> {
+    return this.call('dryRun', { config, batch });
   }
 
   close() {

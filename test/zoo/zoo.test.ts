@@ -38,7 +38,7 @@ describe('the zoo', () => {
   it.each(['qwen3moe-moe', 'gpt-oss-moe'])('%s matches with its experts on the host', async (name) => {
     const config = { ...on(name, 3), expertsOnHost: true };
     expect(await errorAgainstStock(engine, config)).toBeLessThan(1e-4);
-    const snapshot = await engine.plan(config);
+    const snapshot = await engine.dryRun(config);
     const states = ['ffn_up_exps', 'attn_output'].map(
       (weight) => nodeNamed(snapshot, `blk.0.${weight}.weight`).split.kind,
     );
@@ -49,9 +49,9 @@ describe('the zoo', () => {
     const rows = [];
     for (const name of names) {
       const [whole, step, batch] = [
-        await engine.plan(on(name, 1)),
-        await engine.plan(on(name, 2)),
-        await engine.plan(on(name, 2), 16),
+        await engine.dryRun(on(name, 1)),
+        await engine.dryRun(on(name, 2)),
+        await engine.dryRun(on(name, 2), 16),
       ];
       expectConsistent(step);
       const fallbacks = Math.max(countCollectives(step).fallbacks, countCollectives(batch).fallbacks);

@@ -5,13 +5,13 @@ import type { View } from './use-view';
 const activityTexts = { loading: 'Loading the model.', prefill: 'Reading.', decode: 'Writing the reply.' };
 
 /** Tells a screen reader what the model is doing, and then its reply: whole, and not a token at a time. */
-export function Announcer({ view: { activity, last, opening } }: { view: View }): VNode {
+export function Announcer({ view: { activity, last, serial } }: { view: View }): VNode {
   const watched = useRef<number | undefined>(undefined);
-  if (activity) watched.current = activity.kind === 'loading' ? undefined : opening;
+  if (activity) watched.current = activity.kind === 'loading' ? undefined : serial;
   // Taken as the reply ends, so that paging to another version does not have the last reply read out.
   const outcome = useMemo(
-    () => (last && watched.current === opening ? [last.reply, ...last.notes].join(' ') : ''),
-    [activity === null, opening],
+    () => (last && watched.current === serial ? [last.reply, ...last.notes].join(' ') : ''),
+    [activity === null, serial],
   );
   return (
     <div class="screen-reader-only" role="status">

@@ -33,7 +33,7 @@ export function Chat(): VNode {
   useLayoutEffect(() => {
     if (shown?.page === 'conversation') input.current?.focus();
   }, [shown]);
-  useLayoutEffect(() => setEditing(undefined), [view?.opening]);
+  useLayoutEffect(() => setEditing(undefined), [view?.serial]);
 
   const isBusy = Boolean(view?.activity ?? view?.waiting);
   const onKeyDown = (event: KeyboardEvent): void => {
@@ -48,7 +48,7 @@ export function Chat(): VNode {
         <h1 class="screen-reader-only">Chat</h1>
         {view && (
           <>
-            <Transcript key={view.opening} {...{ view, editing, editKeeper }} onEdit={edit} />
+            <Transcript key={view.serial} {...{ view, editing, editKeeper }} onEdit={edit} />
             {page === 'conversation' && <Banners state={view} />}
             <Composer
               {...{ input, draft, setDraft }}

@@ -13,7 +13,7 @@ import { viewOfModel } from './model-view';
 import type { StarterDownload } from './starter-download';
 import { viewOfAttachment, viewOfContext, viewOfTurn } from './turn-view';
 
-/** What the panel shows and works. None of it knows the editor's API. */
+/** What the panel displays and controls. None of it knows the editor's API. */
 export interface ChatParts {
   session: ChatSession;
   history: ChatHistory;
@@ -33,7 +33,7 @@ export interface PresenterEditor extends SessionSettings {
 
 /** Keeps the chat panel's page up to date. */
 export class ChatPresenter extends DisposableStore {
-  private announcement: (NonNullable<ChatState['announcement']> & { opening: number }) | undefined;
+  private announcement: (NonNullable<ChatState['announcement']> & { serial: number }) | undefined;
   private notice: ChatState['notice'] = null;
   /** The turns that the page has. One that has changed since is another object, or has had its text posted. */
   private posted: readonly Turn[] = [];
@@ -54,7 +54,7 @@ export class ChatPresenter extends DisposableStore {
     this.register(box.handedBack.listen((text) => editor.post({ kind: 'draft', text })));
     this.register(
       download.fetched.listen((text) => {
-        this.announcement = { text, afterTurns: session.turns.length, opening: session.opening };
+        this.announcement = { text, afterTurns: session.turns.length, serial: session.serial };
       }),
     );
   }
@@ -90,16 +90,16 @@ export class ChatPresenter extends DisposableStore {
 
   private stateWith(turns: readonly Turn[]): ChatState {
     const { session, history, box, download, monitor } = this.parts;
-    const { opening, waiting, activity } = session;
+    const { serial, waiting, activity } = session;
     const choice = this.editor.readModelChoice();
     const config = choice.kind === 'chosen' ? choice.config : undefined;
     return {
-      opening,
+      serial,
       waiting: waiting ? { question: waiting.question, attachments: waiting.attachments.map(viewOfAttachment) } : null,
       attachments: box.attachments.map(viewOfAttachment),
       activity,
       setup: download.state ?? this.obstacle(choice),
-      announcement: this.announcement?.opening === opening ? this.announcement : null,
+      announcement: this.announcement?.serial === serial ? this.announcement : null,
       notice: this.notice,
       saveFailure: history.saveFailure ?? null,
       proposal: this.editor.readProposal() ?? null,

@@ -10,7 +10,7 @@ import { UsageError } from '../../errors/usage-error';
 import { chatSettingNames, type ChatSettings } from '../../protocol/options/chat-settings';
 import { type OptionName } from '../../protocol/options/table';
 import { readAttachments, standardInput } from '../attached-files';
-import { configFrom, type EngineFlags, flagFor, withEngineFlags } from '../engine-flags';
+import { configFrom, type EngineFlags, flagFor, valueOfFlag, withEngineFlags } from '../engine-flags';
 import { readImageFile } from '../image-file';
 import { loadModel } from '../load-model';
 import { integerFrom } from '../numbers';
@@ -21,7 +21,6 @@ import { type Ask, converseOnTerminal } from '../terminal-prompt';
 import { commandLine } from '../wording';
 
 interface Flags extends EngineFlags {
-  [requestOption: string]: unknown;
   seed?: number;
   file?: string[];
   image?: string[];
@@ -70,7 +69,7 @@ export function addChat(program: Command, engine: Engine): void {
 }
 
 function settingsFrom(flags: Flags): ChatSettings {
-  const valueOf = (name: OptionName): unknown => parseOption(name, flags[flagFor(name).attributeName()]);
+  const valueOf = (name: OptionName): unknown => parseOption(name, valueOfFlag(flags, name));
   return Object.fromEntries(chatSettingNames.map((name) => [name, valueOf(`chat.${name}`)]));
 }
 

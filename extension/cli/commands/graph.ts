@@ -26,7 +26,7 @@ export function addGraph(program: Command, engine: Engine): void {
   withEngineFlags(command).action(async (flags: Flags) => {
     const config = await configFrom(flags, installedStarter);
     const { batch, imagine: imagined, keepGoing } = flags;
-    const snapshot = await engine.call('plan', { config, batch, imagined, keepGoing });
+    const snapshot = await engine.call('dryRun', { config, batch, imagined, keepGoing });
     if (flags.json) printJson(snapshot);
     else print(formatSnapshot(snapshot));
     if (snapshot.failure) throw new UsageError(snapshot.failure.message);

@@ -96,7 +96,7 @@ export class EngineSource implements Source {
   private async plan(asked: EngineConfig, { phase }: StepChoice): Promise<Snapshot> {
     const config = await this.ports.checkFiles(asked);
     const batch = phase === 'prefill' ? plannedPromptTokens : 1;
-    return this.ports.engine.call('plan', { config, batch, keepGoing: true });
+    return this.ports.engine.call('dryRun', { config, batch, keepGoing: true });
   }
 
   private readConfig(role: Role): EngineConfig | undefined {

@@ -1,7 +1,7 @@
 import type { Engine } from '../../client/engine-client';
 import type { PlanChoice, Subject } from '../../protocol/inspector-view';
 import type { Snapshot } from '../../protocol/snapshot';
-import { planningText, type Choice, type Source } from './source';
+import { type Choice, planningText, type Source } from './source';
 
 const cardBytes = 24 * 1024 ** 3;
 
@@ -26,7 +26,7 @@ export class ModelSource implements Source {
   async fetch(report: (text: string) => void): Promise<Snapshot> {
     const { memory, shares, context, cacheType, tokens } = this.plan;
     report(planningText);
-    return this.engine.call('plan', {
+    return this.engine.call('dryRun', {
       config: { model: await this.checkFile(), memory, split: shares, context, cacheType: [cacheType, cacheType] },
       batch: tokens,
       imagined: true,

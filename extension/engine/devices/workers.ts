@@ -96,7 +96,7 @@ function withRemote(addon: Addon, remote: Device[]): Addon {
     devices: () => [...addon.devices(), ...remote],
     tryPath: (trial) => unlessStalled(tryPathHere(addon, trial), names),
     // Even a dry run asks a worker how large its tensors are.
-    plan: (options, batch) => unlessStalled(addon.plan(options, batch), names),
+    dryRun: (options, batch) => unlessStalled(addon.dryRun(options, batch), names),
     planText: (options) => unlessStalled(addon.planText(options), names),
   };
 }

@@ -13,9 +13,12 @@ import { nativeOptions } from '../placement/native-options';
 import type { LoadedModel } from '../pool/loaded-model';
 import type { Job } from '../rpc/job';
 
-export async function plan(addon: Addon, { config, batch, imagined, keepGoing }: Params<'plan'>): Promise<Snapshot> {
+export async function dryRun(
+  addon: Addon,
+  { config, batch, imagined, keepGoing }: Params<'dryRun'>,
+): Promise<Snapshot> {
   const options = imagined ? imaginedOptions(config) : await optionsToShow(config, addon);
-  const step = await (keepGoing ? planPastLimit(addon, options, batch) : addon.plan(options, batch));
+  const step = await (keepGoing ? dryRunPastLimit(addon, options, batch) : addon.dryRun(options, batch));
   const failure = step.failure ?? (config.memory && findShortfall(step.devices, config.memory));
   if (failure && !keepGoing) throw new InputError({ code: 'worded', text: failure.message });
   return complete({ ...step, failure }, 'planned', { addon, config, options });
@@ -26,7 +29,7 @@ export async function inspect(model: LoadedModel, request: Params<'inspect'>, jo
   const { addon, options } = model;
   const sequence = model.sequence(role);
   const live = await sequence.snapshot(phase, job);
-  const step = live ?? (await addon.plan(options, phase === 'prefill' ? sequence.chunk : 1));
+  const step = live ?? (await addon.dryRun(options, phase === 'prefill' ? sequence.chunk : 1));
   return complete(step, live ? 'live' : 'planned', { addon, config, options });
 }
 
@@ -48,12 +51,12 @@ async function optionsToShow(asked: EngineConfig, addon: Addon): Promise<FittedO
 }
 
 /** What passes the limit on buffers is never laid out, so it is shown as it would be without the limit. */
-async function planPastLimit(addon: Addon, options: NativeOptions, batch: number): Promise<NativeSnapshot> {
+async function dryRunPastLimit(addon: Addon, options: NativeOptions, batch: number): Promise<NativeSnapshot> {
   try {
-    return await addon.plan(options, batch);
+    return await addon.dryRun(options, batch);
   } catch (error) {
     if (options.maxBuffer === undefined || !isInputError(error)) throw error;
-    const step = await addon.plan({ ...options, maxBuffer: undefined }, batch);
+    const step = await addon.dryRun({ ...options, maxBuffer: undefined }, batch);
     const { deviceName, tensorName } = error as Culprits;
     return { ...step, failure: { message: messageOf(error), deviceName, tensorName } };
   }

@@ -11,7 +11,7 @@ import type { LoadOptions } from './load-options';
 export async function optionsForFurtherContext(
   config: EngineConfig,
   loaded: { options: LoadOptions; facts: ModelFacts },
-  machine: Pick<Addon, 'devices' | 'plan'>,
+  machine: Pick<Addon, 'devices' | 'dryRun'>,
 ): Promise<LoadOptions | undefined> {
   const context = config.context ?? Math.min(loaded.facts.trainedContext, maxDefaultContext);
   // The load has checked its batch and its drafter against its own context only.
@@ -20,7 +20,7 @@ export async function optionsForFurtherContext(
 
   const conceded = loaded.options.conceded?.filter((option) => option !== 'context');
   const options = { ...loaded.options, context, conceded };
-  const step = await machine.plan(options, 1);
+  const step = await machine.dryRun(options, 1);
   const isPlanForOneSize = options.mode === 'tensor' && plannedCompletionContextLimit(options, step) === Infinity;
   const spare = spareMemory(options, machine);
   const fits = step.devices.every(

@@ -58,12 +58,12 @@ export class Loading {
     const addon = await this.reach.addon;
     await memoryFreed;
     // Later loads wait for this one, and a dry run may take seconds.
-    const plan: Addon['plan'] = (options, batch) => {
+    const dryRun: Addon['dryRun'] = (options, batch) => {
       this.givenUp.signal.throwIfAborted();
-      return addon.plan(options, batch);
+      return addon.dryRun(options, batch);
     };
     const projectors = await findProjectors(addon, this.config);
-    const machine = { ...addon, plan };
+    const machine = { ...addon, dryRun };
     const [weights, options] = (await this.shareWeights(machine)) ?? (await this.loadWeights(machine));
     this.givenUp.signal.throwIfAborted();
     refuseChangedFiles(stamps);

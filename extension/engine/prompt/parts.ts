@@ -1,6 +1,6 @@
 import { InputError } from '../../errors/errors';
 import type { Prompt, PromptPart } from '../../protocol/engine-api';
-import type { ModelFacts, NativeModel, Opening } from '../addon';
+import type { ModelFacts, NativeModel, ReplyPrefix } from '../addon';
 import { sharedPrefix } from '../scheduler/reuse';
 import type { FillIn } from './fill-in';
 
@@ -15,7 +15,7 @@ interface Tokenizer {
 export interface TokenizedParts {
   tokens: number[];
   /** Its `start` is the end of the prompt's text, which is not in `tokens`. */
-  opening?: Partial<Opening>;
+  opening?: Partial<ReplyPrefix>;
 }
 
 /** A word that is cut short may fall into several tokens, but seldom into more than this. */

@@ -5,7 +5,7 @@ import { serveDevices } from '../devices/serve-devices';
 import { bench } from '../inspect/bench';
 import { writeLogits } from '../inspect/logits';
 import { profile, readValues } from '../inspect/replay';
-import { inspect, plan, planText } from '../inspect/snapshots';
+import { dryRun, inspect, planText } from '../inspect/snapshots';
 import { verify } from '../inspect/verify';
 import { tune } from '../placement/modes/tune';
 import type { Claims } from '../pool/claims';
@@ -35,7 +35,7 @@ export function createHandlers({ backends, trials, workers }: Services, claims: 
     beginCheck: ({ devices }) => workers.using(devices, (addon) => beginCheck(addon, trials, devices)),
     endCheck: (request) => workers.using(request.config.devices, (addon) => endCheck(addon, request)),
     tune: (request, job) => workers.using(request.config.devices, (addon) => tune(request, { addon, claims, job })),
-    plan: (request) => workers.using(request.config.devices, (addon) => plan(addon, request)),
+    dryRun: (request) => workers.using(request.config.devices, (addon) => dryRun(addon, request)),
     planText: ({ config }) => workers.using(config.devices, (addon) => planText(addon, config)),
     verify: ({ config }) => workers.using(config.devices, (addon) => verify(addon, config)),
     inspect: (request, job) => claims.use(request, job, (model) => inspect(model, request, job)),

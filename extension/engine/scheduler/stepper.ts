@@ -30,7 +30,7 @@ export interface Step {
   /** Only this client may inspect the step, since its values reveal its tokens. */
   client: Job['client'];
   phase: Phase;
-  /** Its tokens start with those that were in the cache. They are shared and may grow, but those never change. */
+  /** Append-only. Its first `start` tokens were in the cache. */
   history: PromptTokens;
   start: number;
   tokens: number[];
@@ -57,7 +57,7 @@ export class Stepper {
   /** Leaves in the cache as long a start of the prompt as it can. It comes before any step. */
   keepStartOf(prompt: number[], isAwaited: boolean): Promise<void> {
     return this.runner.step(async () => {
-      // An overflow stays in the cells of an emptied cache, from where it would reach every later prompt.
+      // NaNs survive clearing the KV cache and would reach every later prompt, so make the context anew.
       if (this.steps.any?.hasFailed) this.dispose();
       const context = (this.context ??= await this.runner.open());
       while (this.runner.shifts) {

@@ -13,7 +13,7 @@ interface Waiter {
   start: () => void;
 }
 
-/** Runs tasks one at a time: urgent ones first, and otherwise in order of arrival. */
+/** Runs tasks one at a time per resource: urgent ones first, and otherwise in order of arrival. */
 export class TaskQueue {
   private readonly waiting = new Set<Waiter>();
   private readonly taken = new Set<string>();

@@ -1,6 +1,6 @@
 import { formatBytes } from '../../base/bytes';
 import { formatInteger } from '../../base/text';
-import { builtInDrafts, chatTemplates } from '../../protocol/options/table';
+import { builtInDrafts, chatTemplates, type OptionName } from '../../protocol/options/table';
 import type { Front } from '../front';
 import type { AtPath, WithCause } from './facts';
 
@@ -28,7 +28,9 @@ const otherFormats = {
 
 export type OtherFormat = keyof typeof otherFormats;
 
-const otherContents = (front: Front) => ({
+type OtherContent = 'projector' | 'adapter' | 'drafter' | 'header' | 'other';
+
+const otherContents = (front: Front): Record<OtherContent, string> => ({
   projector:
     'is a vision projector, not a model. Choose the model that it belongs to, usually a larger file beside it.',
   adapter: `is a LoRA adapter, not a model. Choose its base model, and give this file as ${front.option('lora')}.`,
@@ -46,6 +48,9 @@ export const modelFileErrors = {
   fileMissing: ({ path }: AtPath) => `${path} does not exist. Check the path, or choose another file.`,
   drafterMissing: ({ path }: AtPath) =>
     `The drafter ${path} does not exist. Check the path, or choose from: ${builtInDrafts.join(', ')}.`,
+  /** `option` names the file. */
+  companionMissing: ({ path, option }: AtPath & { option: OptionName }, front: Front) =>
+    `${path} does not exist. Check ${front.option(option)}.`,
   fileForbidden: ({ path }: AtPath) => `${path} cannot be read: permission denied. Give your user read access to it.`,
   fileUnreadable: ({ path, cause }: AtPath & WithCause) =>
     `${path} cannot be read (${cause}). Check the path and its drive.`,
@@ -78,7 +83,7 @@ export const modelFileErrors = {
   misnamedPart: ({ path, part, count, ending }: AtPath & Part & { ending: string }) =>
     `${path} is part ${part} of ${count} of a model, but is not named so. Rename it to end in ${ending}, with the other parts beside it.`,
 
-  notAModel: ({ path, holds }: AtPath & { holds: keyof ReturnType<typeof otherContents> }, front: Front) =>
+  notAModel: ({ path, holds }: AtPath & { holds: OtherContent }, front: Front) =>
     `${path} ${otherContents(front)[holds]}`,
   notAnAdapter: ({ path, holds }: AtPath & { holds: string }) =>
     `${path} is ${{ model: 'a model, not', projector: 'a vision projector, not' }[holds] ?? 'not'} a LoRA adapter. ` +

@@ -39,11 +39,11 @@ export const optionErrors = {
 
 export const placementErrors = {
   /** `wouldFitWith` is what the user's options have ruled out. */
-  doesNotFit: ({ wouldFitWith, ...shortfall }: Shortfall & { wouldFitWith?: string }) =>
+  doesNotFit: ({ wouldFitWith, ...shortfall }: Shortfall & { wouldFitWith?: string }, front: Front) =>
     `${describeShortfall(shortfall)} ` +
     (wouldFitWith
       ? `It would fit with ${wouldFitWith}.`
-      : `${shortfall.limit === 'budget' ? 'Raise the memory budget' : 'Free some memory'}, or choose a smaller model.`),
+      : `${shortfall.limit === 'budget' ? `Raise the budget in ${front.option('memory')}` : 'Free some memory'}, or choose a smaller model.`),
   contextBeyondHost: ({ context, neededBytes, freeBytes }: Record<'context' | 'neededBytes' | 'freeBytes', number>) =>
     `A context of ${formatInteger(context)} tokens needs ${formatBytes(neededBytes)} of this machine's memory, and ` +
     `${formatBytes(freeBytes)} is free. Shorten it to well under ${formatInteger(Math.floor((context * freeBytes) / neededBytes))}.`,

@@ -5,7 +5,7 @@ import * as types from './value-types';
 
 export interface Option {
   /**
-   * What is made anew when it changes. The cache's layout is planned with the weights, so all but its size is theirs.
+   * What is made anew when it changes. The plan fixes the cache's layout, so its type belongs to the weights.
    * The engine never sees an option of the editor.
    */
   belongsTo: 'weights' | 'context' | 'request' | 'editor';
@@ -21,9 +21,9 @@ export interface Option {
   workspace?: true | 'per language';
   /** Of the commands, only `chat` has its flag. */
   isChatOnly?: true;
-  /** Its flag, if that is not its name in kebab case. */
+  /** Its flag, if that is not its name in kebab case. It must not start with `--no-`, which commander negates. */
   flag?: string;
-  /** A tuning holds whatever its value is: `tune` chooses it, or never runs it. */
+  /** Changing it leaves a saved tuning valid, since `tune` chooses it or never uses it. */
   isIgnoredByTune?: true;
   /** A command that the settings editor offers beside it. */
   link?: [title: string, command: string];
@@ -98,7 +98,7 @@ export const options = {
   flashAttention: {
     ...model,
     type: types.toggleOrAuto,
-    description: 'Whether attention runs as one fused operation, `on` or `off`. A quantised V cache needs it.',
+    description: 'Whether attention runs as one fused operation, `on`, `off` or `auto`. A quantised V cache needs it.',
     ifUnset: 'on where the devices support it',
     workspace: true,
   },
@@ -141,7 +141,7 @@ export const options = {
     ...placement,
     type: types.shareList,
     description: 'Shares per device, such as `3,1`.',
-    ifUnset: 'by budget, or else by free memory; equal if that differs by under 15%',
+    ifUnset: 'in proportion to `memory`, or else to free memory; equal if that differs by under 15%',
     isIgnoredByTune: true,
   },
   memory: {

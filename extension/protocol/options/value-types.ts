@@ -12,6 +12,8 @@ export interface ValueType<Value> {
   placeholder?: string;
   /** Its JSON schema as a setting. The default there stands for "unset", unless the option has one of its own. */
   setting: { type: string | string[]; default: unknown; [keyword: string]: unknown };
+  /** It counts as no value. */
+  unsetWord?: string;
   /** What each value means, if there are few. */
   choices?: Record<string, string>;
   /** Reads text that is trimmed and not empty. Undefined if it is no such value. */
@@ -39,7 +41,10 @@ export const folders: ValueType<string[]> = {
 };
 
 /** `isPath` keeps a misspelt name from being sought as a file. */
-export const nameOrPath = (names: readonly string[], isPath = (_: string) => true): ValueType<string> => ({
+export const nameOrPath = (
+  names: readonly string[],
+  isPath: (text: string) => boolean = () => true,
+): ValueType<string> => ({
   ...path,
   expected: `one of ${names.join(', ')}, or a file's path`,
   placeholder: 'name|path',
@@ -64,7 +69,9 @@ export const toggle: ValueType<boolean> = {
 /** A toggle that is left to the engine while it is unset. */
 export const toggleOrAuto: ValueType<boolean> = {
   ...toggle,
-  placeholder: 'on|off',
+  expected: 'on, off or auto',
+  placeholder: 'on|off|auto',
+  unsetWord: 'auto',
   setting: { type: 'string', default: 'auto', enum: ['auto', 'on', 'off'] },
 };
 
@@ -107,7 +114,7 @@ const number = (expected: string, schema: z.ZodNumber, bounds: object): ValueTyp
   expected,
   placeholder: 'x',
   setting: { type: ['number', 'null'], default: null, ...bounds },
-  read: (text) => (/^\d*\.?\d+$/.test(text) ? schema.safeParse(Number(text)).data : undefined),
+  read: (text) => (/^\d*\.?\d+(e[+-]?\d+)?$/i.test(text) ? schema.safeParse(Number(text)).data : undefined),
 });
 
 export const nonNegative = number('a number from 0 up', z.number().nonnegative(), { minimum: 0 });

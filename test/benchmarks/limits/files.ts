@@ -52,7 +52,7 @@ export const snapshot: Input = {
   async write({ size, model, path }) {
     const engine = new EngineClient(privateEngine(dist));
     const config = { model, devices: ['cpu', 'cpu'] };
-    const plan = await engine.call('plan', { config, batch: 1 }).finally(() => engine.dispose());
+    const plan = await engine.call('dryRun', { config, batch: 1 }).finally(() => engine.dispose());
     await writeFile(path, JSON.stringify(repeatLayers(plan, size)));
   },
   prepare({ path }) {

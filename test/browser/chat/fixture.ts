@@ -4,7 +4,7 @@ import { launchChromium } from '../../support/chromium';
 import { openWebview, type WebviewHarness } from '../webview-harness';
 
 export let chat: WebviewHarness<ToChat, FromChat>;
-let opening = 0;
+let serial = 0;
 
 beforeAll(async () => {
   const browser = await launchChromium();
@@ -44,7 +44,7 @@ type Shown = Partial<ChatState> & { turns?: ChatTurn[]; keptTurns?: number };
 
 export async function show({ turns = [], keptTurns = 0, ...changes }: Shown): Promise<void> {
   const state: ChatState = {
-    opening,
+    serial,
     waiting: null,
     attachments: [],
     activity: null,
@@ -63,7 +63,7 @@ export async function show({ turns = [], keptTurns = 0, ...changes }: Shown): Pr
 
 /** Another conversation in the same page, at a fraction of the cost of a new one. */
 export async function open(shown: Shown, size = { width: 320, height: 640 }): Promise<void> {
-  opening++;
+  serial++;
   await chat.page.setViewportSize(size);
   await show(shown);
   await chat.send({ kind: 'page', page: 'conversation' });

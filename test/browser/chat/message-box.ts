@@ -93,7 +93,7 @@ describe('a question', () => {
 
   it.each([
     ['a reload', () => chat.reload().then(() => show({}))],
-    ['another conversation', () => show({ opening: 1_000_000 })],
+    ['another conversation', () => show({ serial: 1_000_000 })],
     ['an edit of another question', () => button('Edit question').click()],
   ])('leaves its unfinished edit in the message box, after %s', async (_, interrupt) => {
     await open({ turns: [turn('One'), turn('Two')] });

@@ -62,7 +62,7 @@ export async function memory(steps: Steps, rig: Rig) {
 async function peakAgainstPlan(engine: TestEngine, config: EngineConfig, rig: Rig) {
   let pid: number | undefined;
   engine.on('started', (started) => ({ pid } = started));
-  const { devices } = await engine.plan(config, 512);
+  const { devices } = await engine.dryRun(config, 512);
   const planned = devices.reduce((sum, one) => sum + one.weightBytes + one.cacheBytes + one.computeBytes, 0);
 
   // Virtual devices each tell their share of the card. CPU shards take the engine's own memory.

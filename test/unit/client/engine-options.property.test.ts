@@ -6,7 +6,6 @@ import { engineConfigSchema, engineOptionNames } from '../../../extension/protoc
 import { builtInDrafts, cacheTypes, options } from '../../../extension/protocol/options/table';
 import { maxDevices } from '../../../extension/protocol/options/value-types';
 
-const label = (name: string) => `--${name}`;
 const perDevice = <Value>(item: fc.Arbitrary<Value>) =>
   fc.array(item, { minLength: 1, maxLength: maxDevices, size: 'max' });
 const bytes = fc.integer({ min: 1, max: 2 ** 40 });

@@ -32,6 +32,7 @@ describe('engine options', () => {
     ['devices', 'cuda:0 cuda:1', ['cuda0', 'cuda1']],
     ['devices', 'Vulkan0; rpc:box:50052,', ['Vulkan0', 'rpc:box:50052']],
     ['memory', '65536,24B', [65536, 24]],
+    ['flashAttention', 'auto', undefined],
     ['split', '3:1', [3, 1]],
     ['split', '60 / 40', [60, 40]],
   ])('take %s of "%s" too', (name, text, value) => expect(parse({ [name]: text })[name]).toEqual(value));

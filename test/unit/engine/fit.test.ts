@@ -25,7 +25,7 @@ function machineFor(weights: number, experts = 0) {
     devices: () => [card('CUDA0', 12), card('CUDA1', 3)],
     cores: () => 1,
     Projector: { isForImages: () => true },
-    plan({ devices, context = 8192, gpuLayers = layers, expertsOnHost }: NativeOptions) {
+    dryRun({ devices, context = 8192, gpuLayers = layers, expertsOnHost }: NativeOptions) {
       const total = devices.reduce((sum, { share }) => sum + share, 0);
       const bytes = devices.map(({ name, share }) => {
         const part = (GiB * (share / total) * gpuLayers) / layers;
@@ -64,7 +64,7 @@ describe('cards with 12 and 3 GiB free', () => {
     const machine = machineFor(weights, experts);
     const options = await fit(machine);
     expect(options.fitsWith).toBe(fitsWith);
-    const needs = (await machine.plan(options)).devices.map(
+    const needs = (await machine.dryRun(options)).devices.map(
       (one) => (one.weightBytes + 2 * (one.cacheBytes + one.computeBytes)) / GiB,
     );
     // Half a GiB, or an eighth, is left to the backend.

@@ -19,7 +19,7 @@ it('measures the free memory only once a load that was given up has let go of it
     Model,
     cores: () => 1,
     devices: () => [{ name: 'CUDA0', kind: 'gpu', freeBytes, totalBytes: 16 * GiB }],
-    plan: async () => ({ devices: [{ weightBytes: 10 * GiB, cacheBytes: 0, computeBytes: 0 }], nodes: [] }),
+    dryRun: async () => ({ devices: [{ weightBytes: 10 * GiB, cacheBytes: 0, computeBytes: 0 }], nodes: [] }),
   };
   const pool = new ModelPool(new Workers(addon));
   const client = Symbol();
@@ -55,7 +55,7 @@ it('makes no further dry run for a load that was given up', async () => {
     },
     cores: () => 1,
     devices: () => [{ name: 'CUDA0', kind: 'gpu', freeBytes: 1, totalBytes: 1 }],
-    plan: ({ path }) => new Promise((resolve) => dryRuns.push({ path, end: () => resolve(tooLarge) })),
+    dryRun: ({ path }) => new Promise((resolve) => dryRuns.push({ path, end: () => resolve(tooLarge) })),
   };
   const pool = new ModelPool(new Workers(addon));
   const client = Symbol();

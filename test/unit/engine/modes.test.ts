@@ -29,7 +29,7 @@ function machineOf(free: number[], weights: number, { experts = 1, numaNodes = 1
     numaNodes: () => numaNodes,
     tryPath: ({ allReduce }) =>
       Promise.resolve({ microseconds: allReduce.startsWith('cuda') ? 20 : 60, promptMicroseconds: 1000 }),
-    plan({ devices, mode }: NativeOptions) {
+    dryRun({ devices, mode }: NativeOptions) {
       const total = devices.reduce((sum, { share }) => sum + share, 0);
       const shards = devices.map(({ share }, device) => ({ device, bytes: (weights * GiB * share) / total }));
       return Promise.resolve({

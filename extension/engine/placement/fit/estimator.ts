@@ -15,7 +15,7 @@ export interface Estimate {
 /** Compares a dry run's memory, and the reserve, with each device's limit. */
 export class MemoryEstimator {
   constructor(
-    private readonly machine: Pick<Addon, 'plan'>,
+    private readonly machine: Pick<Addon, 'dryRun'>,
     readonly limits: number[],
     private readonly reserve: Reserve,
     /** By their options. A dry run of a large model takes seconds. */
@@ -42,7 +42,7 @@ export class MemoryEstimator {
 
   private async dryRun(options: NativeOptions): Promise<NativeSnapshot> {
     const key = JSON.stringify(options);
-    const step = this.dryRuns.get(key) ?? (await this.machine.plan(options, 1));
+    const step = this.dryRuns.get(key) ?? (await this.machine.dryRun(options, 1));
     this.dryRuns.set(key, step);
     return step;
   }

@@ -8,7 +8,7 @@ import { type Estimate, MemoryEstimator } from './estimator';
 import { shortfallOf, spareMemory } from './memory';
 import { noReserve, type Reserve, reserveWanted } from './reserve';
 
-type Machine = Pick<Addon, 'devices' | 'cores' | 'plan' | 'Projector'>;
+type Machine = Pick<Addon, 'devices' | 'cores' | 'dryRun' | 'Projector'>;
 
 export type FittedOptions = NativeOptions & {
   whyNoDrafter?: string;

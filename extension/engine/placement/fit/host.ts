@@ -10,7 +10,7 @@ import { describeDevice, ggmlNameOf } from '../../devices/devices';
  */
 export async function refuseContextBeyondHost(
   options: NativeOptions,
-  machine: Pick<Addon, 'devices' | 'plan'>,
+  machine: Pick<Addon, 'devices' | 'dryRun'>,
 ): Promise<void> {
   const { context = 0, kvOnHost, gpuLayers } = options;
   if (context <= maxDefaultContext) return;
@@ -22,8 +22,10 @@ export async function refuseContextBeyondHost(
   if (hasOwnMemory.every(Boolean) && !leavesCacheOnHost) return;
 
   // A dry run counts only what is on devices, so the whole cache shows only if all of it is put there.
-  const { devices } = await machine.plan(options, 1);
-  const whole = leavesCacheOnHost ? await machine.plan({ ...options, kvOnHost: false, gpuLayers: undefined }, 1) : null;
+  const { devices } = await machine.dryRun(options, 1);
+  const whole = leavesCacheOnHost
+    ? await machine.dryRun({ ...options, kvOnHost: false, gpuLayers: undefined }, 1)
+    : null;
   const inHostMemory = devices.filter((_, index) => !hasOwnMemory[index]);
   const leftOnHost = whole ? sum(whole.devices, 'cacheBytes') - sum(devices, 'cacheBytes') : 0;
   const bytes = leftOnHost + sum(inHostMemory, 'cacheBytes') + sum(inHostMemory, 'computeBytes');

@@ -11,7 +11,7 @@ import { arrangements } from './arrangements';
 import { splittingPays } from './estimate';
 import { recallTuning } from './tunings';
 
-type Machine = Pick<Addon, 'devices' | 'cores' | 'numaNodes' | 'plan' | 'Projector' | 'tryPath'>;
+type Machine = Pick<Addon, 'devices' | 'cores' | 'numaNodes' | 'dryRun' | 'Projector' | 'tryPath'>;
 
 /** Settles the mode and the devices, if the configuration leaves both open: as measured, or else as estimated. */
 export async function withModeChosen(config: EngineConfig, machine: Machine): Promise<EngineConfig> {

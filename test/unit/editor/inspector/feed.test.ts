@@ -20,7 +20,7 @@ const profile: Profile = { duration: 1, spans: [] };
 function setUp(makeSource?: (engine: ScriptedEngine) => Source) {
   const engine = new ScriptedEngine({
     load: () => modelInfo(),
-    plan: () => snapshot({ source: 'planned' }),
+    dryRun: () => snapshot({ source: 'planned' }),
     inspect: () => snapshot(),
     profile: () => profile,
   });
@@ -68,17 +68,17 @@ describe('the inspector of the running model', () => {
     feed.setVisible(false);
     await ask({ kind: 'refresh' });
     await ask({ kind: 'refresh' });
-    expect(engine.paramsOf('plan')).toHaveLength(0);
+    expect(engine.paramsOf('dryRun')).toHaveLength(0);
     feed.setVisible(true);
     await settle();
     feed.dispose();
     await ask({ kind: 'refresh' });
-    expect(engine.paramsOf('plan')).toHaveLength(1);
+    expect(engine.paramsOf('dryRun')).toHaveLength(1);
   });
 
   it('shows an error as a status', async () => {
     const { engine, ask } = setUp();
-    engine.script.plan = () => Promise.reject(new Error('No such device.'));
+    engine.script.dryRun = () => Promise.reject(new Error('No such device.'));
     expect((await ask({ kind: 'ready' })).at(-1)).toEqual({ kind: 'status', text: 'No such device.', isError: true });
   });
 
@@ -128,9 +128,9 @@ describe('a failure while the inspector is closed', () => {
     const show = vi.fn();
     onFailedNode(ports, show);
     engine.script.load = () => Promise.reject(error);
-    engine.script.plan = () => snapshot({ failure });
+    engine.script.dryRun = () => snapshot({ failure });
     for (let attempt = 0; attempt < 2; attempt++) await monitor.load({ role: 'chat', config }).catch(() => settle());
-    return { shown: show.mock.calls.length, asked: engine.paramsOf('plan').length };
+    return { shown: show.mock.calls.length, asked: engine.paramsOf('dryRun').length };
   };
 
   it('opens it once if a node is to blame', async () => {
@@ -148,7 +148,7 @@ describe('the inspector of a model file', () => {
     const { engine, ask } = setUp((engine) => new ModelSource(engine, async () => '/first-part.gguf'));
     const plan = { memory: [8, 4], shares: [1, 1], context: 512, cacheType: 'q8_0' as const, tokens: 7 };
     expect((await ask({ kind: 'choosePlan', plan }))[0]).toEqual({ kind: 'subject', subject: { kind: 'model', plan } });
-    expect(engine.paramsOf('plan')).toEqual([
+    expect(engine.paramsOf('dryRun')).toEqual([
       {
         config: { model: '/first-part.gguf', memory: [8, 4], split: [1, 1], context: 512, cacheType: ['q8_0', 'q8_0'] },
         batch: 7,
