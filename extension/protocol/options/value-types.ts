@@ -80,7 +80,7 @@ export function choice<Name extends string>(choices: Record<Name, string>): Valu
   return {
     schema: z.literal(names),
     expected: `one of ${names.join(', ')}`,
-    placeholder: names.join('|'),
+    placeholder: 'name',
     setting: { ...textSetting, enum: names },
     choices,
     read: (text) => findIn(names, text),
