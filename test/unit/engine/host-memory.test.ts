@@ -10,7 +10,7 @@ const machine = {
     { name: 'CUDA0', kind: 'gpu', freeBytes: 80 * GiB },
   ],
   /** A token takes 1 MiB of cache, in 10 layers. */
-  async plan({ context, kvOnHost, gpuLayers = 10 }) {
+  async dryRun({ context, kvOnHost, gpuLayers = 10 }) {
     return { devices: [{ cacheBytes: kvOnHost ? 0 : (context * 2 ** 20 * gpuLayers) / 10, computeBytes: 0 }] };
   },
 };
