@@ -30,7 +30,7 @@ async function continuePrompt(
   const { context, sampling } = model.infoFor(role);
   const { chat, omittedMessages } = prompt;
   const opening = { start: Buffer.of(), tokens: [], avoid: [], isOptional: false, ...prompt.opening };
-  const room = context - prompt.tokens.length;
+  const tokensLeft = context - prompt.tokens.length;
   const pacer = new DraftPacer(model.facts.longestDraft);
   if (logitsOut) await writeFile(logitsOut, '');
 
@@ -55,7 +55,7 @@ async function continuePrompt(
       repeatedBytes = Math.max(0, repeatedBytes - piece.length);
       if (stream.hasStopped) return 'stop';
       if (generatedTokens >= maxTokens) return 'length';
-      return generatedTokens >= room ? 'context' : undefined;
+      return generatedTokens >= tokensLeft ? 'context' : undefined;
     };
     let finish: Generation['finish'] | undefined;
     try {
@@ -91,7 +91,7 @@ async function continuePrompt(
       opening: { ...opening, avoid: [...opening.avoid, ...(request.avoid ?? [])] },
     },
     chat: chat?.native,
-    maxTokens: Math.min(maxTokens, room),
+    maxTokens: Math.min(maxTokens, tokensLeft),
     pacer,
     onLogits: logitsOut ? (rows: Buffer) => appendFile(logitsOut, rows) : undefined,
   };
