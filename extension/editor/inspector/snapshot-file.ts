@@ -3,7 +3,7 @@ import { formatBytes } from '../../base/bytes';
 import { messageOf } from '../../errors/errors';
 import { UsageError } from '../../errors/usage-error';
 import type { Snapshot } from '../../protocol/snapshot';
-import { checkSnapshot, damaged } from '../../protocol/snapshot-check';
+import { checkSnapshot, damaged, snapshotLimits, tooMany } from '../../protocol/snapshot-check';
 
 /** A file in any of the editor's file systems. */
 export interface ReadableFile {
@@ -29,6 +29,8 @@ export async function readSnapshotFile(file: ReadableFile): Promise<Snapshot> {
 }
 
 function parseJson(text: string, name: string): unknown {
+  // Only nodes have this key. Parsing too many of them would hold up the editor for seconds.
+  if ((text.match(/"viewOf"/g)?.length ?? 0) > snapshotLimits.nodes) throw tooMany(name, 'nodes');
   try {
     return JSON.parse(text);
   } catch (error) {

@@ -48,7 +48,7 @@ export const attachments: Input = {
   unit: 'bytes a file',
   usual: 20_000,
   excessive: 2_000_000,
-  refusal: /Select a part/,
+  refusal: /and the limit is 1 MiB/,
   async prepare({ size, model, path }, engine) {
     const { config, role } = await warmRequest(engine, model);
     const text = codeOfLength(size);

@@ -29,10 +29,9 @@ describe('a saved snapshot', () => {
 
   it('is parsed up to the limits of bytes and of nodes', async () => {
     expect(await readSnapshotFile({ ...fileWith(saved), size: async () => maxSnapshotBytes })).toEqual(snapshot());
-    const nodes = Array(250_001).fill({});
-    await expect(readSnapshotFile(fileWith(JSON.stringify(snapshot({ nodes }))))).rejects.toThrow(
-      /^a.json has more than the 250,000 nodes/,
-    );
+    const unclosed = (nodes: number) => fileWith(`{"nodes":[${'{"viewOf":null},'.repeat(nodes)}`);
+    await expect(readSnapshotFile(unclosed(250_000))).rejects.toThrow(/damaged.*JSON/);
+    await expect(readSnapshotFile(unclosed(250_001))).rejects.toThrow(/^a.json has more than the 250,000 nodes/);
   });
 
   it('is not even read if it is too large', async () => {
