@@ -197,7 +197,10 @@ describe('bad input gets one message with a remedy, and status 2', () => {
       /blk.0.ffn_down.weight on CPU0 needs 196608 bytes.*Raise the max buffer/,
     ],
     [['graph', ...twoShards, '--max-buffer', '100KiB'], /weight on CPU0 needs \d+ bytes.*Raise the max buffer/],
-    [['chat', 'hi', ...twoShards, '--memory', '64KiB,64KiB'], /CPU0 needs .* over its budget.*Raise the memory budget/],
+    [
+      ['chat', 'hi', ...twoShards, '--memory', '64KiB,64KiB'],
+      /CPU0 needs .* over its budget.*Raise the budget in --memory/,
+    ],
     [['chat', 'hi', ...model, '--lora', at('model.gguf')], /is a model, not a LoRA adapter/],
     [['chat', ' ', ...model], /The prompt is empty/],
     [['chat', 'hi', ...model, '--max-tokens', '0'], /--max-tokens.*whole number from 1/],

@@ -62,9 +62,9 @@ export class Loading {
       this.givenUp.signal.throwIfAborted();
       return addon.dryRun(options, batch);
     };
-    const projectors = await findProjectors(addon, this.config);
     const machine = { ...addon, dryRun };
     const [weights, options] = (await this.shareWeights(machine)) ?? (await this.loadWeights(machine));
+    const projectors = await findProjectors(addon, this.config);
     this.givenUp.signal.throwIfAborted();
     refuseChangedFiles(stamps);
     return (this.loaded = new LoadedModel(addon, weights, options, projectors, steps, stamps));

@@ -5,7 +5,7 @@ import { type Engine, EngineClient } from '../../../extension/client/engine-clie
 import { EngineMonitor } from '../../../extension/client/engine-monitor';
 import { Suggester } from '../../../extension/editor/completion/suggester';
 import { EngineSource } from '../../../extension/editor/inspector/engine-source';
-import { editorFront } from '../../../extension/editor/ui/wording';
+import { editorFront, inWords } from '../../../extension/editor/ui/wording';
 import { messageOf } from '../../../extension/errors/errors';
 import { checkFiles } from '../../../extension/models/check-files';
 import { Tally } from '../tally';
@@ -33,7 +33,7 @@ export class Workbench {
     const monitor = (this.monitor = new EngineMonitor(engine, checkFiles));
     client.on('started', ({ pid }) => (this.enginePid = pid));
     client.on('stopped', (error) => monitor.noteStopped(error));
-    monitor.failed.listen((message) => this.failures.push(message));
+    monitor.failed.listen((error) => this.failures.push(inWords(error)));
 
     const readModelChoice = () => ({ kind: 'chosen', config: this.config }) as const;
     const readChatSettings = () => ({ settings: { temperature: 0, maxTokens: this.settings.maxTokens } });
