@@ -1,5 +1,5 @@
 import { type ErrorData, word } from '../errors/catalogue';
-import { dataOf } from '../errors/errors';
+import { explain } from '../errors/errors';
 import type { Front } from '../errors/front';
 import { flagOf } from '../protocol/options/table';
 
@@ -17,4 +17,4 @@ export const commandLine: Front = {
 };
 
 export const inWords = (error: ErrorData): string => word(error, commandLine);
-export const explainError = (error: unknown): string => inWords(dataOf(error));
+export const explainError = (error: unknown): string => explain(error, commandLine);

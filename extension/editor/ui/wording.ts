@@ -1,5 +1,5 @@
 import { type ErrorData, word } from '../../errors/catalogue';
-import { dataOf } from '../../errors/errors';
+import { explain } from '../../errors/errors';
 import type { Front } from '../../errors/front';
 
 export const editorFront: Front = {
@@ -16,4 +16,4 @@ export const editorFront: Front = {
 };
 
 export const inWords = (error: ErrorData): string => word(error, editorFront);
-export const explainError = (error: unknown): string => inWords(dataOf(error));
+export const explainError = (error: unknown): string => explain(error, editorFront);

@@ -53,10 +53,11 @@ export class ModelPool {
     work: (model: LoadedModel) => Result | Promise<Result>,
   ): Promise<Result> {
     const claim = { client: job.client, role };
-    this.freeIfChanged(configKeyOf(config));
-    this.tellOfChange(claim, configKeyOf(config));
+    const key = configKeyOf(config);
+    this.freeIfChanged(key);
+    this.tellOfChange(claim, key);
     const claimed = this.claimedBy(claim);
-    if (claimed?.key === configKeyOf(config)) return this.run(claimed, job, work);
+    if (claimed?.key === key) return this.run(claimed, job, work);
 
     return this.workers.using(config.devices, (addon) => {
       // Its client may have gone meanwhile, and would then never give up the claim.

@@ -8,7 +8,9 @@ export class Weights {
 
   /** False if it has been freed already. */
   hold(): boolean {
-    return this.holders > 0 && ++this.holders > 0;
+    if (this.holders === 0) return false;
+    this.holders++;
+    return true;
   }
 
   release(): void {
