@@ -11,7 +11,7 @@ export type EngineFlags = Partial<EngineOptions>;
 /** A flag for each option of the engine. */
 export function withEngineFlags(command: Command): Command {
   command.optionsGroup('Engine options:');
-  const isChat = command.name() === 'chat';
+  const isChat = ['chat', 'place'].includes(command.name());
   for (const name of engineOptionNames) if (isChat || !optionOf(name).isChatOnly) command.addOption(flagFor(name));
   return command;
 }

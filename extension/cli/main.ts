@@ -13,6 +13,7 @@ import { addGraph } from './commands/graph';
 import { addInstallCuda } from './commands/install-cuda';
 import { addLogits } from './commands/logits';
 import { addModels } from './commands/models';
+import { addPlace } from './commands/place';
 import { addPlan } from './commands/plan';
 import { addPull } from './commands/pull';
 import { addReport } from './commands/report';
@@ -32,7 +33,7 @@ async function main(): Promise<void> {
     .version(version)
     .exitOverride()
     .configureOutput({ outputError: (message, write) => write(usageMessage(message)) });
-  const forModels = [addChat, addComplete, addGraph, addPlan, addLogits, addVerify, addBench, addTune];
+  const forModels = [addChat, addComplete, addPlace, addGraph, addPlan, addLogits, addVerify, addBench, addTune];
   const forSetUp = [
     addDevices,
     addCheck,

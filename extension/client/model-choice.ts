@@ -1,8 +1,8 @@
 import type { ErrorData } from '../errors/catalogue';
 import { InputError } from '../errors/errors';
 import type { Role } from '../protocol/engine-api';
-import { type EngineConfig, type EngineOptionName, engineOptionNames } from '../protocol/options/engine-config';
-import type { OptionName } from '../protocol/options/table';
+import { configKeyOf, type EngineConfig, type EngineOptionName, engineOptionNames } from '../protocol/options/engine-config';
+import { completionContext, type OptionName } from '../protocol/options/table';
 import { parseEngineOptions } from './engine-options';
 
 /** What the settings say of the model for one role. */
@@ -11,6 +11,19 @@ export type ModelChoice =
 
 /** `read` gives a setting, or undefined if the user has not set it. */
 export function chooseModel(role: Role, read: (setting: OptionName) => unknown): ModelChoice {
+  const chat = readChoice('chat', read);
+  const completion = readChoice('completion', read);
+  if (completion.kind !== 'chosen' || (chat.kind === 'chosen' && configKeyOf(chat.config) === configKeyOf(completion.config))) {
+    return role === 'chat' ? chat : completion;
+  }
+  // Completion has a load of its own. That needs only a short context, and chat's must leave room for it.
+  const { model, devices, context } = completion.config;
+  if (role === 'chat') return chat.kind === 'chosen' ? { ...chat, config: { ...chat.config, companion: { model, devices } } } : chat;
+  const short = { context: context && Math.min(context, completionContext), contextLimit: completionContext };
+  return { ...completion, config: { ...completion.config, ...short, reserveFor: [] } };
+}
+
+function readChoice(role: Role, read: (setting: OptionName) => unknown): ModelChoice {
   const isSet = (setting: OptionName): boolean => /\S/.test((read(setting) as string | undefined) ?? '');
   const overridden = role === 'completion' ? overrides.filter(({ by }) => isSet(by)) : [];
   const settingOf = (name: EngineOptionName): OptionName =>

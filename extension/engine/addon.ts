@@ -7,7 +7,6 @@ import type {
   Drafter,
   Generation,
   Marker,
-  ModelInfo,
   Phase,
   Sampling,
   Tool,
@@ -15,17 +14,25 @@ import type {
 } from '../protocol/engine-api';
 import type { Profile, Verdict } from '../protocol/measurements';
 import type { CacheType } from '../protocol/options/engine-config';
-import type { Snapshot } from '../protocol/snapshot';
-import { type SnapshotFailure } from '../protocol/snapshot';
+import type { Snapshot, SnapshotDevice, SnapshotFailure } from '../protocol/snapshot';
+import type { DeviceSpeed } from './placement/speed';
 
 /** The addon, with the devices that may be used. */
 export interface Addon extends Exports {
   devices(): Device[];
   /** `tryAllReduce` without its risks. */
   tryPath(trial: PathTrial): Promise<Outcome>;
+  /** `measureDevice` without its risks. Undefined if it fails. */
+  speedOf(trial: SpeedTrial): Promise<DeviceSpeed | undefined>;
 }
 
-export type PathTrial = Pick<NativeOptions, 'devices' | 'allReduce' | 'allReduceBits'>;
+export type PathTrial = Pick<NativeStage, 'devices' | 'allReduce' | 'allReduceBits'>;
+
+export interface SpeedTrial extends Pick<NativeDevice, 'ggmlName' | 'threads'> {
+  weightType: string;
+  /** Whether a CPU may rearrange the weights for its kernels. */
+  repacks: boolean;
+}
 
 export interface Device extends Omit<DeviceInfo, 'aliases'> {
   /** ggml's name for it, if that is another. */
@@ -47,6 +54,8 @@ interface Hardware {
   tryDevice(name: string): Promise<void>;
   /** Rejects with `input` if the devices do not have that path, and else if it sums wrongly. It may abort or hang. */
   tryAllReduce(trial: PathTrial): Promise<SumTimes>;
+  /** Takes about a second, and 300 MiB of the device's memory. */
+  measureDevice(trial: SpeedTrial): Promise<DeviceSpeed>;
   nvidiaDriver(): Promise<NvidiaDriver | undefined>;
   /** Serves the devices at HOST:PORT, by ggml's RPC protocol, to clients that have the key. */
   serve(address: string, key: string, devices: string[], threads: number): Promise<never>;
@@ -76,6 +85,8 @@ export interface NativeWorker {
 export interface Exports extends Hardware {
   /** A dry run, which reads no weights and allocates nothing. A node that cannot be lowered is its `failure`. */
   dryRun(options: NativeOptions, batch: number): Promise<NativeSnapshot>;
+  /** A dry run too. `step` gives a decode step. `memory` leaves out the nodes, and counts what the largest step needs. */
+  survey(options: NativeOptions, what: 'step' | 'memory'): Promise<Survey>;
   planText(options: NativeOptions): Promise<string>;
   verify(options: NativeOptions): Promise<NativeVerdict>;
   Model: new () => NativeModel;
@@ -86,27 +97,64 @@ export interface Exports extends Hardware {
 
 export interface NativeOptions {
   path: string;
-  mode: ModelInfo['mode'];
-  /** A dry run also takes the `ggmlName` `imagined`, for a graphics card that is not there. */
-  devices: { name: string; backend: string; ggmlName: string; share: number; threads: number }[];
+  stages: NativeStage[];
   maxBuffer: number | undefined;
   gpuLayers: number | undefined;
-  expertsOnHost: boolean;
+  /** A regular expression for the names of the experts' tensors that stay on the host. */
+  hostExperts: string | undefined;
+  /** In bytes, for all devices together. */
+  expertCache: number | undefined;
+  /** Whether stages may work on several steps at once, where llama.cpp can. */
+  pipelines: boolean;
   lora: string | undefined;
   threads: number;
   stallTimeoutMs: number;
+  /** By default the model's own, up to `plainContext`. */
   context: number | undefined;
+  /** The most tokens that one step takes. */
+  batch: number;
   keyType: CacheType;
   valueType: CacheType;
   flashAttention: boolean | undefined;
   kvOnHost: boolean;
-  /** It must have passed its trial. */
-  allReduce: Path;
-  allReduceBits: 32 | 16;
   /** As in `EngineConfig`. */
   draft: string | undefined;
   /** Jinja source, in the place of the model's own. */
   chatTemplate?: string;
+  /** From an earlier survey. It spares a dry run the time to build the tokenizer. */
+  vocabulary?: Survey['vocabulary'];
+}
+
+/** Consecutive layers on a group of devices. */
+export interface NativeStage {
+  devices: NativeDevice[];
+  /** Each device holds a part of every layer. Otherwise there is one device. */
+  splits: boolean;
+  /** Its share of the layers on devices, in any unit. */
+  layers: number;
+  /** It must have passed its trial. */
+  allReduce: Path;
+  allReduceBits: 32 | 16;
+}
+
+export interface NativeDevice {
+  name: string;
+  backend: string;
+  /** A dry run also takes `imagined`, for a graphics card that is not there. */
+  ggmlName: string;
+  /** Of each layer of its stage. */
+  share: number;
+  threads: number;
+}
+
+export interface Survey extends Pick<ModelFacts, 'context' | 'trainedContext' | 'batch' | 'window' | 'drafter'> {
+  step: NativeSnapshot;
+  /** What is on no device. */
+  host: SnapshotDevice;
+  layers: number;
+  /** Those of its prediction heads, which come after the others. */
+  headLayers: number;
+  vocabulary: { architecture: string; size: number };
 }
 
 export type NativeSnapshot = Pick<Snapshot, 'tokens' | 'devices' | 'buffers' | 'nodes' | 'collectives'> & {
@@ -156,6 +204,8 @@ export interface ModelFacts {
   trainedContext: number;
   /** The most tokens that one step takes. */
   batch: number;
+  /** In tokens; 0 without a sliding window. */
+  window: number;
   vocabulary: number;
   /** As llama.cpp finds them. */
   tokens: Partial<Record<Marker | 'start', number>>;
@@ -231,10 +281,23 @@ export interface ReplyPrefix {
   isOptional: boolean;
 }
 
+/** The settings in which the contexts of one model may differ. */
+export interface ContextShape {
+  /** The most tokens that `logits` will be given. */
+  outputs: number;
+  /** The most tokens that the cache holds. */
+  size: number;
+  /** The most tokens of a step, up to the model's batch. */
+  batch: number;
+  /** A sliding window's layers cache the whole context too, so that it can be cut anywhere, and shifted. */
+  keepsAllTokens: boolean;
+  cachesExperts: boolean;
+  drafts: boolean;
+}
+
 /** One sequence. Make one call at a time, and keep a reference to it while `open` is pending. */
 export interface NativeContext {
-  /** `outputs` is the most tokens that `logits` will be given, and `size` the most that the cache holds. */
-  open(model: NativeModel, shape: { outputs: number; size: number; drafts: boolean }): Promise<void>;
+  open(model: NativeModel, shape: ContextShape): Promise<void>;
   /** Appends tokens. The output head runs for the last `outputs` of them, and only then is the step waited for. */
   process(tokens: number[], outputs: number): Promise<void>;
   /** Appends a range of a tile's rows, each of which counts as a token. They must come in order, from the first. */
@@ -254,7 +317,7 @@ export interface NativeContext {
   logits(tokens: number[]): Promise<Buffer>;
   /** A float32 row for each output of the latest step. */
   latestLogits(): Buffer;
-  /** Whether the model or its drafter has a recurrent state, which can go back only to a checkpoint. */
+  /** Whether the model or its drafter has a recurrent state or a sliding window, which go back far only to a checkpoint. */
   needsCheckpoints(): boolean;
   addCheckpoint(): Promise<void>;
   /** Keeps the first `length` tokens, or else as many of them as it can. Returns how many it kept. */

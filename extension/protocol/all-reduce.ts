@@ -36,6 +36,8 @@ export interface AllReduceChoice {
   candidates: Candidate[];
 }
 
+export const noSums: AllReduceChoice = { chosen: null, candidates: [] };
+
 export const hasPassed = (candidate: Candidate): candidate is Candidate & SumTimes => 'microseconds' in candidate;
 
 /** Each completes "Sums go …". */

@@ -5,6 +5,7 @@ import type { Profile, Values, Verdict } from './measurements';
 import { samplingSchema } from './options/chat-settings';
 import { engineConfigSchema, type Mode } from './options/engine-config';
 import { maxContext } from './options/table';
+import type { PlacementReport } from './placement';
 import type { Snapshot } from './snapshot';
 
 export const roles = ['chat', 'completion'] as const;
@@ -77,7 +78,7 @@ const promptSchema = z.discriminatedUnion('kind', [
 
 /** A mode, and the devices that it runs on. */
 export const arrangementSchema = z.object({
-  mode: z.enum(['single', 'layer', 'tensor']),
+  mode: z.enum(['single', 'layer', 'tensor', 'pipeline']),
   devices: z.array(z.string()).min(1),
 });
 
@@ -130,11 +131,25 @@ export const requestSchemas = {
   beginCheck: engineConfigSchema.pick({ devices: true }),
   /** Remembers how the paths did on the configuration's devices, and chooses anew. */
   endCheck: z.object({ config: engineConfigSchema, passed: z.array(pathSchema), failed: z.array(pathSchema) }),
-  /** Measures each mode, whatever mode, split and memory `config` has, and remembers the fastest for `auto`. */
+  /** What a load would choose now. */
+  place: z.object({
+    config: engineConfigSchema,
+    /** For a graphics card per size in `config.memory`, instead of this machine's devices. In bytes per second. */
+    imagined: z.object({ bandwidths: z.array(z.number().positive()).optional() }).optional(),
+    /** Tokens in the cache, for the estimate. */
+    depth: z.int().nonnegative().optional(),
+    /** Counts memory that is in use as free, since a model that is loaded would make way. */
+    assumesIdle: z.boolean().optional(),
+  }),
+  /**
+   * Measures the best few arrangements, whatever mode, split and memory `config` has, and remembers the fastest for
+   * `auto`. By default cards run a typical turn, and CPUs a short one.
+   */
   tune: z.object({
     config: engineConfigSchema,
-    promptTokens: z.int().positive(),
-    generateTokens: z.int().positive(),
+    promptTokens: z.int().positive().optional(),
+    generateTokens: z.int().positive().optional(),
+    depth: z.int().nonnegative().optional(),
     repetitions: z.int().positive(),
   }),
   /** The snapshot of a step of `batch` tokens, from the model's header alone. */
@@ -179,6 +194,7 @@ export interface Results {
   allReduce: AllReduceChoice;
   beginCheck: DeviceInfo[];
   endCheck: AllReduceChoice;
+  place: PlacementReport;
   tune: { results: Measured[]; winner: Arrangement };
   dryRun: Snapshot;
   inspect: Snapshot;
@@ -248,8 +264,7 @@ export interface ModelInfo {
   name: string;
   mode: Exclude<Mode, 'auto'>;
   devices: string[];
-  /** Completes "It fits with …", if the engine gave something up for that. */
-  fitsWith?: string;
+  placement: PlacementReport;
   /** Why its output may be worse than the model can give. */
   warnings: ErrorData[];
   /** With only the candidates that had to be tried. */
@@ -269,7 +284,7 @@ export interface ModelInfo {
   drafter: Drafter;
 }
 
-export const fittingNotice = ({ name, fitsWith }: ModelInfo): string | undefined =>
+export const fittingNotice = ({ name, placement: { fitsWith } }: ModelInfo): string | undefined =>
   fitsWith && `To fit the memory, ${name} runs with ${fitsWith}.`;
 
 /** What proposes tokens for the model to check. `reason` is a sentence on why it is off, unless that was asked for. */

@@ -64,6 +64,9 @@ Napi::Value Context::open(const Napi::CallbackInfo& call) {
   runtime::ContextShape shape;
   shape.outputs = field<uint32_t>(call[1], "outputs");
   shape.tokens = field<uint32_t>(call[1], "size");
+  shape.batch = field<uint32_t>(call[1], "batch");
+  shape.keeps_all_tokens = field<bool>(call[1], "keepsAllTokens");
+  shape.caches_experts = field<bool>(call[1], "cachesExperts");
   shape.drafts = field<bool>(call[1], "drafts");
   return run_async(call.Env(), [this, model, shape]() -> Deliver {
     return [this, context = std::make_shared<runtime::Context>(model, shape)](Napi::Env env) {

@@ -5,6 +5,7 @@
 #include "addon/values.h"
 #include "addon/worker.h"
 #include "runtime/devices/backends.h"
+#include "runtime/devices/device_speed.h"
 #include "runtime/devices/device_trial.h"
 #include "runtime/devices/nvidia.h"
 #include "runtime/errors.h"
@@ -49,6 +50,26 @@ Napi::Value try_all_reduce(const Napi::CallbackInfo& call) {
       Napi::Object object = Napi::Object::New(env);
       object["microseconds"] = times.decode;
       object["promptMicroseconds"] = times.prefill;
+      return object;
+    };
+  });
+}
+
+Napi::Value measure_device(const Napi::CallbackInfo& call) {
+  const shard::Member member{field<std::string>(call[0], "ggmlName"),
+                             read_device_name(call[0].As<Napi::Object>().Get("ggmlName")),
+                             field<int>(call[0], "threads")};
+  const ggml_type type = type_named(field<std::string>(call[0], "weightType"));
+  return run_async(call.Env(), [member, type, repacks = field<bool>(call[0], "repacks")]() -> Deliver {
+    return [speed = runtime::measure_speed(member, type, repacks)](Napi::Env env) {
+      Napi::Object object = Napi::Object::New(env);
+      object["bytesPerSecond"] = speed.bytes_per_second;
+      object["flops"] = speed.flops;
+      object["decodeAttentionFlops"] = speed.decode_attention_flops;
+      object["prefillAttentionFlops"] = speed.prefill_attention_flops;
+      object["operationSeconds"] = speed.operation_seconds;
+      object["handoverSeconds"] = speed.handover_seconds;
+      object["linkBytesPerSecond"] = speed.link_bytes_per_second;
       return object;
     };
   });
@@ -108,6 +129,7 @@ void export_devices(Napi::Env env, Napi::Object exports) {
   exports["describeDevice"] = Napi::Function::New<describe_device>(env);
   exports["tryDevice"] = Napi::Function::New<try_device>(env);
   exports["tryAllReduce"] = Napi::Function::New<try_all_reduce>(env);
+  exports["measureDevice"] = Napi::Function::New<measure_device>(env);
   exports["nvidiaDriver"] = Napi::Function::New<nvidia_driver>(env);
   exports["serve"] = Napi::Function::New<serve>(env);
   exports["cores"] = Napi::Function::New<cores>(env);

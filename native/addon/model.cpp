@@ -5,21 +5,11 @@
 #include "addon/async.h"
 #include "addon/heap.h"
 #include "addon/options.h"
+#include "addon/survey.h"
 #include "addon/values.h"
 #include "runtime/placement/dry_run.h"
 
 namespace shardscope::addon {
-namespace {
-
-Napi::Value describe_draft(Napi::Env env, const runtime::Draft& draft) {
-  constexpr std::array kKinds{"off", "ngram", "model", "mtp", "dflash", "dflash2"};
-  Napi::Object object = Napi::Object::New(env);
-  object["kind"] = kKinds.at(size_t(draft.kind));
-  if (!draft.reason.empty()) object["reason"] = draft.reason;
-  return object;
-}
-
-}  // namespace
 
 Napi::Function Model::define(Napi::Env env) {
   return DefineClass(env, "Model",
@@ -47,7 +37,7 @@ const runtime::ChatTemplate& Model::chat_template() const {
 
 Napi::Value Model::load(const Napi::CallbackInfo& call) {
   return run_async(call.Env(), [this, options = read_options(call[0]), control = control_]() -> Deliver {
-    auto* loaded = new runtime::Model(options, runtime::plan_placement(options), *control);
+    auto* loaded = new runtime::Model(options, runtime::plan_load(options), *control);
     const std::shared_ptr<runtime::Model> model(loaded, [](runtime::Model* unused) {
       const HeapTrim trim;
       delete unused;
@@ -81,13 +71,14 @@ Napi::Value Model::describe(const Napi::CallbackInfo& call) {
   Napi::Object facts = Napi::Object::New(call.Env());
   facts["context"] = runtime::context_size(model_->get(), model_->options());
   facts["trainedContext"] = llama_model_n_ctx_train(model_->get());
+  facts["window"] = llama_model_n_swa(model_->get());
   facts["batch"] = model_->options().batch;
   facts["vocabulary"] = llama_vocab_n_tokens(vocab);
   facts["tokens"] = tokens;
   facts["hasChatTemplate"] =
       llama_model_chat_template(model_->get(), nullptr) || llama_model_chat_template(model_->get(), "tool_use");
   facts["canCallTools"] = chat_template().can_call_tools();
-  facts["drafter"] = describe_draft(call.Env(), model_->options().draft);
+  facts["drafter"] = to_js(call.Env(), model_->options().draft);
   facts["longestDraft"] = model_->options().draft.tokens;
   return facts;
 }

@@ -11,6 +11,7 @@
 #include "addon/options.h"
 #include "addon/projector.h"
 #include "addon/snapshot.h"
+#include "addon/survey.h"
 #include "addon/values.h"
 #include "runtime/inspect/verify.h"
 #include "runtime/placement/dry_run.h"
@@ -27,10 +28,18 @@ Napi::Value dry_run(const Napi::CallbackInfo& call) {
   });
 }
 
+Napi::Value survey(const Napi::CallbackInfo& call) {
+  const auto what = from_js<std::string>(call[1]) == "memory" ? runtime::Surveyed::memory : runtime::Surveyed::decode_step;
+  return run_async(call.Env(), [options = read_options(call[0]), what]() -> Deliver {
+    const HeapTrim trim;
+    return [found = runtime::survey(options, what)](Napi::Env env) { return to_js(env, found); };
+  });
+}
+
 Napi::Value plan_text(const Napi::CallbackInfo& call) {
   return run_async(call.Env(), [options = read_options(call[0])]() -> Deliver {
     const HeapTrim trim;
-    return [text = runtime::plan_placement(options).plan.to_text(int(options.devices.size()))](Napi::Env env) {
+    return [text = runtime::plan_load(options).plans.at(0).to_text(int(options.devices().size()))](Napi::Env env) {
       return Napi::String::New(env, text);
     };
   });
@@ -60,6 +69,7 @@ Napi::Value verify(const Napi::CallbackInfo& call) {
 Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   export_devices(env, exports);
   exports["dryRun"] = Napi::Function::New<dry_run>(env);
+  exports["survey"] = Napi::Function::New<survey>(env);
   exports["planText"] = Napi::Function::New<plan_text>(env);
   exports["verify"] = Napi::Function::New<verify>(env);
   exports["Model"] = Model::define(env);

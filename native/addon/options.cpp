@@ -9,23 +9,20 @@
 namespace shardscope::addon {
 namespace {
 
-ggml_type type_named(const std::string& name) {
-  for (int type = 0; type < GGML_TYPE_COUNT; ++type) {
-    const char* known = ggml_type_name(ggml_type(type));
-    if (known && name == known) return ggml_type(type);
-  }
-  throw std::invalid_argument("ggml has no type " + name);
-}
-
 runtime::DeviceChoice read_device(Napi::Value value) {
   return {field<std::string>(value, "name"), read_device_name(value.As<Napi::Object>().Get("ggmlName")),
           field<double>(value, "share"), field<int>(value, "threads")};
 }
 
-shard::Path read_path(Napi::Value options) {
-  shard::Path path = shard::Path::named(field<std::string>(options, "allReduce"));
-  path.narrows = field<int>(options, "allReduceBits") == 16;
+shard::Path read_path(Napi::Value holder) {
+  shard::Path path = shard::Path::named(field<std::string>(holder, "allReduce"));
+  path.narrows = field<int>(holder, "allReduceBits") == 16;
   return path;
+}
+
+runtime::Stage read_stage(Napi::Value value) {
+  return {array_field(value, "devices", read_device), field<bool>(value, "splits"), field<double>(value, "layers"),
+          read_path(value)};
 }
 
 runtime::Draft read_draft(const std::optional<std::string>& choice) {
@@ -38,6 +35,14 @@ runtime::Draft read_draft(const std::optional<std::string>& choice) {
 }
 
 }  // namespace
+
+ggml_type type_named(const std::string& name) {
+  for (int type = 0; type < GGML_TYPE_COUNT; ++type) {
+    const char* known = ggml_type_name(ggml_type(type));
+    if (known && name == known) return ggml_type(type);
+  }
+  throw std::invalid_argument("ggml has no type " + name);
+}
 
 ggml_backend_dev_t read_device_name(Napi::Value value) {
   const auto name = from_js<std::string>(value);
@@ -56,20 +61,21 @@ shard::Setup read_trial(Napi::Value value) {
 }
 
 runtime::ModelOptions read_options(Napi::Value value) {
-  using runtime::Mode;
-  const auto mode = field<std::string>(value, "mode");
   runtime::ModelOptions options;
   options.path = field<std::string>(value, "path");
-  options.mode = mode == "tensor" ? Mode::tensor : mode == "layer" ? Mode::layer : Mode::single;
-  options.devices = array_field(value, "devices", read_device);
+  options.stages = array_field(value, "stages", read_stage);
   options.max_buffer = optional_field<size_t>(value, "maxBuffer").value_or(options.max_buffer);
   options.gpu_layers = optional_field<int>(value, "gpuLayers").value_or(options.gpu_layers);
-  options.experts_on_host = field<bool>(value, "expertsOnHost");
+  options.host_experts = optional_field<std::string>(value, "hostExperts").value_or("");
+  options.expert_cache = optional_field<size_t>(value, "expertCache").value_or(0);
+  options.pipelines = field<bool>(value, "pipelines");
+  options.batch = field<uint32_t>(value, "batch");
+  if (const Napi::Value known = value.As<Napi::Object>().Get("vocabulary"); !known.IsUndefined())
+    options.vocabulary = {field<std::string>(known, "architecture"), field<int>(known, "size")};
   options.lora = optional_field<std::string>(value, "lora").value_or("");
   options.chat_template = optional_field<std::string>(value, "chatTemplate").value_or("");
   options.threads = field<int>(value, "threads");
   options.stall_timeout_ms = optional_field<int>(value, "stallTimeoutMs");
-  options.all_reduce = read_path(value);
   options.context = optional_field<uint32_t>(value, "context").value_or(options.context);
   options.key_type = type_named(field<std::string>(value, "keyType"));
   options.value_type = type_named(field<std::string>(value, "valueType"));

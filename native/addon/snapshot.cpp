@@ -11,15 +11,6 @@ Napi::Value id_or_null(Napi::Env env, std::optional<int> id) {
   return id ? Napi::Number::New(env, *id) : env.Null();
 }
 
-Napi::Object write_device(Napi::Env env, const Snapshot::Member& device) {
-  Napi::Object object = Napi::Object::New(env);
-  object["name"] = device.name;
-  object["weightBytes"] = double(device.weight_bytes);
-  object["cacheBytes"] = double(device.cache_bytes);
-  object["computeBytes"] = double(device.compute_bytes);
-  return object;
-}
-
 Napi::Object write_buffer(Napi::Env env, const Snapshot::Buffer& buffer, int id) {
   Napi::Object object = Napi::Object::New(env);
   object["id"] = id;
@@ -121,10 +112,19 @@ Napi::Array with_ids(Napi::Env env, const std::vector<Item>& items, Write write)
 
 }  // namespace
 
+Napi::Value to_js(Napi::Env env, const Snapshot::Member& device) {
+  Napi::Object object = Napi::Object::New(env);
+  object["name"] = device.name;
+  object["weightBytes"] = double(device.weight_bytes);
+  object["cacheBytes"] = double(device.cache_bytes);
+  object["computeBytes"] = double(device.compute_bytes);
+  return object;
+}
+
 Napi::Value to_js(Napi::Env env, const Snapshot& snapshot, size_t tokens) {
   Napi::Object object = Napi::Object::New(env);
   object["tokens"] = double(tokens);
-  object["devices"] = to_js_array(env, snapshot.devices, write_device);
+  object["devices"] = to_js_array(env, snapshot.devices, [](Napi::Env of, const auto& device) { return to_js(of, device); });
   object["buffers"] = with_ids(env, snapshot.buffers, write_buffer);
   object["nodes"] = with_ids(env, snapshot.nodes, write_node);
   object["collectives"] = to_js_array(env, snapshot.collectives, write_collective);

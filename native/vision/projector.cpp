@@ -21,7 +21,7 @@ Projector::Projector(std::shared_ptr<runtime::Model> model, const std::string& p
   share_llama_log();
   const runtime::ModelOptions& options = model_->options();
   mtmd_context_params params = mtmd_context_params_default();
-  params.device = options.devices.front().device;
+  params.device = options.devices().front().device;
   params.use_gpu = !shard::is_cpu(params.device) && options.gpu_layers != 0;
   params.n_threads = options.threads;
   params.print_timings = false;

@@ -4,6 +4,7 @@ import { complete, type Completion } from '../../completion/complete';
 import type { Cursor } from '../../completion/document';
 import { fallbackNotice } from '../../completion/prompt';
 import type { EngineConfig } from '../../protocol/options/engine-config';
+import { completionContext } from '../../protocol/options/table';
 import { configFrom, withEngineFlags, type EngineFlags } from '../engine-flags';
 import { loadModel } from '../load-model';
 import { integerFrom } from '../numbers';
@@ -30,7 +31,7 @@ export function addComplete(program: Command, engine: Engine): void {
   withEngineFlags(command).action(async (file: string, flags: Flags) => {
     const { document, exclusion } = await readSource(file);
     const cursor = cursorAt(document, flags.line, flags.column);
-    const config = await configFrom(flags, starterOnOffer);
+    const config = { ...(await configFrom(flags, starterOnOffer)), contextLimit: completionContext };
     const completion = exclusion
       ? { text: '', reason: exclusion, prompt: '' }
       : await completeWith(engine, config, cursor);

@@ -4,6 +4,7 @@ import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import type { Engine } from '../../client/engine-client';
 import { UsageError } from '../../errors/usage-error';
+import { plainContext } from '../../protocol/options/table';
 import { configFrom, type EngineFlags, withEngineFlags } from '../engine-flags';
 import { integerFrom } from '../numbers';
 import { writeOutputFile } from '../output-file';
@@ -25,7 +26,8 @@ export function addLogits(program: Command, engine: Engine): void {
     .requiredOption('--out <file>', 'where the rows go');
 
   withEngineFlags(command).action(async (flags: Flags) => {
-    const config = await configFrom(flags, installedStarter);
+    const contextLimit = Math.max(plainContext, flags.tokens.length);
+    const config = { ...(await configFrom(flags, installedStarter)), contextLimit };
     await refuseOverwritingModel(flags.out);
     const request = { config, role: 'chat', tokens: flags.tokens, step: flags.step ?? 0 } as const;
     const { rows, vocabulary } = await writeOutputFile(flags.out, (out) =>

@@ -11,8 +11,9 @@ import { installedStarter } from '../starter';
 import { inWords } from '../wording';
 
 interface Flags extends EngineFlags {
-  promptTokens: number;
-  generateTokens: number;
+  promptTokens?: number;
+  generateTokens?: number;
+  depth?: number;
   repetitions: number;
   json?: boolean;
 }
@@ -20,14 +21,15 @@ interface Flags extends EngineFlags {
 export function addTune(program: Command, engine: Engine): void {
   const command = program
     .command('tune')
-    .description('measure single, layer and tensor mode, and remember the fastest for --mode auto')
-    .option('--prompt-tokens <n>', 'length of the prompt', integerFrom(1), 512)
-    .option('--generate-tokens <n>', 'length of the answer', integerFrom(1), 128)
+    .description('measure the best few placements, and remember the fastest for --mode auto')
+    .option('--prompt-tokens <n>', 'length of the prompt; by default 2000 on cards, else 512', integerFrom(1))
+    .option('--generate-tokens <n>', 'length of the answer; by default 500 on cards, else 128', integerFrom(1))
+    .option('--depth <n>', 'tokens that are in the cache; by default 16000 on cards, else 0', integerFrom(0))
     .option('--repetitions <n>', 'runs to take the mean of', integerFrom(1), 2)
     .option('--json', 'print the results as JSON');
 
   withEngineFlags(command).action(async (flags: Flags) => {
-    const { promptTokens, generateTokens, repetitions } = flags;
+    const { promptTokens, generateTokens, depth, repetitions } = flags;
     // The editor uses the winner too, so it must fit as it would there.
     const config = { ...(await configFrom(flags, installedStarter)), reserveFor: undefined };
     if ((config.mode ?? 'auto') !== 'auto' || config.split || config.memory) {
@@ -35,7 +37,7 @@ export function addTune(program: Command, engine: Engine): void {
         'tune chooses the mode and the shares. Leave out --mode, --split and --memory, or use bench.',
       );
     }
-    const request = { config, promptTokens, generateTokens, repetitions };
+    const request = { config, promptTokens, generateTokens, depth, repetitions };
     const outcome = await engine.call('tune', request, { onProgress: showEngineProgress });
     if (flags.json) {
       printJson({

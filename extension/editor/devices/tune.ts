@@ -31,7 +31,7 @@ export async function findFastestMode(engine: Engine, monitor: EngineMonitor): P
 
 /** Undefined if the user cancels. */
 function measure(engine: Engine, config: EngineConfig): Thenable<Results['tune'] | undefined> {
-  const request = { config, promptTokens: 512, generateTokens: 128, repetitions: 2 };
+  const request = { config, repetitions: 2 };
   return withProgress('Measuring', (signal, show) =>
     engine.call('tune', request, {
       signal,

@@ -3,7 +3,7 @@ import { projectorsOf } from '../../models/identity/projectors';
 import { checkModelFile } from '../../models/model-file';
 import type { ModelInfo } from '../../protocol/engine-api';
 import { type EngineConfig } from '../../protocol/options/engine-config';
-import { maxDefaultContext } from '../../protocol/options/table';
+import { plainContext } from '../../protocol/options/table';
 
 /** What a model is likely to be able to do, by its header. The engine has the last word once it has loaded it. */
 export async function foresee(config: EngineConfig): Promise<Pick<ModelInfo, 'context' | 'canCallTools' | 'vision'>> {
@@ -14,7 +14,7 @@ export async function foresee(config: EngineConfig): Promise<Pick<ModelInfo, 'co
   );
   const projector = config.projector ?? (await projectorsOf(path))[0];
   return {
-    context: config.context ?? Math.min(typeof trained === 'number' ? trained : Infinity, maxDefaultContext),
+    context: config.context ?? Math.min(typeof trained === 'number' ? trained : Infinity, plainContext),
     canCallTools: typeof template === 'string' && template.includes('tool_calls'),
     vision: projector !== undefined || { code: 'noProjector' },
   };

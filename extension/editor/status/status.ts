@@ -4,7 +4,8 @@ import type { ModelChoice } from '../../client/model-choice';
 import { fallbackNotice } from '../../completion/prompt';
 import { labelOf } from '../../models/model-label';
 import { faultNotices, pathDescriptions } from '../../protocol/all-reduce';
-import { fittingNotice, type ModelInfo } from '../../protocol/engine-api';
+import type { ModelInfo } from '../../protocol/engine-api';
+import { describePlacement } from '../../protocol/placement';
 import { inWords } from '../ui/wording';
 
 export interface Status {
@@ -51,7 +52,7 @@ export function statusOf({ choice, model, engine, completion }: StatusFacts): St
       return calm('loading~spin', label, `${name} is generating on ${devices}.`);
     case 'idle': {
       const readiness = model
-        ? `${name} is ready on ${devices}, with a context of ${model.context} tokens.`
+        ? [`${name} is ready.`, ...describePlacement({ ...model.placement, context: model.context })]
         : `${name} loads at the first request.`;
       const { icon = 'layers', why = [] } = silenceOf(completion) ?? {};
       const fallback = (completion.isEnabled && completion.model && fallbackNotice(completion.model)) || [];
@@ -62,7 +63,6 @@ export function statusOf({ choice, model, engine, completion }: StatusFacts): St
           why,
           readiness,
           model?.warnings.map(inWords) ?? [],
-          (model && fittingNotice(model)) ?? [],
           model ? describeSums(model) : [],
           fallback,
         ].flat(),

@@ -95,8 +95,13 @@ function withRemote(addon: Addon, remote: Device[]): Addon {
     ...addon,
     devices: () => [...addon.devices(), ...remote],
     tryPath: (trial) => unlessStalled(tryPathHere(addon, trial), names),
+    speedOf: (trial) =>
+      remote.some(({ ggmlName }) => ggmlName === trial.ggmlName)
+        ? unlessStalled(addon.measureDevice(trial).catch(() => undefined), names)
+        : addon.speedOf(trial),
     // Even a dry run asks a worker how large its tensors are.
     dryRun: (options, batch) => unlessStalled(addon.dryRun(options, batch), names),
+    survey: (options, what) => unlessStalled(addon.survey(options, what), names),
     planText: (options) => unlessStalled(addon.planText(options), names),
   };
 }

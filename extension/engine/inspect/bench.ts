@@ -41,7 +41,7 @@ export async function bench(
 
   // One turn for all of it, so that nothing else is timed with it.
   return model.queue.run(async () => {
-    const context = await model.openContext(1);
+    const context = await model.openContext();
     try {
       await read(context, depth, batch);
       if (depth > 0 && context.needsCheckpoints()) await context.addCheckpoint();

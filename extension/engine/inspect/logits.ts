@@ -2,6 +2,7 @@ import { type FileHandle, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { InputError, messageOf } from '../../errors/errors';
 import type { Params, Results } from '../../protocol/engine-api';
+import { usualPrefillStep } from '../placement/native-options';
 import type { LoadedModel } from '../pool/loaded-model';
 import type { Job } from '../rpc/job';
 
@@ -11,9 +12,9 @@ export async function writeLogits(model: LoadedModel, request: Params<'logits'>,
   checkTokens(model, request);
   // The model's batch was fitted to the largest buffer for one row of logits, not for a row per token.
   const rowsThatFit = Math.floor((model.options.maxBuffer ?? Infinity) / (vocabulary * Float32Array.BYTES_PER_ELEMENT));
-  const batch = Math.min(model.facts.batch, request.tokens.length, Math.max(1, rowsThatFit));
+  const batch = Math.min(model.facts.batch, usualPrefillStep, request.tokens.length, Math.max(1, rowsThatFit));
   const steps = cutIntoSteps(request.tokens, request.step, batch);
-  const context = await model.steps.run(() => model.openContext(batch));
+  const context = await model.steps.run(() => model.openContext({ outputs: batch }));
   const refuse = (error: unknown): never => {
     throw new InputError({ code: 'logitsNotSaved', path: dirname(request.out), cause: messageOf(error) });
   };

@@ -26,13 +26,16 @@ async function replay<Result>(
   job: Job,
   measure: (context: NativeContext, step: Step) => Promise<Result>,
 ): Promise<Result> {
-  const context = await model.steps.run(() => model.openContextFor(role));
+  const opened: NativeContext[] = [];
+  const open = async (tokens: number): Promise<NativeContext> =>
+    (opened[0] = await model.steps.run(() => model.openTwinOf(role, tokens)));
   try {
-    const step = await model.sequence(role).fork(context, phase, job);
-    if (!step) throw new InputError({ code: 'noSuchStep' });
+    const step = await model.sequence(role).fork(open, phase, job);
+    const [context] = opened;
+    if (!step || !context) throw new InputError({ code: 'noSuchStep' });
     return await model.steps.run(() => measure(context, step));
   } finally {
-    context.dispose();
+    opened[0]?.dispose();
   }
 }
 

@@ -1,27 +1,30 @@
 import { InputError, isInputError, messageOf } from '../../errors/errors';
+import { describeShortfall } from '../../errors/wording/placement';
 import { nameOfModel } from '../../models/identity/model-name';
 import type { Params } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/options/engine-config';
-import type { Snapshot } from '../../protocol/snapshot';
-import type { Addon, NativeOptions, NativeSnapshot } from '../addon';
-import { type Culprits } from '../addon';
-import { describeConcessions, type FittedOptions, optionsThatFit } from '../placement/fit/fit';
-import { findShortfall, totalMemory } from '../placement/fit/memory';
-import { imaginedOptions } from '../placement/imagined-cards';
-import { withModeChosen } from '../placement/modes/automatic';
-import { nativeOptions } from '../placement/native-options';
+import { plainContext } from '../../protocol/options/table';
+import { type Snapshot, type SnapshotDevice, type SnapshotFailure, usedBytes } from '../../protocol/snapshot';
+import type { Addon, Culprits, NativeOptions, NativeSnapshot } from '../addon';
+import { askedOptions } from '../placement/as-asked';
+import { type Hardware, imaginedHardware, presentHardware } from '../placement/hardware';
+import { place, unlessRefused } from '../placement/place';
 import type { LoadedModel } from '../pool/loaded-model';
 import type { Job } from '../rpc/job';
 
-export async function dryRun(
-  addon: Addon,
-  { config, batch, imagined, keepGoing }: Params<'dryRun'>,
-): Promise<Snapshot> {
-  const options = imagined ? imaginedOptions(config) : await optionsToShow(config, addon);
-  const step = await (keepGoing ? dryRunPastLimit(addon, options, batch) : addon.dryRun(options, batch));
-  const failure = step.failure ?? (config.memory && findShortfall(step.devices, config.memory));
+interface Shown {
+  options: NativeOptions;
+  fitsWith?: string;
+}
+
+export async function dryRun(addon: Addon, { config, batch, imagined, keepGoing }: Params<'dryRun'>): Promise<Snapshot> {
+  const hardware = imagined ? imaginedHardware(config) : presentHardware(config, addon);
+  const shown = imagined ? { options: await askedOptions(config, hardware, addon) } : await optionsToShow(config, addon);
+  const step = await (keepGoing ? dryRunPastLimit(addon, shown.options, batch) : addon.dryRun(shown.options, batch));
+  const snapshot = complete(step, 'planned', { config, hardware, ...shown });
+  const failure = snapshot.failure ?? (config.memory && findShortfall(snapshot.devices));
   if (failure && !keepGoing) throw new InputError({ code: 'worded', text: failure.message });
-  return complete({ ...step, failure }, 'planned', { addon, config, options });
+  return { ...snapshot, failure };
 }
 
 export async function inspect(model: LoadedModel, request: Params<'inspect'>, job: Job): Promise<Snapshot> {
@@ -30,24 +33,37 @@ export async function inspect(model: LoadedModel, request: Params<'inspect'>, jo
   const sequence = model.sequence(role);
   const live = await sequence.snapshot(phase, job);
   const step = live ?? (await addon.dryRun(options, phase === 'prefill' ? sequence.chunk : 1));
-  return complete(step, live ? 'live' : 'planned', { addon, config, options });
+  const hardware = presentHardware({ ...config, devices: config.devices ?? step.devices.map(({ name }) => name) }, addon);
+  return complete(step, live ? 'live' : 'planned', { config, hardware, options, fitsWith: options.report.fitsWith });
 }
 
-export async function planText(addon: Addon, config: EngineConfig): Promise<string> {
-  const options = await optionsThatFit(config, addon, 'plan');
-  if (options.mode !== 'tensor') {
-    throw new InputError({ code: 'noPlan', mode: options.mode });
-  }
+export async function planText(addon: Addon, asked: EngineConfig): Promise<string> {
+  const { length } = presentHardware(asked, addon).devices;
+  const mode = (asked.mode ?? 'auto') !== 'auto' ? asked.mode : length > 1 ? 'tensor' : 'single';
+  if (mode !== 'tensor') throw new InputError({ code: 'noPlan', mode: mode ?? 'single' });
+  // The plug-in's host program has a context of its own.
+  const config = { ...asked, mode, contextLimit: plainContext };
+  const { options } = await (config.memory ? place(config, addon, { isOnlyPlanned: true }) : optionsToShow(config, addon));
   return addon.planText(options);
 }
 
-/** Those that a load within the budgets would take. If none fit, the step shows why. */
-async function optionsToShow(asked: EngineConfig, addon: Addon): Promise<FittedOptions> {
-  const config = await withModeChosen(asked, addon);
-  return optionsThatFit(config, addon, 'plan').catch((error: unknown) => {
-    if (!isInputError(error)) throw error;
-    return nativeOptions(config, addon);
-  });
+/** Those that a load would take. If none fit, the step shows why. */
+async function optionsToShow(config: EngineConfig, addon: Addon): Promise<Shown> {
+  const placed = await unlessRefused(place(config, addon, { isOnlyPlanned: true }));
+  if (placed) return { options: placed.options, fitsWith: placed.report.fitsWith };
+  return { options: await askedOptions(config, presentHardware(config, addon), addon) };
+}
+
+/** Blames the first device that is over its budget. */
+function findShortfall(devices: SnapshotDevice[]): SnapshotFailure | undefined {
+  const needs = devices.map((device) => ({
+    name: device.name,
+    neededBytes: usedBytes(device),
+    excessBytes: usedBytes(device) - (device.capacityBytes ?? Infinity),
+  }));
+  const over = needs.filter(({ excessBytes }) => excessBytes > 0);
+  const remedy = 'Raise the memory budget, shorten the context, or keep layers on the host.';
+  return over[0] && { message: `${describeShortfall({ devices: over, limit: 'budget' })} ${remedy}`, device: needs.indexOf(over[0]) };
 }
 
 /** What passes the limit on buffers is never laid out, so it is shown as it would be without the limit. */
@@ -65,16 +81,20 @@ async function dryRunPastLimit(addon: Addon, options: NativeOptions, batch: numb
 function complete(
   step: NativeSnapshot,
   source: Snapshot['source'],
-  { addon, config, options }: { addon: Addon; config: EngineConfig; options: FittedOptions },
+  { config, hardware, options, fitsWith }: Shown & { config: EngineConfig; hardware: Hardware },
 ): Snapshot {
-  const capacities = config.memory ?? totalMemory(options, addon);
+  const capacityOf = (name: string, index: number): number | undefined => {
+    // A card may be listed twice.
+    const device = [hardware.devices[index], ...hardware.devices].find((other) => other?.name === name);
+    return (config.memory ? device?.capacityBytes : device?.totalBytes) || undefined;
+  };
   return {
     version: 1,
     model: nameOfModel(options.path, options.lora),
     source,
-    fitsWith: describeConcessions(options),
+    fitsWith,
     ...step,
-    devices: step.devices.map((device, index) => ({ ...device, capacityBytes: capacities[index] })),
+    devices: step.devices.map((device, index) => ({ ...device, capacityBytes: capacityOf(device.name, index) })),
     failure: failureOf(step),
   };
 }

@@ -1,20 +1,33 @@
-// The plan's layout of a transposed V cache holds for one size only, so completion's context is then as large as chat's.
-// llama.cpp transposes it if flash attention is off from the start: by the option, or for Grok. Where it turns that off
-// for a device that lacks the kernel, it has made the cache already.
+import { sum } from '../../base/numbers';
+import type { EngineConfig } from '../../protocol/options/engine-config';
+import { completionContext } from '../../protocol/options/table';
+import type { NativeSnapshot, Survey } from '../addon';
+import { type ModelCosts } from './estimate/costs';
+import { cacheBytesOf } from './estimate/memory';
+import { usualPrefillStep } from './native-options';
+import type { CacheShape } from './placement';
 
-import type { NativeModel, NativeOptions, NativeSnapshot } from '../addon';
+/** What completion may spend so that a sliding window keeps all tokens. Chat's context pays for it. */
+const mostForKeepingBytes = 512 * 2 ** 20;
 
-/** Enough for a completion's prompt and its text. A cache as large as the chat's would mostly stay empty. */
-const usualLimit = 4096;
-
-export function completionContextLimit(options: NativeOptions, model: Pick<NativeModel, 'metadata'>): number {
-  return options.flashAttention === false || model.metadata('general.architecture') === 'grok' ? Infinity : usualLimit;
+/** Its context is at most chat's. With all tokens kept, a suggestion can go back to any of them, and shift them. */
+export function completionShapeOf(config: EngineConfig, { step }: Survey, { layers, window }: ModelCosts): CacheShape {
+  const shape = {
+    context: hasCacheOfOneSize(config, step) ? Infinity : completionContext,
+    prefillStep: Math.min(config.prefillStep ?? Infinity, usualPrefillStep),
+  };
+  const bytesWith = (keepsAllTokens: boolean): number =>
+    sum(layers.map((layer) => cacheBytesOf(layer.whole, { ...shape, context: completionContext, keepsAllTokens }, window)));
+  return { ...shape, keepsAllTokens: bytesWith(true) - bytesWith(false) <= mostForKeepingBytes };
 }
 
-/** The same for a model that is not loaded, from a dry run. A transposed cache is written an element at a time. */
-export function plannedCompletionContextLimit(options: NativeOptions, { nodes }: NativeSnapshot): number {
-  const isTransposed = nodes.some(
-    ({ op, name, shape }) => op === 'SET_ROWS' && name.startsWith('cache_v') && shape[0] === 1,
+/**
+ * The plan's layout of a transposed V cache holds for one size only. llama.cpp transposes it if flash attention is off
+ * from the start: by the option, or for Grok. Such a cache is written an element at a time.
+ */
+function hasCacheOfOneSize({ flashAttention }: EngineConfig, { nodes }: NativeSnapshot): boolean {
+  return (
+    flashAttention === false ||
+    nodes.some(({ op, name, shape }) => op === 'SET_ROWS' && name.startsWith('cache_v') && shape[0] === 1)
   );
-  return options.flashAttention === false || isTransposed ? Infinity : usualLimit;
 }

@@ -1,34 +1,44 @@
+import { sum } from '../../base/numbers';
 import { draftFileOf, type EngineConfig } from '../../protocol/options/engine-config';
-import { maxDefaultContext } from '../../protocol/options/table';
 import { usedBytes } from '../../protocol/snapshot';
 import type { Addon, ModelFacts } from '../addon';
-import { plannedCompletionContextLimit } from './completion-context';
-import { refuseContextBeyondHost } from './fit/host';
-import { spareMemory } from './fit/memory';
+import { presentHardware } from './hardware';
 import type { LoadOptions } from './load-options';
+import { devicesOf } from './placement';
+import { shortestContext } from './search/fit';
+
+type Machine = Pick<Addon, 'devices' | 'cores' | 'survey'>;
 
 /** The options for a context of another size on weights that are loaded. Undefined if it needs a load of its own. */
 export async function optionsForFurtherContext(
   config: EngineConfig,
-  loaded: { options: LoadOptions; facts: ModelFacts },
-  machine: Pick<Addon, 'devices' | 'dryRun'>,
+  { options, facts }: { options: LoadOptions; facts: ModelFacts },
+  machine: Machine,
 ): Promise<LoadOptions | undefined> {
-  const context = config.context ?? Math.min(loaded.facts.trainedContext, maxDefaultContext);
+  const isPlanForOneSize = options.stages.some(({ splits }) => splits) && options.completion.context === Infinity;
+  if (isPlanForOneSize) return undefined;
   // The load has checked its batch and its drafter against its own context only.
-  const mayOutgrowLoad = context > loaded.facts.context && (config.maxBuffer ?? draftFileOf(config)) !== undefined;
-  if (mayOutgrowLoad || context <= loaded.facts.longestDraft) return undefined;
+  const longest = (config.maxBuffer ?? draftFileOf(config)) === undefined ? Infinity : facts.context;
 
-  const conceded = loaded.options.conceded?.filter((option) => option !== 'context');
-  const options = { ...loaded.options, context, conceded };
-  const step = await machine.dryRun(options, 1);
-  const isPlanForOneSize = options.mode === 'tensor' && plannedCompletionContextLimit(options, step) === Infinity;
-  const spare = spareMemory(options, machine);
-  const fits = step.devices.every(
-    (device, index) =>
-      usedBytes(device) <= (config.memory?.[index] ?? Infinity) &&
-      device.cacheBytes + device.computeBytes <= (spare[index] ?? Infinity),
-  );
-  if (step.failure || isPlanForOneSize || !fits) return undefined;
-  await refuseContextBeyondHost(options, machine);
-  return options;
+  const first = config.context ?? Math.min(facts.trainedContext, config.contextLimit ?? Infinity, longest);
+  const last = config.context ?? Math.min(first, shortestContext);
+  for (let context = first; context >= last && context <= longest && context > facts.longestDraft; context >>= 1) {
+    const further = { ...options, context, report: { ...options.report, context, fitsWith: undefined } };
+    if (await hasRoomFor(further, config, machine)) return further;
+  }
+  return undefined;
+}
+
+async function hasRoomFor(options: LoadOptions, config: EngineConfig, machine: Machine): Promise<boolean> {
+  const { step, host } = await machine.survey(options, 'memory');
+  const names = devicesOf(options).map(({ name }) => name);
+  const present = presentHardware({ ...config, devices: names, memory: undefined }, machine);
+  const addedBytes = step.devices.map(({ cacheBytes, computeBytes }) => cacheBytes + computeBytes);
+  const fitsDevices = present.devices.every(({ name, capacityBytes, contextBytes }, index) => {
+    const budget = config.memory && options.report.devices.find((device) => device.name === name)?.capacityBytes;
+    const room = Math.min(capacityBytes, config.context ? Infinity : contextBytes);
+    return sum(step.devices.slice(index, index + 1).map(usedBytes)) <= (budget ?? Infinity) && (addedBytes[index] ?? 0) <= room;
+  });
+  const inHostMemory = sum(addedBytes.filter((_, index) => present.devices[index]?.isInHostMemory));
+  return !step.failure && fitsDevices && inHostMemory + host.cacheBytes + host.computeBytes <= present.host.capacityBytes;
 }

@@ -1,22 +1,31 @@
-import { hasPassed, passedOverNotice, type AllReduceChoice } from '../../protocol/all-reduce';
+import { type AllReduceChoice, hasPassed, noSums, passedOverNotice } from '../../protocol/all-reduce';
 import type { EngineConfig } from '../../protocol/options/engine-config';
-import type { Addon } from '../addon';
+import type { NativeOptions } from '../addon';
 import { chooseAllReduce } from '../devices/all-reduce/choose';
 import { readChatTemplate } from '../prompt/named-templates';
-import { optionsThatFit, type FittedOptions } from './fit/fit';
-import { refuseContextBeyondHost } from './fit/host';
-import { withModeChosen } from './modes/automatic';
+import { type Circumstances, place, type Placed } from './place';
+import type { Machine } from './surveyor';
 
-export type LoadOptions = FittedOptions & { allReduceChoice: AllReduceChoice };
+export type LoadOptions = NativeOptions &
+  Omit<Placed, 'options'> & {
+    /** Of the first stage that sums. */
+    allReduceChoice: AllReduceChoice;
+  };
 
-/** Settles all that a configuration leaves open: the mode, then what fits, then the path of the sums. */
-export async function optionsToLoad(config: EngineConfig, machine: Addon): Promise<LoadOptions> {
+/** Settles all that a configuration leaves open: the placement, then the path of each stage's sums. */
+export async function optionsToLoad(config: EngineConfig, machine: Machine, circumstances?: Circumstances): Promise<LoadOptions> {
   const chatTemplate = config.chatTemplate && (await readChatTemplate(config.chatTemplate));
-  const options = await optionsThatFit(await withModeChosen(config, machine), machine, 'load');
-  await refuseContextBeyondHost(options, machine);
-  const allReduceChoice = await chooseAllReduce(config, options, machine);
-  for (const candidate of allReduceChoice.candidates) {
+  const { options, ...placed } = await place(config, machine, circumstances);
+  const choices: AllReduceChoice[] = [];
+  for (const stage of options.stages) choices.push(await chooseAllReduce(config, stage, machine));
+  for (const candidate of choices.flatMap(({ candidates }) => candidates)) {
     if (!hasPassed(candidate)) console.error(passedOverNotice(candidate));
   }
-  return { ...options, chatTemplate, allReduce: allReduceChoice.chosen ?? options.allReduce, allReduceChoice };
+  return {
+    ...options,
+    ...placed,
+    chatTemplate,
+    stages: options.stages.map((stage, index) => ({ ...stage, allReduce: choices[index]?.chosen ?? stage.allReduce })),
+    allReduceChoice: choices.find(({ chosen }) => chosen) ?? noSums,
+  };
 }

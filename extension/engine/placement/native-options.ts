@@ -1,89 +1,112 @@
-import { availableParallelism } from 'node:os';
-import { InputError } from '../../errors/errors';
-import type { ModelInfo } from '../../protocol/engine-api';
+// Turns a placement, or a configuration as it stands, into what the addon takes.
+
+import { normalised, sum } from '../../base/numbers';
 import type { EngineConfig } from '../../protocol/options/engine-config';
-import type { Addon, Device, NativeOptions } from '../addon';
-import { chooseDevices, ggmlNameOf, hardwareOf, listDevices, maxLayerDevices } from '../devices/devices';
+import type { NativeOptions, NativeStage } from '../addon';
 import { stallTimeoutMs } from '../scheduler/watchdog';
+import type { ModelCosts } from './estimate/costs';
+import { expertsPattern } from './estimate/read-costs';
+import { type Hardware, isLocalCard } from './hardware';
+import type { Placement, Stage } from './placement';
+import { askedGrouping, type Grouping, refuseConflicts, splitsLayers } from './search/groupings';
+import { sharesByMemory } from './search/shares';
 
-/** Fills in what a configuration leaves open, and refuses one that cannot work on this machine. */
-export function nativeOptions(
-  config: EngineConfig,
-  machine: Pick<Addon, 'devices' | 'cores'>,
-  processors = availableParallelism(),
-): NativeOptions {
-  const chosen = chooseDevices(config.devices, listDevices(machine));
-  const devices = config.mode === 'single' && !config.devices ? chosen.slice(0, 1) : chosen;
-  const mode = modeFor(config, devices);
+/** llama.cpp's own, in tokens. */
+export const usualPrefillStep = 512;
+
+/** Nothing is chosen or fitted. It leaves out the options that count a model's experts. */
+export function plainOptions(config: EngineConfig, { devices, threads }: Hardware): NativeOptions {
+  refuseConflicts(config, devices.length);
+  const grouping = askedGrouping(config, devices);
+  const used = grouping.groups.flat();
+  const stages = stagesOf(grouping, config.split ?? sharesByMemory(used, config.memory !== undefined));
   const [keyType, valueType] = config.cacheType ?? ['f16', 'f16'];
-  refuseConflicts(config, mode, devices.length);
-
-  // ggml's threads spin while they wait for each other, so more of them than processors is many times slower.
-  const threads = Math.min(config.threads ?? machine.cores(), processors);
-  const shares = config.split ?? config.memory ?? sharesByFreeMemory(devices);
-  const cpuShards = devices.filter((device) => device.kind === 'cpu').length;
-  let cpuIndex = 0;
   return {
     path: config.model,
-    mode,
-    devices: devices.map((device, index) => {
-      const share = shares[index] ?? 0;
-      if (device.kind !== 'cpu')
-        return { name: device.name, backend: device.backend, ggmlName: ggmlNameOf(device), share, threads: 1 };
-      const shard = cpuIndex++;
-      // In layer mode the shards work one by one, so each can have all the threads.
-      const own = mode === 'layer' ? threads : Math.max(1, Math.ceil((threads - shard) / cpuShards));
-      return { name: `CPU${shard}`, backend: 'CPU', ggmlName: 'CPU', share, threads: own };
-    }),
+    stages: stages.map((stage) => nativeStage(stage, config, threads)),
     maxBuffer: config.maxBuffer,
     gpuLayers: config.gpuLayers,
-    expertsOnHost: config.expertsOnHost ?? false,
+    hostExperts: config.expertsOnHost ? expertsPattern : undefined,
+    expertCache: undefined,
+    pipelines: true,
     lora: config.lora,
     threads,
     stallTimeoutMs,
     context: config.context,
+    batch: config.prefillStep ?? usualPrefillStep,
     keyType,
     valueType,
     flashAttention: config.flashAttention,
     kvOnHost: config.kvOnHost ?? false,
-    allReduce: 'host',
-    allReduceBits: config.allReduceBits ?? 32,
     draft: config.draft,
   };
 }
 
-function modeFor({ mode = 'auto' }: EngineConfig, devices: Device[]): ModelInfo['mode'] {
-  if (mode !== 'auto') return mode;
-  return devices.length > 1 ? 'tensor' : 'single';
+export function optionsOf(placement: Placement, config: EngineConfig, hardware: Hardware, whole: ModelCosts): NativeOptions {
+  const { hostLayers, hostMatrices, expertCacheBytes } = placement;
+  const plain = plainOptions(config, hardware);
+  return {
+    ...plain,
+    stages: placement.stages.map((stage) => nativeStage(stage, config, hardware.threads)),
+    gpuLayers: hostLayers > 0 ? whole.layers.length - hostLayers : undefined,
+    hostExperts: plain.hostExperts ?? patternOf(hostMatrices, whole),
+    expertCache: expertCacheBytes > 0 && canCacheExperts(placement, whole) ? expertCacheBytes : undefined,
+    pipelines: placement.pipelines,
+    context: placement.context,
+    batch: placement.prefillStep,
+    draft: placement.usesHeads ? 'mtp' : config.draft,
+  };
 }
 
-function refuseConflicts(config: EngineConfig, mode: ModelInfo['mode'], deviceCount: number): void {
-  if (mode === 'single' && deviceCount > 1) {
-    throw new InputError({ code: 'tooManyForSingleMode', count: deviceCount });
-  }
-  if (mode === 'layer' && deviceCount > maxLayerDevices) {
-    throw new InputError({ code: 'tooManyForLayerMode', amount: deviceCount, limit: maxLayerDevices });
-  }
-  for (const option of ['split', 'memory'] as const) {
-    const given = config[option]?.length ?? deviceCount;
-    if (given !== deviceCount) {
-      throw new InputError({ code: 'notOnePerDevice', name: option, given, devices: deviceCount });
+/** Divides one share per device into each stage's share of the layers, and each device's share of its stage. */
+export function stagesOf(grouping: Grouping, shares: number[]): Stage[] {
+  let next = 0;
+  return grouping.groups.map((devices) => {
+    const own = shares.slice(next, (next += devices.length));
+    return { devices, splits: splitsLayers(grouping, devices), shares: normalised(own), layers: grouping.groups.length > 1 ? sum(own) : 1 };
+  });
+}
+
+export function nativeStage({ devices, splits, shares, layers }: Stage, config: EngineConfig, threads: number): NativeStage {
+  // The stages work one by one, so each can have all the threads.
+  const cpuShards = devices.filter(({ kind }) => kind === 'cpu');
+  return {
+    devices: devices.map((device, index) => ({
+      name: device.name,
+      backend: device.backend,
+      ggmlName: device.ggmlName,
+      share: shares[index] ?? 0,
+      threads: device.kind === 'cpu' ? Math.max(1, Math.ceil((threads - cpuShards.indexOf(device)) / cpuShards.length)) : 1,
+    })),
+    splits,
+    layers,
+    allReduce: 'host',
+    allReduceBits: config.allReduceBits ?? 32,
+  };
+}
+
+/** By layer: all of its matrices, for the first so many layers that have experts. */
+export function askedMatrices({ expertsOnHost, expertLayersOnHost = 0 }: EngineConfig, { layers }: ModelCosts): number[] {
+  let left = expertsOnHost ? Infinity : expertLayersOnHost;
+  return layers.map(({ experts }) => (experts.length > 0 && left-- > 0 ? experts.length : 0));
+}
+
+/** One short expression, since llama.cpp compiles it anew for each tensor. Undefined if no matrix is on the host. */
+export function patternOf(hostMatrices: number[], { layers }: ModelCosts): string | undefined {
+  const layersByName = new Map<string, number[]>();
+  layers.forEach(({ experts }, layer) => {
+    for (const { name } of experts.slice(0, hostMatrices[layer] ?? 0)) {
+      layersByName.set(name, [...(layersByName.get(name) ?? []), layer]);
     }
-  }
-  if (config.split?.every((share) => share === 0)) {
-    throw new InputError({ code: 'noShare' });
-  }
-  const valueType = config.cacheType?.[1];
-  if (valueType?.includes('q') && config.flashAttention === false) {
-    throw new InputError({ code: 'cacheNeedsFlashAttention', type: valueType });
-  }
+  });
+  const choices = [...layersByName].map(([name, numbers]) => String.raw`(${numbers.join('|')})\.${name}`);
+  return choices.length > 0 ? String.raw`^blk\.(${choices.join('|')})\.` : undefined;
 }
 
-function sharesByFreeMemory(devices: Device[]): number[] {
-  const shardsOn = (device: Device): number =>
-    devices.filter((other) => hardwareOf(other) === hardwareOf(device)).length;
-  const free = devices.map((device) => device.freeBytes / shardsOn(device));
-  // Like cards differ a little in free memory, and a step is only as fast as the device with the largest share.
-  const areAlike = Math.min(...free) >= 0.85 * Math.max(...free);
-  return areAlike || free.includes(0) ? free.map(() => 1) : free;
+/** llama.cpp caches whole experts, of layers that have all of theirs on the host, on whole cards of this machine. */
+export function canCacheExperts({ stages, hostMatrices, hostLayers }: Placement, { layers }: ModelCosts): boolean {
+  return (
+    stages.every(({ splits, devices }) => !splits && devices.every(isLocalCard)) &&
+    layers.some(({ experts }, layer) => layer >= hostLayers && experts.length > 0 && hostMatrices[layer] === experts.length)
+  );
 }

@@ -5,6 +5,7 @@ import type { FileStamps } from '../../platform/file-stamps';
 import type { Drafter, ModelInfo, Role } from '../../protocol/engine-api';
 import type {
   Addon,
+  ContextShape,
   ModelFacts,
   NativeChat,
   NativeChatRequest,
@@ -12,9 +13,8 @@ import type {
   NativeModel,
   NativeOptions,
 } from '../addon';
-import { completionContextLimit } from '../placement/completion-context';
-import { describeConcessions } from '../placement/fit/fit';
 import { type LoadOptions } from '../placement/load-options';
+import { devicesOf } from '../placement/placement';
 import { type FillIn, fillInOf } from '../prompt/fill-in';
 import { Vision } from '../prompt/vision';
 import { defaultSampling, samplingOf } from '../scheduler/sampling';
@@ -28,6 +28,9 @@ import { type Weights } from './weights';
 /** A cancelled or urgent request waits for the step in progress, and on a CPU a full batch takes seconds. */
 const cpuPromptChunk = 64;
 
+/** In tokens. It bounds the prefill after a change in the middle of a long prompt. A large window takes longer to copy. */
+const leastCheckpointInterval = 1024;
+
 /** A model on its devices, with a sequence for each role. */
 export class LoadedModel {
   readonly native: NativeModel;
@@ -39,7 +42,6 @@ export class LoadedModel {
   readonly steps: Pick<TaskQueue, 'run'>;
   readonly vision: Vision;
   private readonly info: Omit<ModelInfo, 'context' | 'vision' | 'drafter' | 'warnings'>;
-  private readonly completionContext: number;
   private drafter: Drafter;
   private readonly sequences = new Map<Role, Sequence>();
 
@@ -59,7 +61,6 @@ export class LoadedModel {
     // The weights may have been loaded for another size of context.
     const context = options.context ?? facts.context;
     this.facts = { ...facts, context, batch: Math.min(facts.batch, context) };
-    this.completionContext = Math.min(this.facts.context, completionContextLimit(options, native));
     this.vision = new Vision(addon, native, projectors, this.steps);
     this.drafter = options.whyNoDrafter ? { kind: 'off', reason: options.whyNoDrafter } : this.facts.drafter;
     const name = nameOfModel(options.path, options.lora);
@@ -67,9 +68,9 @@ export class LoadedModel {
     const markers = Object.entries(this.fillIn.tokens);
     this.info = {
       name,
-      mode: options.mode,
+      mode: options.report.mode,
       devices: namesOf(options),
-      fitsWith: describeConcessions(options),
+      placement: options.report,
       allReduce: options.allReduceChoice,
       vocabulary: this.facts.vocabulary,
       sampling: samplingOf(native),
@@ -96,20 +97,21 @@ export class LoadedModel {
   }
 
   contextSize(role: Role): number {
-    return role === 'completion' ? this.completionContext : this.facts.context;
+    return Math.min(this.facts.context, role === 'completion' ? this.options.completion.context : Infinity);
   }
 
   sequence(role: Role): Sequence {
-    const usesCpu = this.options.devices.some(({ backend }) => backend === 'CPU');
+    const usesCpu = devicesOf(this.options).some(({ backend }) => backend === 'CPU');
+    const { batch } = this.shapeFor(role);
     const sequence =
       this.sequences.get(role) ??
       new Sequence({
         open: () => this.openOwnContext(role),
         step: (task, isAwaited = true) => this.steps.run(task, { isUrgent: isAwaited && role === 'completion' }),
-        chunk: Math.min(this.facts.batch, usesCpu ? cpuPromptChunk : Infinity),
-        batch: this.facts.batch,
+        chunk: Math.min(batch, usesCpu ? cpuPromptChunk : Infinity),
+        batch,
         shifts: role === 'completion',
-        keepsCheckpoints: role === 'chat',
+        checkpointInterval: role === 'chat' ? Math.max(leastCheckpointInterval, 8 * this.facts.window) : undefined,
       });
     this.sequences.set(role, sequence);
     return sequence;
@@ -125,36 +127,49 @@ export class LoadedModel {
     return new this.addon.Chat(this.native, request);
   }
 
-  /** Chat's comes with the drafter. */
-  openContextFor(role: Role): Promise<NativeContext> {
-    return this.openContext(1, role, role === 'chat' && this.drafter.kind !== 'off');
+  /** Like the role's own context, but only as large as so many tokens need, since that one may fill the devices. */
+  openTwinOf(role: Role, tokens: number): Promise<NativeContext> {
+    const shape = this.shapeFor(role);
+    const isOfOneSize = this.options.completion.context === Infinity;
+    return this.openContext({ ...shape, size: isOfOneSize ? shape.size : Math.min(shape.size, tokens + shape.batch) });
   }
 
-  /** Does without the drafter from now on, if there turns out to be no room for it. */
-  private async openOwnContext(role: Role): Promise<NativeContext> {
-    try {
-      return await this.openContextFor(role);
-    } catch (error) {
-      if (!isInputError(error) || role !== 'chat' || this.drafter.kind === 'off') throw error;
-      const context = await this.openContext(1, role);
-      this.drafter = { kind: 'off', reason: messageOf(error) };
-      return context;
-    }
-  }
-
-  async openContext(outputs: number, role: Role = 'chat', drafts = false): Promise<NativeContext> {
+  /** What is left out is as for chat, but without the drafter. */
+  async openContext(shape: Partial<ContextShape> = {}): Promise<NativeContext> {
     const context = new this.addon.Context();
-    await context.open(this.native, { outputs, size: this.contextSize(role), drafts }).catch((error: unknown) => {
+    await context.open(this.native, { ...this.shapeFor('chat'), drafts: false, ...shape }).catch((error: unknown) => {
       throw isInputError(error) ? new ModelError(dataOf(error)) : error;
     });
     return context;
   }
+
+  private shapeFor(role: Role): ContextShape {
+    const { prefillStep, keepsAllTokens = false } = this.options.completion;
+    const { batch } = this.facts;
+    const common = { outputs: 1, size: this.contextSize(role) };
+    return role === 'chat'
+      ? { ...common, batch, keepsAllTokens: false, cachesExperts: true, drafts: this.drafter.kind !== 'off' }
+      : { ...common, batch: Math.min(batch, prefillStep), keepsAllTokens, cachesExperts: false, drafts: false };
+  }
+
+  /** Does without the drafter from now on, if there turns out to be no room for it. */
+  private async openOwnContext(role: Role): Promise<NativeContext> {
+    const shape = this.shapeFor(role);
+    try {
+      return await this.openContext(shape);
+    } catch (error) {
+      if (!isInputError(error) || !shape.drafts) throw error;
+      const context = await this.openContext();
+      this.drafter = { kind: 'off', reason: messageOf(error) };
+      return context;
+    }
+  }
 }
 
-export const namesOf = ({ devices }: NativeOptions): string[] => devices.map(({ name }) => name);
+export const namesOf = (options: NativeOptions): string[] => devicesOf(options).map(({ name }) => name);
 
 /** The devices that a step keeps busy. */
-function processorsOf({ devices, gpuLayers, expertsOnHost, kvOnHost }: NativeOptions): string[] {
-  const usesHost = gpuLayers !== undefined || expertsOnHost || kvOnHost;
-  return [...devices.map(({ ggmlName }) => ggmlName), ...(usesHost ? ['CPU'] : [])];
+function processorsOf(options: NativeOptions): string[] {
+  const usesHost = options.gpuLayers !== undefined || options.hostExperts !== undefined || options.kvOnHost;
+  return [...devicesOf(options).map(({ ggmlName }) => ggmlName), ...(usesHost ? ['CPU'] : [])];
 }

@@ -20,6 +20,8 @@ interface Surroundings {
   stamps: FileStamps;
   /** The same model with another size of context, whose weights it may share. */
   sibling: Loading | undefined;
+  /** Whether completion's own model has its memory already. It settles once that is known. */
+  isCompanionLoaded: Promise<boolean>;
 }
 
 /** Places a model and loads it, and owns the result. */
@@ -31,7 +33,7 @@ export class Loading {
   private loaded: LoadedModel | undefined;
 
   constructor(
-    private readonly config: EngineConfig,
+    readonly config: EngineConfig,
     private readonly surroundings: Surroundings,
   ) {
     this.reach = surroundings.workers.reach(config.devices);
@@ -58,11 +60,11 @@ export class Loading {
     const addon = await this.reach.addon;
     await memoryFreed;
     // Later loads wait for this one, and a dry run may take seconds.
-    const dryRun: Addon['dryRun'] = (options, batch) => {
+    const survey: Addon['survey'] = (options, what) => {
       this.givenUp.signal.throwIfAborted();
-      return addon.dryRun(options, batch);
+      return addon.survey(options, what);
     };
-    const machine = { ...addon, dryRun };
+    const machine = { ...addon, survey };
     const [weights, options] = (await this.shareWeights(machine)) ?? (await this.loadWeights(machine));
     const projectors = await findProjectors(addon, this.config);
     this.givenUp.signal.throwIfAborted();
@@ -82,7 +84,8 @@ export class Loading {
   }
 
   private async loadWeights(machine: Addon): Promise<[Weights, LoadOptions]> {
-    const options = await optionsToLoad(this.config, machine);
+    const isCompanionLoaded = await this.surroundings.isCompanionLoaded;
+    const options = await optionsToLoad(this.config, machine, { isCompanionLoaded });
     this.givenUp.signal.throwIfAborted();
     const { native } = (this.weights = new Weights(new machine.Model()));
     await unlessStalled(native.load(options), namesOf(options), () => native.progress());

@@ -6,7 +6,8 @@ import type { Params, Role } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/options/engine-config';
 import { configKeyOf, weightsKeyOf } from '../../protocol/options/engine-config';
 import type { Workers } from '../devices/workers';
-import { nativeOptions } from '../placement/native-options';
+import { presentHardware } from '../placement/hardware';
+import { plainOptions } from '../placement/native-options';
 import type { Job } from '../rpc/job';
 import { TaskQueue } from '../scheduler/task-queue';
 import type { LoadedModel } from './loaded-model';
@@ -63,7 +64,7 @@ export class ModelPool {
       // Its client may have gone meanwhile, and would then never give up the claim.
       job.signal.throwIfAborted();
       // Check before unloading, so a bad choice leaves the model up; unload before loading, so both need not fit.
-      nativeOptions(config, addon);
+      plainOptions(config, presentHardware(config, addon));
       return this.run(this.claim(claim, config), job, work);
     });
   }
@@ -125,7 +126,10 @@ export class ModelPool {
     const sibling = [...this.entries.values()].find(
       (other) => other.weightsKey === weightsKey && !replaced.includes(other) && !findChangedFile(other.stamps),
     )?.loading;
-    const loading = new Loading(config, { workers: this.workers, steps: this.steps, memoryFreed, stamps, sibling });
+    const companion = [...this.entries.values()].find(({ loading }) => isCompanionOf(config, loading.config))?.loading;
+    const isCompanionLoaded = companion?.model.then(Boolean, () => false) ?? Promise.resolve(false);
+    const { workers, steps } = this;
+    const loading = new Loading(config, { workers, steps, memoryFreed, stamps, sibling, isCompanionLoaded });
     const entry: Entry = { key: configKeyOf(config), weightsKey, stamps, claims: [], requests: new Set(), loading };
     this.entries.set(entry.key, entry);
     this.logStamps();
@@ -177,6 +181,9 @@ export class ModelPool {
     console.error(markedLine('files', Object.fromEntries(stamps)));
   }
 }
+
+const isCompanionOf = ({ companion }: EngineConfig, other: EngineConfig): boolean =>
+  other.model === companion?.model && other.contextLimit !== undefined;
 
 const isSame = (one: Claim, other: Claim): boolean => one.client === other.client && one.role === other.role;
 

@@ -7,7 +7,8 @@ import { writeLogits } from '../inspect/logits';
 import { profile, readValues } from '../inspect/replay';
 import { dryRun, inspect, planText } from '../inspect/snapshots';
 import { verify } from '../inspect/verify';
-import { tune } from '../placement/modes/tune';
+import { place } from '../placement/place';
+import { tune } from '../placement/tune';
 import type { Claims } from '../pool/claims';
 import { generate, warm } from '../scheduler/generate';
 import type { Job } from './job';
@@ -34,6 +35,8 @@ export function createHandlers({ backends, trials, workers }: Services, claims: 
     allReduce: ({ config }) => workers.using(config.devices, (addon) => describeAllReduce(addon, config)),
     beginCheck: ({ devices }) => workers.using(devices, (addon) => beginCheck(addon, trials, devices)),
     endCheck: (request) => workers.using(request.config.devices, (addon) => endCheck(addon, request)),
+    place: ({ config, ...circumstances }) =>
+      workers.using(config.devices, async (addon) => (await place(config, addon, circumstances)).report),
     tune: (request, job) => workers.using(request.config.devices, (addon) => tune(request, { addon, claims, job })),
     dryRun: (request) => workers.using(request.config.devices, (addon) => dryRun(addon, request)),
     planText: ({ config }) => workers.using(config.devices, (addon) => planText(addon, config)),

@@ -1,6 +1,7 @@
 import type { Exports } from '../addon';
 import { PathTrials } from '../devices/all-reduce/trials';
 import { Backends } from '../devices/backends/backends';
+import { recallOrMeasure } from '../devices/speed-trials';
 import { Workers } from '../devices/workers';
 import { ModelPool } from '../pool/model-pool';
 
@@ -19,6 +20,7 @@ export function openServices(exports: Exports, distFolder: string, cacheFolder: 
     ...exports,
     devices: () => backends.devices(),
     tryPath: (trial) => trials.outcomeOf(trial),
+    speedOf: (trial) => recallOrMeasure(trial, backends.librariesOf([trial.ggmlName]), { distFolder, cacheFolder }),
   });
   return { backends, trials, workers, pool: new ModelPool(workers) };
 }

@@ -60,14 +60,16 @@ export class Sequence {
     return this.stepper.snapshot(phase, job);
   }
 
-  /** Gives another context the cache as it was before the latest such step, if there is one. */
-  async fork(into: NativeContext, phase: Phase | undefined, job: Job): Promise<Step | undefined> {
+  /** Gives another context the cache as it was before the latest such step, if there is one. `open` gets its size. */
+  async fork(open: (tokens: number) => Promise<NativeContext>, phase: Phase | undefined, job: Job): Promise<Step | undefined> {
     const copy = async (): Promise<{ step: Step; twin: Stepper } | undefined> => {
       const step = this.stepper.latest(phase, job);
       if (step?.tokens.some(isTileRow)) {
         throw new InputError({ code: 'stepReadImage' });
       }
-      return step && { step, twin: await this.stepper.copyInto(into) };
+      if (!step) return undefined;
+      const into = await open(Math.max(this.stepper.cachedTokens, step.start + step.tokens.length));
+      return { step, twin: await this.stepper.copyInto(into) };
     };
     const copied = await this.requests.run(copy, { signal: job.signal });
     if (!copied) return undefined;

@@ -13,8 +13,8 @@ export interface Runner {
   batch: number;
   /** Whether to shift the cache over removed text. This is inexact, since later tokens have attended to that text. */
   shifts: boolean;
-  /** Whether to keep copies of a recurrent state, so that a later prompt can go back to one. */
-  keepsCheckpoints: boolean;
+  /** Tokens between copies of a state that cannot be cut, for a later prompt to go back to. Undefined for none. */
+  checkpointInterval: number | undefined;
 }
 
 /** Negative tokens are the rows of images' tiles. */
@@ -38,9 +38,6 @@ export interface Step {
   outputs: number;
   hasFailed?: boolean;
 }
-
-/** In tokens. It bounds the prefill after a change in the middle of a long prompt. */
-const checkpointInterval = 1024;
 
 /** A context, the tokens in its cache, and the steps that add to them. Only `snapshot` may overlap another call. */
 export class Stepper {
@@ -95,6 +92,7 @@ export class Stepper {
       await runStep(this.endOfStep(prompt), (tokens) => context.process(tokens, 0));
     }
     const end = this.cached.length;
+    const { checkpointInterval = Infinity } = this.runner;
     const passesInterval = Math.floor(end / checkpointInterval) > Math.floor(start / checkpointInterval);
     if (this.takesCheckpoints && (passesInterval || end === prompt.settledTokens)) {
       await this.runner.step(() => context.addCheckpoint(), isAwaited);
@@ -144,7 +142,7 @@ export class Stepper {
   /** The result runs in that context, which stays the caller's to dispose of. */
   async copyInto(context: NativeContext): Promise<Stepper> {
     const open = (): Promise<NativeContext> => Promise.resolve(context);
-    const twin = new Stepper({ ...this.runner, open, shifts: false, keepsCheckpoints: false });
+    const twin = new Stepper({ ...this.runner, open, shifts: false, checkpointInterval: undefined });
     if (this.cached.length > 0) await this.runner.step(() => context.copy(this.opened));
     twin.cached = [...this.cached];
     return twin;
@@ -162,7 +160,7 @@ export class Stepper {
   }
 
   private get takesCheckpoints(): boolean {
-    return this.runner.keepsCheckpoints && this.opened.needsCheckpoints();
+    return this.runner.checkpointInterval !== undefined && this.opened.needsCheckpoints();
   }
 
   /** A step of text ends after a chunk, before an image, or where a checkpoint is due. */

@@ -18,6 +18,8 @@ export function describeShortfall({ devices, limit }: Shortfall): string {
   return `${causes.join('; ')}.`;
 }
 
+type HostShortfall = Record<'neededBytes' | 'freeBytes', number>;
+
 const capitalised = (text: string): string => text.replace(/^the /, 'The ');
 
 export const optionErrors = {
@@ -27,6 +29,10 @@ export const optionErrors = {
     `Single mode runs on one device, but ${count} are listed. List one, or choose tensor or layer mode.`,
   tooManyForLayerMode: ({ amount, limit }: Excess) =>
     `Layer mode runs on at most ${limit} devices, and there are ${amount}. List fewer, or choose tensor mode.`,
+  tooFewForPipelineMode: ({ count }: { count: number }) =>
+    `Pipeline mode needs at least 3 devices, and there ${count === 1 ? 'is 1' : `are ${count}`}. List more, or choose another mode.`,
+  notOneBandwidthPerCard: ({ given, cards }: { given: number; cards: number }) =>
+    `There are ${given} bandwidths for ${cards} imagined ${cards === 1 ? 'card' : 'cards'}. Give one for each, or one for all.`,
   notOnePerDevice: ({ name, given, devices }: { name: OptionName; given: number; devices: number }, front: Front) =>
     `${capitalised(front.option(name))} needs one value per device: it has ${given}, and the device list has ${devices}.`,
   noShare: () => 'Every share of the split is 0. Give at least one device a share above 0.',
@@ -44,9 +50,13 @@ export const placementErrors = {
     (wouldFitWith
       ? `It would fit with ${wouldFitWith}.`
       : `${shortfall.limit === 'budget' ? `Raise the budget in ${front.option('memory')}` : 'Free some memory'}, or choose a smaller model.`),
-  contextBeyondHost: ({ context, neededBytes, freeBytes }: Record<'context' | 'neededBytes' | 'freeBytes', number>) =>
-    `A context of ${formatInteger(context)} tokens needs ${formatBytes(neededBytes)} of this machine's memory, and ` +
-    `${formatBytes(freeBytes)} is free. Shorten it to well under ${formatInteger(Math.floor((context * freeBytes) / neededBytes))}.`,
+  contextBeyondHost: ({ context, longest, neededBytes, freeBytes }: HostShortfall & { context: number; longest: number }) =>
+    `With a context of ${formatInteger(context)} tokens, the model needs ${formatBytes(neededBytes)} of the host's memory, and ` +
+    `${formatBytes(freeBytes)} is free. It would fit with a context of ${formatInteger(longest)}.`,
+  modelBeyondHost: ({ largestBytes, neededBytes, freeBytes }: HostShortfall & { largestBytes: number }, front: Front) =>
+    `The model needs ${formatBytes(neededBytes)} of the host's memory, and ${formatBytes(freeBytes)} is free, so it would swap. ` +
+    `Free some memory${largestBytes > 0 ? `, or choose a model or quantisation of at most ${formatBytes(largestBytes)}` : ''}. ` +
+    `To load it anyway, raise ${front.option('hostMemory')}.`,
   noPlan: ({ mode }: { mode: string }) =>
     `There is no plan in ${mode} mode. List several devices, and use tensor mode.`,
 

@@ -27,6 +27,10 @@ export const engineConfigSchema = z.object({
    * the host for images only if they are named.
    */
   reserveFor: z.array(z.enum(['completion', 'images'])).optional(),
+  /** The longest context that is of use, if `context` is unset. A client sets it, and no user. */
+  contextLimit: z.int().positive().optional(),
+  /** The model that completes code beside this one, for which room is kept instead. */
+  companion: z.object({ model: z.string(), devices: z.array(z.string()).optional() }).optional(),
 });
 
 export type EngineConfig = z.infer<typeof engineConfigSchema>;
@@ -35,7 +39,7 @@ export type Mode = ValueOf<'mode'>;
 
 /** Configurations with the same key can run on one copy of the weights. */
 export const weightsKeyOf = (config: EngineConfig): string =>
-  JSON.stringify([config.reserveFor, ...namesOf('weights').map((name) => config[name])]);
+  JSON.stringify([config.reserveFor, config.contextLimit, config.companion, ...namesOf('weights').map((name) => config[name])]);
 
 /** Configurations with the same key can share their contexts too. */
 export const configKeyOf = (config: EngineConfig): string =>
@@ -51,7 +55,7 @@ export const tunedOptionsOf = (config: EngineConfig): [EngineOptionName, unknown
     .toSorted()
     .map((name) => [name, config[name]]);
 
-/** Shares and budgets are per device, so with either of them every card is used, as with a list. */
+/** Whether a tuning applies. Shares and budgets are per device, and it may have other devices. */
 export function leavesModeOpen({ mode = 'auto', devices, split, memory }: EngineConfig): boolean {
   return mode === 'auto' && !devices && !split && !memory;
 }

@@ -19,7 +19,7 @@ export interface Option {
   ifUnset?: string;
   /** A trusted workspace may set it, perhaps for each language. Never allow that for a file, a device or an address. */
   workspace?: true | 'per language';
-  /** Of the commands, only `chat` has its flag. */
+  /** Of the commands, only `chat` and `place` have its flag. */
   isChatOnly?: true;
   /** Its flag, if that is not its name in kebab case. It must not start with `--no-`, which commander negates. */
   flag?: string;
@@ -35,8 +35,10 @@ export const chatTemplates = ['chatml', 'llama2', 'llama3', 'mistral', 'gemma', 
 
 /** In tokens. No model was trained on more, and even a dry run needs memory for each. */
 export const maxContext = 2 ** 24;
-/** The most context that the runtime takes if none is set. */
-export const maxDefaultContext = 8192;
+/** The most context for work that is not placed for a chat, if none is set. */
+export const plainContext = 8192;
+/** Enough for a completion's prompt and its text. */
+export const completionContext = 4096;
 /** Of a question or a system prompt. About as much as the largest contexts hold. */
 export const maxTypedCharacters = 1_000_000;
 
@@ -60,7 +62,7 @@ export const options = {
     ...model,
     type: types.nameOrPath(builtInDrafts),
     description: `What proposes tokens for the model to check several at a time: ${inCode(builtInDrafts)}, or the path of a draft model or a DFlash drafter.`,
-    ifUnset: '`ngram` where it pays',
+    ifUnset: '`mtp` or `ngram`, where one pays',
     isChatOnly: true,
     isIgnoredByTune: true,
   },
@@ -85,7 +87,7 @@ export const options = {
     group: 'Model',
     type: types.integer(1, maxContext),
     description: 'Tokens of context.',
-    ifUnset: `the model's own, up to ${maxDefaultContext}`,
+    ifUnset: "the longest that fits, up to the model's own",
     workspace: true,
   },
   cacheType: {
@@ -128,9 +130,10 @@ export const options = {
   mode: {
     ...placement,
     type: types.choice({
-      auto: 'Tensor if several devices are listed; with no list, the fastest as measured or estimated.',
+      auto: 'The fastest that fits, as measured or estimated. CPU shards are in tensor mode.',
       tensor: 'Each device holds a part of every layer, and all work at once.',
       layer: 'Each device holds whole layers, and they work one by one.',
+      pipeline: 'Pairs of devices share whole layers as in tensor mode, and the pairs work one by one.',
       single: 'One device holds the model.',
     }),
     default: 'auto',
@@ -141,7 +144,7 @@ export const options = {
     ...placement,
     type: types.shareList,
     description: 'Shares per device, such as `3,1`.',
-    ifUnset: 'in proportion to `memory`, or else to free memory; equal if that differs by under 15%',
+    ifUnset: 'by speed as far as memory allows; for CPU shards, in proportion to `memory`',
     isIgnoredByTune: true,
   },
   memory: {
@@ -150,6 +153,19 @@ export const options = {
     description: 'A budget per device, for the weights and one context, such as `8GiB,2GiB`. A GB is 1024 MB.',
     ifUnset: 'what each card can spare',
     isIgnoredByTune: true,
+  },
+  hostMemory: {
+    ...placement,
+    type: types.size,
+    description: "How much of the host's memory a model may take, such as `48GiB`. One that needs more is refused.",
+    ifUnset: 'what is free',
+    isIgnoredByTune: true,
+  },
+  prefillStep: {
+    ...placement,
+    type: types.integer(1, 16384),
+    description: 'Tokens in a step of a prompt. Larger steps take more memory, and suit a mixture of experts.',
+    ifUnset: '512, or up to 2048 where a turn gets faster by it',
   },
   maxBuffer: {
     ...placement,
@@ -167,7 +183,19 @@ export const options = {
     ...placement,
     type: types.toggle,
     default: false,
-    description: 'Keep the experts of a mixture-of-experts model in host memory.',
+    description: 'Keep all experts of a mixture-of-experts model in host memory.',
+  },
+  expertLayersOnHost: {
+    ...placement,
+    type: types.integer(0, 9999),
+    description: 'Keep the experts of this many layers in host memory, from the first layer that has any.',
+    ifUnset: 'the fewest matrices that will do',
+  },
+  expertCache: {
+    ...placement,
+    type: types.size,
+    description: "Memory on the cards, in all, for copies of the host's most used experts, such as `4GiB`. It applies in single and layer mode.",
+    ifUnset: 'none',
   },
   kvOnHost: { ...placement, type: types.toggle, default: false, description: 'Keep the KV cache in host memory.' },
   allReduce: {

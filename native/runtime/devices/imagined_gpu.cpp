@@ -6,6 +6,15 @@
 namespace shardscope::runtime {
 namespace {
 
+/// CUDA and Vulkan take over an operation on the host's weights from this many tokens on.
+constexpr int64_t kLeastOffloaded = 32;
+
+int64_t tokens_of(const ggml_tensor& operation) {
+  if (operation.op == GGML_OP_GET_ROWS) return 0;  // A lookup reads too little of its table.
+  if (operation.op == GGML_OP_MUL_MAT) return operation.ne[1];
+  return operation.op == GGML_OP_MUL_MAT_ID ? operation.ne[2] : ggml_nrows(&operation);
+}
+
 struct ImaginedGpu {
   ImaginedGpu() {
     using Type = ggml_backend_buffer_type_t;
@@ -20,7 +29,9 @@ struct ImaginedGpu {
     device.iface.get_type = [](Device) { return GGML_BACKEND_DEVICE_TYPE_GPU; };
     device.iface.get_memory = [](Device, size_t* free, size_t* total) { *free = *total = 0; };
     device.iface.get_buffer_type = [](Device self) { return static_cast<Type>(self->context); };
+    device.iface.get_props = [](Device, ggml_backend_dev_props* props) { props->caps.async = props->caps.events = true; };
     device.iface.supports_op = [](Device, const ggml_tensor*) { return true; };
+    device.iface.offload_op = [](Device, const ggml_tensor* operation) { return tokens_of(*operation) >= kLeastOffloaded; };
   }
 
   ggml_backend_device device{};

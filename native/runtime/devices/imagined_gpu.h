@@ -4,7 +4,7 @@
 
 namespace shardscope::runtime {
 
-/// A generic GPU for dry runs. It accepts every operation, repacks nothing, and has no memory.
+/// A generic GPU for dry runs. It accepts every operation, pipelines and offloads as a card does, and has no memory.
 ggml_backend_dev_t imagined_gpu();
 
 }  // namespace shardscope::runtime

@@ -28,7 +28,7 @@ using Logits = std::array<std::vector<float>, 2>;  // Of the batch, and of the s
 
 std::shared_ptr<Model> load(const ModelOptions& options) {
   LoadControl control;
-  return std::make_shared<Model>(options, plan_placement(options), control);
+  return std::make_shared<Model>(options, plan_load(options), control);
 }
 
 Context open(const std::shared_ptr<Model>& model, ContextShape shape = {}) {
@@ -61,8 +61,8 @@ double error_between(const Logits& actual, const Logits& expected) {
 }
 
 ModelOptions unsharded(ModelOptions options) {
-  options.mode = Mode::single;
-  options.devices = {{"CPU", ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU)}};
+  options.stages = {{{{"CPU", ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU)}}}};
+  options.expert_cache = 0;
   options.max_buffer = SIZE_MAX;
   options.draft = {};
   return options;

@@ -1,9 +1,9 @@
 #include "runtime/model/loader.h"
 
 #include <algorithm>
+#include <cstdio>
 #include <mutex>
 
-#include "common.h"
 #include "runtime/devices/host_memory.h"
 #include "runtime/devices/lavapipe.h"
 #include "runtime/devices/strided_inputs.h"
@@ -30,17 +30,34 @@ bool can_load_without_mapping(const ModelOptions& options) {
          (options.draft.path.empty() || !has_tensor_above(options.draft.path, kLargestFromMalloc));
 }
 
+/// Building a tokenizer takes most of a dry run's time, and a graph depends only on its size.
+std::vector<llama_model_kv_override> without_tokenizer(const KnownVocabulary& vocabulary) {
+  std::vector<llama_model_kv_override> overrides(3);  // An empty key ends the list.
+  overrides[0].tag = LLAMA_KV_OVERRIDE_TYPE_STR;
+  std::snprintf(overrides[0].key, sizeof(overrides[0].key), "tokenizer.ggml.model");
+  std::snprintf(overrides[0].val_str, sizeof(overrides[0].val_str), "none");
+  overrides[1].tag = LLAMA_KV_OVERRIDE_TYPE_INT;
+  std::snprintf(overrides[1].key, sizeof(overrides[1].key), "%s.vocab_size", vocabulary.architecture.c_str());
+  overrides[1].val_i64 = vocabulary.size;
+  return overrides;
+}
+
 Weights load(const ModelOptions& options, std::vector<ggml_backend_dev_t> devices, llama_model_params params) {
   std::vector<float> shares(llama_max_devices());
-  for (size_t index = 0; index < devices.size(); ++index) shares[index] = float(options.devices[index].share);
-  const llama_model_tensor_buft_override experts_on_host[] = {{LLM_FFN_EXPS_REGEX, ggml_backend_cpu_buffer_type()},
-                                                              {nullptr, nullptr}};
+  for (size_t index = 0; index < devices.size(); ++index) shares[index] = float(options.stages[index].layers);
+  // llama.cpp has no switch for pipelining, but does without it if any tensor might be overridden.
+  const char* no_name = "^$";
+  const llama_model_tensor_buft_override overrides[] = {
+      {options.host_experts.empty() ? no_name : options.host_experts.c_str(), ggml_backend_cpu_buffer_type()},
+      {nullptr, nullptr}};
 
   params.split_mode = LLAMA_SPLIT_MODE_LAYER;
   params.tensor_split = devices.size() > 1 ? shares.data() : nullptr;
-  params.use_extra_bufts = options.repack;
+  // A repacked weight is a copy instead of a mapping, and a card cannot take over a prompt's products with it.
+  const bool keeps_weights_mapped = !devices.empty() && (!options.host_experts.empty() || !options.has_cpu_device());
+  params.use_extra_bufts = options.repack && !keeps_weights_mapped;
   params.n_gpu_layers = options.gpu_layers;
-  params.tensor_buft_overrides = options.experts_on_host ? experts_on_host : nullptr;
+  params.tensor_buft_overrides = options.host_experts.empty() && options.pipelines ? nullptr : overrides;
   params.load_mtp = options.draft.kind == Draft::Kind::mtp && options.draft.path.empty();
   devices.push_back(nullptr);
   params.devices = devices.data();
@@ -67,11 +84,11 @@ Weights load(const ModelOptions& options, std::vector<ggml_backend_dev_t> device
 Weights load_weights(const ModelOptions& options, std::vector<ggml_backend_dev_t> devices, LoadControl& control) {
   static std::once_flag is_prepared;
   std::call_once(is_prepared, copy_strided_inputs_of_repacked_matrices);
-  for (const DeviceChoice& choice : options.devices) fill_descriptor_sets_if_lavapipe(choice.device);
+  for (const DeviceChoice& choice : options.devices()) fill_descriptor_sets_if_lavapipe(choice.device);
 
   llama_model_params params = llama_model_default_params();
   // CPU shards copy their weights. A mapping of the file would double the memory in use until the load ends.
-  const bool keeps_layers_on_host = devices.empty() || options.gpu_layers >= 0 || options.experts_on_host;
+  const bool keeps_layers_on_host = devices.empty() || options.gpu_layers >= 0 || !options.host_experts.empty();
   if (options.has_cpu_device() && !keeps_layers_on_host && can_load_without_mapping(options)) {
     params.load_mode = LLAMA_LOAD_MODE_NONE;
   }
@@ -88,6 +105,10 @@ Weights load_header(const ModelOptions& options, std::vector<ggml_backend_dev_t>
   llama_model_params params = llama_model_default_params();
   params.no_alloc = true;
   params.load_mode = LLAMA_LOAD_MODE_NONE;
+  // A drafter's file is checked against the tokens themselves.
+  const bool needs_tokenizer = !options.vocabulary || !options.draft.path.empty();
+  const auto overrides = needs_tokenizer ? std::vector<llama_model_kv_override>() : without_tokenizer(*options.vocabulary);
+  params.kv_overrides = needs_tokenizer ? nullptr : overrides.data();
   return load(options, std::move(devices), params);
 }
 
@@ -99,7 +120,9 @@ uint32_t context_size(const llama_model* model, const ModelOptions& options) {
 llama_context_params context_params(const llama_model* model, const ModelOptions& options, ContextShape shape) {
   llama_context_params params = llama_context_default_params();
   params.n_ctx = (shape.tokens > 0 ? shape.tokens : context_size(model, options)) * shape.sequences;
-  params.n_batch = params.n_ubatch = options.batch;
+  params.n_batch = params.n_ubatch = shape.batch > 0 ? std::min(shape.batch, options.batch) : options.batch;
+  params.swa_full = shape.keeps_all_tokens;
+  params.moe_cache_size = shape.caches_experts ? options.expert_cache : 0;
   params.n_seq_max = shape.sequences;
   const uint32_t drafted = shape.drafts ? options.draft.tokens : 0;
   params.n_outputs_max = std::max({shape.outputs, shape.sequences, drafted + 1});

@@ -13,20 +13,19 @@
 
 namespace shardscope::runtime {
 
-/// What goes on which device. A dry run decides it.
-struct Placement {
-  /// Tensor mode has one shard device, with all members. The other modes have one per member.
-  std::vector<shard::Setup> setups;
-  shard::Plan plan;  ///< The one that the setup follows, in tensor mode.
+/// What a dry run settles before a load.
+struct LoadPlan {
+  std::vector<shard::Setup> setups;  ///< A shard device for each stage.
+  std::vector<shard::Plan> plans;    ///< The ones that they follow. A stage that does not split has an empty one.
   uint32_t batch;    ///< As in the options, or smaller if a step of that size would exceed the max buffer size.
-  Draft draft;       ///< As in the options, checked against the model. The plan covers the drafter's weights too.
+  Draft draft;       ///< As in the options, checked against the model. The plans cover the drafter's weights too.
 };
 
 /// A model's weights, loaded on the chosen devices.
 class Model {
  public:
-  /// `placement` is what `plan_placement` returns for these options.
-  Model(ModelOptions options, Placement placement, LoadControl& control);
+  /// `plan` is what `plan_load` returns for these options.
+  Model(ModelOptions options, LoadPlan plan, LoadControl& control);
   ~Model();
 
   const ModelOptions& options() const { return options_; }
@@ -38,7 +37,7 @@ class Model {
   std::optional<shard::Snapshot> describe(const shard::Programs& step) const;
 
  private:
-  std::vector<ggml_backend_dev_t> open_devices(Placement placement);
+  std::vector<ggml_backend_dev_t> open_devices(LoadPlan plan);
 
   ModelOptions options_;
   std::vector<std::unique_ptr<shard::Device>> shard_devices_;

@@ -1,12 +1,14 @@
 #include "runtime/placement/dry_run.h"
 
 #include <algorithm>
+#include <map>
 #include <memory>
 
 #include "llama-ext.h"
 #include "runtime/errors.h"
 #include "runtime/log.h"
 #include "runtime/model/loader.h"
+#include "runtime/model/partial_state.h"
 #include "runtime/speculation/drafter.h"
 #include "runtime/speculation/drafter_choice.h"
 #include "shard/error.h"
@@ -18,14 +20,13 @@ namespace {
 
 std::vector<shard::Setup> setups_for(const ModelOptions& options) {
   std::vector<shard::Setup> setups;
-  for (const DeviceChoice& choice : options.devices) {
-    if (setups.empty() || options.mode != Mode::tensor) {
-      shard::Setup& setup = setups.emplace_back();
-      setup.max_buffer = options.max_buffer;
-      if (options.stall_timeout_ms) setup.stall_timeout = std::chrono::milliseconds(*options.stall_timeout_ms);
-      if (options.mode != Mode::tensor) setup.name += std::to_string(setups.size() - 1);
-    }
-    setups.back().members.push_back({choice.name, choice.device, choice.threads});
+  for (const Stage& stage : options.stages) {
+    shard::Setup& setup = setups.emplace_back();
+    setup.max_buffer = options.max_buffer;
+    if (options.stall_timeout_ms) setup.stall_timeout = std::chrono::milliseconds(*options.stall_timeout_ms);
+    if (options.stages.size() > 1 || !stage.splits) setup.name += std::to_string(setups.size() - 1);
+    setup.stands_for_member = options.uses_plain_devices() && !options.has_cpu_device();
+    for (const DeviceChoice& choice : stage.devices) setup.members.push_back({choice.name, choice.device, choice.threads});
   }
   return setups;
 }
@@ -44,13 +45,13 @@ class DryRun {
     }
   }
 
-  explicit DryRun(const ModelOptions& options) : options_(options), placement_{setups_for(options), {}, options.batch} {
+  explicit DryRun(const ModelOptions& options) : options_(options), plan_{setups_for(options), {}, options.batch} {
     std::vector<ggml_backend_dev_t> handles;
-    for (shard::Setup setup : placement_.setups) {
+    for (shard::Setup setup : plan_.setups) {
       setup.is_dry = true;
       setup.max_buffer = SIZE_MAX;
       // Once there is a plan, the dry devices follow it, so that they size compute memory as the real ones will.
-      const shard::Setup& real = placement_.setups[devices_.size()];
+      const shard::Setup& real = plan_.setups[devices_.size()];
       setup.pattern_of = [&real](const ggml_tensor& tensor) { return real.pattern_of(tensor); };
       setup.is_matrix = [&real](const ggml_tensor& tensor) { return real.is_matrix(tensor); };
       setup.on_scheduled = [this, device = int(devices_.size())](
@@ -64,24 +65,24 @@ class DryRun {
     ContextShape shape;
     shape.drafts = true;
     context_ = open_context(weights_, context_params(weights_.model.get(), options_, shape));
-    placement_.batch = std::min(options.batch, llama_n_ubatch(context_.get()));
+    plan_.batch = std::min(options.batch, llama_n_ubatch(context_.get()));
     if (const auto positions = too_few_positions(context_.get())) {
       throw Refusal("This model has learnt " + *positions + " positions, and cannot run with a longer context. " +
                     "Set the context to at most " + *positions + ".");
     }
     fit_batch();
     open_drafter();
-    if (options.mode == Mode::tensor) plan();
+    plan_splits();
   }
 
-  const Placement& placement() const { return placement_; }
+  const LoadPlan& plan() const { return plan_; }
 
   /// Call this last: it changes the model's tensors for good.
   shard::Snapshot describe_step(uint32_t tokens) {
-    if (tokens > placement_.batch) {
+    if (tokens > plan_.batch) {
       throw Refusal("A step of " + std::to_string(tokens) +
                     " tokens does not fit the context or the max buffer size. " + "Raise those, or take at most " +
-                    std::to_string(placement_.batch) + " tokens.");
+                    std::to_string(plan_.batch) + " tokens.");
     }
     const LoggedError logged;
     const auto explain = [&] {
@@ -89,8 +90,8 @@ class DryRun {
              logged.remedy("Choose other devices.");
     };
     try {
-      shard::DryStep dry_step(placement_.setups);
-      dry_step.reserve(schedule(context_.get(), placement_.batch, placement_.draft.tokens + 1));
+      shard::DryStep dry_step(plan_.setups);
+      dry_step.reserve(schedule(context_.get(), plan_.batch, plan_.draft.tokens + 1));
       const std::optional<shard::ScheduledGraph> drafting = schedule_drafter();
       const shard::ScheduledGraph& step = schedule(tokens);
       if (drafting) dry_step.set_aside(*drafting);
@@ -100,6 +101,25 @@ class DryRun {
     } catch (const shard::Error&) {
       throw Refusal(explain(), logged.facts());
     }
+  }
+
+  /// As `describe_step`, call this last.
+  Survey survey(Surveyed what) {
+    const llama_model* model = weights_.model.get();
+    const shard::Snapshot::Member host = count_host_memory();
+    // A step's conversions have scratch memory of their own, and a whole batch needs the most.
+    shard::Snapshot step = describe_step(what == Surveyed::memory && options_.splits() ? plan_.batch : 1);
+    if (what == Surveyed::memory) step = {step.devices, {}, {}, {}, step.failure};
+    return {host,
+            std::move(step),
+            llama_model_n_layer(model),
+            llama_model_n_layer_nextn(model),
+            llama_model_n_swa(model),
+            llama_model_n_ctx_train(model),
+            context_size(model, options_),
+            plan_.batch,
+            plan_.draft,
+            {architecture_of(model), llama_vocab_n_tokens(llama_model_get_vocab(model))}};
   }
 
  private:
@@ -131,8 +151,8 @@ class DryRun {
 
   void open_drafter() {
     Draft& draft = options_.draft;
-    options_.batch = placement_.batch;
-    draft.tokens = std::min(draft.tokens, placement_.batch - 1);
+    options_.batch = plan_.batch;
+    draft.tokens = std::min(draft.tokens, plan_.batch - 1);
     if (draft.tokens > 0) {
       drafter_.emplace(weights_, options_, context_.get());
       if (const auto positions = too_few_positions(drafter_->context())) {
@@ -142,26 +162,51 @@ class DryRun {
     } else if (draft.kind != Draft::Kind::off) {
       throw UnusableDrafter("The max buffer size or the context leaves no room to check a draft.");
     }
-    placement_.draft = draft;
+    plan_.draft = draft;
   }
 
-  void plan() {
-    std::vector<shard::Graph> graphs;
-    graphs.push_back(schedule(placement_.batch).capture());
-    graphs.push_back(schedule(1).capture());
-    if (const auto drafting = schedule_drafter()) graphs.push_back(drafting->capture());
-    std::vector<double> shares;
-    for (const DeviceChoice& choice : options_.devices) shares.push_back(choice.share);
-    shard::Setup& setup = placement_.setups.front();
-    placement_.plan = shard::make_plan(std::move(graphs), setup.capabilities(), shares);
-    setup.follow(placement_.plan);
-    if (!options_.repack) setup.is_matrix = shard::Setup().is_matrix;
+  void plan_splits() {
+    plan_.plans.resize(options_.stages.size());
+    if (!options_.splits()) return;
+    std::map<size_t, std::vector<shard::Graph>> graphs;  // By stage.
+    const auto capture = [&](const shard::ScheduledGraph& scheduled) {
+      for (size_t index = 0; index < options_.stages.size(); ++index) {
+        if (options_.stages[index].splits) graphs[index].push_back(scheduled.capture(int(index)));
+      }
+    };
+    capture(schedule(plan_.batch));
+    capture(schedule(1));
+    if (const auto drafting = schedule_drafter()) capture(*drafting);
+
+    for (auto& [index, of_stage] : graphs) {
+      std::vector<double> shares;
+      for (const DeviceChoice& choice : options_.stages[index].devices) shares.push_back(choice.share);
+      shard::Setup& setup = plan_.setups[index];
+      setup.follow(plan_.plans[index] = shard::make_plan(std::move(of_stage), setup.capabilities(), shares));
+      if (!options_.repack) setup.is_matrix = shard::Setup().is_matrix;
+    }
+  }
+
+  shard::Snapshot::Member count_host_memory() const {
+    shard::Snapshot::Member host{"host"};
+    for (llama_context* context : {context_.get(), drafter_ ? drafter_->context() : nullptr}) {
+      if (!context) continue;
+      const bool has_own_weights = context == context_.get() || weights_.drafter;
+      for (const auto& [type, bytes] : llama_get_memory_breakdown(context)) {
+        const auto owns = [held = type](const auto& device) { return device->memory().type() == held; };
+        if (std::any_of(devices_.begin(), devices_.end(), owns)) continue;
+        host.weight_bytes += has_own_weights ? bytes.model : 0;
+        host.cache_bytes += bytes.context;
+        host.compute_bytes += bytes.compute;
+      }
+    }
+    return host;
   }
 
   /// Halves the batch until every activation fits in one buffer.
   void fit_batch() {
-    for (; options_.max_buffer != SIZE_MAX; placement_.batch /= 2) {
-      const shard::Graph graph = schedule(placement_.batch).capture();
+    for (; options_.max_buffer != SIZE_MAX; plan_.batch /= 2) {
+      const shard::Graph graph = schedule(plan_.batch).capture(std::nullopt);
       const auto bytes_of = [](const shard::Node& node) {
         return node.location.kind == shard::MemoryKind::compute && !node.tensor.view_src ? ggml_nbytes(&node.tensor)
                                                                                          : 0;
@@ -170,7 +215,7 @@ class DryRun {
         return bytes_of(one) < bytes_of(other);
       });
       if (largest == graph.end() || bytes_of(*largest) <= options_.max_buffer) return;
-      if (placement_.batch == 1) {
+      if (plan_.batch == 1) {
         throw Refusal(std::string(largest->tensor.name) + " needs " + std::to_string(bytes_of(*largest)) +
                           " bytes in one buffer. Raise the max buffer size to at least that.",
                       {shard::ErrorFacts::Limit::max_buffer, "", largest->tensor.name});
@@ -179,7 +224,7 @@ class DryRun {
   }
 
   ModelOptions options_;
-  Placement placement_;
+  LoadPlan plan_;
   shard::ScheduledGraph scheduled_;
   std::vector<std::unique_ptr<shard::Device>> devices_;
   Weights weights_;
@@ -189,8 +234,12 @@ class DryRun {
 
 }  // namespace
 
-Placement plan_placement(const ModelOptions& options) {
-  return DryRun::of(options)->placement();
+LoadPlan plan_load(const ModelOptions& options) {
+  return DryRun::of(options)->plan();
+}
+
+Survey survey(const ModelOptions& options, Surveyed what) {
+  return DryRun::of(options)->survey(what);
 }
 
 shard::Snapshot plan_snapshot(const ModelOptions& options, uint32_t tokens) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "runtime/model/recurrent_state.h"
+#include "runtime/model/partial_state.h"
 #include "runtime/speculation/drafter.h"
 
 namespace shardscope::runtime {
@@ -10,10 +10,10 @@ namespace shardscope::runtime {
 /// The state that returns a context to an earlier length, once its KV caches have been cut there.
 struct Checkpoint {
   size_t length = 0;
-  RecurrentState model;
+  PartialState model;
   Drafter::Saved drafter;
 
-  size_t bytes() const { return model.size() + drafter.model.size() + drafter.carried.size(); }
+  size_t bytes() const { return model.size + drafter.model.size + drafter.carried.size(); }
 };
 
 /// A few checkpoints in host memory, spread over a sequence.

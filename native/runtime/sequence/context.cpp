@@ -12,15 +12,6 @@
 namespace shardscope::runtime {
 namespace {
 
-/// A sliding window's cache may reuse the cells that its latest token no longer sees.
-bool has_window_before(llama_context* context, llama_pos position) {
-  const llama_model* model = llama_get_model(context);
-  const llama_pos window = llama_model_n_swa(model);
-  if (window == 0 || has_recurrent_state(model)) return true;
-  const llama_pos oldest = llama_memory_seq_pos_min(llama_get_memory(context), 0);
-  return oldest >= 0 && oldest <= std::max(0, position - window + 1);
-}
-
 uint8_t* bytes_of(const ggml_backend_buffer_ptr& buffer) {
   return static_cast<uint8_t*>(ggml_backend_buffer_get_base(buffer.get()));
 }
@@ -31,7 +22,7 @@ bool is_token_of(const Model& model, llama_token token) {
 
 /// Spinning pays only if the host has work in every GPU layer. Otherwise it takes a core from the sampling thread.
 shard::CpuThreadPool start_host_threads(const ModelOptions& options) {
-  const bool works_in_each_layer = (options.experts_on_host || options.kv_on_host) && !options.has_cpu_device();
+  const bool works_in_each_layer = (!options.host_experts.empty() || options.kv_on_host) && !options.has_cpu_device();
   return shard::start_cpu_thread_pool(ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU), options.threads,
                                       works_in_each_layer ? shard::Idling::spin_briefly : shard::Idling::sleep);
 }
@@ -45,9 +36,7 @@ Context::Context(std::shared_ptr<Model> model, ContextShape shape)
   if (shape.drafts && model_->options().draft.tokens > 0) {
     drafter_ = std::make_unique<Drafter>(model_->weights(), model_->options(), get());
   }
-  for (llama_context* context : {get(), drafter_ ? drafter_->context() : nullptr}) {
-    if (context) llama_attach_threadpool(context, host_threads_.get(), nullptr);
-  }
+  for (llama_context* context : contexts()) llama_attach_threadpool(context, host_threads_.get(), nullptr);
 }
 
 Context::~Context() {
@@ -114,7 +103,7 @@ void Context::check_draft(const Tokens& tokens, const std::function<size_t()>& j
   // The drafter never sees rejected tokens, so it never has to undo them.
   batch.tokens.resize(kept);
   with_drafter([&](Drafter& drafter) { drafter.follow(batch); });
-  if (kept < tokens.size()) truncate(start + kept);
+  if (kept < tokens.size() && !cut(start + kept)) truncate(start + kept);
 }
 
 std::vector<float> Context::logits() const {
@@ -125,13 +114,15 @@ std::vector<float> Context::logits() const {
 }
 
 bool Context::needs_checkpoints() const {
-  const llama_context* drafting = drafter_ ? drafter_->context() : nullptr;
-  return has_recurrent_state(model_->get()) || (drafting && has_recurrent_state(llama_get_model(drafting)));
+  const std::vector<llama_context*> all = contexts();
+  return std::any_of(all.begin(), all.end(), [](const llama_context* context) {
+    return has_recurrent_state(llama_get_model(context)) || outgrows_window(context);
+  });
 }
 
 size_t Context::truncate(size_t length) {
   length = positions_.rounded_down(length);
-  if (length > 0 && cut(length)) return length;
+  if (length > 0 && has_windows_for(length) && cut(length)) return length;
   checkpoints_.forget_after(length);
   if (checkpoints_.latest() && return_to(*checkpoints_.latest())) return this->length();
   llama_memory_clear(llama_get_memory(get()), false);
@@ -176,6 +167,11 @@ std::optional<shard::Snapshot> Context::snapshot(Phase phase) const {
   std::optional<shard::Snapshot> snapshot = model_->describe(step.programs);
   if (snapshot && !step.failure.empty()) snapshot->fail(step.failure, step.failed_node, step.facts);
   return snapshot;
+}
+
+std::vector<llama_context*> Context::contexts() const {
+  if (drafter_ && drafter_->context()) return {get(), drafter_->context()};
+  return {get()};
 }
 
 common_batch Context::batch_of(const Tokens& tokens, size_t outputs) const {
@@ -237,12 +233,19 @@ bool Context::return_to(const Checkpoint& checkpoint) {
          cut(checkpoint.length);
 }
 
+bool Context::has_windows_for(size_t length) const {
+  const std::vector<llama_context*> all = contexts();
+  return length == this->length() || std::all_of(all.begin(), all.end(), [&](llama_context* context) {
+           // A drafter that has not followed the sequence has no window to lose.
+           const bool is_behind = context != get() && drafter_->is_lost();
+           return is_behind || has_window_before(context, positions_.of(length));
+         });
+}
+
 bool Context::cut(size_t length) {
   const llama_pos position = positions_.of(length);
-  if (!llama_memory_seq_rm(llama_get_memory(get()), 0, position, -1) || !has_window_before(get(), position) ||
-      (drafter_ && !drafter_->cut(position))) {
+  if (!llama_memory_seq_rm(llama_get_memory(get()), 0, position, -1) || (drafter_ && !drafter_->cut(position)))
     return false;
-  }
   forget_after(length);
   return true;
 }

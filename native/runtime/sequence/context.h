@@ -61,7 +61,7 @@ class Context {
   /// The logits of the latest step, a row per output.
   std::vector<float> logits() const;
 
-  /// Whether the model or its drafter has recurrent state, which can only return to a checkpoint.
+  /// Whether the model or its drafter has a partial state, which can only return to a checkpoint.
   bool needs_checkpoints() const;
   void add_checkpoint() { checkpoints_.add(make_checkpoint()); }
 
@@ -90,6 +90,9 @@ class Context {
     shard::ErrorFacts facts{};
   };
 
+  /// The model's, and the drafter's if it has one.
+  std::vector<llama_context*> contexts() const;
+
   common_batch batch_of(const Tokens& tokens, size_t outputs) const;
   void run(common_batch& batch, Phase phase, shard::Recording& recording);
   void with_drafter(const std::function<void(Drafter&)>& work);
@@ -97,6 +100,7 @@ class Context {
 
   Checkpoint make_checkpoint() const;
   bool return_to(const Checkpoint& checkpoint);
+  bool has_windows_for(size_t length) const;
   bool cut(size_t length);
   void forget_after(size_t length);
 

@@ -46,6 +46,7 @@ llama_context_params drafter_params(const Weights& weights, const ModelOptions& 
   llama_context_params params = context_params(weights.model.get(), options, {});
   params.n_ctx = llama_n_ctx(target);
   params.ctx_other = target;
+  params.moe_cache_size = 0;
   // The drafter's cache is small, and its head size may not suit the blocks of the model's cache type.
   params.type_k = params.type_v = GGML_TYPE_F16;
   if (options.draft.kind == Draft::Kind::mtp) params.ctx_type = LLAMA_CONTEXT_TYPE_MTP;
@@ -88,7 +89,8 @@ Tokens Drafter::propose(const Tokens& history, llama_token last, llama_pos posit
   if (!context_) return look_up(history, last, most);
   if (lost_at_ || !knows(last)) return {};
 
-  const RecurrentState before = save_state(context());
+  // A window's cache has room for a step beyond the window, so a draft overwrites nothing that is still needed.
+  const PartialState before = has_recurrent_state(llama_get_model(context())) ? save_state(context()) : PartialState();
   Tokens draft;
   common_speculative_get_draft_params(speculative_.get(), 0) = {true, int32_t(most), position, last, &history, &draft};
   common_speculative_draft(speculative_.get());

@@ -2,9 +2,10 @@
 
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "runtime/model/loader.h"
-#include "runtime/model/recurrent_state.h"
+#include "runtime/model/partial_state.h"
 #include "runtime/model/vocabulary.h"
 
 struct common_batch;
@@ -18,8 +19,8 @@ class Drafter {
  public:
   /// The drafter's part of a checkpoint.
   struct Saved {
-    RecurrentState model;    ///< The draft model's.
-    RecurrentState carried;  ///< What a drafter carries from one step to the next.
+    PartialState model;    ///< The draft model's.
+    std::vector<uint8_t> carried;  ///< What a drafter carries from one step to the next.
   };
 
   /// For DFlash and prediction heads, this adds their inputs to the target's graph. Throws `UnusableDrafter`.
@@ -42,6 +43,7 @@ class Drafter {
 
   /// Call this if the target's cache was filled without `follow`.
   void lose_track() { lost_at_ = 0; }
+  bool is_lost() const { return lost_at_.has_value(); }
 
  private:
   bool knows(llama_token token) const;

@@ -8,7 +8,7 @@
 #include "llama-ext.h"
 #include "llama.h"
 #include "runtime/errors.h"
-#include "runtime/model/recurrent_state.h"
+#include "runtime/model/partial_state.h"
 #include "speculative.h"
 
 namespace shardscope::runtime {

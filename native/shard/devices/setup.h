@@ -32,6 +32,9 @@ struct Setup {
   bool is_dry = false;           ///< Lay everything out, but allocate and run nothing.
   std::string name = "Shard";
 
+  /// A load would use the only member itself, so ggml's scheduler must treat the dry device as it would that member.
+  bool stands_for_member = false;
+
   /// Whether a split result takes only its largest shard's memory. A ggml with assertions demands the whole tensor's.
 #ifdef NDEBUG
   bool divides_compute_memory = true;

@@ -6,6 +6,9 @@
 namespace shardscope::shard {
 namespace {
 
+/// ggml's `GGML_SCHED_MAX_COPIES`.
+constexpr int kPipelinedSteps = 4;
+
 constexpr char kNoLayout[] = "compute memory could not be laid out";
 
 int end_of_part(const ScheduledGraph& scheduled, int begin) {
@@ -23,12 +26,12 @@ int end_of_part(const ScheduledGraph& scheduled, int begin) {
 Allocation::Allocation(const ScheduledGraph& scheduled) : scheduled_(scheduled), graph_(*scheduled.graph) {
   const std::unordered_set<const ggml_tensor*> own_leaves(graph_.leafs, graph_.leafs + graph_.n_leafs);
   for (const auto& [leaf, device] : scheduled.leaves()) {
-    if (own_leaves.count(leaf) == 0) {
-      copies_ahead_.insert(leaf);
-      continue;
-    }
-    leaves_.push_back(leaf);
-    leaf_buffers_.push_back(device + 1);
+    const bool is_copy = own_leaves.count(leaf) == 0;
+    if (is_copy) copies_ahead_.insert(leaf);
+    if (is_copy && (leaf->flags & GGML_TENSOR_FLAG_OUTPUT) == 0) continue;
+    add_leaf(leaf, device);
+    // A scheduler that pipelines marks its copies as outputs, and keeps one for each step that may be under way.
+    for (int step = 1; is_copy && step < kPipelinedSteps; ++step) add_leaf(&stand_ins_.emplace_back(*leaf), device);
   }
 
   for (int index = 0; index < graph_.n_nodes;) {
@@ -74,10 +77,15 @@ void Allocation::add_copies_for(int begin, int end) {
 
 /// Keeps a tensor alive as the scheduler does: with a view that has no operation.
 void Allocation::add_user_of(ggml_tensor* held, int device) {
-  ggml_tensor& user = users_.emplace_back();
+  ggml_tensor& user = stand_ins_.emplace_back();
   user.src[0] = held;
   user.view_src = root_of(held);
   add(&user, device);
+}
+
+void Allocation::add_leaf(ggml_tensor* leaf, int device) {
+  leaves_.push_back(leaf);
+  leaf_buffers_.push_back(device + 1);
 }
 
 void Allocation::add(ggml_tensor* node, int device) {

@@ -22,6 +22,7 @@ class Allocation {
  private:
   void add_copies_for(int begin, int end);
   void add_user_of(ggml_tensor* held, int device);
+  void add_leaf(ggml_tensor* leaf, int device);
   void add(ggml_tensor* node, int device);
 
   const ScheduledGraph& scheduled_;
@@ -30,7 +31,7 @@ class Allocation {
   std::vector<int> node_buffers_;
   std::vector<ggml_tensor*> leaves_;
   std::vector<int> leaf_buffers_;
-  std::deque<ggml_tensor> users_;
+  std::deque<ggml_tensor> stand_ins_;  ///< For the scheduler's own tensors that the graph does not have.
   std::unordered_set<const ggml_tensor*> copies_ahead_;
   std::unordered_map<std::string, ggml_tensor*> latest_by_name_;
 };

@@ -59,6 +59,8 @@ Device::Device(Setup setup, ggml_backend_reg_t registry)
   interface.get_buffer_type = [](Handle handle) { return of(handle).memory_.type(); };
   interface.supports_buft = [](Handle handle, ggml_backend_buffer_type_t type) { return type->device == handle; };
   interface.supports_op = [](Handle handle, const ggml_tensor* operation) { return of(handle).supports(*operation); };
+  interface.offload_op = [](Handle handle, const ggml_tensor* operation) { return of(handle).offloads(*operation); };
+  interface.get_host_buffer_type = [](Handle handle) { return of(handle).pinned_memory(); };
   interface.init_backend = [](Handle handle, const char* /*params*/) {
     return or_logged<ggml_backend_t>(nullptr, [&] { return Backend::create(of(handle).setup_, of(handle).memory_); });
   };
@@ -67,6 +69,12 @@ Device::Device(Setup setup, ggml_backend_reg_t registry)
 ggml_backend_dev_props Device::properties() const {
   ggml_backend_dev_props props{setup_.name.c_str(), description_.c_str(), 0, 0, GGML_BACKEND_DEVICE_TYPE_GPU};
   props.caps.mmap_support = true;
+  if (setup_.stands_for_member) {
+    ggml_backend_dev_props own{};
+    ggml_backend_dev_get_props(setup_.members.front().device, &own);
+    props.caps.async = own.caps.async;
+    props.caps.events = own.caps.events;
+  }
   std::set<ggml_backend_dev_t> counted;
   for (const Member& member : setup_.members) {
     size_t free = 0;
@@ -76,6 +84,18 @@ ggml_backend_dev_props Device::properties() const {
     props.memory_total += total;
   }
   return props;
+}
+
+/// Each member gets a copy of the host's weight, so all must want the operation.
+bool Device::offloads(const ggml_tensor& operation) const {
+  return std::all_of(setup_.members.begin(), setup_.members.end(),
+                     [&](const Member& member) { return ggml_backend_dev_offload_op(member.device, &operation); });
+}
+
+/// A dry run pins nothing.
+ggml_backend_buffer_type_t Device::pinned_memory() const {
+  const bool has_none = setup_.is_dry || setup_.staging_memory() == ggml_backend_cpu_buffer_type();
+  return has_none ? nullptr : setup_.staging_memory();
 }
 
 bool Device::supports(const ggml_tensor& operation) const {

@@ -26,6 +26,8 @@ class Device {
 
   ggml_backend_dev_props properties() const;
   bool supports(const ggml_tensor& operation) const;
+  bool offloads(const ggml_tensor& operation) const;
+  ggml_backend_buffer_type_t pinned_memory() const;
 
   Setup setup_;
   std::string description_;

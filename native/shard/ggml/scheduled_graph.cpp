@@ -45,10 +45,10 @@ ggml_cgraph ScheduledGraph::subgraph(std::vector<ggml_tensor*>& nodes) const {
   return part;
 }
 
-Graph ScheduledGraph::capture() const {
+Graph ScheduledGraph::capture(std::optional<int> device) const {
   std::vector<ggml_tensor*> nodes;
   std::copy_if(graph->nodes, graph->nodes + graph->n_nodes, std::back_inserter(nodes),
-               [&](const ggml_tensor* node) { return devices.count(node) != 0; });
+               [&](const ggml_tensor* node) { return device ? device_of(node) == *device : device_of(node) != kHost; });
   // Before allocation, only weights and caches have a buffer. Those on the host appear here only in unread views.
   return {subgraph(nodes), [](const Node& root) {
             return Location{root.tensor.buffer ? MemoryKind::planned : MemoryKind::compute, {}};

@@ -33,8 +33,8 @@ struct ScheduledGraph {
   /// Some of the nodes, with the use counts of the whole.
   ggml_cgraph subgraph(std::vector<ggml_tensor*>& nodes) const;
 
-  /// Copies all that the shard devices compute, for the planner.
-  Graph capture() const;
+  /// Copies all that one shard device computes, or all of them, for the planner.
+  Graph capture(std::optional<int> device) const;
 };
 
 /// The scheduler names its copy of another backend's tensor `BACKEND#NAME#NUMBER`, and keeps no other link.

@@ -37,9 +37,10 @@ class Access {
     if (StagingBuffer* staging = storage_.staging()) staging->deliver();
   }
 
-  /// A write of the whole root replaces its value, and so its state too.
-  void mirror_if_whole() {
-    if (size_ == ggml_nbytes(&root_)) storage_.set_state(root_, State{});
+  /// A write of the whole root replaces its value, and so its state too. So does any write to an input: of the host's
+  /// experts, llama.cpp copies only those that a step uses.
+  void mirror_if_replaced() {
+    if (size_ == ggml_nbytes(&root_) || root_.op == GGML_OP_NONE) storage_.set_state(root_, State{});
   }
 
   State state() const { return storage_.state_of(root_); }
@@ -67,7 +68,9 @@ class Access {
 
 /// Stages a write of a whole input, for the devices to fetch later. Returns false for any other write.
 bool stage_input(const ggml_tensor& tensor, const void* data, size_t size) {
-  if (tensor.view_src || ResultSize::of(tensor) || size != ggml_nbytes(&tensor)) return false;
+  // Staging memory is pinned for good, so the host's largest weights go without.
+  constexpr size_t kLargestStaged = size_t{64} << 20;
+  if (tensor.view_src || ResultSize::of(tensor) || size != ggml_nbytes(&tensor) || size > kLargestStaged) return false;
   Storage& storage = Storage::of(tensor);
   if (!storage.staging()) return false;
   storage.pass_on_usage(tensor.buffer->usage);
@@ -140,7 +143,7 @@ void read_dense(const ggml_tensor& tensor, std::vector<char>& dense) {
 void write_tensor(const ggml_tensor& tensor, const void* data, size_t offset, size_t size) {
   if (stage_input(tensor, data, size)) return;
   Access access(tensor, offset, size);
-  access.mirror_if_whole();
+  access.mirror_if_replaced();
   const auto* whole = static_cast<const char*>(data);
   access.for_each_shard([&](int device, ggml_tensor& shard, const ByteRange& range) {
     const size_t local_size = range.local_size(device);
@@ -176,7 +179,7 @@ void read_tensor(const ggml_tensor& tensor, void* data, size_t offset, size_t si
 
 void fill_tensor(const ggml_tensor& tensor, uint8_t value, size_t offset, size_t size) {
   Access access(tensor, offset, size);
-  access.mirror_if_whole();
+  access.mirror_if_replaced();
   access.for_each_shard([&](int device, ggml_tensor& shard, const ByteRange& range) {
     ggml_backend_tensor_memset(&shard, value, range.local_begin(device), range.local_size(device));
   });

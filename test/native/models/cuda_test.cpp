@@ -50,7 +50,7 @@ TEST(CudaModels, GiveTheLogitsOfThePlainPathBitForBit) {
       SCOPED_TRACE(name);
       SimulatedCuda machine(3, uses_peers ? 1 : 2);
       const runtime::ModelOptions options = sharded(stock(name), machine.cards);
-      shard::Setup setup = runtime::plan_placement(options).setups.at(0);
+      shard::Setup setup = runtime::plan_load(options).setups.at(0);
       const Values expected = generate(options, setup, false);
 
       setup.path = SimulatedCuda::path(uses_peers ? "cuda-peer-replay" : "cuda-pinned-replay");
@@ -106,7 +106,7 @@ TEST(CudaModels, StopTheHostNoMoreOftenThanLlamaCppsTensorMode) {
     options = sharded(options, machine.cards);
     for (const char* path : {"backend", "copies"}) {
       SCOPED_TRACE(path + (" on " + std::to_string(cards)));
-      options.all_reduce = SimulatedCuda::path(path);
+      options.stages.front().all_reduce = SimulatedCuda::path(path);
       const Stops ours = stops_of(machine, runtime::Context(load(options), {}).get());
       EXPECT_LE(ours.host_waits, peer.host_waits);
       EXPECT_LE(ours.blocking_copies, peer.blocking_copies);
@@ -119,8 +119,7 @@ TEST(CudaModels, StopTheHostNoMoreOftenThanLlamaCppsTensorMode) {
 // Or a benchmark would time the step before.
 TEST(CudaModels, HaveFinishedAStepWithLogitsWhenItReturns) {
   SimulatedCuda machine(1);
-  runtime::ModelOptions options = sharded(stock("llama-dense"), machine.cards);
-  options.mode = runtime::Mode::single;
+  runtime::ModelOptions options = staged(stock("llama-dense"), machine.cards, 1);
   runtime::Context context(load(options), {});
   bool has_logits = false;
   machine.cards[0].after_compute = [&](ggml_tensor& node) {

@@ -19,11 +19,13 @@ TEST(Repacking, GivesRightLogitsWhereAMatrixHasAStridedInput) {
   params.nthread = 1;
   ASSERT_EQ(llama_model_quantize(original.c_str(), options.path.c_str(), &params), 0U);
 
-  for (const runtime::Mode mode : {runtime::Mode::single, runtime::Mode::layer, runtime::Mode::tensor}) {
-    options.mode = mode;
-    options.devices.assign(mode == runtime::Mode::single ? 1 : 2, {"CPU", cpu()});
+  const runtime::DeviceChoice shard{"CPU", cpu()};
+  const runtime::Stage whole{{shard}};
+  const runtime::Stage split{{shard, shard}, true};
+  for (const std::vector<runtime::Stage>& stages : {std::vector{whole}, {whole, whole}, {split}}) {
+    options.stages = stages;
     const runtime::Verdict verdict = runtime::verify(options);
-    EXPECT_TRUE(verdict.matches()) << "mode " << int(mode) << ", error " << verdict.error;
+    EXPECT_TRUE(verdict.matches()) << stages.size() << " stages, error " << verdict.error;
   }
   std::filesystem::remove(options.path);
 }

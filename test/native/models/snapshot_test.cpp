@@ -147,20 +147,6 @@ TEST(Snapshot, NumbersWeightsAndCachesAsPlannedWhateverElseIsAllocated) {
   EXPECT_EQ(live, homes(runtime::plan_snapshot(options, 1)));
 }
 
-TEST(Snapshot, PlansTheComputeMemoryForCopiesOfWhatIsOnTheHost) {
-  for (const auto on_host : {&runtime::ModelOptions::kv_on_host, &runtime::ModelOptions::experts_on_host}) {
-    TestDevices members(2);
-    runtime::ModelOptions options = sharded(stock("qwen3moe-moe"), members);
-    options.context = 256;  // A step reads at least so much of the cache, and a dry run all of it.
-    options.batch = 32;
-    options.*on_host = true;
-    Context context(load(options), {});
-    context.process(tokens(0, 1), 1);
-    const auto live = double(context.snapshot().value().devices[0].compute_bytes);
-    EXPECT_NEAR(double(runtime::plan_snapshot(options, 1).devices[0].compute_bytes) / live, 1, 0.02);
-  }
-}
-
 TEST(Snapshot, PointsAtTheNodeThatCannotBeLoweredAndShowsTheStatesBeyond) {
   TestDevices members(2);
   members[1].declines = [](const ggml_tensor& node) {

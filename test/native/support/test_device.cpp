@@ -26,7 +26,7 @@ bool share_memory(const ggml_tensor& one, const ggml_tensor& other) {
 TestDevice::TestDevice() {
   using Type = ggml_backend_buffer_type_t;
   type_ = {{}, &device_, this};
-  type_.iface.get_name = [](Type) { return "Test"; };
+  type_.iface.get_name = [](Type type) { return owner(type).memory_name_.c_str(); };
   type_.iface.get_alignment = [](Type) { return size_t{64}; };
   type_.iface.alloc_buffer = [](Type type, size_t size) { return owner(type).allocate(size); };
 
@@ -45,10 +45,16 @@ TestDevice::TestDevice() {
   device_.iface.get_props = [](Device device, ggml_backend_dev_props* props) {
     *props = {"Test", "Test", 0, 0, GGML_BACKEND_DEVICE_TYPE_GPU};
     ggml_backend_dev_memory(device, &props->memory_free, &props->memory_total);
+    props->caps.async = props->caps.events = owner(device).pipelines;
   };
   device_.iface.supports_buft = [](Device device, Type type) { return type == &owner(device).type_; };
   device_.iface.get_buffer_type = [](Device device) { return &owner(device).type_; };
   device_.iface.init_backend = [](Device device, const char*) { return owner(device).start_backend(); };
+  device_.iface.offload_op = [](Device device, const ggml_tensor* node) {
+    constexpr int64_t kLeastTokens = 8;
+    const int64_t tokens = node->op == GGML_OP_MUL_MAT_ID ? node->ne[2] : node->ne[1];
+    return owner(device).offloads && node->op != GGML_OP_GET_ROWS && tokens >= kLeastTokens;
+  };
   device_.iface.supports_op = [](Device device, const ggml_tensor* node) {
     return !owner(device).declines(*node) && ggml_backend_dev_supports_op(cpu(), node);
   };
@@ -129,6 +135,8 @@ void TestDevice::fuse(const ggml_cgraph& graph, int index) {
 
 ggml_status TestDevice::compute(ggml_backend_t inner, ggml_cgraph graph) const {
   ggml_tensor& node = *graph.nodes[0];
+  // Where ggml's scheduler uses the device itself, it leaves other devices' views in the graph.
+  if (offloads && ggml_op_is_empty(node.op)) return GGML_STATUS_SUCCESS;
   bool is_owned = owns(node);
   for (const ggml_tensor* source : node.src) is_owned &= !source || owns(*source);
   EXPECT_TRUE(is_owned) << node.name << " or a source of it is not in a buffer of this device";

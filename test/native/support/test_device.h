@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 #include <set>
+#include <string>
 
 #include "ggml-backend-impl.h"
 #include "shard/devices/setup.h"
@@ -30,6 +31,8 @@ class TestDevice {
   std::set<ggml_backend_buffer_t> buffers;  ///< Those not yet freed.
   std::function<void(ggml_cgraph&, const ggml_backend_graph_optimize_params&)> optimize;
   bool needs_tensors_initialised = true;
+  bool pipelines = false;  ///< It claims asynchronous work and events, as a card does.
+  bool offloads = false;   ///< It takes over a prompt's products with the host's weights, as a card does.
   size_t largest_allocation = 0;
   size_t allocation_limit = SIZE_MAX;  ///< For any one allocation.
 
@@ -46,6 +49,8 @@ class TestDevice {
   ggml_status compute(ggml_backend_t inner, ggml_cgraph graph) const;
   bool owns(const ggml_tensor& tensor) const;
 
+  /// llama.cpp tells buffer types apart by name.
+  const std::string memory_name_ = "Test" + std::to_string(reinterpret_cast<uintptr_t>(this));
   ggml_backend_device device_{};
   ggml_backend_buffer_type type_{};
 };

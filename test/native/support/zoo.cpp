@@ -16,22 +16,31 @@ std::string zoo_folder() {
 runtime::ModelOptions stock(const std::string& name) {
   runtime::ModelOptions options;
   options.path = zoo_folder() + "/" + name + ".gguf";
-  options.devices = {{"CPU", cpu()}};
+  options.stages = {{{{"CPU", cpu()}}}};
   options.context = 256;
   options.batch = 32;
   return options;
 }
 
 runtime::ModelOptions sharded(runtime::ModelOptions options, TestDevices& members) {
-  options.mode = runtime::Mode::tensor;
-  options.devices.clear();
-  for (const shard::Member& member : members.setup().members) options.devices.push_back({member.name, member.device});
+  options = staged(std::move(options), members, members.size());
+  options.stages.front().splits = true;
+  return options;
+}
+
+runtime::ModelOptions staged(runtime::ModelOptions options, TestDevices& members, size_t per_stage) {
+  options.stages.clear();
+  for (const shard::Member& member : members.setup().members) {
+    if (options.stages.empty() || options.stages.back().devices.size() == per_stage)
+      options.stages.push_back({{}, per_stage > 1});
+    options.stages.back().devices.push_back({member.name, member.device});
+  }
   return options;
 }
 
 std::shared_ptr<runtime::Model> load(const runtime::ModelOptions& options) {
   runtime::LoadControl control;
-  return std::make_shared<runtime::Model>(options, runtime::plan_placement(options), control);
+  return std::make_shared<runtime::Model>(options, runtime::plan_load(options), control);
 }
 
 runtime::Tokens tokens(int start, int count) {

@@ -19,6 +19,9 @@ runtime::ModelOptions stock(const std::string& name);
 /// The same options in tensor mode on test devices.
 runtime::ModelOptions sharded(runtime::ModelOptions options, TestDevices& members);
 
+/// The same options in stages of so many test devices each.
+runtime::ModelOptions staged(runtime::ModelOptions options, TestDevices& members, size_t per_stage);
+
 std::shared_ptr<runtime::Model> load(const runtime::ModelOptions& options);
 
 /// `count` varied tokens, which differ with `start`.

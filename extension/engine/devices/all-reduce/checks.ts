@@ -9,11 +9,11 @@ import { InputError, messageOf } from '../../../errors/errors';
 import { userDataFolder } from '../../../platform/paths';
 import { writeAtomically } from '../../../platform/replace-file';
 import { pathSchema } from '../../../protocol/all-reduce';
-import type { Addon, NativeOptions } from '../../addon';
+import type { Addon, NativeDevice } from '../../addon';
 import { ggmlNameOf } from '../devices';
 
 type Machine = Pick<Addon, 'devices'>;
-type Devices = NativeOptions['devices'];
+type Devices = NativeDevice[];
 
 const checkSchema = z.object({ cards: z.array(z.string()), passed: z.array(pathSchema), failed: z.array(pathSchema) });
 

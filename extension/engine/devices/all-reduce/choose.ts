@@ -5,29 +5,30 @@ import {
   cudaPaths,
   generalPaths,
   hasPassed,
+  noSums,
   type Path,
   type SumTimes,
 } from '../../../protocol/all-reduce';
 import type { EngineConfig } from '../../../protocol/options/engine-config';
-import type { Addon, NativeOptions } from '../../addon';
+import { typicalTurn } from '../../../protocol/placement';
+import type { Addon, NativeStage } from '../../addon';
 import { recallCheck } from './checks';
 
 type Machine = Pick<Addon, 'devices' | 'tryPath'>;
 type Trial = (name: Path) => Promise<Candidate>;
 
-/** A typical turn prefills 2,000 tokens and decodes 500. */
 const turnCost = ({ microseconds, promptMicroseconds }: SumTimes): number =>
-  500 * microseconds + (2000 / 512) * promptMicroseconds;
+  typicalTurn.generateTokens * microseconds + (typicalTurn.promptTokens / 512) * promptMicroseconds;
 
 /** The path that the configuration forces, or else the fastest that passes its trial on these devices. */
 export async function chooseAllReduce(
   { allReduce = 'auto', cudaFastPaths = 'auto' }: EngineConfig,
-  options: NativeOptions,
+  stage: NativeStage,
   machine: Machine,
 ): Promise<AllReduceChoice> {
-  const { mode, devices } = options;
-  if (mode !== 'tensor' || devices.length < 2) return { chosen: null, candidates: [] };
-  const trial = trialOn(options, machine);
+  const { devices } = stage;
+  if (devices.length < 2) return noSums;
+  const trial = trialOn(stage, machine);
   const areCuda = devices.every((device) => device.backend === 'CUDA');
 
   const forced = { on: [...cudaPaths.peer, ...cudaPaths.pinned], host: cudaPaths.pinned, auto: [], off: [] };
@@ -42,7 +43,7 @@ export async function chooseAllReduce(
   const areCpus = devices.every(({ backend }) => backend === 'CPU');
   if (areCpus || devices.some(({ backend }) => backend === 'RPC')) return { chosen: 'host', candidates };
 
-  candidates.push(...(await tryAll(options, machine, areCuda && cudaFastPaths === 'auto')));
+  candidates.push(...(await tryAll(stage, machine, areCuda && cudaFastPaths === 'auto')));
   const [fastest] = candidates.filter(hasPassed).sort((a, b) => turnCost(a) - turnCost(b));
   return { chosen: fastest?.name ?? 'host', candidates };
 }
@@ -50,17 +51,17 @@ export async function chooseAllReduce(
 /** Adds the general paths that choosing had no need to try. */
 export async function withAllCandidates(
   { chosen, candidates }: AllReduceChoice,
-  options: NativeOptions,
+  stage: NativeStage,
   machine: Machine,
 ): Promise<AllReduceChoice> {
   const untried = chosen ? generalPaths.filter((path) => !candidates.some(({ name }) => name === path)) : [];
   const all = [...candidates];
-  for (const name of untried) all.push(await trialOn(options, machine)(name));
+  for (const name of untried) all.push(await trialOn(stage, machine)(name));
   return { chosen, candidates: all };
 }
 
 const trialOn =
-  ({ devices, allReduceBits }: NativeOptions, machine: Machine): Trial =>
+  ({ devices, allReduceBits }: NativeStage, machine: Machine): Trial =>
   async (name) => ({ name, ...(await machine.tryPath({ devices, allReduce: name, allReduceBits })) });
 
 async function insistOn(name: Path, trial: Trial): Promise<Candidate> {
@@ -78,13 +79,13 @@ async function untilOnePasses(names: readonly Path[], trial: Trial): Promise<Can
 }
 
 /** One after another, since they are timed. */
-async function tryAll(options: NativeOptions, machine: Machine, mayUseKernels: boolean): Promise<Candidate[]> {
-  const trial = trialOn(options, machine);
+async function tryAll(stage: NativeStage, machine: Machine, mayUseKernels: boolean): Promise<Candidate[]> {
+  const trial = trialOn(stage, machine);
   const host = await trial('host');
   // Then the cards are most likely full, and the others would be condemned for that.
   if (!hasPassed(host)) return [host];
 
-  const { passed, failed } = await recallCheck(options.devices, machine);
+  const { passed, failed } = await recallCheck(stage.devices, machine);
   const candidates: Candidate[] = [host];
   for (const name of ['copies', 'backend'] as const) {
     const refusal = 'it failed the last check of these cards';

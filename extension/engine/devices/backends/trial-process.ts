@@ -13,8 +13,9 @@ const tell = (news: TrialNews): Promise<unknown> => new Promise((sent) => proces
 async function main(): Promise<unknown> {
   const addon = loadAddon(__dirname);
   if (task.kind === 'driver') return tell({ kind: 'driver', driver: await addon.nvidiaDriver() });
-  if (task.kind === 'path') {
+  if (task.kind !== 'backend') {
     for (const library of task.libraries) await addon.loadBackend(library);
+    if (task.kind === 'speed') return tell({ kind: 'speed', speed: await addon.measureDevice(task.trial) });
     return tell({ kind: 'outcome', outcome: await tryPathHere(addon, task.trial) });
   }
   const names = await addon.loadBackend(task.library);

@@ -4,13 +4,15 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { messageOf } from '../../../errors/errors';
 import type { Outcome } from '../../../protocol/all-reduce';
-import type { NvidiaDriver, PathTrial } from '../../addon';
+import type { NvidiaDriver, PathTrial, SpeedTrial } from '../../addon';
+import type { DeviceSpeed } from '../../placement/speed';
 
 /** What the trial's process is asked to do. */
 export type TrialTask =
   | { kind: 'driver' }
   | { kind: 'backend'; library: string; firstDevice: number }
-  | { kind: 'path'; libraries: string[]; trial: PathTrial };
+  | { kind: 'path'; libraries: string[]; trial: PathTrial }
+  | { kind: 'speed'; libraries: string[]; trial: SpeedTrial };
 
 /** What the trial's process tells its parent. */
 export type TrialNews =
@@ -18,7 +20,8 @@ export type TrialNews =
   | { kind: 'refused'; failure: string }
   | { kind: 'listed'; names: string[] }
   | { kind: 'tried'; name: string; failure?: string }
-  | { kind: 'outcome'; outcome: Outcome };
+  | { kind: 'outcome'; outcome: Outcome }
+  | { kind: 'speed'; speed: DeviceSpeed };
 
 export const verdictSchema = z.object({
   /** Why the library did not get as far as listing its devices. */

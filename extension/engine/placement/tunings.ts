@@ -2,13 +2,13 @@ import { createHash } from 'node:crypto';
 import { mkdir, readFile, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
-import { userDataFolder } from '../../../platform/paths';
-import { writeAtomically } from '../../../platform/replace-file';
-import { type Arrangement, arrangementSchema } from '../../../protocol/engine-api';
-import type { EngineConfig } from '../../../protocol/options/engine-config';
-import { tunedOptionsOf } from '../../../protocol/options/engine-config';
-import { maxDefaultContext } from '../../../protocol/options/table';
-import type { Addon } from '../../addon';
+import { userDataFolder } from '../../platform/paths';
+import { writeAtomically } from '../../platform/replace-file';
+import { type Arrangement, arrangementSchema } from '../../protocol/engine-api';
+import type { EngineConfig } from '../../protocol/options/engine-config';
+import { tunedOptionsOf } from '../../protocol/options/engine-config';
+import { plainContext } from '../../protocol/options/table';
+import type { Addon } from '../addon';
 
 type Machine = Pick<Addon, 'devices'>;
 
@@ -20,7 +20,7 @@ export const tuningsFolder = (): string => join(userDataFolder(), 'tuned');
 /** What `tune` found fastest for this model on this machine. A file that cannot be read counts as none. */
 export async function recallTuning(config: EngineConfig, machine: Machine): Promise<Arrangement | undefined> {
   // `bench` sets a short context of its own, and should measure the mode that a chat would get.
-  const isShort = (config.context ?? Infinity) <= maxDefaultContext;
+  const isShort = (config.context ?? Infinity) <= plainContext;
   const keys = [keyOf(config), ...(isShort ? [keyOf({ ...config, context: undefined })] : []), keyOfVersion1(config)];
   for (const key of keys) {
     try {

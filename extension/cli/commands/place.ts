@@ -1,0 +1,81 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { formatBytes } from '../../base/bytes';
+import { formatInteger } from '../../base/text';
+import type { Engine } from '../../client/engine-client';
+import { UsageError } from '../../errors/usage-error';
+import { type Alternative, describePlacement, formatSpeed, type PlacementReport, typicalTurn } from '../../protocol/placement';
+import { configFrom, type EngineFlags, withEngineFlags } from '../engine-flags';
+import { integerFrom } from '../numbers';
+import { formatTable, print, printJson } from '../output';
+import { installedStarter } from '../starter';
+
+interface Flags extends EngineFlags {
+  imagine?: boolean;
+  bandwidth?: number[];
+  depth: number;
+  json?: boolean;
+}
+
+export function addPlace(program: Command, engine: Engine): void {
+  const command = program
+    .command('place')
+    .description('say what a load would choose, how fast that should be, and why the alternatives lost')
+    .option('--imagine', "place on a graphics card per size in --memory, instead of this machine's devices")
+    .option('--bandwidth <list>', "the imagined cards' memory bandwidths in GB/s, such as 936,360; by default 600", readBandwidths)
+    .option('--depth <n>', 'tokens that are in the cache, for the estimate', integerFrom(0), typicalTurn.depth)
+    .option('--json', 'print the placement as JSON');
+
+  withEngineFlags(command).action(async (flags: Flags) => {
+    const { imagine, bandwidth: bandwidths, depth } = flags;
+    if (bandwidths && !imagine) throw new UsageError('Real cards are measured. Add --imagine, or leave out --bandwidth.');
+    const config = await configFrom(flags, installedStarter);
+    const report = await engine.call('place', { config, depth, imagined: imagine ? { bandwidths } : undefined });
+    if (flags.json) printJson(report);
+    else print(formatPlacement(report, config.expertCache !== undefined));
+  });
+}
+
+function readBandwidths(text: string): number[] {
+  const figures = text.split(',').map((item) => Number(item.replace(/\s*GB\/s\s*$/i, '')));
+  if (figures.every((figure) => figure >= 1 && figure <= 1e6)) return figures.map((figure) => figure * 1e9);
+  throw new InvalidArgumentError('It must be a figure in GB/s for each card, from 1 to 1000000, such as 936,360.');
+}
+
+function formatPlacement(report: PlacementReport, hasExpertCache: boolean): string {
+  const { alternatives, canCacheExperts, hostBytes, stages } = report;
+  const offer = canCacheExperts && !hasExpertCache ? ["--expert-cache keeps the host's most used experts on the cards, which may write faster."] : [];
+  const winner = { ...report, devices: stages.flatMap(({ devices }) => devices), isEligible: true, reason: '' };
+  const header = ['placement', 'context', 'step', 'reads', 'writes', 'turn', ''];
+  return [
+    `${[...describePlacement(report), ...offer].join('\n')}\n`,
+    formatTable([
+      ['device', 'layers', 'share', 'weights', 'cache', 'compute', 'of'],
+      ...deviceRows(report),
+    ]) + `In all it needs ${formatBytes(hostBytes)} of the host's memory.\n`,
+    ...(alternatives.length > 0 ? [formatTable([header, ...[winner, ...alternatives].map(alternativeRow)])] : []),
+  ].join('\n');
+}
+
+function deviceRows({ devices, stages, host }: PlacementReport): string[][] {
+  let first = host.layers;
+  const rows = stages.flatMap(({ devices: names, shares, layers }) => {
+    const range = layers === 0 ? 'none' : layers === 1 ? `${first}` : `${first}-${first + layers - 1}`;
+    first += layers;
+    return names.map((name, index) => ({ name, cells: [range, `${Math.round(100 * (shares[index] ?? 0))}%`] }));
+  });
+  return devices.map(({ name, weightBytes, cacheBytes, computeBytes, capacityBytes }) => {
+    const { cells = ['none', '-'] } = rows.splice(rows.findIndex((row) => row.name === name) >>> 0, 1)[0] ?? {};
+    return [name, ...cells, ...[weightBytes, cacheBytes, computeBytes, capacityBytes].map(formatBytes)];
+  });
+}
+
+function alternativeRow({ mode, devices, context, prefillStep, pipelines, usesHeads, predicted, reason }: Alternative): string[] {
+  const traits = [`${mode} on ${devices.join(',')}`, ...(pipelines ? ['overlapped'] : []), ...(usesHeads ? ['drafting'] : [])];
+  const figures = predicted && [
+    formatInteger(context),
+    formatInteger(prefillStep),
+    ...[predicted.promptTokensPerSecond, predicted.generatedTokensPerSecond].map(formatSpeed),
+    `${predicted.turnSeconds.toFixed(1)} s`,
+  ];
+  return [traits.join(', '), ...(figures ?? Array<string>(5).fill('-')), reason || 'chosen'];
+}

@@ -1,0 +1,121 @@
+// Each kind of work takes as long as its bytes or its arithmetic do, whichever is longer.
+
+import { sum } from '../../../base/numbers';
+import type { SumTimes } from '../../../protocol/all-reduce';
+import { isLocalCard, type UsableDevice } from '../hardware';
+import { layersByStage, type Placement } from '../placement';
+import type { DeviceSpeed } from '../speed';
+import { type Basis, type LayerCosts, type Load, loadsOf, noLoad, partOfExperts } from './costs';
+
+export interface Step {
+  tokens: number;
+  /** How many of them get logits. */
+  outputs: number;
+  /** Tokens that are in the cache. */
+  depth: number;
+}
+
+/** From this many tokens on, a card takes over the products with the host's weights, and attention runs in tiles. */
+const manyTokens = 32;
+
+/** How long each stage is busy in a step, with the host's part of its layers. The host's own layers come first. */
+export function stepSeconds(step: Step, placement: Placement, basis: Basis): number[] {
+  const hostLayers = basis.whole.layers.slice(0, placement.hostLayers);
+  const stages = layersByStage(placement).map((layers, stage) => {
+    const [{ speed } = basis.host] = placement.stages[stage]?.devices ?? [];
+    const handover = speed.handoverSeconds + (2 * step.tokens * basis.whole.handedBytes) / speed.linkBytesPerSecond;
+    return layers.length > 0 ? handover + sum(layers.map((at) => layerSeconds(at, stage, step, placement, basis))) : 0;
+  });
+  return [sum(hostLayers.map((layer) => hostSeconds(layer.whole, layer, step, placement, basis))), ...stages];
+}
+
+/** Between each two collectives, a layer takes as long as its busiest device. */
+export function layerSeconds(index: number, stage: number, whole: Step, placement: Placement, basis: Basis): number {
+  const { costs, sum: sumTimes } = basis.stages[stage] ?? { costs: basis.whole };
+  const { devices = [], shares = [] } = placement.stages[stage] ?? {};
+  const layer = costs.layers[index];
+  if (!layer) return 0;
+  const step = layer === costs.layers.at(-1) ? { ...whole, tokens: whole.outputs } : whole;
+  const cells = cellsOf(layer, step, basis);
+  const onHost = { experts: partOfExperts(layer, placement.hostMatrices[index] ?? 0), attention: Number(placement.hasCacheOnHost) };
+  const onDevices = { experts: 1 - onHost.experts, attention: 1 - onHost.attention };
+
+  const isWhole = onHost.experts === 0 && onHost.attention === 0;
+
+  let seconds = 0;
+  for (const segment of layer.segments) {
+    const busy = loadsOf(segment, costs, shares).map((load, at) => {
+      const device = devices[at];
+      const own = isWhole ? load : { ...load, ...movableOf(load, onDevices) };
+      return device ? loadSeconds(own, layer, speedAmong(device, devices), step.tokens, cells) : 0;
+    });
+    seconds += Math.max(...busy) + exchangeSeconds(step.tokens * segment.exchangedBytes, sumTimes);
+  }
+  if (isWhole) return seconds;
+  const load = { ...noLoad, ...movableOf(layer.whole, onHost) };
+  const [{ speed } = basis.host] = devices;
+  const crossing = speed.handoverSeconds + (2 * step.tokens * costs.handedBytes) / speed.linkBytesPerSecond;
+  return seconds + crossing + hostSeconds(load, layer, step, placement, basis);
+}
+
+/** Work on the host's weights and cache. For a prompt, the first stage fetches them and does it. */
+function hostSeconds(load: Load, layer: LayerCosts, step: Step, { stages }: Placement, basis: Basis): number {
+  const cells = cellsOf(layer, step, basis);
+  const cards = stages[0]?.devices ?? [];
+  if (step.tokens < manyTokens || !cards.every(isLocalCard)) {
+    return loadSeconds(load, layer, basis.host.speed, step.tokens, cells);
+  }
+  const fetched = load.matrixBytes + load.expertBytes * expertsTouched(layer, step.tokens) + load.attentionBytes * cells;
+  // Each card gets its own copy, one after another.
+  const fetching = sum(cards.map(({ speed }) => fetched / speed.linkBytesPerSecond));
+  return fetching + Math.max(...cards.map(({ speed }) => loadSeconds(load, layer, speed, step.tokens, cells)));
+}
+
+function loadSeconds(load: Load, layer: LayerCosts, speed: DeviceSpeed, tokens: number, cells: number): number {
+  const longer = (bytes: number, flops: number, rate: number): number =>
+    Math.max(bytes / speed.bytesPerSecond, (tokens * flops) / rate);
+  const attentionRate = tokens < manyTokens ? speed.decodeAttentionFlops : speed.prefillAttentionFlops;
+  return (
+    longer(load.matrixBytes, load.matrixFlops, speed.flops) +
+    longer(load.expertBytes * expertsTouched(layer, tokens), load.expertFlops, speed.flops) +
+    longer(cells * load.attentionBytes, cells * load.attentionFlops, attentionRate) +
+    (tokens * load.resultBytes) / speed.bytesPerSecond +
+    load.operations * speed.operationSeconds
+  );
+}
+
+/** The part of the experts that at least one token is sent to, if each token chooses at random. */
+const expertsTouched = ({ expertsUsed }: LayerCosts, tokens: number): number => 1 - (1 - expertsUsed) ** tokens;
+
+function cellsOf({ isWindowed }: LayerCosts, { depth, tokens }: Step, { whole }: Basis): number {
+  return Math.min(depth + tokens, isWindowed ? whole.window + tokens : Infinity);
+}
+
+/** These parts of the work that can be on the host. */
+const movableOf = (load: Load, part: { experts: number; attention: number }): Partial<Load> => ({
+  expertBytes: part.experts * load.expertBytes,
+  expertFlops: part.experts * load.expertFlops,
+  attentionBytes: part.attention * load.attentionBytes,
+  attentionFlops: part.attention * load.attentionFlops,
+});
+
+/** Shards that work at once on the same hardware each get a part of it. */
+function speedAmong({ speed, hardware }: UsableDevice, group: UsableDevice[]): DeviceSpeed {
+  const shards = group.filter((other) => other.hardware === hardware).length;
+  if (shards === 1) return speed;
+  return {
+    ...speed,
+    bytesPerSecond: speed.bytesPerSecond / shards,
+    flops: speed.flops / shards,
+    decodeAttentionFlops: speed.decodeAttentionFlops / shards,
+    prefillAttentionFlops: speed.prefillAttentionFlops / shards,
+  };
+}
+
+/** On the line through the two sizes that a trial times. */
+function exchangeSeconds(bytes: number, times: SumTimes | undefined): number {
+  if (!times || bytes === 0) return 0;
+  const rows = bytes / (4096 * Float32Array.BYTES_PER_ELEMENT);
+  const perRow = Math.max(0, times.promptMicroseconds - times.microseconds) / 511;
+  return (times.microseconds + Math.max(0, rows - 1) * perRow) / 1e6;
+}

@@ -1,0 +1,90 @@
+import { InputError, isInputError, messageOf } from '../../errors/errors';
+import { describeShortfall } from '../../errors/wording/placement';
+import { type EngineConfig, leavesModeOpen } from '../../protocol/options/engine-config';
+import type { PlacementReport } from '../../protocol/placement';
+import type { NativeOptions } from '../addon';
+import { completionShapeOf } from './completion-context';
+import { imaginedHardware, presentHardware } from './hardware';
+import type { CacheShape } from './placement';
+import { hostRefusal, shortfallOf, wouldFitWith } from './refusals';
+import { reportOf } from './report';
+import { extrasInOrder, withRoomForCompanion } from './reserve';
+import { refuseConflicts } from './search/groupings';
+import { Search, type Winner } from './search/search';
+import { type Machine, Surveyor } from './surveyor';
+import { recallTuning } from './tunings';
+
+export interface Circumstances {
+  /** For a graphics card per budget, instead of this machine's devices. */
+  imagined?: { bandwidths?: number[] };
+  /** Tokens in the cache, for the estimate. */
+  depth?: number;
+  assumesIdle?: boolean;
+  /** Then it needs no room kept. */
+  isCompanionLoaded?: boolean;
+  /** No prediction is shown, so CPUs need not be measured. */
+  isOnlyPlanned?: boolean;
+}
+
+export interface Placed {
+  options: NativeOptions;
+  report: PlacementReport;
+  completion: CacheShape;
+  whyNoDrafter?: string;
+}
+
+/** Settles all that a configuration leaves open, but for the path of the sums. What `tune` has measured comes first. */
+export async function place(config: EngineConfig, machine: Machine, circumstances: Circumstances = {}): Promise<Placed> {
+  const winner = leavesModeOpen(config) ? await recallTuning(config, machine) : undefined;
+  const tuned = winner && (await unlessRefused(placeByEstimate({ ...config, ...winner }, machine, circumstances)));
+  if (tuned?.report.host.weightBytes === 0) return tuned;
+  const estimated = await placeByEstimate(config, machine, circumstances);
+  // There may be less memory now than when it was measured.
+  return tuned && tuned.report.host.weightBytes <= 1.05 * estimated.report.host.weightBytes ? tuned : estimated;
+}
+
+export async function placeByEstimate(config: EngineConfig, machine: Machine, circumstances: Circumstances): Promise<Placed> {
+  const { imagined, depth, assumesIdle, isCompanionLoaded, isOnlyPlanned } = circumstances;
+  const all = imagined ? imaginedHardware(config, imagined.bandwidths) : presentHardware(config, machine, { assumesIdle });
+  refuseConflicts(config, all.devices.length);
+  const hardware = isCompanionLoaded ? all : await withRoomForCompanion(config, all);
+  const measures = !imagined && !(isOnlyPlanned && hardware.devices.every(({ isCpu }) => isCpu));
+  const surveyor = new Surveyor(config, hardware, machine, measures);
+  const model = await surveyor.start();
+
+  const limit = config.memory ? 'budget' : 'spare memory';
+  let whyNoDrafter: string | undefined;
+  const placed = (winner: Winner, search: Search): Placed => ({
+    options: winner.checked.options,
+    report: reportOf(winner, search, surveyor.hardware),
+    completion: completionShapeOf(config, model, winner.candidate.problem.basis.whole),
+    whyNoDrafter,
+  });
+
+  const { preferred, least } = await extrasInOrder(config, model, machine);
+  for (const extras of preferred) {
+    const search = await Search.start(surveyor, model, extras, depth);
+    const winner = await search.findWinner(extras.mayMoveWeights);
+    if (winner) return placed(winner, search);
+    if (extras.draft === least.draft) continue;
+    const cause = await search.checkAsAsked().then((asked) => describeShortfall(shortfallOf(asked, limit)), messageOf);
+    whyNoDrafter = `With the drafter, ${cause}`;
+  }
+
+  const search = await Search.start(surveyor, model, least, depth);
+  const estimated = await search.findWinner(true);
+  if (estimated) return placed(estimated, search);
+  const asked = await search.checkAsAsked();
+  const corrected = await search.findWinner(true);
+  if (corrected) return placed(corrected, search);
+  const retry = (freer: EngineConfig): Promise<Placed | undefined> => unlessRefused(placeByEstimate(freer, machine, circumstances));
+  throw new InputError(
+    hostRefusal(search) ?? { code: 'doesNotFit', ...shortfallOf(asked, limit), wouldFitWith: await wouldFitWith(config, retry) },
+  );
+}
+
+export const unlessRefused = <Result>(work: Promise<Result>): Promise<Result | undefined> =>
+  work.catch((error: unknown) => {
+    if (isInputError(error)) return undefined;
+    throw error;
+  });

@@ -1,0 +1,74 @@
+// The variants of a grouping that are worth comparing, as far as the configuration leaves them open.
+
+import { sum } from '../../../base/numbers';
+import { plainContext } from '../../../protocol/options/table';
+import type { Survey } from '../../addon';
+import { completionShapeOf } from '../completion-context';
+import { isLocalCard } from '../hardware';
+import { askedMatrices, stagesOf, usualPrefillStep } from '../native-options';
+import { devicesOf, hasHostWeights, type Placement } from '../placement';
+import type { Extras } from '../reserve';
+import type { Surveyor } from '../surveyor';
+import type { Problem } from './fit';
+import type { Grouping } from './groupings';
+import { preferredShares } from './shares';
+
+/** The largest holds a typical turn's prompt. */
+const prefillSteps = [usualPrefillStep, 1024, 2048];
+
+/** The simplest first. Throws an `InputError` if the grouping cannot run the model. */
+export async function problemsOf(grouping: Grouping, extras: Extras, model: Survey, surveyor: Surveyor): Promise<Problem[]> {
+  const { config } = surveyor;
+  const preferred = grouping.groups.flatMap((group) => preferredShares(group, config.memory !== undefined));
+  const stages = stagesOf(grouping, (grouping.mode !== 'single' && config.split) || preferred);
+  const devices = devicesOf({ stages });
+  // The mask of a long context would leave room in a buffer for only tiny steps.
+  const longest = Math.min(config.contextLimit ?? Infinity, config.maxBuffer ? plainContext : Infinity);
+  const context = config.context ?? Math.min(model.trainedContext || plainContext, longest);
+  const mayUseHeads = extras.draft === undefined && model.headLayers > 0 && (await surveyor.canUseHeads());
+  const hasLargerSteps = devices.every(isLocalCard) && !config.maxBuffer;
+  const steps = config.prefillStep ? [config.prefillStep] : prefillSteps.slice(0, hasLargerSteps ? undefined : 1);
+
+  const problems: Problem[] = [];
+  for (const usesHeads of mayUseHeads ? [false, true] : [extras.draft === 'mtp' && model.drafter.kind === 'mtp']) {
+    const basis = await surveyor.basisOf(stages, usesHeads ? 'mtp' : extras.draft);
+    const layers = basis.whole.layers.length;
+    const asked: Placement = {
+      mode: grouping.mode,
+      stages,
+      hostLayers: Math.max(0, layers - (config.gpuLayers ?? layers)),
+      hostMatrices: askedMatrices(config, basis.whole),
+      hasCacheOnHost: config.kvOnHost ?? false,
+      context,
+      prefillStep: usualPrefillStep,
+      pipelines: false,
+      usesHeads,
+      expertCacheBytes: stages.some(({ splits }) => splits) || !devices.every(isLocalCard) ? 0 : (config.expertCache ?? 0),
+      reserve: {
+        projectorBytes: extras.projectorBytes,
+        completion: extras.hasCompletion ? completionShapeOf(config, model, basis.whole) : undefined,
+      },
+    };
+    // A budget that holds no more than the output is a mistake. A full card is none, and then the CPU does it all.
+    const mostHostLayers = config.memory ? layers - 2 : layers;
+    const open = {
+      context: config.context === undefined,
+      shares: config.split === undefined,
+      experts: config.expertsOnHost === undefined && config.expertLayersOnHost === undefined,
+      hostLayers: config.gpuLayers === undefined ? mostHostLayers : 0,
+    };
+    for (const pipelines of canPipeline(asked) && !config.maxBuffer ? [true, false] : [false]) {
+      for (const prefillStep of steps) {
+        problems.push({ start: { ...asked, pipelines, prefillStep }, basis, open, errors: [] });
+      }
+    }
+  }
+  return problems;
+}
+
+/** llama.cpp does so only on whole cards that hold all of the model. */
+function canPipeline(placement: Placement): boolean {
+  const { stages, hasCacheOnHost } = placement;
+  const wholeCards = sum(stages.map(({ splits, devices }) => Number(!splits && devices[0]?.kind !== 'cpu')));
+  return stages.length > 1 && wholeCards === stages.length && !hasCacheOnHost && !hasHostWeights(placement);
+}

@@ -1,0 +1,184 @@
+import { sum } from '../../../base/numbers';
+import { isInputError } from '../../../errors/errors';
+import type { NativeOptions, Survey } from '../../addon';
+import { estimate } from '../estimate/estimate';
+import { hostBytesOf, type Memory, memoryOf, noMemory, totalOf } from '../estimate/memory';
+import { devicesOf, type Placement } from '../placement';
+import type { Extras } from '../reserve';
+import type { Surveyor } from '../surveyor';
+import { type Contender, Contest } from './choose';
+import { fit, fitsHost, hostLimitOf, type Problem, withoutLimits } from './fit';
+import { type Grouping, groupingsFor } from './groupings';
+import { problemsOf } from './problems';
+
+/** A variant of a grouping, and how far it has got. */
+export interface Candidate {
+  grouping: Grouping;
+  problem: Problem;
+  /** Absent if it does not fit the devices. */
+  fitted?: Fitted;
+  /** Why a dry run refused it. */
+  refusal?: unknown;
+  /** Dry runs have had the last word on it. */
+  isSettled?: boolean;
+}
+
+export interface Fitted extends Contender {
+  candidate: Candidate;
+  checked?: Checked;
+}
+
+export type Winner = Fitted & { checked: Checked };
+
+/** What a dry run has counted. */
+export interface Checked {
+  options: NativeOptions;
+  survey: Survey;
+  memory: { devices: Memory[]; host: Memory };
+}
+
+/** Each takes a dry run or two. After these, the best that has been checked wins. */
+const mostChecked = 3;
+const mostCorrections = 8;
+
+/** Estimates every candidate, and has dry runs confirm or correct only the best. */
+export class Search {
+  readonly candidates: Candidate[] = [];
+  /** Those that cannot run the model at all. */
+  readonly refused: { grouping: Grouping; refusal: unknown }[] = [];
+  private checks = 0;
+
+  private constructor(
+    private readonly surveyor: Surveyor,
+    private readonly extras: Extras,
+    private readonly depth: number | undefined,
+  ) {}
+
+  static async start(surveyor: Surveyor, model: Survey, extras: Extras, depth?: number): Promise<Search> {
+    const search = new Search(surveyor, extras, depth);
+    for (const grouping of groupingsFor(surveyor.config, surveyor.hardware.devices)) {
+      try {
+        const problems = await problemsOf(grouping, extras, model, surveyor);
+        search.candidates.push(...problems.map((problem) => search.refit({ grouping, problem })));
+      } catch (refusal) {
+        if (!isInputError(refusal)) throw refusal;
+        search.refused.push({ grouping, refusal });
+      }
+    }
+    return search;
+  }
+
+  /** Among those that fit the host too. */
+  get contest(): Contest<Fitted> {
+    const fitting = this.candidates.flatMap(({ fitted }) => (fitted && fitsHostExactly(fitted) ? fitted : []));
+    const checked = fitting.filter((fitted) => fitted.checked);
+    return new Contest(this.checks >= mostChecked && checked.length > 0 ? checked : fitting, this.weightBytes);
+  }
+
+  get weightBytes(): number {
+    const layers = this.candidates[0]?.problem.basis.whole.layers ?? [];
+    return sum(layers.map((layer) => layer.whole.weightBytes));
+  }
+
+  /** Undefined if nothing fits, or if weights would have to move and may not. */
+  async findWinner(mayMoveWeights: boolean): Promise<Winner | undefined> {
+    for (;;) {
+      const { winner } = this.contest;
+      if (!winner || (winner.movedBytes > 0 && !mayMoveWeights)) return undefined;
+      if (winner.checked) return { ...winner, checked: winner.checked };
+      await this.settle(winner.candidate);
+    }
+  }
+
+  /**
+   * Checks what was asked for, on the roomiest grouping and whatever the limits. The estimate may have been too
+   * gloomy, so this corrects it too. Throws if nothing can run at all.
+   */
+  async checkAsAsked(): Promise<Checked & { placement: Placement }> {
+    const capacityOf = ({ problem }: Candidate): number => sum(devicesOf(problem.start).map(({ capacityBytes }) => capacityBytes));
+    const open = this.candidates.filter(({ refusal, problem }) => !refusal && !problem.start.pipelines);
+    const [candidate] = open.toSorted((one, other) => capacityOf(other) - capacityOf(one) || 0);
+    if (!candidate) throw [...this.candidates, ...this.refused].find(({ refusal }) => refusal)?.refusal;
+    const placement = withoutLimits(candidate.problem);
+    const checked = await this.check(placement, candidate);
+    if (candidate.problem.errors.length === 0) this.correct(candidate, placement, checked);
+    return { ...checked, placement };
+  }
+
+  /** Ends with the candidate checked, or out of the contest. */
+  private async settle(candidate: Candidate): Promise<void> {
+    this.checks++;
+    let confirmed: Fitted | undefined;
+    for (let round = 0; candidate.fitted && round < mostCorrections; round++) {
+      const { fitted } = candidate;
+      if (confirmed && !isWorthChecking(fitted, confirmed)) break;
+      try {
+        const checked = await this.check(fitted.placement, candidate);
+        if (fitsDevices(fitted.placement, checked)) confirmed = { ...fitted, checked };
+        this.correct(candidate, fitted.placement, checked, round);
+      } catch (error) {
+        if (!isInputError(error)) throw error;
+        candidate.refusal = error;
+        break;
+      }
+    }
+    candidate.fitted = confirmed;
+    candidate.isSettled = true;
+  }
+
+  private async check(placement: Placement, { problem: { basis } }: Candidate): Promise<Checked> {
+    const [options, survey] = await this.surveyor.check(placement, basis, this.extras.draft);
+    const estimated = memoryOf(placement, basis);
+    const withReserve = ({ weightBytes, cacheBytes, computeBytes }: Survey['host'], { reserveBytes = 0 } = {}): Memory => ({
+      weightBytes,
+      cacheBytes,
+      computeBytes,
+      reserveBytes: Math.round(reserveBytes),
+    });
+    const devices = survey.step.devices.map((device, index) => withReserve(device, estimated.devices[index]));
+    return { options, survey, memory: { devices, host: withReserve(survey.host, estimated.host) } };
+  }
+
+  /** The estimate errs alike for a grouping's other steps. A correction that only grows comes to an end. */
+  private correct(candidate: Candidate, placement: Placement, { memory }: Checked, round = 0): void {
+    const { grouping, problem } = candidate;
+    // A split is cut in whole heads and blocks, so it follows a small change of shares only in part.
+    const slack = placement.stages
+      .flatMap(({ devices, splits }) => devices.map(({ capacityBytes }) => ({ capacityBytes, splits })))
+      .map(({ capacityBytes, splits }, device) => {
+        const excess = totalOf(memory.devices[device] ?? noMemory) - capacityBytes;
+        return splits && excess > 0 ? Math.min(excess, 0.005 * capacityBytes) * 2 ** round : 0;
+      });
+    const errors = memoryOf(placement, problem.basis).devices.map((estimated, device) => {
+      const error = totalOf(memory.devices[device] ?? estimated) - totalOf(estimated);
+      return Math.ceil(Math.max(error, round > 0 ? (problem.errors[device] ?? 0) : -Infinity) + (slack[device] ?? 0));
+    });
+    for (const other of this.candidates) {
+      const isAlike = other.grouping === grouping && other.problem.start.usesHeads === problem.start.usesHeads;
+      if (!isAlike || other.isSettled) continue;
+      other.problem = { ...other.problem, errors };
+      this.refit(other);
+    }
+  }
+
+  private refit(candidate: Candidate): Candidate {
+    const { grouping, problem } = candidate;
+    const placement = fit(problem);
+    const askedBytes = memoryOf({ ...problem.start, stages: [] }, problem.basis).host.weightBytes;
+    const estimated = placement && estimate(placement, problem.basis, this.depth);
+    candidate.fitted = placement &&
+      estimated && { candidate, grouping, placement, estimate: estimated, movedBytes: estimated.host.weightBytes - askedBytes };
+    return candidate;
+  }
+}
+
+const fitsDevices = (placement: Placement, { memory }: Checked): boolean =>
+  devicesOf(placement).every(({ capacityBytes }, index) => sum(memory.devices.slice(index, index + 1).map(totalOf)) <= capacityBytes);
+
+const fitsHostExactly = ({ placement, checked, candidate: { problem } }: Fitted): boolean =>
+  checked ? hostBytesOf(placement, checked.memory) <= hostLimitOf(problem.basis) : fitsHost(placement, problem.basis);
+
+/** A dry run takes a while, so a hair more context is not worth one. */
+const isWorthChecking = (next: Fitted, confirmed: Fitted): boolean =>
+  next.movedBytes < confirmed.movedBytes ||
+  (next.movedBytes === confirmed.movedBytes && next.placement.context > 1.01 * confirmed.placement.context);

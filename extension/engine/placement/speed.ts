@@ -1,0 +1,56 @@
+import * as z from 'zod';
+import type { SumTimes } from '../../protocol/all-reduce';
+
+/** How fast a device does each kind of work that a step consists of. */
+export const deviceSpeedSchema = z.object({
+  /** Of weights, in products with one token. */
+  bytesPerSecond: z.number().positive(),
+  /** In products with many tokens. */
+  flops: z.number().positive(),
+  decodeAttentionFlops: z.number().positive(),
+  prefillAttentionFlops: z.number().positive(),
+  /** What even the smallest operation takes. */
+  operationSeconds: z.number().positive(),
+  /** To start work on the device and fetch a result. */
+  handoverSeconds: z.number().positive(),
+  /** From the host's memory to the device's. */
+  linkBytesPerSecond: z.number().positive(),
+});
+
+export type DeviceSpeed = z.infer<typeof deviceSpeedSchema>;
+
+// The rest are round figures for what cannot be measured, as it is only imagined or has no room for a trial.
+
+/** In bytes per second, as on a card's data sheet. */
+export const typicalBandwidth = 600e9;
+
+/** A consumer card in a PCIe 4 slot. Its arithmetic is taken to grow with its bandwidth. */
+export function typicalCard(bandwidth = typicalBandwidth): DeviceSpeed {
+  return {
+    bytesPerSecond: 0.85 * bandwidth,
+    flops: 100 * bandwidth,
+    decodeAttentionFlops: 25 * bandwidth,
+    prefillAttentionFlops: 60 * bandwidth,
+    operationSeconds: 1.5e-6,
+    handoverSeconds: 20e-6,
+    linkBytesPerSecond: 12e9,
+  };
+}
+
+/** A desktop with eight cores and two channels of memory. */
+export const typicalHost: DeviceSpeed = {
+  bytesPerSecond: 50e9,
+  flops: 1e12,
+  decodeAttentionFlops: 100e9,
+  prefillAttentionFlops: 500e9,
+  operationSeconds: 2e-6,
+  handoverSeconds: 10e-6,
+  linkBytesPerSecond: 20e9,
+};
+
+/** Among cards without a link of their own. A prompt's sum crosses the bus twice. */
+export function typicalSum(devices: number): SumTimes {
+  const rounds = Math.log2(Math.max(2, devices));
+  const promptBytes = 512 * 4096 * Float32Array.BYTES_PER_ELEMENT;
+  return { microseconds: 20 * rounds, promptMicroseconds: (2e6 * rounds * promptBytes) / typicalCard().linkBytesPerSecond };
+}

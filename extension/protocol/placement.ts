@@ -1,0 +1,84 @@
+import { formatBytes } from '../base/bytes';
+import { formatInteger } from '../base/text';
+import type { Mode } from './options/engine-config';
+
+/** What placements are compared by. */
+export const typicalTurn = { promptTokens: 2000, generateTokens: 500, depth: 16_000 };
+
+/** An estimate, for a typical turn with `depth` tokens in the cache. */
+export interface Prediction {
+  promptTokensPerSecond: number;
+  generatedTokensPerSecond: number;
+  turnSeconds: number;
+  depth: number;
+}
+
+interface Outline {
+  mode: Exclude<Mode, 'auto'>;
+  context: number;
+  prefillStep: number;
+  /** Whether the stages work on several steps of a prompt at once. */
+  pipelines: boolean;
+  /** Whether the model drafts by its own prediction heads. */
+  usesHeads: boolean;
+}
+
+/** What a load chooses. */
+export interface PlacementReport extends Outline {
+  /** The output counts as the last layer. A stage's shares add up to 1. */
+  stages: { devices: string[]; shares: number[]; layers: number }[];
+  /** All that could have been used, as a dry run counts them. */
+  devices: {
+    name: string;
+    weightBytes: number;
+    cacheBytes: number;
+    computeBytes: number;
+    /** Kept free for completion and images. */
+    reserveBytes: number;
+    capacityBytes: number;
+  }[];
+  /** All that it needs of this machine's own memory, CPU shards included. */
+  hostBytes: number;
+  /** What is on the host beside the embeddings: whole layers, and other layers' experts, wholly or in part. */
+  host: { layers: number; expertLayers: number; weightBytes: number };
+  /** Completes "It fits with …", if something was given up for that. */
+  fitsWith?: string;
+  /** Whether the option `expertCache` would have an effect. */
+  canCacheExperts: boolean;
+  predicted: Prediction;
+  alternatives: Alternative[];
+}
+
+export interface Alternative extends Outline {
+  devices: string[];
+  /** Absent if it cannot run. */
+  predicted?: Prediction;
+  /** Whether only its speed kept it from winning. */
+  isEligible: boolean;
+  /** Completes "It lost because it …". */
+  reason: string;
+}
+
+export const formatSpeed = (tokensPerSecond: number): string =>
+  formatInteger(Number(tokensPerSecond.toPrecision(tokensPerSecond < 1000 ? 2 : 3)));
+
+/** The sentences in which every front tells of a placement. */
+export function describePlacement({ mode, stages, context, host, usesHeads, predicted }: PlacementReport): string[] {
+  const devices = stages.map((stage) => stage.devices.join(' + ')).join(', then ');
+  const onHost = describeHostPart(host);
+  return [
+    `It runs in ${mode} mode on ${devices}, with a context of ${formatInteger(context)} tokens.`,
+    ...(onHost ? [`It leaves ${onHost} on the host, ${formatBytes(host.weightBytes)}.`] : []),
+    ...(usesHeads ? ['It drafts by its own prediction heads.'] : []),
+    `By estimate it reads ${formatSpeed(predicted.promptTokensPerSecond)} and writes ` +
+      `${formatSpeed(predicted.generatedTokensPerSecond)} tokens/s, ${formatInteger(predicted.depth)} tokens deep.`,
+  ];
+}
+
+const countLayers = (count: number): string => `${count} ${count === 1 ? 'layer' : 'layers'}`;
+
+/** Empty if all weights are on the devices. */
+export function describeHostPart({ layers, expertLayers }: Omit<PlacementReport['host'], 'weightBytes'>): string {
+  const experts = `the experts of ${countLayers(expertLayers)}`;
+  return [...(layers > 0 ? [countLayers(layers)] : []), ...(expertLayers > 0 ? [experts] : [])].join(' and ');
+}
