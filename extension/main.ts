@@ -58,7 +58,7 @@ export function activate(context: ExtensionContext): void {
   const languageModel = disposables.register(new LanguageModelProvider(engine, monitor));
   languageModel.offer();
   disposables.register(registerInspectorEditors(context));
-  const models = disposables.register(new ModelsView(context.asAbsolutePath('dist')));
+  const models = disposables.register(new ModelsView(context.asAbsolutePath('dist'), monitor));
   const devices = disposables.register(new DevicesView(engine));
   const download = new ModelDownload(engine, context.secrets);
   disposables.register(download.finished.listen(() => models.refresh()));

@@ -1,7 +1,12 @@
 import type { ErrorData } from '../errors/catalogue';
 import { InputError } from '../errors/errors';
 import type { Role } from '../protocol/engine-api';
-import { configKeyOf, type EngineConfig, type EngineOptionName, engineOptionNames } from '../protocol/options/engine-config';
+import {
+  configKeyOf,
+  type EngineConfig,
+  type EngineOptionName,
+  engineOptionNames,
+} from '../protocol/options/engine-config';
 import { completionContext, type OptionName } from '../protocol/options/table';
 import { parseEngineOptions } from './engine-options';
 
@@ -13,12 +18,16 @@ export type ModelChoice =
 export function chooseModel(role: Role, read: (setting: OptionName) => unknown): ModelChoice {
   const chat = readChoice('chat', read);
   const completion = readChoice('completion', read);
-  if (completion.kind !== 'chosen' || (chat.kind === 'chosen' && configKeyOf(chat.config) === configKeyOf(completion.config))) {
+  if (
+    completion.kind !== 'chosen' ||
+    (chat.kind === 'chosen' && configKeyOf(chat.config) === configKeyOf(completion.config))
+  ) {
     return role === 'chat' ? chat : completion;
   }
   // Completion has a load of its own. That needs only a short context, and chat's must leave room for it.
   const { model, devices, context } = completion.config;
-  if (role === 'chat') return chat.kind === 'chosen' ? { ...chat, config: { ...chat.config, companion: { model, devices } } } : chat;
+  if (role === 'chat')
+    return chat.kind === 'chosen' ? { ...chat, config: { ...chat.config, companion: { model, devices } } } : chat;
   const short = { context: context && Math.min(context, completionContext), contextLimit: completionContext };
   return { ...completion, config: { ...completion.config, ...short, reserveFor: [] } };
 }

@@ -1,8 +1,10 @@
+import { formatBytes } from '../base/bytes';
 import type { Engine } from '../client/engine-client';
 import { type ErrorData } from '../errors/catalogue';
 import { dataOf } from '../errors/errors';
 import type { EngineConfig } from '../protocol/options/engine-config';
 import { describePlacement, type PlacementReport } from '../protocol/placement';
+import { usedBytes } from '../protocol/snapshot';
 
 export interface Fit {
   verdict: 'fits' | 'fits in part' | 'too large' | 'cannot run';
@@ -23,7 +25,10 @@ export async function fitOf(engine: Engine, config: EngineConfig, signal?: Abort
   }
 }
 
-export const fitOfPlacement = (placement: PlacementReport): Fit => ({
-  verdict: placement.fitsWith ? 'fits in part' : 'fits',
-  detail: { code: 'worded', text: describePlacement(placement).join(' ') },
-});
+export function fitOfPlacement(placement: PlacementReport): Fit {
+  const needs = placement.devices
+    .filter((device) => usedBytes(device) > 0)
+    .map((device) => `${device.name} needs ${formatBytes(usedBytes(device))} of ${formatBytes(device.capacityBytes)}`);
+  const text = [`${needs.join('; ')}.`, ...describePlacement(placement)].join(' ');
+  return { verdict: placement.fitsWith ? 'fits in part' : 'fits', detail: { code: 'worded', text } };
+}

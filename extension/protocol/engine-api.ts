@@ -264,6 +264,8 @@ export interface ModelInfo {
   name: string;
   mode: Exclude<Mode, 'auto'>;
   devices: string[];
+  /** Completes "It fits with …", if the engine gave something up for that. */
+  fitsWith?: string;
   placement: PlacementReport;
   /** Why its output may be worse than the model can give. */
   warnings: ErrorData[];
@@ -284,7 +286,7 @@ export interface ModelInfo {
   drafter: Drafter;
 }
 
-export const fittingNotice = ({ name, placement: { fitsWith } }: ModelInfo): string | undefined =>
+export const fittingNotice = ({ name, fitsWith }: ModelInfo): string | undefined =>
   fitsWith && `To fit the memory, ${name} runs with ${fitsWith}.`;
 
 /** What proposes tokens for the model to check. `reason` is a sentence on why it is off, unless that was asked for. */

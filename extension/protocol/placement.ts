@@ -1,4 +1,5 @@
 import { formatBytes } from '../base/bytes';
+import { sum } from '../base/numbers';
 import { formatInteger } from '../base/text';
 import type { Mode } from './options/engine-config';
 
@@ -65,7 +66,10 @@ export const formatSpeed = (tokensPerSecond: number): string =>
 /** The sentences in which every front tells of a placement. */
 export function describePlacement({ mode, stages, context, host, usesHeads, predicted }: PlacementReport): string[] {
   const devices = stages.map((stage) => stage.devices.join(' + ')).join(', then ');
-  const onHost = describeHostPart(host);
+  const onHost = [
+    ...(host.layers > 0 ? [countLayers(host.layers)] : []),
+    ...(host.expertLayers > 0 ? [`the experts of ${countLayers(host.expertLayers)}`] : []),
+  ].join(' and ');
   return [
     `It runs in ${mode} mode on ${devices}, with a context of ${formatInteger(context)} tokens.`,
     ...(onHost ? [`It leaves ${onHost} on the host, ${formatBytes(host.weightBytes)}.`] : []),
@@ -77,8 +81,11 @@ export function describePlacement({ mode, stages, context, host, usesHeads, pred
 
 const countLayers = (count: number): string => `${count} ${count === 1 ? 'layer' : 'layers'}`;
 
-/** Empty if all weights are on the devices. */
-export function describeHostPart({ layers, expertLayers }: Omit<PlacementReport['host'], 'weightBytes'>): string {
-  const experts = `the experts of ${countLayers(expertLayers)}`;
-  return [...(layers > 0 ? [countLayers(layers)] : []), ...(expertLayers > 0 ? [experts] : [])].join(' and ');
+/** Each completes "It fits with …", and its number is the value of the option that asks for the same. */
+export function describeHostPart({ host, stages }: Pick<PlacementReport, 'host' | 'stages'>): string[] {
+  const onDevices = sum(stages.map(({ layers }) => layers));
+  return [
+    ...(host.expertLayers > 0 ? [`the experts of ${countLayers(host.expertLayers)} on the host`] : []),
+    ...(host.layers > 0 ? [`only ${onDevices} of its layers on the devices`] : []),
+  ];
 }

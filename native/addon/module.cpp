@@ -29,7 +29,8 @@ Napi::Value dry_run(const Napi::CallbackInfo& call) {
 }
 
 Napi::Value survey(const Napi::CallbackInfo& call) {
-  const auto what = from_js<std::string>(call[1]) == "memory" ? runtime::Surveyed::memory : runtime::Surveyed::decode_step;
+  const auto what =
+      from_js<std::string>(call[1]) == "memory" ? runtime::Surveyed::memory : runtime::Surveyed::decode_step;
   return run_async(call.Env(), [options = read_options(call[0]), what]() -> Deliver {
     const HeapTrim trim;
     return [found = runtime::survey(options, what)](Napi::Env env) { return to_js(env, found); };

@@ -124,7 +124,8 @@ Napi::Value to_js(Napi::Env env, const Snapshot::Member& device) {
 Napi::Value to_js(Napi::Env env, const Snapshot& snapshot, size_t tokens) {
   Napi::Object object = Napi::Object::New(env);
   object["tokens"] = double(tokens);
-  object["devices"] = to_js_array(env, snapshot.devices, [](Napi::Env of, const auto& device) { return to_js(of, device); });
+  object["devices"] =
+      to_js_array(env, snapshot.devices, [](Napi::Env of, const auto& device) { return to_js(of, device); });
   object["buffers"] = with_ids(env, snapshot.buffers, write_buffer);
   object["nodes"] = with_ids(env, snapshot.nodes, write_node);
   object["collectives"] = to_js_array(env, snapshot.collectives, write_collective);

@@ -17,14 +17,14 @@ struct DeviceChoice {
   std::string name;  ///< As shown to the user.
   ggml_backend_dev_t device = nullptr;
   double share = 1;  ///< Of each layer of its stage.
-  int threads = 1;  ///< For a CPU shard.
+  int threads = 1;   ///< For a CPU shard.
 };
 
 /// Consecutive layers on a group of devices.
 struct Stage {
   std::vector<DeviceChoice> devices;
-  bool splits = false;     ///< Each device holds a part of every layer. Otherwise there is one device.
-  double layers = 1;       ///< Its share of the layers on devices, in any unit. The output counts as a layer.
+  bool splits = false;       ///< Each device holds a part of every layer. Otherwise there is one device.
+  double layers = 1;         ///< Its share of the layers on devices, in any unit. The output counts as a layer.
   shard::Path all_reduce{};  ///< It must have passed its trial.
 };
 
@@ -56,11 +56,11 @@ struct ModelOptions {
   std::string path;
   std::vector<Stage> stages;
   size_t max_buffer = SIZE_MAX;
-  int gpu_layers = -1;  ///< Negative for all.
+  int gpu_layers = -1;       ///< Negative for all.
   std::string host_experts;  ///< A regular expression for the names of the experts' tensors that stay on the host.
   size_t expert_cache = 0;   ///< Bytes in all, on the devices, for copies of the host's most used experts.
   bool pipelines = true;     ///< Stages may work on several steps at once. That takes four copies of each input.
-  bool repack = true;  ///< Rearrange weights for the CPU's kernels. They cannot be read back then.
+  bool repack = true;        ///< Rearrange weights for the CPU's kernels. They cannot be read back then.
   std::optional<KnownVocabulary> vocabulary;
   std::string lora;
   std::string chat_template;  ///< Jinja source. Empty for the model's own.

@@ -14,7 +14,20 @@ let folder: string;
 let flags: string[];
 
 const bench = (...more: string[]) =>
-  cli(['bench', ...flags, '--prompt-tokens', '0', '--generate-tokens', '2', '--repetitions', '1', '--json', ...more]);
+  cli([
+    'bench',
+    ...flags,
+    '--mode',
+    'tensor',
+    '--prompt-tokens',
+    '0',
+    '--generate-tokens',
+    '2',
+    '--repetitions',
+    '1',
+    '--json',
+    ...more,
+  ]);
 
 beforeAll(async () => {
   place = await buildFakeCuda();
@@ -36,7 +49,7 @@ describe.runIf(cuda13)("a backend's all-reduce", () => {
     const timed = allReduce.candidates.filter(({ microseconds }) => microseconds > 0);
     expect(timed.map(({ name }) => name)).toEqual(['host', 'copies', 'backend']);
     expect(JSON.parse((await bench('--depth', '9')).stdout)).toMatchObject({ allReduce, depth: 9 });
-    expect((await cli(['verify', ...flags, '--all-reduce', 'backend'])).stdout).toMatch(
+    expect((await cli(['verify', ...flags, '--mode', 'tensor', '--all-reduce', 'backend'])).stdout).toMatch(
       /^Matches.* Sums went by the backend's own/,
     );
   });
@@ -65,6 +78,7 @@ describe.runIf(cuda13)("a backend's all-reduce", () => {
       stderr: expect.stringMatching(/"backend" cannot be used.*leave --all-reduce to auto/),
     });
     expect(forced.stderr).toMatch(reason);
+    expect((await cli(['place', ...flags, '--all-reduce', 'backend'])).stderr).toMatch(/"backend" cannot be used/);
   });
 });
 

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { plannedCompletionContextLimit } from '../../extension/engine/placement/completion-context';
 import type { Params, Prompt } from '../../extension/protocol/engine-api';
 import { cpus, TestEngine } from '../support/engine';
 import { writeRandomModel } from '../support/random-model';
@@ -27,7 +26,6 @@ describe("completion's cache", () => {
     const snapshot = await engine.call('inspect', target);
     expect(snapshot.nodes.find(({ name }) => name === 'cache_k_l0')?.shape[1]).toBe(4096);
     expect(countCollectives(snapshot)).toEqual({ allReduces: 2, fallbacks: 0 });
-    expect(plannedCompletionContextLimit({}, await engine.dryRun(config))).toBe(4096);
   });
 
   it.each([
@@ -41,7 +39,6 @@ describe("completion's cache", () => {
     const snapshot = await engine.call('inspect', other);
     expect(countCollectives(snapshot).fallbacks).toBe(0);
     expect((await engine.call('load', other)).context).toBe(8192);
-    expect(plannedCompletionContextLimit({}, await engine.dryRun(other.config))).toBe(Infinity);
   });
 
   it('is warmed for a later request', async () => {
@@ -58,6 +55,16 @@ describe("completion's cache", () => {
     expect(fresh.reusedTokens).toBeLessThan(5);
     expect(shifted).toMatchObject({ text: fresh.text, reusedTokens: fresh.promptTokens - 1 });
     expectConsistent(await engine.call('inspect', { ...target, phase: 'prefill' }));
+  });
+
+  it('keeps all tokens of a model with a sliding window, so that it can go back far and be shifted', async () => {
+    const windowed = { config: { ...config, model: join(engine.folder, 'windowed.gguf') } };
+    await writeRandomModel(windowed.config.model, { architecture: 'gemma3', type: 'f32', layers: 1 });
+    const chunks = [...'abcdefghijklmnop'].map(chunk);
+    const fresh = await generate(promptOf('repo\n', chunks[0], chunks[2]), windowed);
+    expect((await generate(promptOf('repo\n', ...chunks), windowed)).promptTokens).toBeGreaterThan(1024);
+    const shifted = await generate(promptOf('repo\n', chunks[0], chunks[2]), windowed);
+    expect(shifted).toMatchObject({ text: fresh.text, reusedTokens: fresh.promptTokens - 1 });
   });
 
   it('is the only one that is shifted', async () => {

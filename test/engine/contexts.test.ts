@@ -63,11 +63,10 @@ it.each([99999999999, 2 ** 32 + 100])('refuses a context or a step of %i, also t
   await expect(engine.dryRun({ model }, size)).rejects.toThrow(/16777216/);
 });
 
-it('says that the model is at fault if its context cannot be made', async () => {
+it('refuses a context that cannot be made before it loads the weights', async () => {
   const config = { model, devices: cpus(2), threads: 1, context: 8192, maxBuffer: 2 ** 18, draft: 'off' };
-  const prompt = { kind: 'parts', parts: [{ text: 'a' }] } as const;
-  await expect(engine.call('generate', { config, role: 'chat', prompt })).rejects.toMatchObject({
-    name: 'ModelError',
-    message: expect.stringContaining('could not be made'),
+  await expect(engine.call('load', { config, role: 'chat' })).rejects.toMatchObject({
+    name: 'InputError',
+    message: expect.stringMatching(/cache_[kv].*max buffer size/),
   });
 });

@@ -149,10 +149,22 @@ describe('on two shards', () => {
   });
 });
 
+it.each(['ngram', 'window'])(
+  'drafts by %s change nothing for a sliding window that has gone round its cache',
+  async (draft) => {
+    const prompt = { kind: 'parts', parts: [{ text: 'A long text. '.repeat(115) }] } as const;
+    const run = (how: string) => generate(configOf('window', how, { ...exact, context: 2048 }), { prompt });
+    const [plain, drafted] = [await run('off'), await run(draft)];
+    expect([drafted.promptTokens < 1536, drafted.promptTokens + drafted.generatedTokens > 1536]).toEqual([true, true]);
+    expect(drafted.acceptedTokens).toBeGreaterThan(0);
+    expectSameGreedyRun(drafted, plain);
+  },
+);
+
 describe('the default', () => {
   it('is n-gram lookup, except for a model with recurrent layers', async () => {
     expect(await drafterOf(configOf('dense', undefined))).toEqual({ kind: 'ngram' });
-    expect(await drafterOf(configOf('hybrid', undefined))).toEqual({
+    expect(await drafterOf(configOf('hybrid-small', undefined))).toEqual({
       kind: 'off',
       reason: expect.stringMatching(/recurrent/),
     });

@@ -58,6 +58,14 @@ describe.each([
     }
   });
 
+  it('goes back over a turn that is longer than any window, and answers as if it had read all', async () => {
+    const { promptTokens } = await chat(first);
+    await chat([...first, assistant('A long one. '.repeat(70)), user('And?')]);
+    const turn = await chat(second);
+    expect(turn.reusedTokens).toBeGreaterThanOrEqual(promptTokens - opening);
+    expectSameGreedyRun(turn, await chat(second, { devices: cpus(1), context: 256 }));
+  });
+
   it('reads most turns from the cache after the context has filled up', async () => {
     const messages: ChatMessage[] = [];
     const omitting = [];

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it, vi } from 'vitest';
 import { loadAddon } from '../../extension/engine/addon';
+import { tryPathHere } from '../../extension/engine/devices/all-reduce/trials';
 import { Workers } from '../../extension/engine/devices/workers';
 import { ModelPool } from '../../extension/engine/pool/model-pool';
 import { dist } from '../../scripts/lib/paths';
@@ -17,7 +18,10 @@ vi.spyOn(console, 'error').mockReturnValue();
 
 const addon = loadAddon(dist);
 const devices = () => [{ ...addon.describeDevice('CPU'), backend: 'CPU' }];
-const newPool = () => new ModelPool(new Workers({ ...addon, devices, tryPath: undefined }));
+const newPool = () =>
+  new ModelPool(
+    new Workers({ ...addon, devices, tryPath: (trial) => tryPathHere(addon, trial), speedOf: async () => undefined }),
+  );
 
 function windowOn(pool: ModelPool) {
   const job = { client: Symbol(), signal: new AbortController().signal, report() {} };
@@ -40,7 +44,7 @@ it.each([1, 3])('gives two contexts one copy of the weights and the right logits
 
   one.close();
   const tokens = someTokens(600);
-  const context = await long.openContext(1);
+  const context = await long.openContext();
   for (let at = 0; at < 599; at += 200) await context.process(tokens.slice(at, Math.min(at + 200, 599)), 0);
   const actual = new Float32Array(new Uint8Array(await context.logits(tokens.slice(599))).buffer);
   const expected = await reference.logits({ ...config, devices: cpus(1), context: 1024 }, tokens, 1);
@@ -49,6 +53,16 @@ it.each([1, 3])('gives two contexts one copy of the weights and the right logits
   context.dispose();
   other.close();
   expect(() => long.native.describe()).toThrow();
+});
+
+it('says that the model is at fault if a context cannot be made after the load', async () => {
+  const window = windowOn(newPool());
+  const loaded = await window.load({ devices: cpus(2), context: 256, maxBuffer: 2 ** 18, draft: 'off' });
+  await expect(loaded.openContext({ size: 8192 })).rejects.toMatchObject({
+    name: 'ModelError',
+    message: expect.stringContaining('could not be made'),
+  });
+  window.close();
 });
 
 it('loads again where the plan holds for one size of context only', async () => {

@@ -29,6 +29,10 @@ add_executable(compile-bench ../benchmarks/compile.cpp)
 target_compile_definitions(compile-bench PRIVATE BACKEND_FOLDER="${LLAMA_BACKEND_FOLDER}")
 target_link_libraries(compile-bench PRIVATE shard dependency::llama)
 
+add_executable(stock-fit ../benchmarks/placement/stock_fit.cpp)
+target_compile_definitions(stock-fit PRIVATE BACKEND_FOLDER="${LLAMA_BACKEND_FOLDER}")
+target_link_libraries(stock-fit PRIVATE dependency::llama)
+
 # What stands in for CUDA's libraries in test/engine/backends.test.ts.
 foreach(kind IN ITEMS works aborts driver)
   add_library(fake-cuda-${kind} MODULE ../support/fake-cuda.cpp)

@@ -29,6 +29,13 @@ export function modelInfo(changes: Partial<ModelInfo> = {}): ModelInfo {
     mode: 'tensor',
     devices: ['cpu', 'cpu'],
     allReduce: { chosen: 'host', candidates: [] },
+    placement: {
+      mode: 'tensor',
+      context: 4096,
+      stages: [{ devices: ['CPU0', 'CPU1'], shares: [0.5, 0.5], layers: 5 }],
+      host: { layers: 0, expertLayers: 0, weightBytes: 0 },
+      predicted: { promptTokensPerSecond: 1234, generatedTokensPerSecond: 56.7, turnSeconds: 10, depth: 4096 },
+    },
     warnings: [],
     context: 4096,
     vocabulary: 256,

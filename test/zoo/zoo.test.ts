@@ -24,7 +24,7 @@ const on = (name: string, count: number) => ({
 afterAll(() => engine.close());
 
 describe('the zoo', () => {
-  it.each(names)(`%s matches stock llama.cpp on ${deviceCounts.join(', ')} CPU shards`, async (name) => {
+  it.each(names)(`%s matches stock llama.cpp on ${deviceCounts.join(', ')} CPU shards, and on pairs`, async (name) => {
     const [tokens, step] = [someTokens(20), 4];
     const expected = await engine.logits(on(name, 1), tokens, step);
     for (const count of deviceCounts) {
@@ -33,6 +33,8 @@ describe('the zoo', () => {
         `${count} shards`,
       ).toBeLessThan(1e-4);
     }
+    const pairs = { ...on(name, 4), mode: 'pipeline', expertLayersOnHost: 1 };
+    expect(worstError(await engine.logits(pairs, tokens, step), expected, step), 'pairs').toBeLessThan(1e-4);
   });
 
   it.each(['qwen3moe-moe', 'gpt-oss-moe'])('%s matches with its experts on the host', async (name) => {

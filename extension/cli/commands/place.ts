@@ -3,7 +3,13 @@ import { formatBytes } from '../../base/bytes';
 import { formatInteger } from '../../base/text';
 import type { Engine } from '../../client/engine-client';
 import { UsageError } from '../../errors/usage-error';
-import { type Alternative, describePlacement, formatSpeed, type PlacementReport, typicalTurn } from '../../protocol/placement';
+import {
+  type Alternative,
+  describePlacement,
+  formatSpeed,
+  type PlacementReport,
+  typicalTurn,
+} from '../../protocol/placement';
 import { configFrom, type EngineFlags, withEngineFlags } from '../engine-flags';
 import { integerFrom } from '../numbers';
 import { formatTable, print, printJson } from '../output';
@@ -21,13 +27,18 @@ export function addPlace(program: Command, engine: Engine): void {
     .command('place')
     .description('say what a load would choose, how fast that should be, and why the alternatives lost')
     .option('--imagine', "place on a graphics card per size in --memory, instead of this machine's devices")
-    .option('--bandwidth <list>', "the imagined cards' memory bandwidths in GB/s, such as 936,360; by default 600", readBandwidths)
+    .option(
+      '--bandwidth <list>',
+      "the imagined cards' memory bandwidths in GB/s, such as 936,360; by default 600",
+      readBandwidths,
+    )
     .option('--depth <n>', 'tokens that are in the cache, for the estimate', integerFrom(0), typicalTurn.depth)
     .option('--json', 'print the placement as JSON');
 
   withEngineFlags(command).action(async (flags: Flags) => {
     const { imagine, bandwidth: bandwidths, depth } = flags;
-    if (bandwidths && !imagine) throw new UsageError('Real cards are measured. Add --imagine, or leave out --bandwidth.');
+    if (bandwidths && !imagine)
+      throw new UsageError('Real cards are measured. Add --imagine, or leave out --bandwidth.');
     const config = await configFrom(flags, installedStarter);
     const report = await engine.call('place', { config, depth, imagined: imagine ? { bandwidths } : undefined });
     if (flags.json) printJson(report);
@@ -43,15 +54,16 @@ function readBandwidths(text: string): number[] {
 
 function formatPlacement(report: PlacementReport, hasExpertCache: boolean): string {
   const { alternatives, canCacheExperts, hostBytes, stages } = report;
-  const offer = canCacheExperts && !hasExpertCache ? ["--expert-cache keeps the host's most used experts on the cards, which may write faster."] : [];
+  const offer =
+    canCacheExperts && !hasExpertCache
+      ? ["--expert-cache keeps the host's most used experts on the cards, which may write faster."]
+      : [];
   const winner = { ...report, devices: stages.flatMap(({ devices }) => devices), isEligible: true, reason: '' };
   const header = ['placement', 'context', 'step', 'reads', 'writes', 'turn', ''];
   return [
     `${[...describePlacement(report), ...offer].join('\n')}\n`,
-    formatTable([
-      ['device', 'layers', 'share', 'weights', 'cache', 'compute', 'of'],
-      ...deviceRows(report),
-    ]) + `In all it needs ${formatBytes(hostBytes)} of the host's memory.\n`,
+    formatTable([['device', 'layers', 'share', 'weights', 'cache', 'compute', 'of'], ...deviceRows(report)]) +
+      `In all it needs ${formatBytes(hostBytes)} of the host's memory.\n`,
     ...(alternatives.length > 0 ? [formatTable([header, ...[winner, ...alternatives].map(alternativeRow)])] : []),
   ].join('\n');
 }
@@ -69,8 +81,21 @@ function deviceRows({ devices, stages, host }: PlacementReport): string[][] {
   });
 }
 
-function alternativeRow({ mode, devices, context, prefillStep, pipelines, usesHeads, predicted, reason }: Alternative): string[] {
-  const traits = [`${mode} on ${devices.join(',')}`, ...(pipelines ? ['overlapped'] : []), ...(usesHeads ? ['drafting'] : [])];
+function alternativeRow({
+  mode,
+  devices,
+  context,
+  prefillStep,
+  pipelines,
+  usesHeads,
+  predicted,
+  reason,
+}: Alternative): string[] {
+  const traits = [
+    `${mode} on ${devices.join(',')}`,
+    ...(pipelines ? ['overlapped'] : []),
+    ...(usesHeads ? ['drafting'] : []),
+  ];
   const figures = predicted && [
     formatInteger(context),
     formatInteger(prefillStep),

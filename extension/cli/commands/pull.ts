@@ -28,7 +28,7 @@ export function addPull(program: Command, engine: Engine): void {
 
 async function recommend(engine: Engine, json = false): Promise<void> {
   const models = recommendFor(await engine.call('devices', {}));
-  const rows = models.map(({ reference, bytes }) => [reference, formatBytes(bytes)]);
+  const rows = models.map(({ reference, bytes, use, runs }) => [reference, formatBytes(bytes), use, runs]);
   if (json) printJson(models);
-  else print(formatTable([['recommended', 'size'], ...rows]));
+  else print(formatTable([['recommended', 'size', 'for', 'runs'], ...rows]));
 }

@@ -45,9 +45,10 @@ export class ModelDownload {
   /** A download needs no engine, so without one there is only less to recommend. */
   private async recommend(): Promise<vscode.QuickPickItem[]> {
     const devices = await this.engine.call('devices', {}).catch(() => []);
-    return recommendFor(devices).map(({ reference, bytes }) => ({
+    return recommendFor(devices).map(({ reference, bytes, use, runs }) => ({
       label: reference,
-      description: `${formatBytes(bytes)}, suits this machine`,
+      description: `${formatBytes(bytes)}, suits this machine for ${use}`,
+      detail: `It runs ${runs}.`,
     }));
   }
 

@@ -3,7 +3,8 @@ import * as vscode from 'vscode';
 import { DisposableStore } from '../../base/disposable';
 import { EngineClient } from '../../client/engine-client';
 import { privateEngine } from '../../client/engine-location';
-import type { Fit } from '../../models/fit';
+import type { EngineMonitor } from '../../client/engine-monitor';
+import { type Fit, fitOfPlacement } from '../../models/fit';
 import { findLocalModels, type LocalModel, type Problem } from '../../models/local-models';
 import { describeModel } from '../../models/model-label';
 import { isRemoteDevice } from '../../platform/workers/address';
@@ -32,7 +33,10 @@ export class ModelsView extends DisposableStore implements vscode.TreeDataProvid
   private readonly catalogue: Catalogue;
   private settings = '';
 
-  constructor(distFolder: string) {
+  constructor(
+    distFolder: string,
+    private readonly monitor: EngineMonitor,
+  ) {
     super();
     this.catalogue = this.register(
       new Catalogue({
@@ -46,6 +50,8 @@ export class ModelsView extends DisposableStore implements vscode.TreeDataProvid
     this.register(this.catalogue.judged.listen((model) => this.changed.fire(model)));
     this.register(this.view.onDidChangeVisibility(() => this.refresh()));
     this.register(onSettingsChanged(() => (this.settings === readSettings() ? this.show() : this.refresh())));
+    this.register(monitor.loaded.listen(() => this.changed.fire(undefined)));
+    this.register(monitor.unloaded.listen(() => this.changed.fire(undefined)));
     this.refresh();
   }
 
@@ -78,7 +84,15 @@ export class ModelsView extends DisposableStore implements vscode.TreeDataProvid
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
-    return 'error' in row ? problemItem(row) : modelItem(row, this.catalogue.fits.get(row.path));
+    return 'error' in row ? problemItem(row) : modelItem(row, this.fitOf(row.path));
+  }
+
+  /** The chat's model shows how it has been placed, once it is loaded. */
+  private fitOf(path: string): Fit | undefined {
+    const choice = readModelChoice('chat');
+    const isChats = choice.kind === 'chosen' && choice.config.model === path;
+    const loaded = isChats ? this.monitor.findLoaded({ role: 'chat', config: choice.config }) : undefined;
+    return loaded ? fitOfPlacement(loaded.model.placement) : this.catalogue.fits.get(path);
   }
 
   private show(): void {

@@ -25,7 +25,7 @@ export class Log extends DisposableStore {
       this.unfollow = followLog(engineLog, logOffset, (line) => this.write('info', `Engine: ${line}`));
     });
     this.register(
-      monitor.loaded.listen((role, { name, devices, mode, context, placement: { fitsWith }, allReduce }) => {
+      monitor.loaded.listen((role, { name, devices, mode, context, fitsWith, allReduce }) => {
         const fitted = fitsWith ? `, fitted with ${fitsWith}` : '';
         const sums = allReduce.chosen ? `, all-reduce ${allReduce.chosen}` : '';
         this.write(

@@ -59,13 +59,7 @@ export function statusOf({ choice, model, engine, completion }: StatusFacts): St
       return calm(
         icon,
         model ? label : 'Shardscope',
-        ...[
-          why,
-          readiness,
-          model?.warnings.map(inWords) ?? [],
-          model ? describeSums(model) : [],
-          fallback,
-        ].flat(),
+        ...[why, readiness, model?.warnings.map(inWords) ?? [], model ? describeSums(model) : [], fallback].flat(),
       );
     }
   }

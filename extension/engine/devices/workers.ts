@@ -97,7 +97,10 @@ function withRemote(addon: Addon, remote: Device[]): Addon {
     tryPath: (trial) => unlessStalled(tryPathHere(addon, trial), names),
     speedOf: (trial) =>
       remote.some(({ ggmlName }) => ggmlName === trial.ggmlName)
-        ? unlessStalled(addon.measureDevice(trial).catch(() => undefined), names)
+        ? unlessStalled(
+            addon.measureDevice(trial).catch(() => undefined),
+            names,
+          )
         : addon.speedOf(trial),
     // Even a dry run asks a worker how large its tensors are.
     dryRun: (options, batch) => unlessStalled(addon.dryRun(options, batch), names),

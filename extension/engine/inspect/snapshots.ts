@@ -17,9 +17,14 @@ interface Shown {
   fitsWith?: string;
 }
 
-export async function dryRun(addon: Addon, { config, batch, imagined, keepGoing }: Params<'dryRun'>): Promise<Snapshot> {
+export async function dryRun(
+  addon: Addon,
+  { config, batch, imagined, keepGoing }: Params<'dryRun'>,
+): Promise<Snapshot> {
   const hardware = imagined ? imaginedHardware(config) : presentHardware(config, addon);
-  const shown = imagined ? { options: await askedOptions(config, hardware, addon) } : await optionsToShow(config, addon);
+  const shown = imagined
+    ? { options: await askedOptions(config, hardware, addon) }
+    : await optionsToShow(config, addon);
   const step = await (keepGoing ? dryRunPastLimit(addon, shown.options, batch) : addon.dryRun(shown.options, batch));
   const snapshot = complete(step, 'planned', { config, hardware, ...shown });
   const failure = snapshot.failure ?? (config.memory && findShortfall(snapshot.devices));
@@ -33,7 +38,10 @@ export async function inspect(model: LoadedModel, request: Params<'inspect'>, jo
   const sequence = model.sequence(role);
   const live = await sequence.snapshot(phase, job);
   const step = live ?? (await addon.dryRun(options, phase === 'prefill' ? sequence.chunk : 1));
-  const hardware = presentHardware({ ...config, devices: config.devices ?? step.devices.map(({ name }) => name) }, addon);
+  const hardware = presentHardware(
+    { ...config, devices: config.devices ?? step.devices.map(({ name }) => name) },
+    addon,
+  );
   return complete(step, live ? 'live' : 'planned', { config, hardware, options, fitsWith: options.report.fitsWith });
 }
 
@@ -43,7 +51,9 @@ export async function planText(addon: Addon, asked: EngineConfig): Promise<strin
   if (mode !== 'tensor') throw new InputError({ code: 'noPlan', mode: mode ?? 'single' });
   // The plug-in's host program has a context of its own.
   const config = { ...asked, mode, contextLimit: plainContext };
-  const { options } = await (config.memory ? place(config, addon, { isOnlyPlanned: true }) : optionsToShow(config, addon));
+  const { options } = await (config.memory
+    ? place(config, addon, { isOnlyPlanned: true })
+    : optionsToShow(config, addon));
   return addon.planText(options);
 }
 
@@ -63,7 +73,12 @@ function findShortfall(devices: SnapshotDevice[]): SnapshotFailure | undefined {
   }));
   const over = needs.filter(({ excessBytes }) => excessBytes > 0);
   const remedy = 'Raise the memory budget, shorten the context, or keep layers on the host.';
-  return over[0] && { message: `${describeShortfall({ devices: over, limit: 'budget' })} ${remedy}`, device: needs.indexOf(over[0]) };
+  return (
+    over[0] && {
+      message: `${describeShortfall({ devices: over, limit: 'budget' })} ${remedy}`,
+      device: needs.indexOf(over[0]),
+    }
+  );
 }
 
 /** What passes the limit on buffers is never laid out, so it is shown as it would be without the limit. */

@@ -17,7 +17,11 @@ export function completionShapeOf(config: EngineConfig, { step }: Survey, { laye
     prefillStep: Math.min(config.prefillStep ?? Infinity, usualPrefillStep),
   };
   const bytesWith = (keepsAllTokens: boolean): number =>
-    sum(layers.map((layer) => cacheBytesOf(layer.whole, { ...shape, context: completionContext, keepsAllTokens }, window)));
+    sum(
+      layers.map((layer) =>
+        cacheBytesOf(layer.whole, { ...shape, context: completionContext, keepsAllTokens }, window),
+      ),
+    );
   return { ...shape, keepsAllTokens: bytesWith(true) - bytesWith(false) <= mostForKeepingBytes };
 }
 

@@ -37,8 +37,13 @@ async function hasRoomFor(options: LoadOptions, config: EngineConfig, machine: M
   const fitsDevices = present.devices.every(({ name, capacityBytes, contextBytes }, index) => {
     const budget = config.memory && options.report.devices.find((device) => device.name === name)?.capacityBytes;
     const room = Math.min(capacityBytes, config.context ? Infinity : contextBytes);
-    return sum(step.devices.slice(index, index + 1).map(usedBytes)) <= (budget ?? Infinity) && (addedBytes[index] ?? 0) <= room;
+    return (
+      sum(step.devices.slice(index, index + 1).map(usedBytes)) <= (budget ?? Infinity) &&
+      (addedBytes[index] ?? 0) <= room
+    );
   });
   const inHostMemory = sum(addedBytes.filter((_, index) => present.devices[index]?.isInHostMemory));
-  return !step.failure && fitsDevices && inHostMemory + host.cacheBytes + host.computeBytes <= present.host.capacityBytes;
+  return (
+    !step.failure && fitsDevices && inHostMemory + host.cacheBytes + host.computeBytes <= present.host.capacityBytes
+  );
 }

@@ -86,7 +86,10 @@ export function presentHardware(
 }
 
 /** A graphics card per budget of the configuration, whatever this machine has. Bandwidths are in bytes per second. */
-export function imaginedHardware({ memory, devices, hostMemory = Infinity }: EngineConfig, bandwidths?: number[]): Hardware {
+export function imaginedHardware(
+  { memory, devices, hostMemory = Infinity }: EngineConfig,
+  bandwidths?: number[],
+): Hardware {
   if (!memory || devices) throw new InputError({ code: 'imaginedCardsNeedMemory' });
   if (bandwidths && bandwidths.length !== 1 && bandwidths.length !== memory.length) {
     throw new InputError({ code: 'notOneBandwidthPerCard', given: bandwidths.length, cards: memory.length });

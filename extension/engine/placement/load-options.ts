@@ -13,7 +13,11 @@ export type LoadOptions = NativeOptions &
   };
 
 /** Settles all that a configuration leaves open: the placement, then the path of each stage's sums. */
-export async function optionsToLoad(config: EngineConfig, machine: Machine, circumstances?: Circumstances): Promise<LoadOptions> {
+export async function optionsToLoad(
+  config: EngineConfig,
+  machine: Machine,
+  circumstances?: Circumstances,
+): Promise<LoadOptions> {
   const chatTemplate = config.chatTemplate && (await readChatTemplate(config.chatTemplate));
   const { options, ...placed } = await place(config, machine, circumstances);
   const choices: AllReduceChoice[] = [];

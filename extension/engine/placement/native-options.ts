@@ -42,7 +42,12 @@ export function plainOptions(config: EngineConfig, { devices, threads }: Hardwar
   };
 }
 
-export function optionsOf(placement: Placement, config: EngineConfig, hardware: Hardware, whole: ModelCosts): NativeOptions {
+export function optionsOf(
+  placement: Placement,
+  config: EngineConfig,
+  hardware: Hardware,
+  whole: ModelCosts,
+): NativeOptions {
   const { hostLayers, hostMatrices, expertCacheBytes } = placement;
   const plain = plainOptions(config, hardware);
   return {
@@ -63,11 +68,20 @@ export function stagesOf(grouping: Grouping, shares: number[]): Stage[] {
   let next = 0;
   return grouping.groups.map((devices) => {
     const own = shares.slice(next, (next += devices.length));
-    return { devices, splits: splitsLayers(grouping, devices), shares: normalised(own), layers: grouping.groups.length > 1 ? sum(own) : 1 };
+    return {
+      devices,
+      splits: splitsLayers(grouping, devices),
+      shares: normalised(own),
+      layers: grouping.groups.length > 1 ? sum(own) : 1,
+    };
   });
 }
 
-export function nativeStage({ devices, splits, shares, layers }: Stage, config: EngineConfig, threads: number): NativeStage {
+export function nativeStage(
+  { devices, splits, shares, layers }: Stage,
+  config: EngineConfig,
+  threads: number,
+): NativeStage {
   // The stages work one by one, so each can have all the threads.
   const cpuShards = devices.filter(({ kind }) => kind === 'cpu');
   return {
@@ -76,7 +90,8 @@ export function nativeStage({ devices, splits, shares, layers }: Stage, config: 
       backend: device.backend,
       ggmlName: device.ggmlName,
       share: shares[index] ?? 0,
-      threads: device.kind === 'cpu' ? Math.max(1, Math.ceil((threads - cpuShards.indexOf(device)) / cpuShards.length)) : 1,
+      threads:
+        device.kind === 'cpu' ? Math.max(1, Math.ceil((threads - cpuShards.indexOf(device)) / cpuShards.length)) : 1,
     })),
     splits,
     layers,
@@ -86,7 +101,10 @@ export function nativeStage({ devices, splits, shares, layers }: Stage, config: 
 }
 
 /** By layer: all of its matrices, for the first so many layers that have experts. */
-export function askedMatrices({ expertsOnHost, expertLayersOnHost = 0 }: EngineConfig, { layers }: ModelCosts): number[] {
+export function askedMatrices(
+  { expertsOnHost, expertLayersOnHost = 0 }: EngineConfig,
+  { layers }: ModelCosts,
+): number[] {
   let left = expertsOnHost ? Infinity : expertLayersOnHost;
   return layers.map(({ experts }) => (experts.length > 0 && left-- > 0 ? experts.length : 0));
 }
@@ -107,6 +125,8 @@ export function patternOf(hostMatrices: number[], { layers }: ModelCosts): strin
 export function canCacheExperts({ stages, hostMatrices, hostLayers }: Placement, { layers }: ModelCosts): boolean {
   return (
     stages.every(({ splits, devices }) => !splits && devices.every(isLocalCard)) &&
-    layers.some(({ experts }, layer) => layer >= hostLayers && experts.length > 0 && hostMatrices[layer] === experts.length)
+    layers.some(
+      ({ experts }, layer) => layer >= hostLayers && experts.length > 0 && hostMatrices[layer] === experts.length,
+    )
   );
 }

@@ -34,7 +34,11 @@ export interface Placed {
 }
 
 /** Settles all that a configuration leaves open, but for the path of the sums. What `tune` has measured comes first. */
-export async function place(config: EngineConfig, machine: Machine, circumstances: Circumstances = {}): Promise<Placed> {
+export async function place(
+  config: EngineConfig,
+  machine: Machine,
+  circumstances: Circumstances = {},
+): Promise<Placed> {
   const winner = leavesModeOpen(config) ? await recallTuning(config, machine) : undefined;
   const tuned = winner && (await unlessRefused(placeByEstimate({ ...config, ...winner }, machine, circumstances)));
   if (tuned?.report.host.weightBytes === 0) return tuned;
@@ -43,9 +47,15 @@ export async function place(config: EngineConfig, machine: Machine, circumstance
   return tuned && tuned.report.host.weightBytes <= 1.05 * estimated.report.host.weightBytes ? tuned : estimated;
 }
 
-export async function placeByEstimate(config: EngineConfig, machine: Machine, circumstances: Circumstances): Promise<Placed> {
+export async function placeByEstimate(
+  config: EngineConfig,
+  machine: Machine,
+  circumstances: Circumstances,
+): Promise<Placed> {
   const { imagined, depth, assumesIdle, isCompanionLoaded, isOnlyPlanned } = circumstances;
-  const all = imagined ? imaginedHardware(config, imagined.bandwidths) : presentHardware(config, machine, { assumesIdle });
+  const all = imagined
+    ? imaginedHardware(config, imagined.bandwidths)
+    : presentHardware(config, machine, { assumesIdle });
   refuseConflicts(config, all.devices.length);
   const hardware = isCompanionLoaded ? all : await withRoomForCompanion(config, all);
   const measures = !imagined && !(isOnlyPlanned && hardware.devices.every(({ isCpu }) => isCpu));
@@ -77,9 +87,14 @@ export async function placeByEstimate(config: EngineConfig, machine: Machine, ci
   const asked = await search.checkAsAsked();
   const corrected = await search.findWinner(true);
   if (corrected) return placed(corrected, search);
-  const retry = (freer: EngineConfig): Promise<Placed | undefined> => unlessRefused(placeByEstimate(freer, machine, circumstances));
+  const retry = (freer: EngineConfig): Promise<Placed | undefined> =>
+    unlessRefused(placeByEstimate(freer, machine, circumstances));
   throw new InputError(
-    hostRefusal(search) ?? { code: 'doesNotFit', ...shortfallOf(asked, limit), wouldFitWith: await wouldFitWith(config, retry) },
+    hostRefusal(search) ?? {
+      code: 'doesNotFit',
+      ...shortfallOf(asked, limit),
+      wouldFitWith: await wouldFitWith(config, retry),
+    },
   );
 }
 

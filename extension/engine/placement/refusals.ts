@@ -24,17 +24,20 @@ export function shortfallOf(
 
 /** If some placement fits the devices, it is the host that lacks memory. The system would grant that, and then swap. */
 export function hostRefusal({ candidates }: Search): ErrorData | undefined {
-  const needOf = ({ placement, checked, estimate }: Fitted): number => hostBytesOf(placement, checked?.memory ?? estimate);
+  const needOf = ({ placement, checked, estimate }: Fitted): number =>
+    hostBytesOf(placement, checked?.memory ?? estimate);
   const [least] = candidates.flatMap(({ fitted }) => fitted ?? []).sort((one, other) => needOf(one) - needOf(other));
   if (!least) return undefined;
   const { placement } = least;
-  const { basis } = least.candidate.problem;
+  const { problem } = least.candidate;
+  const { basis } = problem;
   const amounts = { neededBytes: needOf(least), freeBytes: basis.host.capacityBytes };
   const tooMany = firstThat(1, Math.floor(placement.context / cacheGranule), (granules) => {
-    return !fitsHost({ ...placement, context: granules * cacheGranule }, basis);
+    return !fitsHost({ ...placement, context: granules * cacheGranule }, problem);
   });
   const longest = (tooMany - 1) * cacheGranule;
-  if (longest > 0 && longest < placement.context) return { code: 'contextBeyondHost', context: placement.context, longest, ...amounts };
+  if (longest > 0 && longest < placement.context)
+    return { code: 'contextBeyondHost', context: placement.context, longest, ...amounts };
   const { devices, host } = memoryOf(placement, basis);
   const weightBytes = sum([host, ...devices].map((memory) => memory.weightBytes));
   const largestBytes = Math.max(0, weightBytes - (amounts.neededBytes - hostLimitOf(basis)));
@@ -46,19 +49,33 @@ export async function wouldFitWith(
   config: EngineConfig,
   place: (config: EngineConfig) => Promise<{ report: PlacementReport } | undefined>,
 ): Promise<string | undefined> {
-  const binding = ['split', 'prefillStep', 'expertCache', 'context', 'expertLayersOnHost', 'expertsOnHost', 'gpuLayers'] as const;
+  const binding = [
+    'split',
+    'prefillStep',
+    'expertCache',
+    'context',
+    'expertLayersOnHost',
+    'expertsOnHost',
+    'gpuLayers',
+  ] as const;
   const set = binding.filter((name) => config[name] !== undefined);
   if (set.length === 0) return undefined;
-  const freer = { ...config, ...Object.fromEntries(set.map((name) => [name, undefined])), contextLimit: config.context };
+  const freer = {
+    ...config,
+    ...Object.fromEntries(set.map((name) => [name, undefined])),
+    contextLimit: config.context,
+  };
   const { report } = (await place(freer)) ?? {};
   if (!report) return undefined;
   const shares = report.stages.flatMap(({ shares, layers }) => shares.map((share) => share * layers));
   const changes = [
-    config.split && shares.length > 1 && `a split of ${shares.map((share) => Math.round((100 * share) / sum(shares))).join(',')}`,
+    config.split &&
+      shares.length > 1 &&
+      `a split of ${shares.map((share) => Math.round((100 * share) / sum(shares))).join(',')}`,
     report.prefillStep < (config.prefillStep ?? 0) && `steps of ${report.prefillStep} tokens`,
     config.expertCache && 'no expert cache',
     report.context < (config.context ?? 0) && `a context of ${report.context}`,
-    report.host.weightBytes > 0 && `${describeHostPart(report.host)} on the host`,
+    ...describeHostPart(report),
   ];
   return new Intl.ListFormat('en-GB').format(changes.filter((change) => typeof change === 'string')) || undefined;
 }

@@ -18,14 +18,17 @@ export function reportOf(winner: Winner, search: Search, hardware: Hardware): Pl
     expertLayers: placement.hostMatrices.slice(placement.hostLayers).filter((count) => count > 0).length,
     weightBytes: Math.round(estimate.host.weightBytes - basis.whole.lookupBytes),
   };
+  const stages = placement.stages.map(({ devices, shares, layers }) => ({ devices: namesOf(devices), shares, layers }));
   const givenUp = [
-    ...(open.context && placement.context < Math.min(start.context, contextBesideHost) ? [`a context of ${placement.context}`] : []),
-    ...(winner.movedBytes > 0 ? [`${describeHostPart(host)} on the host`] : []),
+    ...(open.context && placement.context < Math.min(start.context, contextBesideHost)
+      ? [`a context of ${placement.context}`]
+      : []),
+    ...(winner.movedBytes > 0 ? describeHostPart({ host, stages }) : []),
   ];
   return {
     ...outlineOf(placement),
     prefillStep: checked.survey.batch,
-    stages: placement.stages.map(({ devices, shares, layers }) => ({ devices: namesOf(devices), shares, layers })),
+    stages,
     devices: hardware.devices.map((device) => ({
       name: device.name,
       ...(checked.memory.devices[used.indexOf(device)] ?? noMemory),
@@ -33,7 +36,7 @@ export function reportOf(winner: Winner, search: Search, hardware: Hardware): Pl
     })),
     hostBytes: hostBytesOf(placement, checked.memory),
     host,
-    fitsWith: givenUp.join(' and ') || undefined,
+    fitsWith: new Intl.ListFormat('en-GB').format(givenUp) || undefined,
     canCacheExperts: canCacheExperts(placement, basis.whole),
     predicted: estimate.predicted,
     alternatives: alternativesTo(winner, search),
@@ -58,9 +61,14 @@ function alternativesTo(winner: Winner, search: Search): Alternative[] {
       const placement = fitted?.placement ?? problem.start;
       const outline = { ...outlineOf(placement), devices: namesOf(devicesOf(placement)) };
       if (!fitted) return { ...outline, isEligible: false, reason: whyOut(refusal) };
-      const hasHostRoom = fitsHost(placement, problem.basis);
+      const hasHostRoom = fitsHost(placement, problem);
       const reason = hasHostRoom ? contest.whyNot(fitted) : "needs more of the host's memory than is free";
-      return { ...outline, predicted: fitted.estimate.predicted, isEligible: hasHostRoom && contest.isEligible(fitted), reason };
+      return {
+        ...outline,
+        predicted: fitted.estimate.predicted,
+        isEligible: hasHostRoom && contest.isEligible(fitted),
+        reason,
+      };
     }),
     ...search.refused.map(({ grouping, refusal }) => ({
       ...outlineOf(winner.placement),
@@ -73,7 +81,13 @@ function alternativesTo(winner: Winner, search: Search): Alternative[] {
   ];
 }
 
-const outlineOf = ({ mode, context, prefillStep, pipelines, usesHeads }: Placement): Omit<Alternative, 'devices' | 'isEligible' | 'reason'> => ({
+const outlineOf = ({
+  mode,
+  context,
+  prefillStep,
+  pipelines,
+  usesHeads,
+}: Placement): Omit<Alternative, 'devices' | 'isEligible' | 'reason'> => ({
   mode,
   context,
   prefillStep,

@@ -52,7 +52,10 @@ export async function extrasInOrder(
   const keyOf = (extras: Extras): string => JSON.stringify([extras.draft, extras.hasCompletion, extras.projectorBytes]);
   const distinct = [...new Map(order.map((extras) => [`${keyOf(extras)} ${extras.mayMoveWeights}`, extras])).values()];
   // The last try is that of `least`, so the same need not come just before it.
-  return { preferred: distinct.slice(0, 1 + distinct.findLastIndex((extras) => keyOf(extras) !== keyOf(least))), least };
+  return {
+    preferred: distinct.slice(0, 1 + distinct.findLastIndex((extras) => keyOf(extras) !== keyOf(least))),
+    least,
+  };
 }
 
 /** Takes the memory of completion's own model from the cards that it names, or else from the last of the roomiest. */

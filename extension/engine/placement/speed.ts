@@ -52,5 +52,8 @@ export const typicalHost: DeviceSpeed = {
 export function typicalSum(devices: number): SumTimes {
   const rounds = Math.log2(Math.max(2, devices));
   const promptBytes = 512 * 4096 * Float32Array.BYTES_PER_ELEMENT;
-  return { microseconds: 20 * rounds, promptMicroseconds: (2e6 * rounds * promptBytes) / typicalCard().linkBytesPerSecond };
+  return {
+    microseconds: 20 * rounds,
+    promptMicroseconds: (2e6 * rounds * promptBytes) / typicalCard().linkBytesPerSecond,
+  };
 }

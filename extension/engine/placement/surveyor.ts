@@ -56,7 +56,9 @@ export class Surveyor {
     const groups: Basis['stages'] = [];
     for (const stage of stages) {
       const isSplit = stage.devices.length > 1;
-      groups.push(isSplit ? { costs: await this.costsOf(stage, draft), sum: await this.sumOf(stage) } : { costs: whole });
+      groups.push(
+        isSplit ? { costs: await this.costsOf(stage, draft), sum: await this.sumOf(stage) } : { costs: whole },
+      );
     }
     return { whole, stages: groups, host: this.hardware.host };
   }
@@ -87,7 +89,10 @@ export class Surveyor {
       const plain = plainOptions(this.config, this.hardware);
       const onDevices = { gpuLayers: undefined, hostExperts: undefined, kvOnHost: false, maxBuffer: undefined };
       const stages = [{ ...this.nativeStageOf(stage), layers: 1 }];
-      return this.machine.survey({ ...plain, ...onDevices, stages, context, batch: usualPrefillStep, draft, vocabulary }, 'step');
+      return this.machine.survey(
+        { ...plain, ...onDevices, stages, context, batch: usualPrefillStep, draft, vocabulary },
+        'step',
+      );
     });
   }
 

@@ -66,7 +66,9 @@ function arrangementsOfCpus(config: EngineConfig, addon: Addon): Arrangement[] {
   const shards = Array<string>(Math.min(maxDevices, Math.max(2, addon.numaNodes()))).fill('cpu');
   const all = chooseDevices(config.devices ?? shards, listDevices(addon));
   const devices = all.map(({ name }) => name);
-  const largest = all.toSorted((one, other) => Number(one.kind === 'cpu') - Number(other.kind === 'cpu') || other.freeBytes - one.freeBytes);
+  const largest = all.toSorted(
+    (one, other) => Number(one.kind === 'cpu') - Number(other.kind === 'cpu') || other.freeBytes - one.freeBytes,
+  );
   return [
     { mode: 'single', devices: largest.slice(0, 1).map(({ name }) => name) },
     ...(devices.length <= maxLayerDevices ? [{ mode: 'layer' as const, devices }] : []),
@@ -84,7 +86,9 @@ async function bestEstimated(config: EngineConfig, addon: Addon): Promise<Arrang
     .map(({ mode, devices }) => ({ mode, devices }));
   const distinct = new Map([winner, ...others].map((arrangement) => [describeArrangement(arrangement), arrangement]));
   const modes = arrangementSchema.shape.mode.options;
-  return [...distinct.values()].slice(0, mostMeasured).sort((one, other) => modes.indexOf(one.mode) - modes.indexOf(other.mode));
+  return [...distinct.values()]
+    .slice(0, mostMeasured)
+    .sort((one, other) => modes.indexOf(one.mode) - modes.indexOf(other.mode));
 }
 
 function notSaved({ results, winner }: Results['tune'], error: unknown): ErrorData {

@@ -70,6 +70,7 @@ export class LoadedModel {
       name,
       mode: options.report.mode,
       devices: namesOf(options),
+      fitsWith: options.report.fitsWith,
       placement: options.report,
       allReduce: options.allReduceChoice,
       vocabulary: this.facts.vocabulary,

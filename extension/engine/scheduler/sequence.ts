@@ -61,7 +61,11 @@ export class Sequence {
   }
 
   /** Gives another context the cache as it was before the latest such step, if there is one. `open` gets its size. */
-  async fork(open: (tokens: number) => Promise<NativeContext>, phase: Phase | undefined, job: Job): Promise<Step | undefined> {
+  async fork(
+    open: (tokens: number) => Promise<NativeContext>,
+    phase: Phase | undefined,
+    job: Job,
+  ): Promise<Step | undefined> {
     const copy = async (): Promise<{ step: Step; twin: Stepper } | undefined> => {
       const step = this.stepper.latest(phase, job);
       if (step?.tokens.some(isTileRow)) {

@@ -50,7 +50,12 @@ export const placementErrors = {
     (wouldFitWith
       ? `It would fit with ${wouldFitWith}.`
       : `${shortfall.limit === 'budget' ? `Raise the budget in ${front.option('memory')}` : 'Free some memory'}, or choose a smaller model.`),
-  contextBeyondHost: ({ context, longest, neededBytes, freeBytes }: HostShortfall & { context: number; longest: number }) =>
+  contextBeyondHost: ({
+    context,
+    longest,
+    neededBytes,
+    freeBytes,
+  }: HostShortfall & { context: number; longest: number }) =>
     `With a context of ${formatInteger(context)} tokens, the model needs ${formatBytes(neededBytes)} of the host's memory, and ` +
     `${formatBytes(freeBytes)} is free. It would fit with a context of ${formatInteger(longest)}.`,
   modelBeyondHost: ({ largestBytes, neededBytes, freeBytes }: HostShortfall & { largestBytes: number }, front: Front) =>

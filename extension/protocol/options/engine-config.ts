@@ -39,7 +39,12 @@ export type Mode = ValueOf<'mode'>;
 
 /** Configurations with the same key can run on one copy of the weights. */
 export const weightsKeyOf = (config: EngineConfig): string =>
-  JSON.stringify([config.reserveFor, config.contextLimit, config.companion, ...namesOf('weights').map((name) => config[name])]);
+  JSON.stringify([
+    config.reserveFor,
+    config.contextLimit,
+    config.companion,
+    ...namesOf('weights').map((name) => config[name]),
+  ]);
 
 /** Configurations with the same key can share their contexts too. */
 export const configKeyOf = (config: EngineConfig): string =>

@@ -194,7 +194,8 @@ export const options = {
   expertCache: {
     ...placement,
     type: types.size,
-    description: "Memory on the cards, in all, for copies of the host's most used experts, such as `4GiB`. It applies in single and layer mode.",
+    description:
+      "Memory on the cards, in all, for copies of the host's most used experts, such as `4GiB`. It applies in single and layer mode.",
     ifUnset: 'none',
   },
   kvOnHost: { ...placement, type: types.toggle, default: false, description: 'Keep the KV cache in host memory.' },

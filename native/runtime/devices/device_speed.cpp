@@ -53,7 +53,9 @@ class Workload {
   ggml_context* context() const { return context_.get(); }
 
   /// Weights have a context of their own, since their buffer may be of another type.
-  ggml_tensor* new_matrix(ggml_type type) { return ggml_new_tensor_2d(weights_.get(), type, kMatrixWidth, kMatrixRows); }
+  ggml_tensor* new_matrix(ggml_type type) {
+    return ggml_new_tensor_2d(weights_.get(), type, kMatrixWidth, kMatrixRows);
+  }
 
   void add(ggml_tensor* result) { ggml_build_forward_expand(graph_, result); }
 
@@ -110,8 +112,9 @@ class SpeedTrial {
     speed.operation_seconds = 1 / (kOperationsPerRound * rate(4, 256, add_small_operations));
 
     const size_t matrix_bytes = ggml_row_size(type_, kMatrixWidth) * kMatrixRows;
-    speed.bytes_per_second = double(matrix_bytes) * rate(1, int64_t(kMostWeightBytes / matrix_bytes),
-                                                         [&](Workload& work, int64_t count) { add_products(work, count, 1); });
+    speed.bytes_per_second =
+        double(matrix_bytes) * rate(1, int64_t(kMostWeightBytes / matrix_bytes),
+                                    [&](Workload& work, int64_t count) { add_products(work, count, 1); });
     speed.flops = 2.0 * kMatrixWidth * kMatrixRows *
                   rate(32, 2048, [&](Workload& work, int64_t tokens) { add_products(work, 1, tokens); });
 
@@ -158,7 +161,8 @@ class SpeedTrial {
 
   void add_products(Workload& work, int64_t count, int64_t tokens) const {
     ggml_tensor* input = ggml_new_tensor_2d(work.context(), GGML_TYPE_F32, kMatrixWidth, tokens);
-    for (int64_t index = 0; index < count; ++index) work.add(ggml_mul_mat(work.context(), work.new_matrix(type_), input));
+    for (int64_t index = 0; index < count; ++index)
+      work.add(ggml_mul_mat(work.context(), work.new_matrix(type_), input));
   }
 
   /// Many heads share each of the cache's, so that arithmetic sets the pace and not the memory.
@@ -175,9 +179,8 @@ class SpeedTrial {
   }
 
   double attention_flops(int64_t tokens) {
-    const double cells_per_second = rate(256, 65536, [&](Workload& work, int64_t cells) {
-      work.add(new_attention(work.context(), tokens, cells));
-    });
+    const double cells_per_second = rate(
+        256, 65536, [&](Workload& work, int64_t cells) { work.add(new_attention(work.context(), tokens, cells)); });
     return 4.0 * kHeadSize * kHeads * double(tokens) * cells_per_second;
   }
 

@@ -29,9 +29,13 @@ struct ImaginedGpu {
     device.iface.get_type = [](Device) { return GGML_BACKEND_DEVICE_TYPE_GPU; };
     device.iface.get_memory = [](Device, size_t* free, size_t* total) { *free = *total = 0; };
     device.iface.get_buffer_type = [](Device self) { return static_cast<Type>(self->context); };
-    device.iface.get_props = [](Device, ggml_backend_dev_props* props) { props->caps.async = props->caps.events = true; };
+    device.iface.get_props = [](Device, ggml_backend_dev_props* props) {
+      props->caps.async = props->caps.events = true;
+    };
     device.iface.supports_op = [](Device, const ggml_tensor*) { return true; };
-    device.iface.offload_op = [](Device, const ggml_tensor* operation) { return tokens_of(*operation) >= kLeastOffloaded; };
+    device.iface.offload_op = [](Device, const ggml_tensor* operation) {
+      return tokens_of(*operation) >= kLeastOffloaded;
+    };
   }
 
   ggml_backend_device device{};

@@ -107,7 +107,8 @@ Weights load_header(const ModelOptions& options, std::vector<ggml_backend_dev_t>
   params.load_mode = LLAMA_LOAD_MODE_NONE;
   // A drafter's file is checked against the tokens themselves.
   const bool needs_tokenizer = !options.vocabulary || !options.draft.path.empty();
-  const auto overrides = needs_tokenizer ? std::vector<llama_model_kv_override>() : without_tokenizer(*options.vocabulary);
+  const auto overrides =
+      needs_tokenizer ? std::vector<llama_model_kv_override>() : without_tokenizer(*options.vocabulary);
   params.kv_overrides = needs_tokenizer ? nullptr : overrides.data();
   return load(options, std::move(devices), params);
 }

@@ -28,11 +28,11 @@ struct Weights {
 struct ContextShape {
   uint32_t outputs = 1;  ///< The most tokens of a step that can have logits. Compute memory grows with it.
   uint32_t sequences = 1;
-  uint32_t tokens = 0;  ///< Per sequence; 0 for the size that the model was planned for.
-  uint32_t batch = 0;   ///< The most tokens of a step, if that is less than the model's batch.
+  uint32_t tokens = 0;            ///< Per sequence; 0 for the size that the model was planned for.
+  uint32_t batch = 0;             ///< The most tokens of a step, if that is less than the model's batch.
   bool keeps_all_tokens = false;  ///< A sliding window's layers cache the whole context, so it can be cut and shifted.
   bool caches_experts = true;     ///< Adds the model's expert cache, if it has one.
-  bool drafts = false;  ///< Adds the model's drafter, and the memory to check and undo a draft.
+  bool drafts = false;            ///< Adds the model's drafter, and the memory to check and undo a draft.
 
   /// Called around every node, as llama.cpp's `cb_eval`.
   ggml_backend_sched_eval_callback observer = nullptr;

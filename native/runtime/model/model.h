@@ -17,8 +17,8 @@ namespace shardscope::runtime {
 struct LoadPlan {
   std::vector<shard::Setup> setups;  ///< A shard device for each stage.
   std::vector<shard::Plan> plans;    ///< The ones that they follow. A stage that does not split has an empty one.
-  uint32_t batch;    ///< As in the options, or smaller if a step of that size would exceed the max buffer size.
-  Draft draft;       ///< As in the options, checked against the model. The plans cover the drafter's weights too.
+  uint32_t batch;  ///< As in the options, or smaller if a step of that size would exceed the max buffer size.
+  Draft draft;     ///< As in the options, checked against the model. The plans cover the drafter's weights too.
 };
 
 /// A model's weights, loaded on the chosen devices.

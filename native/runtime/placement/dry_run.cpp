@@ -26,7 +26,8 @@ std::vector<shard::Setup> setups_for(const ModelOptions& options) {
     if (options.stall_timeout_ms) setup.stall_timeout = std::chrono::milliseconds(*options.stall_timeout_ms);
     if (options.stages.size() > 1 || !stage.splits) setup.name += std::to_string(setups.size() - 1);
     setup.stands_for_member = options.uses_plain_devices() && !options.has_cpu_device();
-    for (const DeviceChoice& choice : stage.devices) setup.members.push_back({choice.name, choice.device, choice.threads});
+    for (const DeviceChoice& choice : stage.devices)
+      setup.members.push_back({choice.name, choice.device, choice.threads});
   }
   return setups;
 }

@@ -19,7 +19,7 @@ class Drafter {
  public:
   /// The drafter's part of a checkpoint.
   struct Saved {
-    PartialState model;    ///< The draft model's.
+    PartialState model;            ///< The draft model's.
     std::vector<uint8_t> carried;  ///< What a drafter carries from one step to the next.
   };
 

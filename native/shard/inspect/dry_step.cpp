@@ -1,6 +1,7 @@
 #include "shard/inspect/dry_step.h"
 
 #include <algorithm>
+#include <string_view>
 
 #include "shard/compile/program.h"
 #include "shard/error.h"
@@ -10,6 +11,11 @@ namespace shardscope::shard {
 namespace {
 
 constexpr int kHost = ScheduledGraph::kHost;
+
+/// llama.cpp marks its cache of experts as weights, for its scheduler's sake.
+bool caches_experts(const ggml_tensor& leaf) {
+  return std::string_view(leaf.name).rfind("moe_cache.", 0) == 0;
+}
 
 }  // namespace
 
@@ -99,7 +105,8 @@ void DryStep::allocate_planned(const ScheduledGraph& scheduled) {
     const auto holds_leaf = [buffer = leaf->buffer](const TensorGroup& group) { return group.original == buffer; };
     auto group = std::find_if(groups.begin(), groups.end(), holds_leaf);
     // Adapters have no usage either. They differ from caches in that even a dry run loads their data.
-    const bool is_cache = leaf->buffer->usage == GGML_BACKEND_BUFFER_USAGE_ANY && !leaf->data;
+    const bool is_cache =
+        (leaf->buffer->usage == GGML_BACKEND_BUFFER_USAGE_ANY && !leaf->data) || caches_experts(*leaf);
     if (group == groups.end()) group = groups.insert(group, {leaf->buffer, device, is_cache});
     group->tensors.push_back(leaf);
     leaf->buffer = nullptr;
@@ -112,7 +119,7 @@ void DryStep::allocate_planned(const ScheduledGraph& scheduled) {
         ggml_backend_buft_alloc_buffer_n(type, group.tensors.data(), int(group.tensors.size()));
     if (!buffer) throw Error("the weights and caches could not be laid out");
     buffers_.emplace_back(buffer);
-    ggml_backend_buffer_set_usage(buffer, group.original->usage);
+    ggml_backend_buffer_set_usage(buffer, group.is_cache ? GGML_BACKEND_BUFFER_USAGE_ANY : group.original->usage);
     if (group.is_cache) ggml_backend_buffer_clear(buffer, 0);
   }
 }

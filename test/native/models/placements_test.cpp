@@ -119,7 +119,8 @@ INSTANTIATE_TEST_SUITE_P(Cards, Placements,
                          testing::Values(Grouping{"single", 1, 1}, Grouping{"layer", 2, 1}, Grouping{"tensor", 2, 2},
                                          Grouping{"pipeline", 4, 2}),
                          testing::PrintToStringParamName());
-INSTANTIATE_TEST_SUITE_P(Cards, PlacementsOnWholeCards, testing::Values(Grouping{"single", 1, 1}, Grouping{"layer", 2, 1}),
+INSTANTIATE_TEST_SUITE_P(Cards, PlacementsOnWholeCards,
+                         testing::Values(Grouping{"single", 1, 1}, Grouping{"layer", 2, 1}),
                          testing::PrintToStringParamName());
 
 }  // namespace

@@ -35,8 +35,19 @@ describe('chooseModel', () => {
   it("gives completion its own model and devices, without the other's adapter and shares", () => {
     expect(choose('completion', { ...shared, 'completion.model': '/b.gguf', 'completion.devices': 'CUDA1' })).toEqual({
       kind: 'chosen',
-      config: { model: '/b.gguf', devices: ['CUDA1'], context: 512 },
+      config: { model: '/b.gguf', devices: ['CUDA1'], context: 512, contextLimit: 4096, reserveFor: [] },
     });
+  });
+
+  it("keeps room beside chat's model for completion's own, which needs only a short context", () => {
+    const settings = { ...shared, context: 65536, 'completion.model': '/b.gguf' };
+    expect(choose('chat', settings).config).toMatchObject({ context: 65536, companion: { model: '/b.gguf' } });
+    expect(choose('completion', settings).config.context).toBe(4096);
+  });
+
+  it("shares one load if completion names chat's own model", () => {
+    const settings = { model: '/a.gguf', 'completion.model': '/a.gguf' };
+    expect(choose('completion', settings)).toEqual(choose('chat', settings));
   });
 
   it.each([

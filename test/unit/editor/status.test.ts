@@ -13,7 +13,11 @@ const ready: StatusFacts = {
 
 describe('statusOf', () => {
   it.each<[Partial<StatusFacts>, string, string]>([
-    [{}, 'Tiny · 2 × cpu', 'ready on 2 × cpu'],
+    [
+      {},
+      'Tiny · 2 × cpu',
+      'tensor mode on CPU0 + CPU1, with a context of 4,096 tokens. By estimate it reads 1,230 and writes 57',
+    ],
     [{ model: modelInfo({ name: 'x'.repeat(71) }) }, `${'x'.repeat(39)}… · 2 × cpu`, 'x'.repeat(71)],
     [{ model: modelInfo({ warnings: [worded('It has no template.')] }) }, 'Tiny', 'It has no template.'],
     [{ choice: { kind: 'none' } }, 'no model', 'Select a model'],

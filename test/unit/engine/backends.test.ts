@@ -5,8 +5,7 @@ import { adviseOnCuda } from '../../../extension/engine/devices/backends/cuda-ad
 import { markDevices } from '../../../extension/engine/devices/backends/mark-devices';
 import { remembered } from '../../../extension/engine/devices/backends/remembered';
 import { chooseDevices, describeDevices } from '../../../extension/engine/devices/devices';
-import { spareMemory } from '../../../extension/engine/placement/fit/memory';
-import { nativeOptions } from '../../../extension/engine/placement/native-options';
+import { presentHardware } from '../../../extension/engine/placement/hardware';
 import pin from '../../../native/llama.json';
 import { scratchFolder } from '../../support/scratch-folder';
 
@@ -54,8 +53,8 @@ describe('devices of several backends', () => {
       'Vulkan3',
       'cpu',
     ]);
-    const options = nativeOptions({ model: '', devices: ['CUDA0', 'Vulkan1', 'Vulkan2'] }, machine);
-    expect(spareMemory(options, machine)).toEqual([875 / 2, 875 / 2, 875]);
+    const { devices } = presentHardware({ model: '', devices: ['CUDA0', 'Vulkan1', 'Vulkan2'] }, machine);
+    expect(devices.map(({ freeBytes }) => freeBytes)).toEqual([500, 500, 1000]);
   });
 
   it('keep the virtual devices of one card apart', () => {

@@ -3,8 +3,16 @@ import { expect, it, vi } from 'vitest';
 import { Workers } from '../../../extension/engine/devices/workers';
 import { ModelPool } from '../../../extension/engine/pool/model-pool';
 
+const GiB = 2 ** 30;
+
+/** Of a model that is all weights. */
+const surveyOf = (weightBytes: number) => ({
+  step: { devices: [{ weightBytes, cacheBytes: 0, computeBytes: 0 }], nodes: [], collectives: [] },
+  host: { weightBytes: 0, cacheBytes: 0, computeBytes: 0 },
+  ...{ layers: 1, headLayers: 0, window: 0, context: 256, trainedContext: 256, batch: 256, drafter: { kind: 'off' } },
+});
+
 it('measures the free memory only once a load that was given up has let go of its own', async () => {
-  const GiB = 2 ** 30;
   const loads: { stop: () => void }[] = [];
   let freeBytes = 16 * GiB;
   class Model {
@@ -19,13 +27,14 @@ it('measures the free memory only once a load that was given up has let go of it
     Model,
     cores: () => 1,
     devices: () => [{ name: 'CUDA0', kind: 'gpu', freeBytes, totalBytes: 16 * GiB }],
-    dryRun: async () => ({ devices: [{ weightBytes: 10 * GiB, cacheBytes: 0, computeBytes: 0 }], nodes: [] }),
+    survey: async () => surveyOf(10 * GiB),
+    speedOf: async () => undefined,
   };
   const pool = new ModelPool(new Workers(addon));
   const client = Symbol();
   const load = (model: string, { signal }: AbortController) =>
     pool.use(
-      { config: { model, devices: ['CUDA0'], reserveFor: [] }, role: 'chat' },
+      { config: { model, devices: ['CUDA0'], gpuLayers: 2, reserveFor: [] }, role: 'chat' },
       { client, signal, report() {} },
       vi.fn(),
     );
@@ -47,7 +56,6 @@ it('measures the free memory only once a load that was given up has let go of it
 
 it('makes no further dry run for a load that was given up', async () => {
   const dryRuns: { path: string; end: () => void }[] = [];
-  const tooLarge = { devices: [{ weightBytes: 2, cacheBytes: 0, computeBytes: 0 }], nodes: [] };
   const addon = {
     Model: class {
       progress = () => 0;
@@ -55,7 +63,8 @@ it('makes no further dry run for a load that was given up', async () => {
     },
     cores: () => 1,
     devices: () => [{ name: 'CUDA0', kind: 'gpu', freeBytes: 1, totalBytes: 1 }],
-    dryRun: ({ path }) => new Promise((resolve) => dryRuns.push({ path, end: () => resolve(tooLarge) })),
+    survey: ({ path }) => new Promise((resolve) => dryRuns.push({ path, end: () => resolve(surveyOf(2)) })),
+    speedOf: async () => undefined,
   };
   const pool = new ModelPool(new Workers(addon));
   const client = Symbol();

@@ -1,5 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { nativeOptions } from '../../../extension/engine/placement/native-options';
+import { presentHardware } from '../../../extension/engine/placement/hardware';
+import { plainOptions } from '../../../extension/engine/placement/native-options';
+import { devicesOf } from '../../../extension/engine/placement/placement';
 import type { DeviceInfo } from '../../../extension/protocol/engine-api';
 import type { EngineConfig } from '../../../extension/protocol/options/engine-config';
 
@@ -14,9 +16,14 @@ const device = (name: string, kind: DeviceInfo['kind'], freeBytes = 100) => ({
 const cpu = device('CPU', 'cpu');
 
 function resolve(present: DeviceInfo[], config: Partial<EngineConfig> = {}) {
-  const { mode, devices } = nativeOptions({ model: 'm', ...config }, { devices: () => present, cores: () => 4 }, 8);
+  const whole = { model: 'm', ...config };
+  const options = plainOptions(
+    whole,
+    presentHardware(whole, { devices: () => present, cores: () => 4 }, { processors: 8 }),
+  );
+  const devices = devicesOf(options);
   return {
-    mode,
+    mode: options.stages[0].splits ? 'tensor' : 'single',
     names: devices.map(({ name }) => name),
     shares: devices.map(({ share }) => share),
     threads: devices.map(({ threads }) => threads),
@@ -50,8 +57,8 @@ describe('a list of devices', () => {
 
   it('shares by free memory, but evenly between like cards', () => {
     const shares = (free: number) => resolve([device('CUDA0', 'gpu', 120), device('CUDA1', 'gpu', free), cpu]).shares;
-    expect(shares(30)).toEqual([120, 30]);
-    expect(shares(112)).toEqual([1, 1]);
+    expect(shares(30)).toEqual([0.8, 0.2]);
+    expect(shares(112)).toEqual([0.5, 0.5]);
   });
 
   it('takes a thread per core, and never more than there are processors', () => {

@@ -280,10 +280,15 @@ describe('pull', () => {
 });
 
 it.each([
-  [{ cpu: 64 }, ['1.5B', '350m']],
-  [{ cpu: 0.5 }, ['350m']],
-  [{ CUDA0: 8, Vulkan0: 8, cpu: 64 }, ['7B', '1.5B', '350m']],
-  [{ CUDA0: 12, CUDA1: 12, cpu: 64 }, ['32B', '14B', '7B']],
+  [{ cpu: 64 }, ['35B-A3B', '0.5B']],
+  [{ cpu: 16 }, ['4B', '0.5B']],
+  [{ cpu: 0.5 }, ['350m', '0.5B']],
+  [{ CUDA0: 8, Vulkan0: 8, cpu: 16 }, ['9B', '0.5B']],
+  [{ CUDA0: 8, cpu: 32 }, ['9B', '35B-A3B', '0.5B']],
+  [{ CUDA0: 16, cpu: 8 }, ['27B-GGUF:UD-IQ3', '0.5B']],
+  [{ CUDA0: 24, cpu: 32 }, ['27B-GGUF:UD-Q4', '1.5B']],
+  [{ CUDA0: 24, CUDA1: 24, cpu: 64 }, ['27B-GGUF:UD-Q8', '120b', '3B']],
+  [{ CUDA0: 24, CUDA1: 24, CUDA2: 24, CUDA3: 24, cpu: 64 }, ['120b', '7B']],
 ])('for %j GiB it recommends %j', (memory, sizes) => {
   const devices = Object.entries(memory).map(([name, size]) => ({
     name,
@@ -292,6 +297,7 @@ it.each([
     totalBytes: size * 2 ** 30,
   }));
   expect(recommendFor(devices).filter(({ bytes }) => !Number.isInteger(bytes))).toEqual([]);
+  expect(recommendFor(devices).at(-1).use).toBe('completion');
   expect(recommendFor(devices).map(({ reference }) => reference)).toEqual(
     sizes.map((size) => expect.stringContaining(`-${size}`)),
   );

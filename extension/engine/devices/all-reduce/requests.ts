@@ -13,7 +13,9 @@ import type { PathTrials } from './trials';
 /** What a load would choose, with every general path among the candidates. */
 export async function describeAllReduce(addon: Addon, config: EngineConfig): Promise<AllReduceChoice> {
   const isOpen = (config.mode ?? 'auto') === 'auto';
-  const { stages } = isOpen ? (await place(config, addon)).options : plainOptions(config, presentHardware(config, addon));
+  const { stages } = isOpen
+    ? (await place(config, addon)).options
+    : plainOptions(config, presentHardware(config, addon));
   const [stage] = stages;
   return stage ? withAllCandidates(await chooseAllReduce(config, stage, addon), stage, addon) : noSums;
 }

@@ -22,7 +22,10 @@ export function estimate(placement: Placement, basis: Basis, wantedDepth = typic
   const generatedTokensPerSecond = decodeSpeed(placement, basis, depth);
   const turnSeconds =
     typicalTurn.promptTokens / promptTokensPerSecond + typicalTurn.generateTokens / generatedTokensPerSecond;
-  return { ...memoryOf(placement, basis), predicted: { promptTokensPerSecond, generatedTokensPerSecond, turnSeconds, depth } };
+  return {
+    ...memoryOf(placement, basis),
+    predicted: { promptTokensPerSecond, generatedTokensPerSecond, turnSeconds, depth },
+  };
 }
 
 function prefillSpeed(placement: Placement, basis: Basis, depth: number): number {
@@ -42,7 +45,8 @@ function decodeSpeed(placement: Placement, basis: Basis, depth: number): number 
   // A head is a layer like the model's last, and it uses the model's output. It also follows what was accepted.
   const { layers } = basis.whole;
   const lastLayer = layers.slice(0, -1).findLastIndex(({ segments }) => (segments[0]?.mirrored.operations ?? 0) > 0);
-  const secondsOf = (layer: number): number => layerSeconds(layer, placement.stages.length - 1, single, placement, basis);
+  const secondsOf = (layer: number): number =>
+    layerSeconds(layer, placement.stages.length - 1, single, placement, basis);
   const drafting = tokens * secondsOf(lastLayer) + heads.drafted * secondsOf(layers.length - 1);
   const gained = (1 - heads.acceptance ** tokens) / (1 - heads.acceptance);
   return gained / (checking + drafting);

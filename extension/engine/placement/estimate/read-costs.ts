@@ -36,9 +36,16 @@ type Layer = Omit<LayerCosts, 'total' | 'whole'>;
 function withTotals(layer: Layer): LayerCosts {
   const { segments, experts } = layer;
   const mirrored = sumOfLoads(segments.map((segment) => segment.mirrored));
-  const split = (segments[0]?.split ?? []).map((_, device) => sumOfLoads(segments.flatMap((segment) => segment.split[device] ?? [])));
+  const split = (segments[0]?.split ?? []).map((_, device) =>
+    sumOfLoads(segments.flatMap((segment) => segment.split[device] ?? [])),
+  );
   const rank = ({ name }: { name: string }): number => leavingOrder.findIndex((part) => name.includes(part));
-  return { ...layer, experts: experts.toSorted((one, other) => rank(one) - rank(other)), total: { mirrored, split }, whole: sumOfLoads([mirrored, ...split]) };
+  return {
+    ...layer,
+    experts: experts.toSorted((one, other) => rank(one) - rank(other)),
+    total: { mirrored, split },
+    whole: sumOfLoads([mirrored, ...split]),
+  };
 }
 
 class CostReader {
@@ -86,7 +93,16 @@ class CostReader {
     );
     const handedBytes = this.width * Float32Array.BYTES_PER_ELEMENT;
     const [layers, shares] = [this.layers.map(withTotals), this.shares];
-    return { layers, shares, window, handedBytes, activationBytes, maskBytes, scoreBytes, lookupBytes: host.weightBytes };
+    return {
+      layers,
+      shares,
+      window,
+      handedBytes,
+      activationBytes,
+      maskBytes,
+      scoreBytes,
+      lookupBytes: host.weightBytes,
+    };
   }
 
   private addOperation(node: SnapshotNode): void {

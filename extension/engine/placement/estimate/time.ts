@@ -37,7 +37,10 @@ export function layerSeconds(index: number, stage: number, whole: Step, placemen
   if (!layer) return 0;
   const step = layer === costs.layers.at(-1) ? { ...whole, tokens: whole.outputs } : whole;
   const cells = cellsOf(layer, step, basis);
-  const onHost = { experts: partOfExperts(layer, placement.hostMatrices[index] ?? 0), attention: Number(placement.hasCacheOnHost) };
+  const onHost = {
+    experts: partOfExperts(layer, placement.hostMatrices[index] ?? 0),
+    attention: Number(placement.hasCacheOnHost),
+  };
   const onDevices = { experts: 1 - onHost.experts, attention: 1 - onHost.attention };
 
   const isWhole = onHost.experts === 0 && onHost.attention === 0;
@@ -65,15 +68,19 @@ function hostSeconds(load: Load, layer: LayerCosts, step: Step, { stages }: Plac
   if (step.tokens < manyTokens || !cards.every(isLocalCard)) {
     return loadSeconds(load, layer, basis.host.speed, step.tokens, cells);
   }
-  const fetched = load.matrixBytes + load.expertBytes * expertsTouched(layer, step.tokens) + load.attentionBytes * cells;
+  const fetched =
+    load.matrixBytes + load.expertBytes * expertsTouched(layer, step.tokens) + load.attentionBytes * cells;
   // Each card gets its own copy, one after another.
   const fetching = sum(cards.map(({ speed }) => fetched / speed.linkBytesPerSecond));
   return fetching + Math.max(...cards.map(({ speed }) => loadSeconds(load, layer, speed, step.tokens, cells)));
 }
 
 function loadSeconds(load: Load, layer: LayerCosts, speed: DeviceSpeed, tokens: number, cells: number): number {
+  // The kernels for a few tokens do not hide the further tokens' arithmetic behind the reading.
   const longer = (bytes: number, flops: number, rate: number): number =>
-    Math.max(bytes / speed.bytesPerSecond, (tokens * flops) / rate);
+    tokens < manyTokens
+      ? Math.max(bytes / speed.bytesPerSecond, flops / rate) + ((tokens - 1) * flops) / rate
+      : Math.max(bytes / speed.bytesPerSecond, (tokens * flops) / rate);
   const attentionRate = tokens < manyTokens ? speed.decodeAttentionFlops : speed.prefillAttentionFlops;
   return (
     longer(load.matrixBytes, load.matrixFlops, speed.flops) +

@@ -55,7 +55,9 @@ export class Contest<Entry extends Contender> {
     }
     if (!this.isEligible(entry)) return `holds a context of only ${formatInteger(entry.placement.context)}`;
     const ratio = secondsOf(entry) / secondsOf(winner);
-    return ratio > margin ? `takes ${Math.round(100 * (ratio - 1))}% longer for a turn` : 'is no simpler, and about as fast';
+    return ratio > margin
+      ? `takes ${Math.round(100 * (ratio - 1))}% longer for a turn`
+      : 'is no simpler, and about as fast';
   }
 
   /** Once weights must move, a grouping may move more for a larger step or for drafts, if the turn gets faster by it. */

@@ -39,7 +39,11 @@ export function bestCut(bins: Bin[], first: number): Cut | undefined {
         if (!before) continue;
         // The square prefers stages that are equally busy, as a prompt's steps overlap best then.
         const seconds = before.seconds + fill.seconds + fill.seconds ** 2 / (4 * scale || 1);
-        const way = { movedBytes: before.movedBytes + fill.movedBytes, empty: before.empty + Number(from === to), seconds };
+        const way = {
+          movedBytes: before.movedBytes + fill.movedBytes,
+          empty: before.empty + Number(from === to),
+          seconds,
+        };
         if (isBetter(way, next.get(to))) next.set(to, { ...way, layers: [...before.layers, to - from] });
       }
     }
@@ -54,7 +58,11 @@ export function cutByShares(shares: number[], bins: Bin[], first: number): Cut |
   const count = (bins[0]?.layers.length ?? 0) - first;
   const parts = normalised(shares);
   const ends = parts.map((_, stage) => Math.ceil(count * sum(parts.slice(0, stage + 1)) - 1e-6));
-  return cutInto(ends.map((end, stage) => end - (ends[stage - 1] ?? 0)), bins, first);
+  return cutInto(
+    ends.map((end, stage) => end - (ends[stage - 1] ?? 0)),
+    bins,
+    first,
+  );
 }
 
 function cutInto(layers: number[], bins: Bin[], first: number): Cut | undefined {

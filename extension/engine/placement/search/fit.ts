@@ -17,6 +17,7 @@ export interface Problem {
   open: Record<'context' | 'shares' | 'experts', boolean> & { hostLayers: number };
   /** By device: how much more a dry run has counted than the estimate. */
   errors: number[];
+  hostError: number;
 }
 
 /** A shorter one is of little use for code. */
@@ -39,9 +40,9 @@ export function fit(problem: Problem): Placement | undefined {
   }
   // llama.cpp does not pipeline with weights on the host.
   if (start.pipelines) return undefined;
-  for (let context = open.context ? Math.min(start.context, contextBesideHost) : shortest; ; ) {
+  for (let context = open.context ? Math.min(start.context, contextBesideHost) : shortest; ;) {
     const placement = withFewestOnHost({ ...start, context }, problem);
-    if (context === shortest || (placement && fitsHost(placement, problem.basis))) return placement;
+    if (context === shortest || (placement && fitsHost(placement, problem))) return placement;
     context = Math.max(shortest, context >> 1);
   }
 }
@@ -50,7 +51,8 @@ export function fit(problem: Problem): Placement | undefined {
 export function withoutLimits(problem: Problem): Placement {
   const { start, open } = problem;
   const capacities = start.stages.map(({ devices }) => sum(devices.map(({ capacityBytes }) => capacityBytes)));
-  const shares = open.shares && capacities.every(Number.isFinite) ? capacities : start.stages.map(({ layers }) => layers);
+  const shares =
+    open.shares && capacities.every(Number.isFinite) ? capacities : start.stages.map(({ layers }) => layers);
   const placement = withShares({ ...start, context: shortestOf(problem) }, problem);
   const bins = placement.stages.map((_, stage) => ({ ...binOf(stage, placement, problem, false), room: [] }));
   const { layers = [] } = cutByShares(shares, bins, start.hostLayers) ?? {};
@@ -64,23 +66,25 @@ const shortestOf = ({ start, open }: Problem): number =>
 export const hostLimitOf = ({ host, whole }: Basis): number =>
   host.capacityBytes + Math.max(0, whole.lookupBytes - 4 * 2 ** 30);
 
-export const fitsHost = (placement: Placement, basis: Basis): boolean =>
-  hostBytesOf(placement, memoryOf(placement, basis)) <= hostLimitOf(basis);
+export const fitsHost = (placement: Placement, { basis, hostError }: Problem): boolean =>
+  hostBytesOf(placement, memoryOf(placement, basis)) + hostError <= hostLimitOf(basis);
 
 /** A context of the default size takes only a part of the memory that other programs use too. */
-function leavesHostRoom(placement: Placement | undefined, { basis }: Problem): boolean {
-  if (!placement) return false;
+function leavesHostRoom(placement: Placement | undefined, problem: Problem): boolean {
+  if (!placement || !fitsHost(placement, problem)) return false;
+  const { basis } = problem;
   const memory = memoryOf(placement, basis);
   const limits = [...devicesOf(placement), basis.host].map(({ contextBytes }) => contextBytes);
   const contexts = [...memory.devices, memory.host].map((one) => totalOf(one) - one.weightBytes);
   // The host's inputs alone are small, and must not shorten a context that is on cards.
   if (memory.host.cacheBytes === 0) contexts.pop();
-  return contexts.every((bytes, at) => bytes <= (limits[at] ?? 0)) && hostBytesOf(placement, memory) <= hostLimitOf(basis);
+  return contexts.every((bytes, at) => bytes <= (limits[at] ?? 0));
 }
 
 /** Experts leave before any layer does, since a token uses only a few of them. */
 function withFewestOnHost(base: Placement, problem: Problem): Placement | undefined {
-  const at = (hostLayers: number): Placement | undefined => layOut({ ...base, hostLayers }, problem, problem.open.experts);
+  const at = (hostLayers: number): Placement | undefined =>
+    layOut({ ...base, hostLayers }, problem, problem.open.experts);
   const most = problem.open.hostLayers;
   const fewest = at(base.hostLayers) ? base.hostLayers : firstThat(base.hostLayers + 1, most, (count) => !!at(count));
   return fewest <= Math.max(most, base.hostLayers) ? at(fewest) : undefined;
@@ -91,7 +95,11 @@ function layOut(base: Placement, problem: Problem, movesExperts: boolean): Place
   const bins = placement.stages.map((_, stage) => binOf(stage, placement, problem, movesExperts));
   const cut = problem.open.shares
     ? bestCut(bins, base.hostLayers)
-    : cutByShares(base.stages.map(({ layers }) => layers), bins, base.hostLayers);
+    : cutByShares(
+        base.stages.map(({ layers }) => layers),
+        bins,
+        base.hostLayers,
+      );
   return (
     cut && {
       ...placement,

@@ -16,7 +16,8 @@ export function groupingOf(mode: Grouping['mode'], devices: UsableDevice[]): Gro
   return { mode, groups: starts.map((start) => devices.slice(start, start + size)) };
 }
 
-export const splitsLayers = ({ mode }: Grouping, group: UsableDevice[]): boolean => mode === 'tensor' || group.length > 1;
+export const splitsLayers = ({ mode }: Grouping, group: UsableDevice[]): boolean =>
+  mode === 'tensor' || group.length > 1;
 
 /** The groupings that a configuration leaves open, the simplest first. Devices that it lists or gives shares are all used. */
 export function groupingsFor(config: EngineConfig, devices: UsableDevice[]): Grouping[] {
@@ -24,7 +25,8 @@ export function groupingsFor(config: EngineConfig, devices: UsableDevice[]): Gro
   const usesAll = config.devices !== undefined || config.split !== undefined;
   if (mode === 'single' && !usesAll) return devices.map((device) => groupingOf(mode, [device]));
   // CPU shards have no use but to work at once.
-  if (mode !== 'auto' || devices.length === 1 || devices.some(({ isCpu }) => isCpu)) return [askedGrouping(config, devices)];
+  if (mode !== 'auto' || devices.length === 1 || devices.some(({ isCpu }) => isCpu))
+    return [askedGrouping(config, devices)];
 
   const ranked = devices.toSorted(
     (one, other) => other.speed.bytesPerSecond - one.speed.bytesPerSecond || other.capacityBytes - one.capacityBytes,
@@ -37,7 +39,9 @@ export function groupingsFor(config: EngineConfig, devices: UsableDevice[]): Gro
     ...(usesAll ? [] : ranked.filter((device) => !isOutdone(device)).map((device) => groupingOf('single', [device]))),
     ...counts.filter((count) => count <= maxLayerDevices).map((count) => groupingOf('layer', best(count))),
     // Each size of group costs a dry run, and pairs need theirs anyway.
-    ...counts.filter((count) => count === 2 || count === devices.length).map((count) => groupingOf('tensor', best(count))),
+    ...counts
+      .filter((count) => count === 2 || count === devices.length)
+      .map((count) => groupingOf('tensor', best(count))),
     ...(devices.length > 2 ? [groupingOf('pipeline', devices)] : []),
   ];
 }
@@ -52,7 +56,8 @@ export function askedGrouping(config: EngineConfig, devices: UsableDevice[]): Gr
 /** Refuses a configuration that cannot work on so many devices. */
 export function refuseConflicts(config: EngineConfig, available: number): void {
   const { mode } = config;
-  const count = mode === 'single' && !config.devices && (config.split ?? config.memory)?.length !== available ? 1 : available;
+  const count =
+    mode === 'single' && !config.devices && (config.split ?? config.memory)?.length !== available ? 1 : available;
   if (mode === 'single' && config.devices && count > 1) throw new InputError({ code: 'tooManyForSingleMode', count });
   if (mode === 'layer' && count > maxLayerDevices) {
     throw new InputError({ code: 'tooManyForLayerMode', amount: count, limit: maxLayerDevices });

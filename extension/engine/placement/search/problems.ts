@@ -17,7 +17,12 @@ import { preferredShares } from './shares';
 const prefillSteps = [usualPrefillStep, 1024, 2048];
 
 /** The simplest first. Throws an `InputError` if the grouping cannot run the model. */
-export async function problemsOf(grouping: Grouping, extras: Extras, model: Survey, surveyor: Surveyor): Promise<Problem[]> {
+export async function problemsOf(
+  grouping: Grouping,
+  extras: Extras,
+  model: Survey,
+  surveyor: Surveyor,
+): Promise<Problem[]> {
   const { config } = surveyor;
   const preferred = grouping.groups.flatMap((group) => preferredShares(group, config.memory !== undefined));
   const stages = stagesOf(grouping, (grouping.mode !== 'single' && config.split) || preferred);
@@ -26,8 +31,8 @@ export async function problemsOf(grouping: Grouping, extras: Extras, model: Surv
   const longest = Math.min(config.contextLimit ?? Infinity, config.maxBuffer ? plainContext : Infinity);
   const context = config.context ?? Math.min(model.trainedContext || plainContext, longest);
   const mayUseHeads = extras.draft === undefined && model.headLayers > 0 && (await surveyor.canUseHeads());
-  const hasLargerSteps = devices.every(isLocalCard) && !config.maxBuffer;
-  const steps = config.prefillStep ? [config.prefillStep] : prefillSteps.slice(0, hasLargerSteps ? undefined : 1);
+  const isOnPlainCards = devices.every(isLocalCard) && !config.maxBuffer;
+  const steps = config.prefillStep ? [config.prefillStep] : prefillSteps.slice(0, isOnPlainCards ? undefined : 1);
 
   const problems: Problem[] = [];
   for (const usesHeads of mayUseHeads ? [false, true] : [extras.draft === 'mtp' && model.drafter.kind === 'mtp']) {
@@ -43,7 +48,7 @@ export async function problemsOf(grouping: Grouping, extras: Extras, model: Surv
       prefillStep: usualPrefillStep,
       pipelines: false,
       usesHeads,
-      expertCacheBytes: stages.some(({ splits }) => splits) || !devices.every(isLocalCard) ? 0 : (config.expertCache ?? 0),
+      expertCacheBytes: isOnPlainCards && !stages.some(({ splits }) => splits) ? (config.expertCache ?? 0) : 0,
       reserve: {
         projectorBytes: extras.projectorBytes,
         completion: extras.hasCompletion ? completionShapeOf(config, model, basis.whole) : undefined,
@@ -59,7 +64,7 @@ export async function problemsOf(grouping: Grouping, extras: Extras, model: Surv
     };
     for (const pipelines of canPipeline(asked) && !config.maxBuffer ? [true, false] : [false]) {
       for (const prefillStep of steps) {
-        problems.push({ start: { ...asked, pipelines, prefillStep }, basis, open, errors: [] });
+        problems.push({ start: { ...asked, pipelines, prefillStep }, basis, open, errors: [], hostError: 0 });
       }
     }
   }

@@ -1,5 +1,5 @@
 import { sum } from '../../../base/numbers';
-import { isInputError } from '../../../errors/errors';
+import { dataOf, isInputError } from '../../../errors/errors';
 import type { NativeOptions, Survey } from '../../addon';
 import { estimate } from '../estimate/estimate';
 import { hostBytesOf, type Memory, memoryOf, noMemory, totalOf } from '../estimate/memory';
@@ -61,7 +61,8 @@ export class Search {
         const problems = await problemsOf(grouping, extras, model, surveyor);
         search.candidates.push(...problems.map((problem) => search.refit({ grouping, problem })));
       } catch (refusal) {
-        if (!isInputError(refusal)) throw refusal;
+        // A path that the user has named must not be passed over in silence.
+        if (!isInputError(refusal) || dataOf(refusal).code === 'allReduceRefused') throw refusal;
         search.refused.push({ grouping, refusal });
       }
     }
@@ -95,7 +96,8 @@ export class Search {
    * gloomy, so this corrects it too. Throws if nothing can run at all.
    */
   async checkAsAsked(): Promise<Checked & { placement: Placement }> {
-    const capacityOf = ({ problem }: Candidate): number => sum(devicesOf(problem.start).map(({ capacityBytes }) => capacityBytes));
+    const capacityOf = ({ problem }: Candidate): number =>
+      sum(devicesOf(problem.start).map(({ capacityBytes }) => capacityBytes));
     const open = this.candidates.filter(({ refusal, problem }) => !refusal && !problem.start.pipelines);
     const [candidate] = open.toSorted((one, other) => capacityOf(other) - capacityOf(one) || 0);
     if (!candidate) throw [...this.candidates, ...this.refused].find(({ refusal }) => refusal)?.refusal;
@@ -129,7 +131,10 @@ export class Search {
   private async check(placement: Placement, { problem: { basis } }: Candidate): Promise<Checked> {
     const [options, survey] = await this.surveyor.check(placement, basis, this.extras.draft);
     const estimated = memoryOf(placement, basis);
-    const withReserve = ({ weightBytes, cacheBytes, computeBytes }: Survey['host'], { reserveBytes = 0 } = {}): Memory => ({
+    const withReserve = (
+      { weightBytes, cacheBytes, computeBytes }: Survey['host'],
+      { reserveBytes = 0 } = {},
+    ): Memory => ({
       weightBytes,
       cacheBytes,
       computeBytes,
@@ -149,14 +154,19 @@ export class Search {
         const excess = totalOf(memory.devices[device] ?? noMemory) - capacityBytes;
         return splits && excess > 0 ? Math.min(excess, 0.005 * capacityBytes) * 2 ** round : 0;
       });
-    const errors = memoryOf(placement, problem.basis).devices.map((estimated, device) => {
+    const expected = memoryOf(placement, problem.basis);
+    const hostError = Math.max(
+      hostBytesOf(placement, memory) - hostBytesOf(placement, expected),
+      round > 0 ? problem.hostError : -Infinity,
+    );
+    const errors = expected.devices.map((estimated, device) => {
       const error = totalOf(memory.devices[device] ?? estimated) - totalOf(estimated);
       return Math.ceil(Math.max(error, round > 0 ? (problem.errors[device] ?? 0) : -Infinity) + (slack[device] ?? 0));
     });
     for (const other of this.candidates) {
       const isAlike = other.grouping === grouping && other.problem.start.usesHeads === problem.start.usesHeads;
       if (!isAlike || other.isSettled) continue;
-      other.problem = { ...other.problem, errors };
+      other.problem = { ...other.problem, errors, hostError };
       this.refit(other);
     }
   }
@@ -167,18 +177,27 @@ export class Search {
     const askedBytes = memoryOf({ ...problem.start, stages: [] }, problem.basis).host.weightBytes;
     const estimated = placement && estimate(placement, problem.basis, this.depth);
     candidate.fitted = placement &&
-      estimated && { candidate, grouping, placement, estimate: estimated, movedBytes: estimated.host.weightBytes - askedBytes };
+      estimated && {
+        candidate,
+        grouping,
+        placement,
+        estimate: estimated,
+        movedBytes: estimated.host.weightBytes - askedBytes,
+      };
     return candidate;
   }
 }
 
 const fitsDevices = (placement: Placement, { memory }: Checked): boolean =>
-  devicesOf(placement).every(({ capacityBytes }, index) => sum(memory.devices.slice(index, index + 1).map(totalOf)) <= capacityBytes);
+  devicesOf(placement).every(
+    ({ capacityBytes }, index) => sum(memory.devices.slice(index, index + 1).map(totalOf)) <= capacityBytes,
+  );
 
 const fitsHostExactly = ({ placement, checked, candidate: { problem } }: Fitted): boolean =>
-  checked ? hostBytesOf(placement, checked.memory) <= hostLimitOf(problem.basis) : fitsHost(placement, problem.basis);
+  checked ? hostBytesOf(placement, checked.memory) <= hostLimitOf(problem.basis) : fitsHost(placement, problem);
 
 /** A dry run takes a while, so a hair more context is not worth one. */
 const isWorthChecking = (next: Fitted, confirmed: Fitted): boolean =>
+  (fitsHostExactly(next) && !fitsHostExactly(confirmed)) ||
   next.movedBytes < confirmed.movedBytes ||
   (next.movedBytes === confirmed.movedBytes && next.placement.context > 1.01 * confirmed.placement.context);

@@ -2,7 +2,8 @@ import { normalised, sum } from '../../../base/numbers';
 import type { UsableDevice } from '../hardware';
 
 /** Like devices differ a little, and an uneven cut costs more than that gains. */
-const areAlike = (values: number[], within: number): boolean => Math.min(...values) >= (1 - within) * Math.max(...values);
+const areAlike = (values: number[], within: number): boolean =>
+  Math.min(...values) >= (1 - within) * Math.max(...values);
 
 /** The shares that a group would have if memory were no limit: cards' by speed, and CPUs' by their memory. */
 export function preferredShares(group: UsableDevice[], hasBudgets: boolean): number[] {
@@ -11,7 +12,9 @@ export function preferredShares(group: UsableDevice[], hasBudgets: boolean): num
 }
 
 export function sharesByMemory(group: UsableDevice[], hasBudgets: boolean): number[] {
-  return hasBudgets ? normalised(group.map(({ capacityBytes }) => capacityBytes)) : evenIfAlike(group.map(({ freeBytes }) => freeBytes));
+  return hasBudgets
+    ? normalised(group.map(({ capacityBytes }) => capacityBytes))
+    : evenIfAlike(group.map(({ freeBytes }) => freeBytes));
 }
 
 const evenIfAlike = (values: number[]): number[] =>
