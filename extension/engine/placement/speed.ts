@@ -48,12 +48,10 @@ export const typicalHost: DeviceSpeed = {
   linkBytesPerSecond: 20e9,
 };
 
-/** Among cards without a link of their own. A prompt's sum crosses the bus twice. */
+/** Among cards without a link of their own: between a sum through the host and one by kernels. It crosses the bus twice. */
 export function typicalSum(devices: number): SumTimes {
   const rounds = Math.log2(Math.max(2, devices));
   const promptBytes = 512 * 4096 * Float32Array.BYTES_PER_ELEMENT;
-  return {
-    microseconds: 20 * rounds,
-    promptMicroseconds: (2e6 * rounds * promptBytes) / typicalCard().linkBytesPerSecond,
-  };
+  const crossingMicroseconds = (1e6 * promptBytes) / typicalCard().linkBytesPerSecond;
+  return { microseconds: 20 + 20 * rounds, promptMicroseconds: (1 + rounds) * crossingMicroseconds };
 }

@@ -26,7 +26,7 @@ interface Figures {
 export async function compareWithStock(engine: Engine, folder: string): Promise<string> {
   const stockFit = join(await buildNative(nativeOptions(), ['stock-fit']), 'bin/stock-fit');
   const rows: string[][] = [];
-  const ratios: Record<keyof Figures, number[]> = { weightBytes: [], cacheBytes: [], context: [] };
+  const ratios: Record<keyof Figures | 'both', number[]> = { weightBytes: [], cacheBytes: [], both: [], context: [] };
   for (const file of (await readdir(folder)).filter((name) => name.endsWith('.gguf')).sort()) {
     console.error(file);
     const model = join(folder, file);
@@ -44,6 +44,7 @@ export async function compareWithStock(engine: Engine, folder: string): Promise<
       for (const part of context ? (['weightBytes', 'cacheBytes'] as const) : (['context'] as const)) {
         ratios[part].push(ours[part] / stock[part]);
       }
+      if (context) ratios.both.push((ours.weightBytes + ours.cacheBytes) / (stock.weightBytes + stock.cacheBytes));
       rows.push([
         file.replace('.gguf', ''),
         cards.join('+'),
@@ -67,6 +68,7 @@ export async function compareWithStock(engine: Engine, folder: string): Promise<
   const summary = [
     summarise('weights on cards', ratios.weightBytes, 'at least 0.97', (ratio) => ratio >= 0.97),
     summarise('cache on cards', ratios.cacheBytes, 'at most 1.1', (ratio) => ratio <= 1.1),
+    summarise('both together', ratios.both, 'at least 0.97', (ratio) => ratio >= 0.97),
     summarise('default context', ratios.context, 'at least 0.9', (ratio) => ratio >= 0.9),
   ];
   return `${formatTable([header, ...rows])}\n${formatTable([['ours ÷ stock', 'least', 'median', 'most', 'target', 'met'], ...summary])}`;

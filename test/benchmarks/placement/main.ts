@@ -4,11 +4,12 @@
 
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { EngineClient } from '../../../extension/client/engine-client';
+import { privateEngine } from '../../../extension/client/engine-location';
 import { buildAll } from '../../../scripts/lib/build-all';
 import { text } from '../../../scripts/lib/flags';
-import { workingFolder } from '../../../scripts/lib/paths';
+import { dist, workingFolder } from '../../../scripts/lib/paths';
 import { main } from '../../../scripts/lib/shell';
-import { TestEngine } from '../../support/engine';
 import { compareWithStock } from './grid';
 import { compareWithPublished } from './published';
 import { compareWithMeasured } from './speed';
@@ -20,12 +21,12 @@ main(async () => {
   }
   const pathOf = (path: string): string => resolve(workingFolder, path);
   await buildAll();
-  const engine = new TestEngine();
+  const engine = new EngineClient(privateEngine(dist));
   try {
     if (values.models) process.stdout.write(await compareWithStock(engine, pathOf(values.models)));
     if (values.published) process.stdout.write(await compareWithPublished(engine, pathOf(values.published)));
     if (values.speed) process.stdout.write(await compareWithMeasured(engine, values.speed.split(',').map(pathOf)));
   } finally {
-    engine.close();
+    engine.dispose();
   }
 });

@@ -2,7 +2,6 @@ import { basename } from 'node:path';
 import { formatTable } from '../../../extension/cli/output';
 import type { Engine } from '../../../extension/client/engine-client';
 import type { EngineConfig } from '../../../extension/protocol/options/engine-config';
-import { cpus } from '../../support/engine';
 import { spawnWorker } from '../../support/worker';
 
 const depths = [64, 1024];
@@ -11,9 +10,9 @@ const depths = [64, 1024];
 export async function compareWithMeasured(engine: Engine, models: string[]): Promise<string> {
   const workers = [await spawnWorker(), await spawnWorker()];
   const setups: [string, Partial<EngineConfig>][] = [
-    ['one CPU', { devices: cpus(1) }],
-    ['two shards, layer', { devices: cpus(2), mode: 'layer' }],
-    ['two shards, tensor', { devices: cpus(2) }],
+    ['one CPU', { devices: ['cpu'] }],
+    ['two shards, layer', { devices: ['cpu', 'cpu'], mode: 'layer' }],
+    ['two shards, tensor', { devices: ['cpu', 'cpu'] }],
     ['two workers, layer', { devices: workers.map(({ name }) => name), mode: 'layer' }],
     ['two workers, tensor', { devices: workers.map(({ name }) => name) }],
   ];

@@ -59,6 +59,7 @@ struct MockCard {
 
 int main(int count, char** arguments) {
   if (count < 4) return 2;
+  llama_log_set([](ggml_log_level, const char*, void*) {}, nullptr);
   ggml_backend_load_all_from_path(BACKEND_FOLDER);
   std::deque<MockCard> cards;
   common_params params;
@@ -68,6 +69,7 @@ int main(int count, char** arguments) {
   params.devices.push_back(nullptr);
   params.n_ctx = std::stoi(arguments[2]);
   params.n_parallel = 1;
+  params.no_extra_bufts = true;  // A real card's pinned memory has this effect: the host's weights are not repacked.
   params.tensor_buft_overrides.resize(llama_max_tensor_buft_overrides());
 
   llama_model_params model = common_model_params_to_llama(params);

@@ -68,7 +68,7 @@ it('shares stay within their limits whenever those allow it, and otherwise keep 
 describe('the contest', () => {
   const entry = (grouping: string, turnSeconds: number, context = 1000, movedBytes = 0) => ({
     grouping,
-    placement: { context },
+    placement: { context, stages: [{ splits: grouping === 'split' }] },
     estimate: { predicted: { turnSeconds } },
     movedBytes,
   });
@@ -76,6 +76,10 @@ describe('the contest', () => {
 
   it('goes to the fastest, or to a simpler one that is about as fast', () => {
     expect([winner(entry('a', 10), entry('b', 9)), winner(entry('a', 10), entry('b', 9.9))]).toEqual([1, 0]);
+  });
+
+  it('takes a split only for a clear gain', () => {
+    expect([winner(entry('a', 10), entry('split', 9.3)), winner(entry('a', 10), entry('split', 8.9))]).toEqual([0, 1]);
   });
 
   it('gives up little context and no weights for speed', () => {

@@ -17,6 +17,9 @@ export interface Contender {
 /** Estimates are rough, so a less simple placement must win by more than this. */
 export const margin = 1.03;
 
+/** A split's smaller products run less efficiently, which no estimate sees. So it must win by this much more. */
+const doubtOfSplits = 1.07;
+
 /** Speed may cost this much of the longest context. */
 const leastOfContext = 0.92;
 
@@ -38,8 +41,8 @@ export class Contest<Entry extends Contender> {
     const holding = entries.filter((entry) => this.holdsWeights(entry));
     this.longestContext = Math.max(...holding.map(({ placement }) => placement.context));
     const eligible = entries.filter((entry) => this.isEligible(entry));
-    const least = Math.min(...eligible.map(secondsOf));
-    this.winner = eligible.find((entry) => secondsOf(entry) <= least * margin);
+    const least = Math.min(...eligible.map(scoreOf));
+    this.winner = eligible.find((entry) => scoreOf(entry) <= least * margin);
   }
 
   /** Whether only its speed could keep it from winning. */
@@ -55,9 +58,8 @@ export class Contest<Entry extends Contender> {
     }
     if (!this.isEligible(entry)) return `holds a context of only ${formatInteger(entry.placement.context)}`;
     const ratio = secondsOf(entry) / secondsOf(winner);
-    return ratio > margin
-      ? `takes ${Math.round(100 * (ratio - 1))}% longer for a turn`
-      : 'is no simpler, and about as fast';
+    const percent = Math.round(100 * (ratio - 1));
+    return percent > 0 ? `takes ${percent}% longer for a turn` : 'gains too little over a simpler one';
   }
 
   /** Once weights must move, a grouping may move more for a larger step or for drafts, if the turn gets faster by it. */
@@ -70,3 +72,5 @@ export class Contest<Entry extends Contender> {
 
 const onHost = ({ movedBytes }: Contender): number => movedBytes;
 const secondsOf = ({ estimate }: Contender): number => estimate.predicted.turnSeconds;
+const scoreOf = (entry: Contender): number =>
+  secondsOf(entry) * (entry.placement.stages.some(({ splits }) => splits) ? doubtOfSplits : 1);
