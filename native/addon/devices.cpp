@@ -65,6 +65,7 @@ Napi::Value measure_device(const Napi::CallbackInfo& call) {
       Napi::Object object = Napi::Object::New(env);
       object["bytesPerSecond"] = speed.bytes_per_second;
       object["flops"] = speed.flops;
+      object["attentionBytesPerSecond"] = speed.attention_bytes_per_second;
       object["decodeAttentionFlops"] = speed.decode_attention_flops;
       object["prefillAttentionFlops"] = speed.prefill_attention_flops;
       object["operationSeconds"] = speed.operation_seconds;

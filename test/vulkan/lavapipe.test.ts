@@ -9,7 +9,7 @@ import { countCollectives, expectConsistent } from '../support/snapshot-checks';
 // The test script lists Mesa's software device twice, which makes two real Vulkan devices.
 const engine = new TestEngine();
 const model = join(engine.folder, 'model.gguf');
-const base = { model, devices: ['Vulkan0', 'Vulkan1'], threads: 1, context: 256 };
+const base = { model, devices: ['Vulkan0', 'Vulkan1'], mode: 'tensor', threads: 1, context: 256 };
 
 beforeAll(async () => {
   // The devices' own allocation limit, small enough that their weights take several buffers.

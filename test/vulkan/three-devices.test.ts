@@ -11,6 +11,6 @@ it("three Vulkan devices get the same bits from the backend's all-reduce, even i
   const model = `${engine.folder}/model.gguf`;
   await writeRandomModel(model, { layers: 1 });
   const devices = ['Vulkan0', 'Vulkan1', 'Vulkan2'];
-  const config = { model, devices, context: 256, allReduce: 'backend', allReduceBits: 16 } as const;
+  const config = { model, devices, mode: 'tensor', context: 256, allReduce: 'backend', allReduceBits: 16 } as const;
   expect(await engine.call('verify', { config })).toMatchObject({ ok: true });
 });

@@ -3,6 +3,7 @@ import { markedLine } from '../../platform/log-marks';
 import { formatAddress, isRemoteDevice, type WorkerAddress, workerOf } from '../../platform/workers/address';
 import { probeWorker } from '../../platform/workers/probe';
 import type { Addon, Device, NativeWorker } from '../addon';
+import type { DeviceSpeed } from '../placement/speed';
 import { unlessStalled } from '../scheduler/watchdog';
 import { tryPathHere } from './all-reduce/trials';
 
@@ -26,6 +27,8 @@ interface Reach {
 /** Keeps a connection to each worker for as long as something uses it, since a worker serves one engine at a time. */
 export class Workers {
   private readonly links = new Map<string, Link>();
+  /** Of the workers' devices. A worker serves no trial process while the engine is connected. */
+  private readonly speeds = new Map<string, DeviceSpeed | undefined>();
   private readonly logged = new Set<string>();
 
   /** `addon` has only this machine's devices. */
@@ -38,7 +41,7 @@ export class Workers {
     const held = [...distinct.values()].map((address) => ({ address, link: this.hold(address) }));
     const remote = Promise.all(held.map(async ({ address, link }) => devicesOf(await link, formatAddress(address))));
     return {
-      addon: remote.then((devices) => withRemote(this.addon, devices.flat())),
+      addon: remote.then((devices) => withRemote(this.addon, devices.flat(), this.speeds)),
       release: () => held.splice(0).forEach(({ link }) => void link.then((link) => this.letGo(link))),
     };
   }
@@ -88,20 +91,22 @@ async function identify({ host, port }: WorkerAddress): Promise<string> {
   return formatAddress({ host: found?.address ?? host, port });
 }
 
-function withRemote(addon: Addon, remote: Device[]): Addon {
+function withRemote(addon: Addon, remote: Device[], speeds: Map<string, DeviceSpeed | undefined>): Addon {
   if (remote.length === 0) return addon;
   const names = remote.map(({ name }) => name);
   return {
     ...addon,
     devices: () => [...addon.devices(), ...remote],
     tryPath: (trial) => unlessStalled(tryPathHere(addon, trial), names),
-    speedOf: (trial) =>
-      remote.some(({ ggmlName }) => ggmlName === trial.ggmlName)
-        ? unlessStalled(
-            addon.measureDevice(trial).catch(() => undefined),
-            names,
-          )
-        : addon.speedOf(trial),
+    async speedOf(trial) {
+      const device = remote.find(({ ggmlName }) => ggmlName === trial.ggmlName);
+      if (!device) return addon.speedOf(trial);
+      const key = `${device.name} ${device.totalBytes} ${trial.weightType}`;
+      const measure = (): Promise<DeviceSpeed | undefined> => addon.measureDevice(trial).catch(() => undefined);
+      const speed = speeds.get(key) ?? (await unlessStalled(measure(), names));
+      speeds.set(key, speed);
+      return speed;
+    },
     // Even a dry run asks a worker how large its tensors are.
     dryRun: (options, batch) => unlessStalled(addon.dryRun(options, batch), names),
     survey: (options, what) => unlessStalled(addon.survey(options, what), names),

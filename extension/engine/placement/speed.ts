@@ -7,6 +7,8 @@ export const deviceSpeedSchema = z.object({
   bytesPerSecond: z.number().positive(),
   /** In products with many tokens. */
   flops: z.number().positive(),
+  /** One token's attention takes the time for the cache's bytes, and that for its arithmetic as well. */
+  attentionBytesPerSecond: z.number().positive(),
   decodeAttentionFlops: z.number().positive(),
   prefillAttentionFlops: z.number().positive(),
   /** What even the smallest operation takes. */
@@ -29,7 +31,8 @@ export function typicalCard(bandwidth = typicalBandwidth): DeviceSpeed {
   return {
     bytesPerSecond: 0.85 * bandwidth,
     flops: 100 * bandwidth,
-    decodeAttentionFlops: 25 * bandwidth,
+    attentionBytesPerSecond: 0.85 * bandwidth,
+    decodeAttentionFlops: 60 * bandwidth,
     prefillAttentionFlops: 60 * bandwidth,
     operationSeconds: 1.5e-6,
     handoverSeconds: 20e-6,
@@ -41,6 +44,7 @@ export function typicalCard(bandwidth = typicalBandwidth): DeviceSpeed {
 export const typicalHost: DeviceSpeed = {
   bytesPerSecond: 50e9,
   flops: 1e12,
+  attentionBytesPerSecond: 40e9,
   decodeAttentionFlops: 100e9,
   prefillAttentionFlops: 500e9,
   operationSeconds: 2e-6,

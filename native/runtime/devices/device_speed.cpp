@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cmath>
 #include <functional>
 #include <stdexcept>
 #include <vector>
@@ -22,27 +21,24 @@ constexpr int64_t kMatrixRows = 8192;
 constexpr size_t kMostWeightBytes = size_t{256} << 20;
 
 /// Work grows until it takes this long, so that slow devices are not kept busy and fast ones are not misjudged.
-constexpr double kLongEnough = 0.02;
+constexpr double kLongEnough = 0.015;
 
 /// As bytes of any type, this gives ordinary numbers. Denormal ones would slow a CPU down.
 constexpr uint8_t kOrdinaryByte = 0x3c;
 
-/// The best of a few runs, since whatever else the machine does can only add time.
-double least_seconds(const std::function<void()>& run) {
+double median_seconds(const std::function<void()>& run) {
   using Clock = std::chrono::steady_clock;
-  constexpr int kLeastRuns = 3;
-  constexpr int kMostRuns = 20;
+  constexpr size_t kLeastRuns = 5;
+  constexpr size_t kMostRuns = 21;
   run();  // It may compile kernels.
-  double least = INFINITY;
-  double total = 0;
-  for (int runs = 0; runs < kLeastRuns || (runs < kMostRuns && total < kLongEnough); ++runs) {
+  std::vector<double> times;
+  for (double total = 0; times.size() < kLeastRuns || (times.size() < kMostRuns && total < kLongEnough);) {
     const Clock::time_point start = Clock::now();
     run();
-    const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
-    least = std::min(least, seconds);
-    total += seconds;
+    total += times.emplace_back(std::chrono::duration<double>(Clock::now() - start).count());
   }
-  return least;
+  std::sort(times.begin(), times.end());
+  return times[times.size() / 2];
 }
 
 /// A graph that is built only to be timed.
@@ -76,7 +72,7 @@ class Workload {
   }
 
   double seconds() {
-    return least_seconds([this] {
+    return median_seconds([this] {
       start();
       finish();
     });
@@ -118,9 +114,7 @@ class SpeedTrial {
     speed.flops = 2.0 * kMatrixWidth * kMatrixRows *
                   rate(32, 2048, [&](Workload& work, int64_t tokens) { add_products(work, 1, tokens); });
 
-    const bool has_attention = supports_attention();
-    speed.decode_attention_flops = has_attention ? attention_flops(1) : speed.flops;
-    speed.prefill_attention_flops = has_attention ? attention_flops(64) : speed.flops;
+    measure_attention(speed);
     speed.link_bytes_per_second = link_speed();
     return speed;
   }
@@ -130,8 +124,8 @@ class SpeedTrial {
 
   static constexpr int kOperationsPerRound = 3;
   static constexpr int64_t kHeadSize = 128;
-  static constexpr int64_t kHeads = 32;
-  static constexpr int64_t kCacheHeads = 2;
+  static constexpr int64_t kManyHeads = 32;
+  static constexpr int64_t kCacheHeads = 4;
 
   double time(const std::function<void(Workload&)>& build) {
     Workload work(backend_);
@@ -141,10 +135,10 @@ class SpeedTrial {
   }
 
   /// Returns the units of work per second, without the time that any graph takes to start and finish.
-  double rate(int64_t least, int64_t most, const Build& build) {
+  double rate(int64_t least, int64_t most, const Build& build, double enough = kLongEnough) {
     for (int64_t units = least;; units = std::min(4 * units, most)) {
       const double seconds = time([&](Workload& work) { build(work, units); });
-      if (seconds >= kLongEnough + idle_seconds_ || units == most)
+      if (seconds >= enough + idle_seconds_ || units == most)
         return double(units) / std::max(seconds - idle_seconds_, seconds / 10);
     }
   }
@@ -165,23 +159,43 @@ class SpeedTrial {
       work.add(ggml_mul_mat(work.context(), work.new_matrix(type_), input));
   }
 
-  /// Many heads share each of the cache's, so that arithmetic sets the pace and not the memory.
-  static ggml_tensor* new_attention(ggml_context* context, int64_t tokens, int64_t cells) {
-    const auto new_cache = [&] { return ggml_new_tensor_3d(context, GGML_TYPE_F16, kHeadSize, cells, kCacheHeads); };
-    ggml_tensor* queries = ggml_new_tensor_3d(context, GGML_TYPE_F32, kHeadSize, tokens, kHeads);
+  /// As in a model's cache, the heads of one token lie together.
+  static ggml_tensor* new_attention(ggml_context* context, int64_t tokens, int64_t cells, int64_t heads) {
+    const auto new_cache = [&] {
+      return ggml_permute(context, ggml_new_tensor_3d(context, GGML_TYPE_F16, kHeadSize, kCacheHeads, cells), 0, 2, 1,
+                          3);
+    };
+    ggml_tensor* queries = ggml_new_tensor_3d(context, GGML_TYPE_F32, kHeadSize, tokens, heads);
     ggml_tensor* mask = ggml_new_tensor_2d(context, GGML_TYPE_F16, cells, tokens);
     return ggml_flash_attn_ext(context, queries, new_cache(), new_cache(), mask, 1, 0, 0);
   }
 
-  bool supports_attention() {
-    const Workload work(backend_);
-    return ggml_backend_dev_supports_op(backend_.member().device, new_attention(work.context(), 1, 256));
-  }
+  /// One token's attention takes a time for the cache's bytes, and one for each head that reads them. Two trials with
+  /// different numbers of heads tell them apart.
+  void measure_attention(DeviceSpeed& speed) {
+    speed.attention_bytes_per_second = speed.bytes_per_second;
+    speed.decode_attention_flops = speed.prefill_attention_flops = speed.flops;
+    const Workload probe(backend_);
+    if (!ggml_backend_dev_supports_op(backend_.member().device, new_attention(probe.context(), 1, 256, kManyHeads)))
+      return;
 
-  double attention_flops(int64_t tokens) {
-    const double cells_per_second = rate(
-        256, 65536, [&](Workload& work, int64_t cells) { work.add(new_attention(work.context(), tokens, cells)); });
-    return 4.0 * kHeadSize * kHeads * double(tokens) * cells_per_second;
+    const auto seconds_per_cell = [&](int64_t tokens, int64_t heads) {
+      const Build build = [&](Workload& work, int64_t cells) {
+        work.add(new_attention(work.context(), tokens, cells, heads));
+      };
+      // A longer trial would take a CPU to depths that it never works at, where the size of its pages decides.
+      return 1 / rate(256, 65536, build, kLongEnough / 8);
+    };
+    constexpr double kCellBytes = 2.0 * kHeadSize * kCacheHeads * sizeof(ggml_fp16_t);
+    constexpr double kHeadFlops = 4.0 * kHeadSize;
+    const double few = seconds_per_cell(1, kCacheHeads);
+    const double per_head = (seconds_per_cell(1, kManyHeads) - few) / (kManyHeads - kCacheHeads);
+    // Noise must not make either faster than a product is.
+    speed.decode_attention_flops = kHeadFlops / std::max(per_head, kHeadFlops / speed.flops);
+    speed.attention_bytes_per_second =
+        kCellBytes / std::max(few - kCacheHeads * per_head, kCellBytes / speed.bytes_per_second);
+    constexpr int64_t kTokens = 64;
+    speed.prefill_attention_flops = kHeadFlops * kManyHeads * kTokens / seconds_per_cell(kTokens, kManyHeads);
   }
 
   /// From ordinary memory, as the host's weights are.
@@ -191,7 +205,7 @@ class SpeedTrial {
     ggml_tensor* target = ggml_new_tensor_1d(work.context(), GGML_TYPE_I8, int64_t(bytes.size()));
     add_small_operations(work, 1);
     work.allocate(false);
-    return double(bytes.size()) / least_seconds([&] {
+    return double(bytes.size()) / median_seconds([&] {
              ggml_backend_tensor_set(target, bytes.data(), 0, bytes.size());
              work.finish();
            });

@@ -8,6 +8,7 @@ namespace shardscope::runtime {
 struct DeviceSpeed {
   double bytes_per_second;
   double flops;
+  double attention_bytes_per_second;
   double decode_attention_flops;
   double prefill_attention_flops;
   double operation_seconds;

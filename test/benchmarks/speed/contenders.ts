@@ -44,7 +44,9 @@ export type ForcedPath = keyof typeof optionsOfPath;
 
 export function flagsOfPath(path: ForcedPath): string[] {
   const options = optionsOfPath[path];
-  return 'allReduce' in options ? ['--all-reduce', options.allReduce] : ['--cuda-fast-paths', options.cudaFastPaths];
+  const flags =
+    'allReduce' in options ? ['--all-reduce', options.allReduce] : ['--cuda-fast-paths', options.cudaFastPaths];
+  return ['--mode', 'tensor', ...flags];
 }
 
 /** The paths that such devices should have. */

@@ -20,13 +20,28 @@ export async function memory(steps: Steps, rig: Rig) {
     });
   }
 
+  await steps.take(`predicted speed: ${devices.title}`, devices, 150, async ({ engine }) => {
+    const ratios = [];
+    for (const mode of ['layer', 'tensor'] as const) {
+      const config = { model: await rig.model('large'), devices: devices.names, mode, context: 1024 };
+      const { predicted } = await engine.call('place', { config, depth: 0 });
+      const measured = await engine.call('bench', { config, role: 'chat', ...rig.bench, repetitions: 1 });
+      await engine.call('release', {});
+      const parts = ['promptTokensPerSecond', 'generatedTokensPerSecond'] as const;
+      ratios.push(
+        `${parts.map((part) => (predicted[part] / measured[part]).toFixed(2)).join(' and ')} in ${mode} mode`,
+      );
+    }
+    return `predicted ÷ measured, of prompt and generation: ${ratios.join('; ')}`;
+  });
+
   await steps.take(`experts on the host: ${devices.title}`, devices, 150, async ({ engine }) => {
     const size = rig.isRehearsal ? 1 : 4;
     const shape = { architecture: 'grok', layers: 2 * size, width: 256 * size, feedForward: 768 * size } as const;
     const model = await kept(`experts-${size}.gguf`, (file) => writeRandomModel(file, shape));
     const speeds = [];
     for (const expertsOnHost of [false, true]) {
-      const config = { model, devices: devices.names, expertsOnHost, context: 512 };
+      const config = { model, devices: devices.names, mode: 'tensor' as const, expertsOnHost, context: 512 };
       const result = await engine.call('bench', { config, role: 'chat', ...rig.bench, repetitions: 1 });
       speeds.push(`${result.promptTokensPerSecond.toFixed(0)} and ${result.generatedTokensPerSecond.toFixed(0)}`);
     }

@@ -16,7 +16,7 @@ export const speedOnVulkan = (steps: Steps, rig: Rig) => speedOn(steps, rig, rig
 /** The large model on every path against llama-bench, and what a sum costs. */
 async function speedOn(steps: Steps, rig: Rig, devices: Devices) {
   await steps.take(`sums: ${devices.title}`, devices, 120, async ({ engine }) => {
-    const config = { model: await rig.model('small'), devices: devices.names };
+    const config = { model: await rig.model('small'), devices: devices.names, mode: 'tensor' as const };
     const choice = await engine.call('allReduce', { config });
     steps.show(`A sum on ${devices.title}`, formatCandidates(choice));
     return `${choice.chosen} with nothing set`;

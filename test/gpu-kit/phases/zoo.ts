@@ -21,7 +21,7 @@ export async function zoo(steps: Steps, rig: Rig) {
       const ours: string[][] = [];
       const theirs: string[][] = [];
       for (const model of models) {
-        const config = { model, devices: devices.names, split, context: 256 };
+        const config = { model, devices: devices.names, mode: 'tensor' as const, split, context: 256 };
         const fault = await faultOf(step, config, onOneDevice(config, 'cpu'));
         if (!fault) continue;
         // If one card is as far from the CPU, the fault is llama.cpp's. Then only the split is ours to answer for.

@@ -1,4 +1,4 @@
-// Each kind of work takes as long as its bytes or its arithmetic do, whichever is longer.
+// A product takes as long as its bytes or its arithmetic do, whichever is longer.
 
 import { sum } from '../../../base/numbers';
 import type { SumTimes } from '../../../protocol/all-reduce';
@@ -76,16 +76,17 @@ function hostSeconds(load: Load, layer: LayerCosts, step: Step, { stages }: Plac
 }
 
 function loadSeconds(load: Load, layer: LayerCosts, speed: DeviceSpeed, tokens: number, cells: number): number {
-  // The kernels for a few tokens do not hide the further tokens' arithmetic behind the reading.
-  const longer = (bytes: number, flops: number, rate: number): number =>
-    tokens < manyTokens
-      ? Math.max(bytes / speed.bytesPerSecond, flops / rate) + ((tokens - 1) * flops) / rate
-      : Math.max(bytes / speed.bytesPerSecond, (tokens * flops) / rate);
-  const attentionRate = tokens < manyTokens ? speed.decodeAttentionFlops : speed.prefillAttentionFlops;
+  const isFew = tokens < manyTokens;
+  const productSeconds = (bytes: number, flops: number): number => {
+    const [reading, computing] = [bytes / speed.bytesPerSecond, flops / speed.flops];
+    // The kernels for a few tokens do not hide the further tokens' arithmetic behind the reading.
+    return isFew ? Math.max(reading, computing) + (tokens - 1) * computing : Math.max(reading, tokens * computing);
+  };
+  const attentionFlops = isFew ? speed.decodeAttentionFlops : speed.prefillAttentionFlops;
   return (
-    longer(load.matrixBytes, load.matrixFlops, speed.flops) +
-    longer(load.expertBytes * expertsTouched(layer, tokens), load.expertFlops, speed.flops) +
-    longer(cells * load.attentionBytes, cells * load.attentionFlops, attentionRate) +
+    productSeconds(load.matrixBytes, load.matrixFlops) +
+    productSeconds(load.expertBytes * expertsTouched(layer, tokens), load.expertFlops) +
+    cells * (load.attentionBytes / speed.attentionBytesPerSecond + (tokens * load.attentionFlops) / attentionFlops) +
     (tokens * load.resultBytes) / speed.bytesPerSecond +
     load.operations * speed.operationSeconds
   );
@@ -114,6 +115,7 @@ function speedAmong({ speed, hardware }: UsableDevice, group: UsableDevice[]): D
     ...speed,
     bytesPerSecond: speed.bytesPerSecond / shards,
     flops: speed.flops / shards,
+    attentionBytesPerSecond: speed.attentionBytesPerSecond / shards,
     decodeAttentionFlops: speed.decodeAttentionFlops / shards,
     prefillAttentionFlops: speed.prefillAttentionFlops / shards,
   };
@@ -124,5 +126,5 @@ function exchangeSeconds(bytes: number, times: SumTimes | undefined): number {
   if (!times || bytes === 0) return 0;
   const rows = bytes / (4096 * Float32Array.BYTES_PER_ELEMENT);
   const perRow = Math.max(0, times.promptMicroseconds - times.microseconds) / 511;
-  return (times.microseconds + Math.max(0, rows - 1) * perRow) / 1e6;
+  return (times.microseconds + (rows - 1) * Math.min(perRow, rows < 1 ? times.microseconds : Infinity)) / 1e6;
 }
