@@ -32,7 +32,8 @@ export function chooseModel(role: Role, read: (setting: OptionName) => unknown):
   return { ...completion, config: { ...completion.config, ...short, reserveFor: [] } };
 }
 
-function readChoice(role: Role, read: (setting: OptionName) => unknown): ModelChoice {
+/** The same without regard to the other role. */
+export function readChoice(role: Role, read: (setting: OptionName) => unknown): ModelChoice {
   const isSet = (setting: OptionName): boolean => /\S/.test((read(setting) as string | undefined) ?? '');
   const overridden = role === 'completion' ? overrides.filter(({ by }) => isSet(by)) : [];
   const settingOf = (name: EngineOptionName): OptionName =>

@@ -105,7 +105,7 @@ export interface NativeOptions {
   /** In bytes, for all devices together. */
   expertCache: number | undefined;
   /** Whether stages may work on several steps at once, where llama.cpp can. */
-  pipelines: boolean;
+  overlapsSteps: boolean;
   lora: string | undefined;
   threads: number;
   stallTimeoutMs: number;

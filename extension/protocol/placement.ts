@@ -19,7 +19,7 @@ interface Outline {
   context: number;
   prefillStep: number;
   /** Whether the stages work on several steps of a prompt at once. */
-  pipelines: boolean;
+  overlapsSteps: boolean;
   /** Whether the model drafts by its own prediction heads. */
   usesHeads: boolean;
 }

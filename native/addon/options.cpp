@@ -68,7 +68,7 @@ runtime::ModelOptions read_options(Napi::Value value) {
   options.gpu_layers = optional_field<int>(value, "gpuLayers").value_or(options.gpu_layers);
   options.host_experts = optional_field<std::string>(value, "hostExperts").value_or("");
   options.expert_cache = optional_field<size_t>(value, "expertCache").value_or(0);
-  options.pipelines = field<bool>(value, "pipelines");
+  options.overlaps_steps = field<bool>(value, "overlapsSteps");
   options.batch = field<uint32_t>(value, "batch");
   if (const Napi::Value known = value.As<Napi::Object>().Get("vocabulary"); !known.IsUndefined())
     options.vocabulary = {field<std::string>(known, "architecture"), field<int>(known, "size")};

@@ -56,11 +56,11 @@ struct ModelOptions {
   std::string path;
   std::vector<Stage> stages;
   size_t max_buffer = SIZE_MAX;
-  int gpu_layers = -1;       ///< Negative for all.
-  std::string host_experts;  ///< A regular expression for the names of the experts' tensors that stay on the host.
-  size_t expert_cache = 0;   ///< Bytes in all, on the devices, for copies of the host's most used experts.
-  bool pipelines = true;     ///< Stages may work on several steps at once. That takes four copies of each input.
-  bool repack = true;        ///< Rearrange weights for the CPU's kernels. They cannot be read back then.
+  int gpu_layers = -1;         ///< Negative for all.
+  std::string host_experts;    ///< A regular expression for the names of the experts' tensors that stay on the host.
+  size_t expert_cache = 0;     ///< Bytes in all, on the devices, for copies of the host's most used experts.
+  bool overlaps_steps = true;  ///< Stages may work on several steps at once. That takes four copies of each input.
+  bool repack = true;          ///< Rearrange weights for the CPU's kernels. They cannot be read back then.
   std::optional<KnownVocabulary> vocabulary;
   std::string lora;
   std::string chat_template;  ///< Jinja source. Empty for the model's own.

@@ -18,6 +18,8 @@ const large = { layers: 12, contextLength: 131_072 };
 // A token of context takes 6 KiB of `dense`, so 4,096 take 24 MiB. Its weights take 18 MiB.
 beforeAll(async () => {
   vi.stubEnv('XDG_DATA_HOME', folder);
+  writeFileSync(pathOf('eyes'), '');
+  truncateSync(pathOf('eyes'), 10 * MiB);
   await writeRandomModel(pathOf('dense'), large);
   await writeRandomModel(pathOf('windowed'), { ...large, architecture: 'gemma3' });
   await writeRandomModel(pathOf('latent'), { ...large, architecture: 'deepseek2', kvHeads: 1 });
@@ -100,16 +102,23 @@ describe('room is kept', () => {
   });
 
   it('for a projector, which moves weights only if images are asked for', async () => {
-    const projector = pathOf('eyes');
-    writeFileSync(projector, '');
-    truncateSync(projector, 10 * MiB);
-    const config = { projector, context: 4096 };
+    const config = { projector: pathOf('eyes'), context: 4096 };
     expect(total(await placed('dense', cards(400), { ...config, reserveFor: ['images'] }), 'reserveBytes')).toBe(
       20 * MiB,
     );
     expect((await placed('dense', cards(64), { ...config, reserveFor: undefined })).host.layers).toBe(0);
     expect((await placed('dense', cards(64), { ...config, reserveFor: ['images'] })).host.layers).toBeGreaterThan(0);
   });
+});
+
+it('keeps room for a projector and for the heads that were asked for, once weights must move anyway', async () => {
+  const config = { projector: pathOf('eyes'), context: 32_768, draft: 'mtp', prefillStep: 32, reserveFor: undefined };
+  const report = await placed('heads', cards(60), config);
+  expect([report.host.layers > 0, report.usesHeads, total(report, 'reserveBytes') > 20 * MiB]).toEqual([
+    true,
+    true,
+    true,
+  ]);
 });
 
 describe('experts', () => {
@@ -219,6 +228,14 @@ it("drafts by a model's own heads where that pays, unless told otherwise", async
   expect([drafting.usesHeads, drafting.options.draft, plain.usesHeads]).toEqual([true, 'mtp', false]);
   expect(drafting.predicted.generatedTokensPerSecond).toBeGreaterThan(plain.predicted.generatedTokensPerSecond);
   expect(total(drafting, 'weightBytes')).toBeGreaterThan(total(plain, 'weightBytes'));
+});
+
+it('takes the CPU if the cards are full, unless they were asked for', async () => {
+  expect(await placed('dense', cards(0, 0), { context: 256 })).toMatchObject({
+    stages: [{ devices: ['CPU0'] }],
+    fitsWith: expect.stringContaining('CPU alone'),
+  });
+  await expect(placed('dense', cards(0, 0), { context: 256, devices: ['CUDA0'] })).rejects.toThrow('Free some memory');
 });
 
 describe('what cannot fit is refused', () => {

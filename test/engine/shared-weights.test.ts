@@ -1,11 +1,13 @@
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, it, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import { sum } from '../../extension/base/numbers';
 import { loadAddon } from '../../extension/engine/addon';
 import { tryPathHere } from '../../extension/engine/devices/all-reduce/trials';
 import { Workers } from '../../extension/engine/devices/workers';
 import { ModelPool } from '../../extension/engine/pool/model-pool';
 import { dist } from '../../scripts/lib/paths';
 import { cpus, normalisedSquaredError, someTokens, TestEngine } from '../support/engine';
+import { paperMachine } from '../support/paper-machine';
 import { writeRandomModel } from '../support/random-model';
 
 const reference = new TestEngine();
@@ -84,4 +86,66 @@ it('frees the weights for other ones, though a window with another context has t
   await one.load({ context: 256, devices: cpus(2) });
   expect(() => first.native.describe()).toThrow();
   one.close();
+});
+
+describe('on a card that a default context fills', () => {
+  const MiB = 2 ** 20;
+  const long = join(reference.folder, 'long.gguf');
+  beforeAll(() => writeRandomModel(long, { contextLength: 2 ** 20 }));
+
+  /** The card is on paper, and its models run on the CPU. So its free memory is all that nothing has been promised. */
+  function poolOnCard(spareBytes: number) {
+    class Model extends addon.Model {
+      load = (options) => {
+        const [stage] = options.stages;
+        const onCpu = { ...stage, devices: [{ ...stage.devices[0], ggmlName: 'CPU' }] };
+        return addon.Model.prototype.load.call(this, { ...options, stages: [onCpu], gpuLayers: undefined });
+      };
+    }
+    return new ModelPool(
+      new Workers({ ...addon, ...paperMachine([{ spareBytes }]), Model, Projector: addon.Projector }),
+    );
+  }
+
+  it("does not give the room of one model's context to the next", async () => {
+    const pool = poolOnCard(400 * MiB);
+    const [one, other] = [windowOn(pool), windowOn(pool)];
+    const [first, second] = await Promise.all([
+      one.load({ model: long, context: 65_536 }),
+      other.load({ model: long, threads: 2 }),
+    ]);
+    const planned = [first, second].map(({ options }) => options.report.devices[0]);
+    expect(planned.map(({ name }) => name)).toEqual(['CUDA0', 'CUDA0']);
+    expect(sum(planned.map(({ cacheBytes, computeBytes }) => cacheBytes + computeBytes))).toBeLessThan(400 * MiB);
+    for (const window of [one, other]) window.close();
+  });
+
+  it('serves a shorter context by that one, for as long as either window needs it', async () => {
+    const pool = poolOnCard(400 * MiB);
+    const [one, other] = [windowOn(pool), windowOn(pool)];
+    const filling = await one.load({ model: long });
+    expect(await other.load({ model: long, context: 32_768 })).toBe(filling);
+    one.close();
+    expect(filling.native.describe().vocabulary).toBe(512);
+    other.close();
+    expect(() => filling.native.describe()).toThrow();
+  });
+
+  it('frees a model that was placed around another companion', async () => {
+    const pool = poolOnCard(400 * MiB);
+    const [one, other] = [windowOn(pool), windowOn(pool)];
+    const around = await one.load({ model: long, companion: { model } });
+    expect((await other.load({ model: long })).options.report.host.weightBytes).toBe(0);
+    expect(() => around.native.describe()).toThrow();
+    other.close();
+  });
+
+  it('refuses to copy a cache that the card has no room for', async () => {
+    const window = windowOn(poolOnCard(400 * MiB));
+    const loaded = await window.load({ model: long });
+    await expect(loaded.openTwinOf('chat', 1000).then((twin) => twin.dispose())).resolves.toBeUndefined();
+    loaded.addon.devices = paperMachine([{ spareBytes: -500 * MiB }]).devices;
+    await expect(loaded.openTwinOf('chat', 50_000)).rejects.toThrow(/needs .* of CUDA0, and 12 MiB is left/);
+    window.close();
+  });
 });

@@ -86,14 +86,14 @@ function alternativeRow({
   devices,
   context,
   prefillStep,
-  pipelines,
+  overlapsSteps,
   usesHeads,
   predicted,
   reason,
 }: Alternative): string[] {
   const traits = [
     `${mode} on ${devices.join(',')}`,
-    ...(pipelines ? ['overlapped'] : []),
+    ...(overlapsSteps ? ['overlapped'] : []),
     ...(usesHeads ? ['drafting'] : []),
   ];
   const figures = predicted && [

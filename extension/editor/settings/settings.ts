@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { SessionSettings } from '../../chat/session';
 import { parseChatSettings } from '../../chat/settings';
 import { resolveUserPath } from '../../client/engine-options';
-import { chooseModel, type ModelChoice } from '../../client/model-choice';
+import { chooseModel, type ModelChoice, readChoice } from '../../client/model-choice';
 import type { Role } from '../../protocol/engine-api';
 import type { ChatSettingName } from '../../protocol/options/chat-settings';
 import type { EngineConfig } from '../../protocol/options/engine-config';
@@ -16,7 +16,7 @@ export function readModelChoice(role: Role): ModelChoice {
 
 /** How another model would run, without the files that belong to the selected one. */
 export function readConfigFor(model: string): EngineConfig | undefined {
-  const choice = chooseModel('completion', (name) => {
+  const choice = readChoice('completion', (name) => {
     if (name === 'completion.model') return model;
     return name === 'completion.devices' ? undefined : readIfSet(name);
   });

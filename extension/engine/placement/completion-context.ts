@@ -10,20 +10,17 @@ import type { CacheShape } from './placement';
 /** What completion may spend so that a sliding window keeps all tokens. Chat's context pays for it. */
 const mostForKeepingBytes = 512 * 2 ** 20;
 
-/** Its context is at most chat's. With all tokens kept, a suggestion can go back to any of them, and shift them. */
+/** Its context and its step are at most chat's. With all tokens kept, a suggestion can go back to any of them, and shift them. */
 export function completionShapeOf(config: EngineConfig, { step }: Survey, { layers, window }: ModelCosts): CacheShape {
-  const shape = {
-    context: hasCacheOfOneSize(config, step) ? Infinity : completionContext,
-    prefillStep: Math.min(config.prefillStep ?? Infinity, usualPrefillStep),
-  };
+  if (hasCacheOfOneSize(config, step)) return { context: Infinity, prefillStep: Infinity };
+  const shape = { context: completionContext, prefillStep: usualPrefillStep };
   const bytesWith = (keepsAllTokens: boolean): number =>
-    sum(
-      layers.map((layer) =>
-        cacheBytesOf(layer.whole, { ...shape, context: completionContext, keepsAllTokens }, window),
-      ),
-    );
+    sum(layers.map((layer) => cacheBytesOf(layer.whole, { ...shape, keepsAllTokens }, window)));
   return { ...shape, keepsAllTokens: bytesWith(true) - bytesWith(false) <= mostForKeepingBytes };
 }
+
+/** Whether every context of the model must be shaped like chat's. */
+export const isOfOneSize = (completion: CacheShape): boolean => completion.context === Infinity;
 
 /**
  * The plan's layout of a transposed V cache holds for one size only. llama.cpp transposes it if flash attention is off

@@ -8,7 +8,7 @@ import { type DeviceSpeed, typicalCard, typicalHost } from './speed';
 /** The devices that a configuration may use, and the host beside them. */
 export interface Hardware {
   devices: UsableDevice[];
-  host: { capacityBytes: number; contextBytes: number; speed: DeviceSpeed };
+  host: { capacityBytes: number; mostContextBytes: number; speed: DeviceSpeed };
   /** Of the CPU, in all. */
   threads: number;
 }
@@ -26,13 +26,13 @@ export interface UsableDevice extends Pick<Device, 'name' | 'description' | 'bac
   /** What a placement may take: its budget, or else what it can spare. Infinite if only the host limits it. */
   capacityBytes: number;
   /** What a context of the default size may take of that. */
-  contextBytes: number;
+  mostContextBytes: number;
   /** Of all of its hardware. */
   speed: DeviceSpeed;
 }
 
 /** Left for what a backend allocates by itself, such as cuBLAS's workspace. It aborts if that fails. */
-const spareBytes = 2 ** 30;
+export const spareBytes = 2 ** 30;
 
 /** Of a CPU's free memory. The rest is for the weights and the user's other programs. */
 const shareForContext = 1 / 4;
@@ -69,7 +69,8 @@ export function presentHardware(
       freeBytes: freeBytes / shards,
       totalBytes: Math.floor(device.totalBytes / shards),
       capacityBytes: config.memory?.[index] ?? spare / shards,
-      contextBytes: isCpu || spare === Infinity ? (shareForContext * (freeBytes || hostFreeBytes)) / shards : Infinity,
+      mostContextBytes:
+        isCpu || spare === Infinity ? (shareForContext * (freeBytes || hostFreeBytes)) / shards : Infinity,
       speed: isCpu ? typicalHost : typicalCard(),
     };
   });
@@ -77,7 +78,7 @@ export function presentHardware(
     devices,
     host: {
       capacityBytes: config.hostMemory ?? (assumesIdle && cpu ? cpu.totalBytes : hostFreeBytes),
-      contextBytes: shareForContext * hostFreeBytes,
+      mostContextBytes: shareForContext * hostFreeBytes,
       speed: typicalHost,
     },
     // ggml's threads spin while they wait for each other, so more of them than processors is many times slower.
@@ -106,10 +107,10 @@ export function imaginedHardware(
     freeBytes: bytes,
     totalBytes: bytes,
     capacityBytes: bytes,
-    contextBytes: Infinity,
+    mostContextBytes: Infinity,
     speed: typicalCard(bandwidths?.[index] ?? bandwidths?.[0]),
   }));
-  const host = { capacityBytes: hostMemory, contextBytes: shareForContext * hostMemory, speed: typicalHost };
+  const host = { capacityBytes: hostMemory, mostContextBytes: shareForContext * hostMemory, speed: typicalHost };
   return { devices: cards, host, threads: 1 };
 }
 
@@ -126,7 +127,13 @@ export async function measured(
   const makeOf = ({ backend, description }: UsableDevice): string => `${backend} ${description}`;
   for (const device of devices) {
     if (speeds.has(makeOf(device))) continue;
-    const trial = { ggmlName: device.ggmlName, threads: 1, weightType, repacks: false };
+    // A card's pace hardly depends on the type, and one trial for all models spares a card that is in use.
+    const trial = {
+      ggmlName: device.ggmlName,
+      threads: 1,
+      weightType: device.kind === 'gpu' ? 'q4_K' : weightType,
+      repacks: false,
+    };
     speeds.set(makeOf(device), device.kind === 'cpu' ? hostSpeed : ((await machine.speedOf(trial)) ?? device.speed));
   }
   return {

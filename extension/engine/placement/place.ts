@@ -1,4 +1,4 @@
-import { InputError, isInputError, messageOf } from '../../errors/errors';
+import { dataOf, InputError, isInputError, messageOf } from '../../errors/errors';
 import { describeShortfall } from '../../errors/wording/placement';
 import { type EngineConfig, leavesModeOpen } from '../../protocol/options/engine-config';
 import type { PlacementReport } from '../../protocol/placement';
@@ -8,7 +8,7 @@ import { imaginedHardware, presentHardware } from './hardware';
 import type { CacheShape } from './placement';
 import { hostRefusal, shortfallOf, wouldFitWith } from './refusals';
 import { reportOf } from './report';
-import { extrasInOrder, withRoomForCompanion } from './reserve';
+import { type Extras, extrasInOrder, withRoomForCompanion } from './reserve';
 import { refuseConflicts } from './search/groupings';
 import { Search, type Winner } from './search/search';
 import { type Machine, Surveyor } from './surveyor';
@@ -42,7 +42,14 @@ export async function place(
   const winner = leavesModeOpen(config) ? await recallTuning(config, machine) : undefined;
   const tuned = winner && (await unlessRefused(placeByEstimate({ ...config, ...winner }, machine, circumstances)));
   if (tuned?.report.host.weightBytes === 0) return tuned;
-  const estimated = await placeByEstimate(config, machine, circumstances);
+  const estimated = await placeByEstimate(config, machine, circumstances).catch(async (error: unknown) => {
+    // Another model may have filled the cards.
+    const mayUseCpu = leavesModeOpen(config) && dataOf(error).code === 'doesNotFit' && config.gpuLayers === undefined;
+    const onCpu =
+      mayUseCpu && (await unlessRefused(placeByEstimate({ ...config, devices: ['cpu'] }, machine, circumstances)));
+    if (!onCpu) throw error;
+    return { ...onCpu, report: { ...onCpu.report, fitsWith: 'the CPU alone, as the cards are full' } };
+  });
   // There may be less memory now than when it was measured.
   return tuned && tuned.report.host.weightBytes <= 1.05 * estimated.report.host.weightBytes ? tuned : estimated;
 }
@@ -64,18 +71,18 @@ export async function placeByEstimate(
 
   const limit = config.memory ? 'budget' : 'spare memory';
   let whyNoDrafter: string | undefined;
-  const placed = (winner: Winner, search: Search): Placed => ({
+  const placed = (winner: Winner, search: Search, { draft }: Extras): Placed => ({
     options: winner.checked.options,
     report: reportOf(winner, search, surveyor.hardware),
     completion: completionShapeOf(config, model, winner.candidate.problem.basis.whole),
-    whyNoDrafter,
+    whyNoDrafter: draft === config.draft ? undefined : whyNoDrafter,
   });
 
   const { preferred, least } = await extrasInOrder(config, model, machine);
   for (const extras of preferred) {
     const search = await Search.start(surveyor, model, extras, depth);
     const winner = await search.findWinner(extras.mayMoveWeights);
-    if (winner) return placed(winner, search);
+    if (winner) return placed(winner, search, extras);
     if (extras.draft === least.draft) continue;
     const cause = await search.checkAsAsked().then((asked) => describeShortfall(shortfallOf(asked, limit)), messageOf);
     whyNoDrafter = `With the drafter, ${cause}`;
@@ -83,10 +90,10 @@ export async function placeByEstimate(
 
   const search = await Search.start(surveyor, model, least, depth);
   const estimated = await search.findWinner(true);
-  if (estimated) return placed(estimated, search);
+  if (estimated) return placed(estimated, search, least);
   const asked = await search.checkAsAsked();
   const corrected = await search.findWinner(true);
-  if (corrected) return placed(corrected, search);
+  if (corrected) return placed(corrected, search, least);
   const retry = (freer: EngineConfig): Promise<Placed | undefined> =>
     unlessRefused(placeByEstimate(freer, machine, circumstances));
   throw new InputError(

@@ -16,7 +16,7 @@ export interface Placement {
   context: number;
   prefillStep: number;
   /** Whether the stages may work on several steps of a prompt at once. */
-  pipelines: boolean;
+  overlapsSteps: boolean;
   /** Whether the model drafts by its own prediction heads. */
   usesHeads: boolean;
   /** In all, for llama.cpp's copies of the host's most used experts. */
@@ -31,6 +31,7 @@ export interface Stage {
   splits: boolean;
   /** By device. They add up to 1. */
   shares: number[];
+  /** How many it has. Until the layers have been cut, it is the stage's share of them. */
   layers: number;
 }
 

@@ -67,7 +67,10 @@ export async function wouldFitWith(
   };
   const { report } = (await place(freer)) ?? {};
   if (!report) return undefined;
-  const shares = report.stages.flatMap(({ shares, layers }) => shares.map((share) => share * layers));
+  const used = report.stages.flatMap(({ devices, shares, layers }) =>
+    devices.map((name, at) => ({ name, share: (shares[at] ?? 0) * layers })),
+  );
+  const shares = report.devices.map((device) => used.find(({ name }) => name === device.name)?.share ?? 0);
   const changes = [
     config.split &&
       shares.length > 1 &&

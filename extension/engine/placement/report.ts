@@ -85,13 +85,13 @@ const outlineOf = ({
   mode,
   context,
   prefillStep,
-  pipelines,
+  overlapsSteps,
   usesHeads,
 }: Placement): Omit<Alternative, 'devices' | 'isEligible' | 'reason'> => ({
   mode,
   context,
   prefillStep,
-  pipelines,
+  overlapsSteps,
   usesHeads,
 });
 

@@ -23,11 +23,8 @@ export type DeviceSpeed = z.infer<typeof deviceSpeedSchema>;
 
 // The rest are round figures for what cannot be measured, as it is only imagined or has no room for a trial.
 
-/** In bytes per second, as on a card's data sheet. */
-export const typicalBandwidth = 600e9;
-
-/** A consumer card in a PCIe 4 slot. Its arithmetic is taken to grow with its bandwidth. */
-export function typicalCard(bandwidth = typicalBandwidth): DeviceSpeed {
+/** A consumer card in a PCIe 4 slot, by the bytes per second of its data sheet. Its arithmetic is taken to grow with its bandwidth. */
+export function typicalCard(bandwidth = 600e9): DeviceSpeed {
   return {
     bytesPerSecond: 0.85 * bandwidth,
     flops: 100 * bandwidth,

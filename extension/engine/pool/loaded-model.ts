@@ -13,6 +13,8 @@ import type {
   NativeModel,
   NativeOptions,
 } from '../addon';
+import { isOfOneSize } from '../placement/completion-context';
+import { refuseTwinBeyondCards } from '../placement/further-context';
 import { type LoadOptions } from '../placement/load-options';
 import { devicesOf } from '../placement/placement';
 import { type FillIn, fillInOf } from '../prompt/fill-in';
@@ -44,6 +46,8 @@ export class LoadedModel {
   private readonly info: Omit<ModelInfo, 'context' | 'vision' | 'drafter' | 'warnings'>;
   private drafter: Drafter;
   private readonly sequences = new Map<Role, Sequence>();
+  private readonly opened = new Set<Role>();
+  private holders = 1;
 
   constructor(
     /** With the devices of the model's workers. */
@@ -107,7 +111,7 @@ export class LoadedModel {
     const sequence =
       this.sequences.get(role) ??
       new Sequence({
-        open: () => this.openOwnContext(role),
+        open: () => this.openOwnContext(role).then((context) => (this.opened.add(role), context)),
         step: (task, isAwaited = true) => this.steps.run(task, { isUrgent: isAwaited && role === 'completion' }),
         chunk: Math.min(batch, usesCpu ? cpuPromptChunk : Infinity),
         batch,
@@ -118,8 +122,20 @@ export class LoadedModel {
     return sequence;
   }
 
-  /** Frees all but the weights. */
+  /** Whether the role's context has taken its memory. */
+  hasOpened(role: Role): boolean {
+    return this.opened.has(role);
+  }
+
+  /** For a further owner, which must dispose of it too. */
+  hold(): this {
+    this.holders++;
+    return this;
+  }
+
+  /** Its last owner frees all but the weights. */
   dispose(): void {
+    if (--this.holders > 0) return;
     this.sequences.forEach((sequence) => sequence.dispose());
     this.vision.dispose();
   }
@@ -129,10 +145,11 @@ export class LoadedModel {
   }
 
   /** Like the role's own context, but only as large as so many tokens need, since that one may fill the devices. */
-  openTwinOf(role: Role, tokens: number): Promise<NativeContext> {
+  async openTwinOf(role: Role, tokens: number): Promise<NativeContext> {
     const shape = this.shapeFor(role);
-    const isOfOneSize = this.options.completion.context === Infinity;
-    return this.openContext({ ...shape, size: isOfOneSize ? shape.size : Math.min(shape.size, tokens + shape.batch) });
+    const size = isOfOneSize(this.options.completion) ? shape.size : Math.min(shape.size, tokens + shape.batch);
+    await refuseTwinBeyondCards({ ...this.options, context: size, batch: shape.batch }, this.addon);
+    return this.openContext({ ...shape, size });
   }
 
   /** What is left out is as for chat, but without the drafter. */

@@ -10,6 +10,7 @@ import type { TaskQueue } from '../scheduler/task-queue';
 import { unlessStalled } from '../scheduler/watchdog';
 import { LoadedModel, namesOf } from './loaded-model';
 import { refuseChangedFiles } from './model-files';
+import { isCompanionOf, type Neighbour, withoutPromisedMemory } from './neighbours';
 import { Weights } from './weights';
 
 interface Surroundings {
@@ -18,10 +19,10 @@ interface Surroundings {
   /** The model that it replaces has been freed, so that the free memory is what it can have. */
   memoryFreed: Promise<unknown>;
   stamps: FileStamps;
-  /** The same model with another size of context, whose weights it may share. */
+  /** The other models that are loaded or loading. */
+  others: Loading[];
+  /** The one of them that differs only in its size of context, and whose weights it may share. */
   sibling: Loading | undefined;
-  /** Whether completion's own model has its memory already. It settles once that is known. */
-  isCompanionLoaded: Promise<boolean>;
 }
 
 /** Places a model and loads it, and owns the result. */
@@ -64,27 +65,45 @@ export class Loading {
       this.givenUp.signal.throwIfAborted();
       return addon.survey(options, what);
     };
-    const machine = { ...addon, survey };
-    const [weights, options] = (await this.shareWeights(machine)) ?? (await this.loadWeights(machine));
+    const { neighbours, sibling } = await this.awaitNeighbours(addon);
+    const machine = { ...addon, survey, devices: () => withoutPromisedMemory(addon.devices(), neighbours) };
+
+    const further = sibling && (await optionsForFurtherContext(this.config, sibling.model, machine));
+    this.givenUp.signal.throwIfAborted();
+    if (sibling && (further || this.canBorrow(sibling)) && sibling.model.weights.hold()) {
+      this.weights = sibling.model.weights;
+      if (!further) return (this.loaded = sibling.model.hold());
+    }
+    const isCompanionLoaded = neighbours.some((neighbour) => isCompanionOf(this.config, neighbour));
+    const [weights, options] =
+      this.weights && further ? [this.weights, further] : await this.loadWeights(machine, isCompanionLoaded);
     const projectors = await findProjectors(addon, this.config);
     this.givenUp.signal.throwIfAborted();
     refuseChangedFiles(stamps);
     return (this.loaded = new LoadedModel(addon, weights, options, projectors, steps, stamps));
   }
 
-  private async shareWeights(machine: Addon): Promise<[Weights, LoadOptions] | undefined> {
-    const { signal } = this.givenUp;
-    const loading = this.surroundings.sibling?.model.catch(() => undefined);
-    // Or this would keep the sibling alive.
-    this.surroundings.sibling = undefined;
-    const sibling = loading && (await unlessAborted(loading, signal));
-    const options = sibling && (await optionsForFurtherContext(this.config, sibling, machine));
-    signal.throwIfAborted();
-    return options && sibling.weights.hold() ? [(this.weights = sibling.weights), options] : undefined;
+  /** On cards, loads are placed one after another, so that no memory is given away twice. */
+  private async awaitNeighbours(addon: Addon): Promise<{ neighbours: Neighbour[]; sibling?: Neighbour }> {
+    const { others, sibling } = this.surroundings;
+    // Or this would keep them alive.
+    Object.assign(this.surroundings, { others: [], sibling: undefined });
+    const hasCards = addon.devices().some(({ kind }) => kind === 'gpu');
+    const awaited = others.filter((other) => hasCards || other === sibling);
+    await unlessAborted(Promise.allSettled(awaited.map(({ model }) => model)), this.givenUp.signal);
+    const asNeighbour = ({ config, loaded, givenUp }: Loading): Neighbour[] =>
+      loaded && !givenUp.signal.aborted ? [{ config, model: loaded }] : [];
+    // A borrowed model counts once.
+    const neighbours = [...new Map(others.flatMap(asNeighbour).map((one) => [one.model, one])).values()];
+    return { neighbours, sibling: sibling && asNeighbour(sibling)[0] };
   }
 
-  private async loadWeights(machine: Addon): Promise<[Weights, LoadOptions]> {
-    const isCompanionLoaded = await this.surroundings.isCompanionLoaded;
+  /** A default context leaves no room for a second, so a shorter one is served by that, as a longer one. */
+  private canBorrow({ config, model }: Neighbour): boolean {
+    return config.context === undefined && model.facts.context >= (this.config.context ?? Infinity);
+  }
+
+  private async loadWeights(machine: Addon, isCompanionLoaded: boolean): Promise<[Weights, LoadOptions]> {
     const options = await optionsToLoad(this.config, machine, { isCompanionLoaded });
     this.givenUp.signal.throwIfAborted();
     const { native } = (this.weights = new Weights(new machine.Model()));

@@ -106,7 +106,9 @@ export class ModelPool {
     // A change of settings outdates the claims of the other role and of other windows too. If not, they renew them.
     const outdated = [...this.entries.values()].filter(
       (entry) =>
-        entry === previous || (entry.weightsKey === previous?.weightsKey && entry.weightsKey !== weightsKeyOf(config)),
+        entry === previous ||
+        hasOtherCompanion(entry.loading.config, config) ||
+        (entry.weightsKey === previous?.weightsKey && entry.weightsKey !== weightsKeyOf(config)),
     );
     for (const entry of outdated) {
       entry.claims = [];
@@ -123,13 +125,17 @@ export class ModelPool {
     const memoryFreed = Promise.allSettled([...leaving, ...this.stopping]).then(() => undefined);
     const stamps = stampModelFiles(config);
     const weightsKey = weightsKeyOf(config);
-    const sibling = [...this.entries.values()].find(
-      (other) => other.weightsKey === weightsKey && !replaced.includes(other) && !findChangedFile(other.stamps),
-    )?.loading;
-    const companion = [...this.entries.values()].find(({ loading }) => isCompanionOf(config, loading.config))?.loading;
-    const isCompanionLoaded = companion?.model.then(Boolean, () => false) ?? Promise.resolve(false);
-    const { workers, steps } = this;
-    const loading = new Loading(config, { workers, steps, memoryFreed, stamps, sibling, isCompanionLoaded });
+    const staying = [...this.entries.values()].filter((other) => !replaced.includes(other));
+    const sibling = staying.find((other) => other.weightsKey === weightsKey && !findChangedFile(other.stamps))?.loading;
+    const others = staying.map((other) => other.loading);
+    const loading = new Loading(config, {
+      workers: this.workers,
+      steps: this.steps,
+      memoryFreed,
+      stamps,
+      others,
+      sibling,
+    });
     const entry: Entry = { key: configKeyOf(config), weightsKey, stamps, claims: [], requests: new Set(), loading };
     this.entries.set(entry.key, entry);
     this.logStamps();
@@ -182,8 +188,10 @@ export class ModelPool {
   }
 }
 
-const isCompanionOf = ({ companion }: EngineConfig, other: EngineConfig): boolean =>
-  other.model === companion?.model && other.contextLimit !== undefined;
+/** The same chat model, placed around another model for completion, or around none. */
+const hasOtherCompanion = (one: EngineConfig, other: EngineConfig): boolean =>
+  weightsKeyOf(one) !== weightsKeyOf(other) &&
+  weightsKeyOf({ ...one, companion: other.companion }) === weightsKeyOf(other);
 
 const isSame = (one: Claim, other: Claim): boolean => one.client === other.client && one.role === other.role;
 

@@ -18,7 +18,7 @@ export function describeShortfall({ devices, limit }: Shortfall): string {
   return `${causes.join('; ')}.`;
 }
 
-type HostShortfall = Record<'neededBytes' | 'freeBytes', number>;
+type Lack = Record<'neededBytes' | 'freeBytes', number>;
 
 const capitalised = (text: string): string => text.replace(/^the /, 'The ');
 
@@ -50,18 +50,16 @@ export const placementErrors = {
     (wouldFitWith
       ? `It would fit with ${wouldFitWith}.`
       : `${shortfall.limit === 'budget' ? `Raise the budget in ${front.option('memory')}` : 'Free some memory'}, or choose a smaller model.`),
-  contextBeyondHost: ({
-    context,
-    longest,
-    neededBytes,
-    freeBytes,
-  }: HostShortfall & { context: number; longest: number }) =>
+  contextBeyondHost: ({ context, longest, neededBytes, freeBytes }: Lack & { context: number; longest: number }) =>
     `With a context of ${formatInteger(context)} tokens, the model needs ${formatBytes(neededBytes)} of the host's memory, and ` +
     `${formatBytes(freeBytes)} is free. It would fit with a context of ${formatInteger(longest)}.`,
-  modelBeyondHost: ({ largestBytes, neededBytes, freeBytes }: HostShortfall & { largestBytes: number }, front: Front) =>
+  modelBeyondHost: ({ largestBytes, neededBytes, freeBytes }: Lack & { largestBytes: number }, front: Front) =>
     `The model needs ${formatBytes(neededBytes)} of the host's memory, and ${formatBytes(freeBytes)} is free, so it would swap. ` +
     `Free some memory${largestBytes > 0 ? `, or choose a model or quantisation of at most ${formatBytes(largestBytes)}` : ''}. ` +
     `To load it anyway, raise ${front.option('hostMemory')}.`,
+  noRoomToReplay: ({ name, neededBytes, freeBytes }: Lack & { name: string }, front: Front) =>
+    `The step runs again on a copy of the cache, which needs ${formatBytes(neededBytes)} of ${name}, and ${formatBytes(freeBytes)} is left. ` +
+    `Shorten ${front.option('context')}, so that the model leaves some memory free.`,
   noPlan: ({ mode }: { mode: string }) =>
     `There is no plan in ${mode} mode. List several devices, and use tensor mode.`,
 

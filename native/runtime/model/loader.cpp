@@ -57,7 +57,7 @@ Weights load(const ModelOptions& options, std::vector<ggml_backend_dev_t> device
   const bool keeps_weights_mapped = !devices.empty() && (!options.host_experts.empty() || !options.has_cpu_device());
   params.use_extra_bufts = options.repack && !keeps_weights_mapped;
   params.n_gpu_layers = options.gpu_layers;
-  params.tensor_buft_overrides = options.host_experts.empty() && options.pipelines ? nullptr : overrides;
+  params.tensor_buft_overrides = options.host_experts.empty() && options.overlaps_steps ? nullptr : overrides;
   params.load_mtp = options.draft.kind == Draft::Kind::mtp && options.draft.path.empty();
   devices.push_back(nullptr);
   params.devices = devices.data();

@@ -70,7 +70,7 @@ class Placements : public testing::TestWithParam<Grouping> {
 TEST_P(Placements, HoldAWholeModel) {
   for (const bool pipelines : {true, false}) {
     runtime::ModelOptions options = options_for("llama-dense");
-    options.pipelines = pipelines;
+    options.overlaps_steps = pipelines;
     expect_planned_memory_and_stock_logits("llama-dense", options);
   }
 }

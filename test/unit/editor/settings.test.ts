@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { chooseModel } from '../../../extension/client/model-choice';
+import { chooseModel, readChoice } from '../../../extension/client/model-choice';
 import type { Role } from '../../../extension/protocol/engine-api';
 import { engineOptionNames } from '../../../extension/protocol/options/engine-config';
 import manifest from '../../../package.json';
@@ -43,6 +43,11 @@ describe('chooseModel', () => {
     const settings = { ...shared, context: 65536, 'completion.model': '/b.gguf' };
     expect(choose('chat', settings).config).toMatchObject({ context: 65536, companion: { model: '/b.gguf' } });
     expect(choose('completion', settings).config.context).toBe(4096);
+  });
+
+  it('reads a role alone without the limits of a companion, as the Models view does', () => {
+    const settings = { model: '/a.gguf', 'completion.model': '/b.gguf' };
+    expect(readChoice('completion', (name) => settings[name]).config).toEqual({ model: '/b.gguf' });
   });
 
   it("shares one load if completion names chat's own model", () => {

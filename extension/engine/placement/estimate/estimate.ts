@@ -33,7 +33,7 @@ function prefillSpeed(placement: Placement, basis: Basis, depth: number): number
   const steps = Math.ceil(promptTokens / placement.prefillStep);
   const stages = stepSeconds({ tokens: promptTokens / steps, outputs: 1, depth }, placement, basis);
   // In a pipeline, each further step adds only what the slowest stage takes.
-  return promptTokens / (sum(stages) + (steps - 1) * (placement.pipelines ? Math.max(...stages) : sum(stages)));
+  return promptTokens / (sum(stages) + (steps - 1) * (placement.overlapsSteps ? Math.max(...stages) : sum(stages)));
 }
 
 function decodeSpeed(placement: Placement, basis: Basis, depth: number): number {

@@ -14,7 +14,7 @@ export interface Memory {
   weightBytes: number;
   cacheBytes: number;
   computeBytes: number;
-  /** Kept free for completion and images. */
+  /** Kept free for completion and images, and on the host for checkpoints. */
   reserveBytes: number;
 }
 
@@ -28,7 +28,7 @@ const pipelinedSteps = 4;
 
 /** By device, in the order of the stages. The host's is without that of the devices which draw on its memory. */
 export function memoryOf(placement: Placement, basis: Basis): { devices: Memory[]; host: Memory } {
-  const host = { ...noMemory, weightBytes: basis.whole.lookupBytes };
+  const host = { ...noMemory, weightBytes: basis.whole.lookupBytes, reserveBytes: checkpointBytesOf(basis) };
   basis.whole.layers.forEach((layer, index) => {
     const load = layer.whole;
     const isOnHost = index < placement.hostLayers;
@@ -76,7 +76,7 @@ export function overheadOf(stage: number, placement: Placement, basis: Basis): M
   const computeFor = (shape: CacheShape, device: number): number => {
     const scores = costs.scoreBytes * (shares[device] ?? 0) * cellsFor(shape.context);
     const results = shape.prefillStep * ((costs.activationBytes[device] ?? 0) + scores);
-    const handed = placement.pipelines ? pipelinedSteps * shape.prefillStep * costs.handedBytes : 0;
+    const handed = placement.overlapsSteps ? pipelinedSteps * shape.prefillStep * costs.handedBytes : 0;
     const mask = copiesOfInputs(placement) * shape.prefillStep * costs.maskBytes * cellsFor(shape.context);
     return offloadBytes + (layers > 0 ? results + handed + mask : 0);
   };
@@ -119,10 +119,20 @@ function offloadBytesOf(placement: Placement, { whole }: Basis): number {
 }
 
 /** Completion's context is never larger than chat's. */
-const completionOf = ({ reserve: { completion }, context }: Placement): CacheShape | undefined =>
-  completion && { ...completion, context: Math.min(completion.context, context) };
+const completionOf = ({ reserve: { completion }, context, prefillStep }: Placement): CacheShape | undefined =>
+  completion && {
+    ...completion,
+    context: Math.min(completion.context, context),
+    prefillStep: Math.min(completion.prefillStep, prefillStep),
+  };
 
-const copiesOfInputs = ({ pipelines }: Placement): number => (pipelines ? pipelinedSteps : 1);
+/** Copies of what cannot be cut: up to 16 within 1 GiB, and always two. */
+function checkpointBytesOf({ whole: { layers, window } }: Basis): number {
+  const bytes = sum(layers.map(({ whole }) => whole.stateBytes + whole.windowBytes * window));
+  return Math.max(2 * bytes, Math.min(16 * bytes, 2 ** 30));
+}
+
+const copiesOfInputs = ({ overlapsSteps }: Placement): number => (overlapsSteps ? pipelinedSteps : 1);
 
 const inputBytes = ({ prefillStep, context }: Placement, { whole }: Basis): number =>
   prefillStep * (2 * whole.handedBytes + whole.maskBytes * cellsFor(context));

@@ -14,10 +14,11 @@ export interface Problem {
   start: Placement;
   basis: Basis;
   /** What may change. The context is then at most that of the start. */
-  open: Record<'context' | 'shares' | 'experts', boolean> & { hostLayers: number };
+  open: Record<'context' | 'shares' | 'experts', boolean>;
+  mostHostLayers: number;
   /** By device: how much more a dry run has counted than the estimate. */
-  errors: number[];
-  hostError: number;
+  corrections: number[];
+  hostCorrection: number;
 }
 
 /** A shorter one is of little use for code. */
@@ -39,7 +40,7 @@ export function fit(problem: Problem): Placement | undefined {
     return whole(contextAt(tooMany - 1));
   }
   // llama.cpp does not pipeline with weights on the host.
-  if (start.pipelines) return undefined;
+  if (start.overlapsSteps) return undefined;
   for (let context = open.context ? Math.min(start.context, contextBesideHost) : shortest; ;) {
     const placement = withFewestOnHost({ ...start, context }, problem);
     if (context === shortest || (placement && fitsHost(placement, problem))) return placement;
@@ -66,15 +67,15 @@ const shortestOf = ({ start, open }: Problem): number =>
 export const hostLimitOf = ({ host, whole }: Basis): number =>
   host.capacityBytes + Math.max(0, whole.lookupBytes - 4 * 2 ** 30);
 
-export const fitsHost = (placement: Placement, { basis, hostError }: Problem): boolean =>
-  hostBytesOf(placement, memoryOf(placement, basis)) + hostError <= hostLimitOf(basis);
+export const fitsHost = (placement: Placement, { basis, hostCorrection }: Problem): boolean =>
+  hostBytesOf(placement, memoryOf(placement, basis)) + hostCorrection <= hostLimitOf(basis);
 
 /** A context of the default size takes only a part of the memory that other programs use too. */
 function leavesHostRoom(placement: Placement | undefined, problem: Problem): boolean {
   if (!placement || !fitsHost(placement, problem)) return false;
   const { basis } = problem;
   const memory = memoryOf(placement, basis);
-  const limits = [...devicesOf(placement), basis.host].map(({ contextBytes }) => contextBytes);
+  const limits = [...devicesOf(placement), basis.host].map(({ mostContextBytes }) => mostContextBytes);
   const contexts = [...memory.devices, memory.host].map((one) => totalOf(one) - one.weightBytes);
   // The host's inputs alone are small, and must not shorten a context that is on cards.
   if (memory.host.cacheBytes === 0) contexts.pop();
@@ -85,7 +86,7 @@ function leavesHostRoom(placement: Placement | undefined, problem: Problem): boo
 function withFewestOnHost(base: Placement, problem: Problem): Placement | undefined {
   const at = (hostLayers: number): Placement | undefined =>
     layOut({ ...base, hostLayers }, problem, problem.open.experts);
-  const most = problem.open.hostLayers;
+  const most = problem.mostHostLayers;
   const fewest = at(base.hostLayers) ? base.hostLayers : firstThat(base.hostLayers + 1, most, (count) => !!at(count));
   return fewest <= Math.max(most, base.hostLayers) ? at(fewest) : undefined;
 }
@@ -133,11 +134,11 @@ function binOf(stage: number, placement: Placement, problem: Problem, movesExper
 }
 
 /** What each device of a stage has left for layers. */
-function roomOf(stage: number, placement: Placement, { basis, errors }: Problem): number[] {
+function roomOf(stage: number, placement: Placement, { basis, corrections }: Problem): number[] {
   const all = devicesOf(placement);
   const overhead = overheadOf(stage, placement, basis).map(totalOf);
   return (placement.stages[stage]?.devices ?? []).map(
-    (device, index) => device.capacityBytes - (overhead[index] ?? 0) - (errors[all.indexOf(device)] ?? 0),
+    (device, index) => device.capacityBytes - (overhead[index] ?? 0) - (corrections[all.indexOf(device)] ?? 0),
   );
 }
 

@@ -46,7 +46,7 @@ export async function problemsOf(
       hasCacheOnHost: config.kvOnHost ?? false,
       context,
       prefillStep: usualPrefillStep,
-      pipelines: false,
+      overlapsSteps: false,
       usesHeads,
       expertCacheBytes: isOnPlainCards && !stages.some(({ splits }) => splits) ? (config.expertCache ?? 0) : 0,
       reserve: {
@@ -55,16 +55,22 @@ export async function problemsOf(
       },
     };
     // A budget that holds no more than the output is a mistake. A full card is none, and then the CPU does it all.
-    const mostHostLayers = config.memory ? layers - 2 : layers;
+    const mostHostLayers = config.gpuLayers !== undefined ? 0 : config.memory ? layers - 2 : layers;
     const open = {
       context: config.context === undefined,
       shares: config.split === undefined,
       experts: config.expertsOnHost === undefined && config.expertLayersOnHost === undefined,
-      hostLayers: config.gpuLayers === undefined ? mostHostLayers : 0,
     };
-    for (const pipelines of canPipeline(asked) && !config.maxBuffer ? [true, false] : [false]) {
+    for (const overlapsSteps of canPipeline(asked) && !config.maxBuffer ? [true, false] : [false]) {
       for (const prefillStep of steps) {
-        problems.push({ start: { ...asked, pipelines, prefillStep }, basis, open, errors: [], hostError: 0 });
+        problems.push({
+          start: { ...asked, overlapsSteps, prefillStep },
+          basis,
+          open,
+          mostHostLayers,
+          corrections: [],
+          hostCorrection: 0,
+        });
       }
     }
   }

@@ -40,6 +40,7 @@ export interface Checked {
 /** Each takes a dry run or two. After these, the best that has been checked wins. */
 const mostChecked = 3;
 const mostCorrections = 8;
+const nearMissBytes = 2 ** 30;
 
 /** Estimates every candidate, and has dry runs confirm or correct only the best. */
 export class Search {
@@ -85,7 +86,9 @@ export class Search {
   async findWinner(mayMoveWeights: boolean): Promise<Winner | undefined> {
     for (;;) {
       const { winner } = this.contest;
-      if (!winner || (winner.movedBytes > 0 && !mayMoveWeights)) return undefined;
+      // The estimate may be just too gloomy, so a near miss gets its dry run too.
+      const tolerated = winner?.checked ? 0 : nearMissBytes;
+      if (!winner || (winner.movedBytes > tolerated && !mayMoveWeights)) return undefined;
       if (winner.checked) return { ...winner, checked: winner.checked };
       await this.settle(winner.candidate);
     }
@@ -98,12 +101,12 @@ export class Search {
   async checkAsAsked(): Promise<Checked & { placement: Placement }> {
     const capacityOf = ({ problem }: Candidate): number =>
       sum(devicesOf(problem.start).map(({ capacityBytes }) => capacityBytes));
-    const open = this.candidates.filter(({ refusal, problem }) => !refusal && !problem.start.pipelines);
-    const [candidate] = open.toSorted((one, other) => capacityOf(other) - capacityOf(one) || 0);
+    const open = this.candidates.filter(({ refusal, problem }) => !refusal && !problem.start.overlapsSteps);
+    const [candidate] = open.toSorted((one, other) => capacityOf(other) - capacityOf(one));
     if (!candidate) throw [...this.candidates, ...this.refused].find(({ refusal }) => refusal)?.refusal;
     const placement = withoutLimits(candidate.problem);
     const checked = await this.check(placement, candidate);
-    if (candidate.problem.errors.length === 0) this.correct(candidate, placement, checked);
+    if (candidate.problem.corrections.length === 0) this.correct(candidate, placement, checked);
     return { ...checked, placement };
   }
 
@@ -155,18 +158,20 @@ export class Search {
         return splits && excess > 0 ? Math.min(excess, 0.005 * capacityBytes) * 2 ** round : 0;
       });
     const expected = memoryOf(placement, problem.basis);
-    const hostError = Math.max(
+    const hostCorrection = Math.max(
       hostBytesOf(placement, memory) - hostBytesOf(placement, expected),
-      round > 0 ? problem.hostError : -Infinity,
+      round > 0 ? problem.hostCorrection : -Infinity,
     );
-    const errors = expected.devices.map((estimated, device) => {
+    const corrections = expected.devices.map((estimated, device) => {
       const error = totalOf(memory.devices[device] ?? estimated) - totalOf(estimated);
-      return Math.ceil(Math.max(error, round > 0 ? (problem.errors[device] ?? 0) : -Infinity) + (slack[device] ?? 0));
+      return Math.ceil(
+        Math.max(error, round > 0 ? (problem.corrections[device] ?? 0) : -Infinity) + (slack[device] ?? 0),
+      );
     });
     for (const other of this.candidates) {
       const isAlike = other.grouping === grouping && other.problem.start.usesHeads === problem.start.usesHeads;
       if (!isAlike || other.isSettled) continue;
-      other.problem = { ...other.problem, errors, hostError };
+      other.problem = { ...other.problem, corrections, hostCorrection };
       this.refit(other);
     }
   }
