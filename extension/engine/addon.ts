@@ -4,7 +4,6 @@ import type { Outcome, Path, SumTimes } from '../protocol/all-reduce';
 import type {
   ChatMessage,
   DeviceInfo,
-  Drafter,
   Generation,
   Marker,
   Phase,
@@ -14,6 +13,7 @@ import type {
 } from '../protocol/engine-api';
 import type { Profile, Verdict } from '../protocol/measurements';
 import type { CacheType } from '../protocol/options/engine-config';
+import type { Drafter } from '../protocol/placement';
 import type { Snapshot, SnapshotDevice, SnapshotFailure } from '../protocol/snapshot';
 import type { DeviceSpeed } from './placement/speed';
 

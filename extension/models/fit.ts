@@ -29,6 +29,7 @@ export function fitOfPlacement(placement: PlacementReport): Fit {
   const needs = placement.devices
     .filter((device) => usedBytes(device) > 0)
     .map((device) => `${device.name} needs ${formatBytes(usedBytes(device))} of ${formatBytes(device.capacityBytes)}`);
-  const text = [`${needs.join('; ')}.`, ...describePlacement(placement)].join(' ');
+  const givenUp = placement.fitsWith ? [`It fits with ${placement.fitsWith}.`] : [];
+  const text = [`${needs.join('; ')}.`, ...givenUp, ...describePlacement(placement)].join(' ');
   return { verdict: placement.fitsWith ? 'fits in part' : 'fits', detail: { code: 'worded', text } };
 }

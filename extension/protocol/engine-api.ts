@@ -5,7 +5,7 @@ import type { Profile, Values, Verdict } from './measurements';
 import { samplingSchema } from './options/chat-settings';
 import { engineConfigSchema, type Mode } from './options/engine-config';
 import { maxContext } from './options/table';
-import type { PlacementReport } from './placement';
+import type { Drafter, PlacementReport } from './placement';
 import type { Snapshot } from './snapshot';
 
 export const roles = ['chat', 'completion'] as const;
@@ -288,12 +288,6 @@ export interface ModelInfo {
 
 export const fittingNotice = ({ name, fitsWith }: ModelInfo): string | undefined =>
   fitsWith && `To fit the memory, ${name} runs with ${fitsWith}.`;
-
-/** What proposes tokens for the model to check. `reason` is a sentence on why it is off, unless that was asked for. */
-export interface Drafter {
-  kind: 'ngram' | 'model' | 'mtp' | 'dflash' | 'dflash2' | 'off';
-  reason?: string;
-}
 
 export interface Generation {
   text: string;

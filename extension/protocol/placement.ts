@@ -14,6 +14,12 @@ export interface Prediction {
   depth: number;
 }
 
+/** What proposes tokens for the model to check. `reason` is a sentence on why it is off, unless that was asked for. */
+export interface Drafter {
+  kind: 'ngram' | 'model' | 'mtp' | 'dflash' | 'dflash2' | 'off';
+  reason?: string;
+}
+
 interface Outline {
   mode: Exclude<Mode, 'auto'>;
   context: number;
@@ -44,6 +50,9 @@ export interface PlacementReport extends Outline {
   host: { layers: number; expertLayers: number; weightBytes: number };
   /** Completes "It fits with …", if something was given up for that. */
   fitsWith?: string;
+  drafter: Drafter;
+  /** Whether `tune` has chosen its mode and devices. */
+  isTuned: boolean;
   /** Whether the option `expertCache` would have an effect. */
   canCacheExperts: boolean;
   predicted: Prediction;
@@ -81,7 +90,7 @@ export function describePlacement({ mode, stages, context, host, usesHeads, pred
 
 const countLayers = (count: number): string => `${count} ${count === 1 ? 'layer' : 'layers'}`;
 
-/** Each completes "It fits with …", and its number is the value of the option that asks for the same. */
+/** Each completes "It fits with …". */
 export function describeHostPart({ host, stages }: Pick<PlacementReport, 'host' | 'stages'>): string[] {
   const onDevices = sum(stages.map(({ layers }) => layers));
   return [

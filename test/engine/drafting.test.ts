@@ -1,7 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import type { Drafter, Params } from '../../extension/protocol/engine-api';
+import type { Params } from '../../extension/protocol/engine-api';
+import type { Drafter } from '../../extension/protocol/placement';
 import type { EngineConfig } from '../../extension/protocol/options/engine-config';
 import { cli } from '../support/cli';
 import { cpus, TestEngine } from '../support/engine';

@@ -73,6 +73,11 @@ describe('the context', () => {
     expect(total(windowed, 'cacheBytes') / total(dense, 'cacheBytes')).toBeCloseTo((2 + (10 * 768) / 65_536) / 12, 3);
   });
 
+  it('is as long as a limit on buffers allows', async () => {
+    const contextUnder = async (maxBuffer: number) => (await placed('dense', cards(4000), { maxBuffer })).context;
+    expect([await contextUnder(32 * MiB), await contextUnder(1024 * MiB)]).toEqual([32_768, 131_072]);
+  });
+
   it("takes a quarter of the host's free memory on the CPU", async () => {
     const { devices, context } = await placed('dense', cards(), { devices: ['cpu', 'cpu'], hostMemory: 800 * MiB });
     expect(context).toBeLessThan(131_072);
@@ -112,13 +117,18 @@ describe('room is kept', () => {
 });
 
 it('keeps room for a projector and for the heads that were asked for, once weights must move anyway', async () => {
-  const config = { projector: pathOf('eyes'), context: 32_768, draft: 'mtp', prefillStep: 32, reserveFor: undefined };
-  const report = await placed('heads', cards(60), config);
-  expect([report.host.layers > 0, report.usesHeads, total(report, 'reserveBytes') > 20 * MiB]).toEqual([
-    true,
-    true,
-    true,
-  ]);
+  const config = {
+    projector: pathOf('small-eyes'),
+    context: 4096,
+    draft: 'mtp',
+    prefillStep: 32,
+    reserveFor: undefined,
+  };
+  writeFileSync(config.projector, Buffer.alloc(MiB));
+  const report = await placed('heads', cards(24), config);
+  const without = await placed('heads', cards(24), { ...config, projector: undefined });
+  expect([report.host.layers > 0, report.usesHeads]).toEqual([true, true]);
+  expect(total(report, 'reserveBytes') - total(without, 'reserveBytes')).toBeGreaterThan(MiB / 2);
 });
 
 describe('experts', () => {
@@ -151,6 +161,17 @@ describe('experts', () => {
       (bytes) => bytes > 8 * MiB && bytes <= 12 * MiB,
     );
     expect((await placed('dense', cards(4000), { expertCache: 12 * MiB })).options.expertCache).toBeUndefined();
+  });
+
+  it('leave beyond those that are asked for, before any layer does', async () => {
+    const { host } = await placed('mixture', cards(30), { ...config, expertLayersOnHost: 1 });
+    expect([host.layers, host.expertLayers > 1]).toEqual([0, true]);
+  });
+
+  it('are cached if that is asked for, though a split would hold more of them', async () => {
+    const { mode, options } = await placed('mixture', cards(20, 20), { ...config, expertCache: 10 * MiB });
+    expect([mode, options.expertCache]).toEqual(['layer', 10 * MiB]);
+    await expect(placed('mixture', cards(30), { ...config, expertCache: 2048 })).rejects.toThrow('even one token');
   });
 
   it('on the host make larger steps pay', async () => {
@@ -202,6 +223,10 @@ describe('the mode', () => {
     const { mode, alternatives } = await placed('latent', cards(200, 200));
     expect(mode).toBe('layer');
     expect(alternatives.find((other) => other.mode === 'tensor').reason).toMatch(/^holds a context of only/);
+  });
+
+  it('leaves out a card that holds no layer', async () => {
+    expect((await placed('mixture', cards(30, 1), { prefillStep: 32 })).stages).toMatchObject([{ devices: ['CUDA0'] }]);
   });
 
   it('can be pairs in a pipeline, on three devices or more', async () => {
@@ -263,7 +288,7 @@ describe('what cannot fit is refused', () => {
 
   it('if the weights alone would make it swap, with the size that fits', async () => {
     await expect(placed('dense', cards(), { devices: ['cpu'], context: 256, hostMemory: 16 * MiB })).rejects.toThrow(
-      /so it would swap\. .*at most \d+(\.\d)? MiB\. To load it anyway, raise/,
+      /without swapping\. .*at most \d+(\.\d)? MiB\. To load it as it is/,
     );
   });
 });
@@ -283,6 +308,28 @@ describe('the command', () => {
     expect(report.alternatives.map(({ mode }) => mode)).toEqual(expect.arrayContaining(['layer', 'tensor']));
   });
 
+  it('names a size of host memory that then does load the model', async () => {
+    const flags = ['--imagine', '--memory', '40MiB', '--context', '8192', '--gpu-layers', '3', '--host-memory'];
+    const [, size] = /set --host-memory to (\S+)\./.exec((await run(...flags, '2MiB')).stderr);
+    expect((await run(...flags, size)).status).toBe(0);
+  });
+
+  it('chooses only what graph then shows without a refusal', async () => {
+    const flags = ['--imagine', '--memory', '300MiB,200MiB', '--mode', 'layer'];
+    const { context, stages, overlapsSteps } = JSON.parse((await run(...flags, '--json')).stdout);
+    const chosen = ['--context', `${context}`, '--split', stages.map(({ layers }) => layers).join()];
+    expect([overlapsSteps, (await cli(['graph', '--model', pathOf('dense'), ...flags, ...chosen])).status]).toEqual([
+      false,
+      0,
+    ]);
+  });
+
+  it('says why it runs without a drafter', async () => {
+    expect((await run('--imagine', '--memory', '2GiB', '--draft', 'mtp')).stdout).toContain(
+      'no multi-token prediction heads',
+    );
+  });
+
   it('tells of this machine in words', async () => {
     expect((await run('--devices', 'cpu,cpu', '--context', '512')).stdout).toMatch(
       /^It runs in tensor mode on CPU0 \+ CPU1, with a context of 512 tokens\.\nBy estimate it reads [\d,]+ and writes/,
@@ -295,7 +342,8 @@ describe('the command', () => {
     [['--imagine', '--memory', '1GiB', '--bandwidth', 'fast'], 'GB/s'],
     [['--imagine', '--memory', '1GiB,1GiB,1GiB', '--bandwidth', '1,2'], '2 bandwidths for 3 imagined cards'],
     [['--imagine', '--memory', '1MiB'], 'over its budget'],
-    [['--imagine', '--memory', '30MiB', '--host-memory', '1MiB'], 'raise --host-memory'],
+    [['--imagine', '--memory', '30MiB', '--host-memory', '1MiB'], 'set --host-memory to'],
+    [['--host-memory', '64'], 'with its unit'],
   ])('refuses %j', async (flags, words) => {
     expect(await run(...flags)).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining(words) });
   });

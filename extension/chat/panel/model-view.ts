@@ -1,6 +1,7 @@
 import { labelOf } from '../../models/model-label';
 import type { ChatState } from '../../protocol/chat-view';
-import type { Drafter, ModelInfo } from '../../protocol/engine-api';
+import type { ModelInfo } from '../../protocol/engine-api';
+import type { Drafter } from '../../protocol/placement';
 import type { EngineConfig } from '../../protocol/options/engine-config';
 
 const drafterNames: Record<Drafter['kind'], string> = {

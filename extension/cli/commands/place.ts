@@ -3,6 +3,7 @@ import { formatBytes } from '../../base/bytes';
 import { formatInteger } from '../../base/text';
 import type { Engine } from '../../client/engine-client';
 import { UsageError } from '../../errors/usage-error';
+import type { EngineConfig } from '../../protocol/options/engine-config';
 import {
   type Alternative,
   describePlacement,
@@ -42,7 +43,7 @@ export function addPlace(program: Command, engine: Engine): void {
     const config = await configFrom(flags, installedStarter);
     const report = await engine.call('place', { config, depth, imagined: imagine ? { bandwidths } : undefined });
     if (flags.json) printJson(report);
-    else print(formatPlacement(report, config.expertCache !== undefined));
+    else print(formatPlacement(report, config));
   });
 }
 
@@ -52,16 +53,45 @@ function readBandwidths(text: string): number[] {
   throw new InvalidArgumentError('It must be a figure in GB/s for each card, from 1 to 1000000, such as 936,360.');
 }
 
-function formatPlacement(report: PlacementReport, hasExpertCache: boolean): string {
-  const { alternatives, canCacheExperts, hostBytes, stages } = report;
-  const offer =
-    canCacheExperts && !hasExpertCache
-      ? ["--expert-cache keeps the host's most used experts on the cards, which may write faster."]
-      : [];
+/** What the choice rests on, and which options would be worth a try. */
+function remarksOn(report: PlacementReport, { draft, expertCache, context }: EngineConfig): string[] {
+  const { drafter, canCacheExperts, host, predicted, alternatives } = report;
+  const [faster] = alternatives
+    .filter(
+      (other) =>
+        other.context < report.context && (other.predicted?.turnSeconds ?? Infinity) < 0.8 * predicted.turnSeconds,
+    )
+    .sort((one, other) => other.context - one.context);
+  const remarks = [
+    report.fitsWith && `It fits with ${report.fitsWith}.`,
+    report.isTuned && 'The mode and the devices are those that tune has measured as the fastest.',
+    draft && drafter.reason && `It runs without the drafter. ${drafter.reason}`,
+    draft &&
+      drafter.kind !== 'off' &&
+      drafter.kind !== 'mtp' &&
+      `It drafts by ${drafter.kind}, which the estimate leaves out.`,
+    faster &&
+      `With --context ${faster.context}, a turn would take ${faster.predicted?.turnSeconds.toFixed(1) ?? ''} s.`,
+    !context &&
+      host.weightBytes > 0 &&
+      report.fitsWith &&
+      'A shorter --context keeps more of the weights on the cards.',
+    !expertCache &&
+      canCacheExperts &&
+      "--expert-cache keeps the host's most used experts on the cards, which may write faster.",
+    expertCache &&
+      !canCacheExperts &&
+      'The expert cache is not used. It needs experts on the host, and single or layer mode on cards.',
+  ];
+  return remarks.filter((remark) => typeof remark === 'string');
+}
+
+function formatPlacement(report: PlacementReport, config: EngineConfig): string {
+  const { alternatives, hostBytes, stages } = report;
   const winner = { ...report, devices: stages.flatMap(({ devices }) => devices), isEligible: true, reason: '' };
   const header = ['placement', 'context', 'step', 'reads', 'writes', 'turn', ''];
   return [
-    `${[...describePlacement(report), ...offer].join('\n')}\n`,
+    `${[...describePlacement(report), ...remarksOn(report, config)].join('\n')}\n`,
     formatTable([['device', 'layers', 'share', 'weights', 'cache', 'compute', 'of'], ...deviceRows(report)]) +
       `In all it needs ${formatBytes(hostBytes)} of the host's memory.\n`,
     ...(alternatives.length > 0 ? [formatTable([header, ...[winner, ...alternatives].map(alternativeRow)])] : []),
@@ -73,7 +103,10 @@ function deviceRows({ devices, stages, host }: PlacementReport): string[][] {
   const rows = stages.flatMap(({ devices: names, shares, layers }) => {
     const range = layers === 0 ? 'none' : layers === 1 ? `${first}` : `${first}-${first + layers - 1}`;
     first += layers;
-    return names.map((name, index) => ({ name, cells: [range, `${Math.round(100 * (shares[index] ?? 0))}%`] }));
+    return names.map((name, index) => ({
+      name,
+      cells: [range, names.length > 1 ? `${Math.round(100 * (shares[index] ?? 0))}%` : '-'],
+    }));
   });
   return devices.map(({ name, weightBytes, cacheBytes, computeBytes, capacityBytes }) => {
     const { cells = ['none', '-'] } = rows.splice(rows.findIndex((row) => row.name === name) >>> 0, 1)[0] ?? {};

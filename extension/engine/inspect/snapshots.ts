@@ -25,8 +25,15 @@ export async function dryRun(
   const shown = imagined
     ? { options: await askedOptions(config, hardware, addon) }
     : await optionsToShow(config, addon);
-  const step = await (keepGoing ? dryRunPastLimit(addon, shown.options, batch) : addon.dryRun(shown.options, batch));
-  const snapshot = complete(step, 'planned', { config, hardware, ...shown });
+  const snapshotWith = async (options: NativeOptions): Promise<Snapshot> => {
+    const step = await (keepGoing ? dryRunPastLimit(addon, options, batch) : addon.dryRun(options, batch));
+    return complete(step, 'planned', { config, hardware, ...shown, options });
+  };
+  let snapshot = await snapshotWith(shown.options);
+  // No option asks for overlapping steps, and a load does without them where they do not fit.
+  if (config.memory && findShortfall(snapshot.devices) && shown.options.stages.length > 1) {
+    snapshot = await snapshotWith({ ...shown.options, overlapsSteps: false });
+  }
   const failure = snapshot.failure ?? (config.memory && findShortfall(snapshot.devices));
   if (failure && !keepGoing) throw new InputError({ code: 'worded', text: failure.message });
   return { ...snapshot, failure };

@@ -30,7 +30,6 @@ export interface Placed {
   options: NativeOptions;
   report: PlacementReport;
   completion: CacheShape;
-  whyNoDrafter?: string;
 }
 
 /** Settles all that a configuration leaves open, but for the path of the sums. What `tune` has measured comes first. */
@@ -40,7 +39,8 @@ export async function place(
   circumstances: Circumstances = {},
 ): Promise<Placed> {
   const winner = leavesModeOpen(config) ? await recallTuning(config, machine) : undefined;
-  const tuned = winner && (await unlessRefused(placeByEstimate({ ...config, ...winner }, machine, circumstances)));
+  const measured = winner && (await unlessRefused(placeByEstimate({ ...config, ...winner }, machine, circumstances)));
+  const tuned = measured && { ...measured, report: { ...measured.report, isTuned: true } };
   if (tuned?.report.host.weightBytes === 0) return tuned;
   const estimated = await placeByEstimate(config, machine, circumstances).catch(async (error: unknown) => {
     // Another model may have filled the cards.
@@ -73,9 +73,11 @@ export async function placeByEstimate(
   let whyNoDrafter: string | undefined;
   const placed = (winner: Winner, search: Search, { draft }: Extras): Placed => ({
     options: winner.checked.options,
-    report: reportOf(winner, search, surveyor.hardware),
+    report: {
+      ...reportOf(winner, search, surveyor.hardware),
+      ...(draft !== config.draft && { drafter: { kind: 'off', reason: whyNoDrafter } }),
+    },
     completion: completionShapeOf(config, model, winner.candidate.problem.basis.whole),
-    whyNoDrafter: draft === config.draft ? undefined : whyNoDrafter,
   });
 
   const { preferred, least } = await extrasInOrder(config, model, machine);
@@ -96,12 +98,9 @@ export async function placeByEstimate(
   if (corrected) return placed(corrected, search, least);
   const retry = (freer: EngineConfig): Promise<Placed | undefined> =>
     unlessRefused(placeByEstimate(freer, machine, circumstances));
+  const remedy = await wouldFitWith(config, retry);
   throw new InputError(
-    hostRefusal(search) ?? {
-      code: 'doesNotFit',
-      ...shortfallOf(asked, limit),
-      wouldFitWith: await wouldFitWith(config, retry),
-    },
+    hostRefusal(search, remedy) ?? { code: 'doesNotFit', ...shortfallOf(asked, limit), wouldFitWith: remedy },
   );
 }
 

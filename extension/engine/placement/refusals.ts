@@ -23,7 +23,7 @@ export function shortfallOf(
 }
 
 /** If some placement fits the devices, it is the host that lacks memory. The system would grant that, and then swap. */
-export function hostRefusal({ candidates }: Search): ErrorData | undefined {
+export function hostRefusal({ candidates }: Search, wouldFitWith: string | undefined): ErrorData | undefined {
   const needOf = ({ placement, checked, estimate }: Fitted): number =>
     hostBytesOf(placement, checked?.memory ?? estimate);
   const [least] = candidates.flatMap(({ fitted }) => fitted ?? []).sort((one, other) => needOf(one) - needOf(other));
@@ -41,7 +41,7 @@ export function hostRefusal({ candidates }: Search): ErrorData | undefined {
   const { devices, host } = memoryOf(placement, basis);
   const weightBytes = sum([host, ...devices].map((memory) => memory.weightBytes));
   const largestBytes = Math.max(0, weightBytes - (amounts.neededBytes - hostLimitOf(basis)));
-  return { code: 'modelBeyondHost', largestBytes, ...amounts };
+  return { code: 'modelBeyondHost', largestBytes, wouldFitWith, ...amounts };
 }
 
 /** Completes "It would fit with …", if it is the user's options that keep it from fitting. */

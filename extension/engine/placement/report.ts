@@ -37,6 +37,8 @@ export function reportOf(winner: Winner, search: Search, hardware: Hardware): Pl
     hostBytes: hostBytesOf(placement, checked.memory),
     host,
     fitsWith: new Intl.ListFormat('en-GB').format(givenUp) || undefined,
+    drafter: checked.survey.drafter,
+    isTuned: false,
     canCacheExperts: canCacheExperts(placement, basis.whole),
     predicted: estimate.predicted,
     alternatives: alternativesTo(winner, search),
@@ -57,10 +59,10 @@ function alternativesTo(winner: Winner, search: Search): Alternative[] {
   const losers = [...new Set(candidates.map(({ grouping }) => grouping))].flatMap(bestOf);
   const whyOut = (refusal: unknown): string => (refusal ? `cannot run: ${messageOf(refusal)}` : 'does not fit');
   return [
-    ...losers.map(({ fitted, problem, refusal }): Alternative => {
+    ...losers.map(({ fitted, problem, refusal, flaw }): Alternative => {
       const placement = fitted?.placement ?? problem.start;
       const outline = { ...outlineOf(placement), devices: namesOf(devicesOf(placement)) };
-      if (!fitted) return { ...outline, isEligible: false, reason: whyOut(refusal) };
+      if (!fitted) return { ...outline, isEligible: false, reason: flaw ?? whyOut(refusal) };
       const hasHostRoom = fitsHost(placement, problem);
       const reason = hasHostRoom ? contest.whyNot(fitted) : "needs more of the host's memory than is free";
       return {

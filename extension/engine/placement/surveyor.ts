@@ -1,4 +1,4 @@
-import { InputError } from '../../errors/errors';
+import { InputError, messageOf } from '../../errors/errors';
 import { hasPassed, type SumTimes } from '../../protocol/all-reduce';
 import type { EngineConfig } from '../../protocol/options/engine-config';
 import { plainContext } from '../../protocol/options/table';
@@ -67,7 +67,14 @@ export class Surveyor {
   async check(placement: Placement, basis: Basis, draft: string | undefined): Promise<[NativeOptions, Survey]> {
     const { vocabulary } = this;
     const options = { ...optionsOf(placement, { ...this.config, draft }, this.hardware, basis.whole), vocabulary };
-    return [options, await this.once(JSON.stringify(options), () => this.machine.survey(options, 'memory'))];
+    const survey = await this.once(JSON.stringify(options), () => this.machine.survey(options, 'memory')).catch(
+      (error: unknown) => {
+        throw messageOf(error).includes('MoE cache is too small')
+          ? new InputError({ code: 'expertCacheTooSmall' })
+          : error;
+      },
+    );
+    return [options, survey];
   }
 
   private get alone(): Stage {

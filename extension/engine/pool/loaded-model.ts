@@ -2,7 +2,8 @@ import { type ErrorData } from '../../errors/catalogue';
 import { dataOf, isInputError, messageOf, ModelError } from '../../errors/errors';
 import { nameOfModel } from '../../models/identity/model-name';
 import type { FileStamps } from '../../platform/file-stamps';
-import type { Drafter, ModelInfo, Role } from '../../protocol/engine-api';
+import type { ModelInfo, Role } from '../../protocol/engine-api';
+import type { Drafter } from '../../protocol/placement';
 import type {
   Addon,
   ContextShape,
@@ -66,7 +67,7 @@ export class LoadedModel {
     const context = options.context ?? facts.context;
     this.facts = { ...facts, context, batch: Math.min(facts.batch, context) };
     this.vision = new Vision(addon, native, projectors, this.steps);
-    this.drafter = options.whyNoDrafter ? { kind: 'off', reason: options.whyNoDrafter } : this.facts.drafter;
+    this.drafter = options.report.drafter.kind === 'off' ? options.report.drafter : this.facts.drafter;
     const name = nameOfModel(options.path, options.lora);
     this.fillIn = fillInOf(native, this.facts, name);
     const markers = Object.entries(this.fillIn.tokens);

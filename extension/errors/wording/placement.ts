@@ -51,12 +51,20 @@ export const placementErrors = {
       ? `It would fit with ${wouldFitWith}.`
       : `${shortfall.limit === 'budget' ? `Raise the budget in ${front.option('memory')}` : 'Free some memory'}, or choose a smaller model.`),
   contextBeyondHost: ({ context, longest, neededBytes, freeBytes }: Lack & { context: number; longest: number }) =>
-    `With a context of ${formatInteger(context)} tokens, the model needs ${formatBytes(neededBytes)} of the host's memory, and ` +
-    `${formatBytes(freeBytes)} is free. It would fit with a context of ${formatInteger(longest)}.`,
-  modelBeyondHost: ({ largestBytes, neededBytes, freeBytes }: Lack & { largestBytes: number }, front: Front) =>
-    `The model needs ${formatBytes(neededBytes)} of the host's memory, and ${formatBytes(freeBytes)} is free, so it would swap. ` +
-    `Free some memory${largestBytes > 0 ? `, or choose a model or quantisation of at most ${formatBytes(largestBytes)}` : ''}. ` +
-    `To load it anyway, raise ${front.option('hostMemory')}.`,
+    `With a context of ${formatInteger(context)} tokens, the model needs ${formatBytes(neededBytes)} of the host's memory, ` +
+    `and can have ${formatBytes(freeBytes)}. It would fit with a context of ${longest}.`,
+  modelBeyondHost: (facts: Lack & { largestBytes: number; wouldFitWith?: string }, front: Front) => {
+    const { neededBytes, freeBytes, largestBytes, wouldFitWith } = facts;
+    const smaller = `Choose a model or quantisation ${largestBytes > 0 ? `of at most ${formatBytes(largestBytes)}` : 'that is smaller'}.`;
+    return (
+      `The model needs ${formatBytes(neededBytes)} of the host's memory, and can have ${formatBytes(freeBytes)} without swapping. ` +
+      `${wouldFitWith ? `It would fit with ${wouldFitWith}.` : smaller} ` +
+      // With a margin, since the need is rounded and may be an estimate.
+      `To load it as it is, free some memory, or set ${front.option('hostMemory')} to ${formatBytes(1.06 * neededBytes).replace(' ', '')}.`
+    );
+  },
+  expertCacheTooSmall: (_: unknown, front: Front) =>
+    `The expert cache cannot hold the experts of even one token. Raise ${front.option('expertCache')}, or leave it unset.`,
   noRoomToReplay: ({ name, neededBytes, freeBytes }: Lack & { name: string }, front: Front) =>
     `The step runs again on a copy of the cache, which needs ${formatBytes(neededBytes)} of ${name}, and ${formatBytes(freeBytes)} is left. ` +
     `Shorten ${front.option('context')}, so that the model leaves some memory free.`,

@@ -156,7 +156,7 @@ export const options = {
   },
   hostMemory: {
     ...placement,
-    type: types.size,
+    type: types.memorySize,
     description: "How much of the host's memory a model may take, such as `48GiB`. One that needs more is refused.",
     ifUnset: 'what is free',
     isIgnoredByTune: true,
@@ -188,12 +188,13 @@ export const options = {
   expertLayersOnHost: {
     ...placement,
     type: types.integer(0, 9999),
-    description: 'Keep the experts of this many layers in host memory, from the first layer that has any.',
+    description:
+      'Keep the experts of this many layers in host memory, from the first layer that has any. More follow if the rest does not fit, unless it is 0.',
     ifUnset: 'the fewest matrices that will do',
   },
   expertCache: {
     ...placement,
-    type: types.size,
+    type: types.memorySize,
     description:
       "Memory on the cards, in all, for copies of the host's most used experts, such as `4GiB`. It applies in single and layer mode.",
     ifUnset: 'none',

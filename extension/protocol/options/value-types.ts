@@ -129,6 +129,13 @@ export const size: ValueType<number> = {
   read: (text) => parseBytes(text) || undefined,
 };
 
+/** Whoever writes 24 for a memory does not mean bytes. */
+export const memorySize: ValueType<number> = {
+  ...size,
+  expected: 'a size with its unit, such as 8GiB',
+  read: (text) => (Number(text) < 1024 ? undefined : parseBytes(text) || undefined),
+};
+
 export const maxDevices = 16;
 
 function readList<Item>(text: string, separator: RegExp, read: (text: string) => Item | undefined): Item[] | undefined {
@@ -162,8 +169,7 @@ export const sizeList: ValueType<number[]> = {
   expected: 'a size per device with its unit, such as 8GiB,2GiB',
   placeholder: 'sizes',
   setting: textSetting,
-  // Whoever writes 24 does not mean bytes.
-  read: (text) => readList(text, /[,;]/, (item) => (Number(item) < 1024 ? undefined : parseBytes(item) || undefined)),
+  read: (text, resolvePath) => readList(text, /[,;]/, (item) => memorySize.read(item, resolvePath)),
 };
 
 /** One name for both the K and the V cache, or a name for each. */

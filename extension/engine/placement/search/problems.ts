@@ -1,9 +1,11 @@
 // The variants of a grouping that are worth comparing, as far as the configuration leaves them open.
 
 import { sum } from '../../../base/numbers';
+import type { EngineConfig } from '../../../protocol/options/engine-config';
 import { plainContext } from '../../../protocol/options/table';
 import type { Survey } from '../../addon';
 import { completionShapeOf } from '../completion-context';
+import { cacheGranule, type ModelCosts } from '../estimate/costs';
 import { isLocalCard } from '../hardware';
 import { askedMatrices, stagesOf, usualPrefillStep } from '../native-options';
 import { devicesOf, hasHostWeights, type Placement } from '../placement';
@@ -27,9 +29,6 @@ export async function problemsOf(
   const preferred = grouping.groups.flatMap((group) => preferredShares(group, config.memory !== undefined));
   const stages = stagesOf(grouping, (grouping.mode !== 'single' && config.split) || preferred);
   const devices = devicesOf({ stages });
-  // The mask of a long context would leave room in a buffer for only tiny steps.
-  const longest = Math.min(config.contextLimit ?? Infinity, config.maxBuffer ? plainContext : Infinity);
-  const context = config.context ?? Math.min(model.trainedContext || plainContext, longest);
   const mayUseHeads = extras.draft === undefined && model.headLayers > 0 && (await surveyor.canUseHeads());
   const isOnPlainCards = devices.every(isLocalCard) && !config.maxBuffer;
   const steps = config.prefillStep ? [config.prefillStep] : prefillSteps.slice(0, isOnPlainCards ? undefined : 1);
@@ -44,7 +43,7 @@ export async function problemsOf(
       hostLayers: Math.max(0, layers - (config.gpuLayers ?? layers)),
       hostMatrices: askedMatrices(config, basis.whole),
       hasCacheOnHost: config.kvOnHost ?? false,
-      context,
+      context: config.context ?? longestContext(config, model, basis.whole),
       prefillStep: usualPrefillStep,
       overlapsSteps: false,
       usesHeads,
@@ -59,7 +58,8 @@ export async function problemsOf(
     const open = {
       context: config.context === undefined,
       shares: config.split === undefined,
-      experts: config.expertsOnHost === undefined && config.expertLayersOnHost === undefined,
+      // A layer on the host has its experts there too, so more experts are always the lesser change.
+      experts: config.expertsOnHost !== false && config.expertLayersOnHost !== 0,
     };
     for (const overlapsSteps of canPipeline(asked) && !config.maxBuffer ? [true, false] : [false]) {
       for (const prefillStep of steps) {
@@ -75,6 +75,18 @@ export async function problemsOf(
     }
   }
   return problems;
+}
+
+/** Under a limit on buffers, one layer's cache and a usual step's mask must each fit into one. */
+function longestContext(
+  { contextLimit = Infinity, maxBuffer = Infinity }: EngineConfig,
+  model: Survey,
+  costs: ModelCosts,
+): number {
+  const maskBytes = usualPrefillStep * Math.max(costs.maskBytes, costs.scoreBytes);
+  const tokenBytes = Math.max(maskBytes, ...costs.layers.map(({ whole }) => whole.cacheBytes));
+  const buffered = cacheGranule * Math.floor(maxBuffer / tokenBytes / cacheGranule);
+  return Math.min(model.trainedContext || plainContext, contextLimit, Math.max(plainContext, buffered));
 }
 
 /** llama.cpp does so only on whole cards that hold all of the model. */

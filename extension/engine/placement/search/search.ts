@@ -3,7 +3,7 @@ import { dataOf, isInputError } from '../../../errors/errors';
 import type { NativeOptions, Survey } from '../../addon';
 import { estimate } from '../estimate/estimate';
 import { hostBytesOf, type Memory, memoryOf, noMemory, totalOf } from '../estimate/memory';
-import { devicesOf, type Placement } from '../placement';
+import { devicesOf, hasHostExperts, type Placement } from '../placement';
 import type { Extras } from '../reserve';
 import type { Surveyor } from '../surveyor';
 import { type Contender, Contest } from './choose';
@@ -17,6 +17,8 @@ export interface Candidate {
   problem: Problem;
   /** Absent if it does not fit the devices. */
   fitted?: Fitted;
+  /** Why it is out though it fits. */
+  flaw?: string;
   /** Why a dry run refused it. */
   refusal?: unknown;
   /** Dry runs have had the last word on it. */
@@ -176,9 +178,21 @@ export class Search {
     }
   }
 
+  /** What makes a placement no choice for the mode `auto`, though it fits. Completes "It lost because it …". */
+  private flawOf(placement: Placement): string | undefined {
+    const { mode = 'auto', devices, split, expertCache } = this.surveyor.config;
+    const { stages } = placement;
+    if (mode !== 'auto' || devicesOf(placement).some(({ isCpu }) => isCpu)) return undefined;
+    if (expertCache && hasHostExperts(placement) && stages.some(({ splits }) => splits)) return 'cannot cache experts';
+    const hasIdleStage = stages.length > 1 && stages.some(({ layers }) => layers === 0);
+    return hasIdleStage && !devices && !split ? 'leaves a card idle' : undefined;
+  }
+
   private refit(candidate: Candidate): Candidate {
     const { grouping, problem } = candidate;
-    const placement = fit(problem);
+    const fitting = fit(problem);
+    candidate.flaw = fitting && this.flawOf(fitting);
+    const placement = candidate.flaw ? undefined : fitting;
     const askedBytes = memoryOf({ ...problem.start, stages: [] }, problem.basis).host.weightBytes;
     const estimated = placement && estimate(placement, problem.basis, this.depth);
     candidate.fitted = placement &&
