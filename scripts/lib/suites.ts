@@ -83,10 +83,10 @@ export const buildNativeTests = (sanitize?: string): Promise<string> =>
 async function nativeTests(sanitize?: string): Promise<void> {
   const folder = await buildNativeTests(sanitize);
   const env = { ...process.env, SHARDSCOPE_ZOO: await zoo(), GGML_NO_BACKTRACE: '1' };
-  // Those read the heap's size from the C library, whose allocator a sanitizer replaces.
-  const args = ['--gtest_brief=1', ...(sanitize ? ['--gtest_filter=-Heap.*'] : [])];
-  // Most tests keep only one core busy, and a sanitizer makes them slow.
-  const halves = sanitize ? ['0', '1'].map((index) => ({ GTEST_TOTAL_SHARDS: '2', GTEST_SHARD_INDEX: index })) : [{}];
+  // The heap's tests ask the C library, whose allocator a sanitizer replaces. The zoo would take minutes.
+  const args = ['--gtest_brief=1', ...(sanitize ? ['--gtest_filter=-Heap.*:ZooOnCards.*'] : [])];
+  // Most tests keep only one core busy.
+  const halves = ['0', '1'].map((index) => ({ GTEST_TOTAL_SHARDS: '2', GTEST_SHARD_INDEX: index }));
   const program = join(folder, 'bin/native-tests');
   await Promise.all(halves.map((half) => run(program, args, { stdio: ['ignore', 1, 2], env: { ...env, ...half } })));
 }

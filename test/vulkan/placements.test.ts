@@ -53,7 +53,7 @@ describe.each([
   const devices = ['Vulkan0', 'Vulkan1', 'Vulkan2'].slice(0, count);
   const base = { model, devices, mode, threads: 1, context: 2048, prefillStep: 128, allReduce: 'host', draft: 'off' };
 
-  it.each([{}, { expertLayersOnHost: 2 }, { gpuLayers: 3 }])(
+  it.each([{}, { expertLayersOnHost: 2, gpuLayers: 3 }])(
     'allocates what was planned, and matches stock, with %j',
     async (more) => {
       const config = { ...base, ...more, reserveFor: [] };

@@ -6,6 +6,7 @@ import { UsageError } from '../../errors/usage-error';
 import type { EngineConfig } from '../../protocol/options/engine-config';
 import {
   type Alternative,
+  describeHostPart,
   describePlacement,
   formatSpeed,
   type PlacementReport,
@@ -63,7 +64,7 @@ function remarksOn(report: PlacementReport, { draft, expertCache, context }: Eng
     )
     .sort((one, other) => other.context - one.context);
   const remarks = [
-    report.fitsWith && `It fits with ${report.fitsWith}.`,
+    report.fitsWith !== describeHostPart(report).join(' and ') && report.fitsWith && `It fits with ${report.fitsWith}.`,
     report.isTuned && 'The mode and the devices are those that tune has measured as the fastest.',
     draft && drafter.reason && `It runs without the drafter. ${drafter.reason}`,
     draft &&

@@ -134,7 +134,9 @@ export async function measured(
       weightType: device.kind === 'gpu' ? 'q4_K' : weightType,
       repacks: false,
     };
-    speeds.set(makeOf(device), device.kind === 'cpu' ? hostSpeed : ((await machine.speedOf(trial)) ?? device.speed));
+    // A software GPU runs on the CPU, and would compile shaders for a minute to show it.
+    const isHost = device.kind === 'cpu' || device.kind === 'software';
+    speeds.set(makeOf(device), isHost ? hostSpeed : ((await machine.speedOf(trial)) ?? device.speed));
   }
   return {
     devices: devices.map((device) => ({ ...device, speed: speeds.get(makeOf(device)) ?? device.speed })),

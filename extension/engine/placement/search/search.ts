@@ -2,11 +2,12 @@ import { sum } from '../../../base/numbers';
 import { dataOf, isInputError } from '../../../errors/errors';
 import type { NativeOptions, Survey } from '../../addon';
 import { estimate } from '../estimate/estimate';
-import { hostBytesOf, type Memory, memoryOf, noMemory, totalOf } from '../estimate/memory';
+import { hostBytesOf, type Memory, memoryOf, totalOf } from '../estimate/memory';
 import { devicesOf, hasHostExperts, type Placement } from '../placement';
 import type { Extras } from '../reserve';
 import type { Surveyor } from '../surveyor';
 import { type Contender, Contest } from './choose';
+import { correctionsFor } from './corrections';
 import { fit, fitsHost, hostLimitOf, type Problem, withoutLimits } from './fit';
 import { type Grouping, groupingsFor } from './groupings';
 import { problemsOf } from './problems';
@@ -42,6 +43,8 @@ export interface Checked {
 /** Each takes a dry run or two. After these, the best that has been checked wins. */
 const mostChecked = 3;
 const mostCorrections = 8;
+
+/** More than the estimate errs by. */
 const nearMissBytes = 2 ** 30;
 
 /** Estimates every candidate, and has dry runs confirm or correct only the best. */
@@ -149,31 +152,14 @@ export class Search {
     return { options, survey, memory: { devices, host: withReserve(survey.host, estimated.host) } };
   }
 
-  /** The estimate errs alike for a grouping's other steps. A correction that only grows comes to an end. */
+  /** The estimate errs alike for a grouping's other steps. */
   private correct(candidate: Candidate, placement: Placement, { memory }: Checked, round = 0): void {
     const { grouping, problem } = candidate;
-    // A split is cut in whole heads and blocks, so it follows a small change of shares only in part.
-    const slack = placement.stages
-      .flatMap(({ devices, splits }) => devices.map(({ capacityBytes }) => ({ capacityBytes, splits })))
-      .map(({ capacityBytes, splits }, device) => {
-        const excess = totalOf(memory.devices[device] ?? noMemory) - capacityBytes;
-        return splits && excess > 0 ? Math.min(excess, 0.005 * capacityBytes) * 2 ** round : 0;
-      });
-    const expected = memoryOf(placement, problem.basis);
-    const hostCorrection = Math.max(
-      hostBytesOf(placement, memory) - hostBytesOf(placement, expected),
-      round > 0 ? problem.hostCorrection : -Infinity,
-    );
-    const corrections = expected.devices.map((estimated, device) => {
-      const error = totalOf(memory.devices[device] ?? estimated) - totalOf(estimated);
-      return Math.ceil(
-        Math.max(error, round > 0 ? (problem.corrections[device] ?? 0) : -Infinity) + (slack[device] ?? 0),
-      );
-    });
+    const corrections = correctionsFor(problem, placement, memory, round);
     for (const other of this.candidates) {
       const isAlike = other.grouping === grouping && other.problem.start.usesHeads === problem.start.usesHeads;
       if (!isAlike || other.isSettled) continue;
-      other.problem = { ...other.problem, corrections, hostCorrection };
+      other.problem = { ...other.problem, ...corrections };
       this.refit(other);
     }
   }
