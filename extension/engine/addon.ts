@@ -54,7 +54,7 @@ interface Hardware {
   tryDevice(name: string): Promise<void>;
   /** Rejects with `input` if the devices do not have that path, and else if it sums wrongly. It may abort or hang. */
   tryAllReduce(trial: PathTrial): Promise<SumTimes>;
-  /** Takes about a second, and 300 MiB of the device's memory. */
+  /** Takes a second or two, and 300 MiB of the device's memory. */
   measureDevice(trial: SpeedTrial): Promise<DeviceSpeed>;
   nvidiaDriver(): Promise<NvidiaDriver | undefined>;
   /** Serves the devices at HOST:PORT, by ggml's RPC protocol, to clients that have the key. */

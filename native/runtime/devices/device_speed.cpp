@@ -102,18 +102,14 @@ class SpeedTrial {
       : backend_(member, shard::Setup{{member}}), type_(type), repacks_(repacks) {}
 
   DeviceSpeed run() {
-    DeviceSpeed speed{};
-    idle_seconds_ = time([](Workload& work) { add_small_operations(work, 1); });
-    speed.handover_seconds = idle_seconds_;
-    speed.operation_seconds = 1 / (kOperationsPerRound * rate(4, 256, add_small_operations));
-
-    const size_t matrix_bytes = ggml_row_size(type_, kMatrixWidth) * kMatrixRows;
-    speed.bytes_per_second =
-        double(matrix_bytes) * rate(1, int64_t(kMostWeightBytes / matrix_bytes),
-                                    [&](Workload& work, int64_t count) { add_products(work, count, 1); });
+    DeviceSpeed speed = measure_decoding();
     speed.flops = 2.0 * kMatrixWidth * kMatrixRows *
                   rate(32, 2048, [&](Workload& work, int64_t tokens) { add_products(work, 1, tokens); });
-
+    // New threads may share a core at first, and a card may not have raised its clock yet. So the better of two counts.
+    const DeviceSpeed again = measure_decoding();
+    speed.handover_seconds = std::min(speed.handover_seconds, again.handover_seconds);
+    speed.operation_seconds = std::min(speed.operation_seconds, again.operation_seconds);
+    speed.bytes_per_second = std::max(speed.bytes_per_second, again.bytes_per_second);
     measure_attention(speed);
     speed.link_bytes_per_second = link_speed();
     return speed;
@@ -127,6 +123,16 @@ class SpeedTrial {
   static constexpr int64_t kManyHeads = 32;
   static constexpr int64_t kCacheHeads = 4;
 
+  DeviceSpeed measure_decoding() {
+    DeviceSpeed speed{};
+    speed.handover_seconds = idle_seconds_ = time([](Workload& work) { add_small_operations(work, 1); });
+    speed.operation_seconds = 1 / (kOperationsPerRound * rate(4, 256, add_small_operations));
+    const size_t matrix_bytes = ggml_row_size(type_, kMatrixWidth) * kMatrixRows;
+    const Build build = [&](Workload& work, int64_t count) { add_products(work, count, 1); };
+    speed.bytes_per_second = double(matrix_bytes) * rate(1, int64_t(kMostWeightBytes / matrix_bytes), build);
+    return speed;
+  }
+
   double time(const std::function<void(Workload&)>& build) {
     Workload work(backend_);
     build(work);
@@ -139,7 +145,7 @@ class SpeedTrial {
     for (int64_t units = least;; units = std::min(4 * units, most)) {
       const double seconds = time([&](Workload& work) { build(work, units); });
       if (seconds >= enough + idle_seconds_ || units == most)
-        return double(units) / std::max(seconds - idle_seconds_, seconds / 10);
+        return double(units) / std::max(seconds - idle_seconds_, seconds / 2);
     }
   }
 

@@ -16,7 +16,7 @@ struct DeviceSpeed {
   double link_bytes_per_second;
 };
 
-/// Times the kinds of work that a step consists of, with weights of this type. It takes about a second, and at most
+/// Times the kinds of work that a step consists of, with weights of this type. It takes a second or two, and at most
 /// 300 MiB of the device's memory. `repacks` lets a CPU rearrange the weights, as it does a shard's.
 DeviceSpeed measure_speed(const shard::Member& member, ggml_type weight_type, bool repacks);
 
