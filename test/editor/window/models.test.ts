@@ -66,6 +66,29 @@ describe('the views of models and devices', () => {
     await window.screenshot('models-and-devices');
   });
 
+  it("tell a loaded model's placement as the status item does", async () => {
+    await window.startNewChat();
+    await window.send('Hello');
+    await window.readReplyUntil(/\w/);
+    const placement =
+      /It runs in single mode on CPU0, with a context of [\d,]+ tokens\.\s*By estimate it reads [^]*?deep\./;
+    const told: (string | undefined)[] = [];
+    for (const [name, target] of Object.entries({ status: window.statusItem, row: row(/in use for chat/) })) {
+      const tooltip = window.page.locator('.monaco-hover:visible', {
+        hasText: name === 'row' ? 'CPU0 needs' : 'is ready',
+      });
+      await eventually(async () => {
+        await window.page.mouse.move(0, 0);
+        await target.hover();
+        await tooltip.waitFor({ timeout: 3000 });
+      });
+      told.push(placement.exec(await tooltip.innerText())?.[0].replace(/\s+/g, ' '));
+      await window.screenshot(`placement-${name}`);
+    }
+    assert.ok(told[0]);
+    assert.equal(told[1], told[0]);
+  });
+
   it('mark what an Ollama model lacks, and clear what was set for another model or other devices', async () => {
     const { page, sandbox } = window;
     const layers = { model: await readFile(join(sandbox.folder, 'gated.gguf')), adapter: 'tuning' };
