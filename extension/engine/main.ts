@@ -68,6 +68,8 @@ function serveAll(server: Server, services: Services, unlocked: Promise<void>): 
   });
 }
 
+// The log may be on a full disk. Node's console forgives only the first write that fails.
+process.stderr.on('error', () => undefined);
 // Clients look for this form in the log, to say why the engine stopped.
 process.on('uncaughtExceptionMonitor', (error) => console.error(`fatal: ${messageOf(error).split('\n')[0] ?? ''}`));
 void main();

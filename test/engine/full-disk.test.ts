@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeEach, describe, expect, it } from 'vitest';
+import { beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { cliPath } from '../support/cli';
+import { TestEngine } from '../support/engine';
 import { writeRandomModel } from '../support/random-model';
 import { scratchFolder } from '../support/scratch-folder';
 
@@ -29,6 +30,19 @@ describe.runIf(process.platform === 'linux')('on a full disk', () => {
     const { status, stderr } = run(4096, ['graph', ...model(), '--json'], { stdout });
     closeSync(stdout);
     expect([status, stderr]).toEqual([1, expect.stringMatching(/output is incomplete.*Make room/)]);
+  });
+
+  it('the engine goes on loading models, though it can write no line of its log', async () => {
+    const engine = new TestEngine();
+    onTestFinished(() => engine.close());
+    const pids: number[] = [];
+    engine.on('started', ({ pid }) => pids.push(pid));
+    const load = (context: number) =>
+      engine.call('load', { config: { model: at('model.gguf'), devices: ['cpu'], context }, role: 'chat' });
+    await load(256);
+    expect(spawnSync('prlimit', [`--pid=${pids[0]}`, '--fsize=0:']).status).toBe(0);
+    for (const context of [512, 768, 1024]) expect((await load(context)).context).toBe(context);
+    expect(pids).toHaveLength(1);
   });
 
   it('logits keeps the old file, and leaves nothing beside it', () => {
