@@ -2,6 +2,7 @@
 
 import { mkdir, statfs } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { sum } from '../base/numbers';
 import { formatBytes } from '../base/bytes';
 import { codeOf, InputError, messageOf } from '../errors/errors';
 import { withLock } from '../platform/lock';
@@ -152,7 +153,5 @@ const reporter =
   ({ repository, onProgress }: Order, stage: FetchProgress['stage']) =>
   (doneBytes: number, totalBytes: number, notice?: string): void =>
     onProgress?.({ stage, repository, doneBytes, totalBytes, notice });
-
-const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
 const sizeOf = (files: RemoteFile[]): number => sum(files.map(({ bytes }) => bytes));

@@ -1,14 +1,21 @@
 import { InputError, isInputError, messageOf } from '../../errors/errors';
-import { describeShortfall } from '../../errors/wording/placement';
+import { describeShortfall, shortfallAmong } from '../../errors/wording/placement';
 import { nameOfModel } from '../../models/identity/model-name';
 import type { Params } from '../../protocol/engine-api';
 import type { EngineConfig } from '../../protocol/options/engine-config';
 import { plainContext } from '../../protocol/options/table';
-import { type Snapshot, type SnapshotDevice, type SnapshotFailure, usedBytes } from '../../protocol/snapshot';
+import {
+  isOverCapacity,
+  type Snapshot,
+  type SnapshotDevice,
+  type SnapshotFailure,
+  usedBytes,
+} from '../../protocol/snapshot';
 import type { Addon, Culprits, NativeOptions, NativeSnapshot } from '../addon';
 import { askedOptions } from '../placement/as-asked';
 import { type Hardware, imaginedHardware, presentHardware } from '../placement/hardware';
 import { place, unlessRefused } from '../placement/place';
+import { askedGrouping } from '../placement/search/groupings';
 import type { LoadedModel } from '../pool/loaded-model';
 import type { Job } from '../rpc/job';
 
@@ -53,9 +60,8 @@ export async function inspect(model: LoadedModel, request: Params<'inspect'>, jo
 }
 
 export async function planText(addon: Addon, asked: EngineConfig): Promise<string> {
-  const { length } = presentHardware(asked, addon).devices;
-  const mode = (asked.mode ?? 'auto') !== 'auto' ? asked.mode : length > 1 ? 'tensor' : 'single';
-  if (mode !== 'tensor') throw new InputError({ code: 'noPlan', mode: mode ?? 'single' });
+  const { mode } = askedGrouping(asked, presentHardware(asked, addon).devices);
+  if (mode !== 'tensor') throw new InputError({ code: 'noPlan', mode });
   // The plug-in's host program has a context of its own.
   const config = { ...asked, mode, contextLimit: plainContext };
   const { options } = await (config.memory
@@ -73,19 +79,14 @@ async function optionsToShow(config: EngineConfig, addon: Addon): Promise<Shown>
 
 /** Blames the first device that is over its budget. */
 function findShortfall(devices: SnapshotDevice[]): SnapshotFailure | undefined {
-  const needs = devices.map((device) => ({
-    name: device.name,
-    neededBytes: usedBytes(device),
-    excessBytes: usedBytes(device) - (device.capacityBytes ?? Infinity),
-  }));
-  const over = needs.filter(({ excessBytes }) => excessBytes > 0);
-  const remedy = 'Raise the memory budget, shorten the context, or keep layers on the host.';
-  return (
-    over[0] && {
-      message: `${describeShortfall({ devices: over, limit: 'budget' })} ${remedy}`,
-      device: needs.indexOf(over[0]),
-    }
+  const device = devices.findIndex(isOverCapacity);
+  if (device < 0) return undefined;
+  const shortfall = shortfallAmong(
+    devices.map((one) => ({ ...one, neededBytes: usedBytes(one) })),
+    'budget',
   );
+  const remedy = 'Raise the memory budget, shorten the context, or keep layers on the host.';
+  return { message: `${describeShortfall(shortfall)} ${remedy}`, device };
 }
 
 /** What passes the limit on buffers is never laid out, so it is shown as it would be without the limit. */

@@ -2,11 +2,11 @@
 
 import { firstThat, sum } from '../../base/numbers';
 import type { ErrorData } from '../../errors/catalogue';
-import type { Shortfall } from '../../errors/wording/placement';
+import { type Shortfall, shortfallAmong } from '../../errors/wording/placement';
 import type { EngineConfig } from '../../protocol/options/engine-config';
 import { describeHostPart, type PlacementReport } from '../../protocol/placement';
 import { cacheGranule } from './estimate/costs';
-import { hostBytesOf, type Memory, memoryOf, totalOf } from './estimate/memory';
+import { hostBytesOf, type Memory, memoryOf, noMemory, totalOf } from './estimate/memory';
 import { devicesOf, type Placement } from './placement';
 import { fitsHost, hostLimitOf } from './search/fit';
 import type { Fitted, Search } from './search/search';
@@ -15,11 +15,11 @@ export function shortfallOf(
   { placement, memory }: { placement: Placement; memory: { devices: Memory[] } },
   limit: Shortfall['limit'],
 ): Shortfall {
-  const needs = devicesOf(placement).map(({ name, capacityBytes }, index) => {
-    const neededBytes = sum(memory.devices.slice(index, index + 1).map(totalOf));
-    return { name, neededBytes, excessBytes: neededBytes - capacityBytes };
-  });
-  return { devices: needs.filter(({ excessBytes }) => excessBytes > 0), limit };
+  const needs = devicesOf(placement).map((device, index) => ({
+    ...device,
+    neededBytes: totalOf(memory.devices[index] ?? noMemory),
+  }));
+  return shortfallAmong(needs, limit);
 }
 
 /** If some placement fits the devices, it is the host that lacks memory. The system would grant that, and then swap. */

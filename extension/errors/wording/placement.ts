@@ -10,6 +10,19 @@ export interface Shortfall {
   limit: 'budget' | 'spare memory';
 }
 
+/** A device without a capacity is never short. */
+export function shortfallAmong(
+  devices: { name: string; neededBytes: number; capacityBytes?: number }[],
+  limit: Shortfall['limit'],
+): Shortfall {
+  const needs = devices.map(({ name, neededBytes, capacityBytes = Infinity }) => ({
+    name,
+    neededBytes,
+    excessBytes: neededBytes - capacityBytes,
+  }));
+  return { devices: needs.filter(({ excessBytes }) => excessBytes > 0), limit };
+}
+
 export function describeShortfall({ devices, limit }: Shortfall): string {
   const causes = devices.map(
     ({ name, neededBytes, excessBytes }) =>

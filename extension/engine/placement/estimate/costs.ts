@@ -86,7 +86,7 @@ export interface Basis {
 }
 
 /** Written out, since a search adds millions of loads. */
-export const addLoads = (one: Load, other: Load, factor = 1): Load => ({
+const addLoads = (one: Load, other: Load, factor = 1): Load => ({
   weightBytes: one.weightBytes + factor * other.weightBytes,
   stateBytes: one.stateBytes + factor * other.stateBytes,
   cacheBytes: one.cacheBytes + factor * other.cacheBytes,

@@ -5,7 +5,7 @@ import type { SumTimes } from '../../../protocol/all-reduce';
 import { isLocalCard, type UsableDevice } from '../hardware';
 import { layersByStage, type Placement } from '../placement';
 import type { DeviceSpeed } from '../speed';
-import { type Basis, type LayerCosts, type Load, loadsOf, noLoad, partOfExperts } from './costs';
+import { type Basis, type LayerCosts, type Load, loadsOf, type ModelCosts, noLoad, partOfExperts } from './costs';
 
 export interface Step {
   tokens: number;
@@ -23,7 +23,7 @@ export function stepSeconds(step: Step, placement: Placement, basis: Basis): num
   const hostLayers = basis.whole.layers.slice(0, placement.hostLayers);
   const stages = layersByStage(placement).map((layers, stage) => {
     const [{ speed } = basis.host] = placement.stages[stage]?.devices ?? [];
-    const handover = speed.handoverSeconds + (2 * step.tokens * basis.whole.handedBytes) / speed.linkBytesPerSecond;
+    const handover = crossingSeconds(step, basis.whole, speed);
     return layers.length > 0 ? handover + sum(layers.map((at) => layerSeconds(at, stage, step, placement, basis))) : 0;
   });
   return [sum(hostLayers.map((layer) => hostSeconds(layer.whole, layer, step, placement, basis))), ...stages];
@@ -57,9 +57,12 @@ export function layerSeconds(index: number, stage: number, whole: Step, placemen
   if (isWhole) return seconds;
   const load = { ...noLoad, ...movableOf(layer.whole, onHost) };
   const [{ speed } = basis.host] = devices;
-  const crossing = speed.handoverSeconds + (2 * step.tokens * costs.handedBytes) / speed.linkBytesPerSecond;
-  return seconds + crossing + hostSeconds(load, layer, step, placement, basis);
+  return seconds + crossingSeconds(step, costs, speed) + hostSeconds(load, layer, step, placement, basis);
 }
+
+/** To hand a step's values to a device and back. */
+const crossingSeconds = ({ tokens }: Step, { handedBytes }: ModelCosts, speed: DeviceSpeed): number =>
+  speed.handoverSeconds + (2 * tokens * handedBytes) / speed.linkBytesPerSecond;
 
 /** Work on the host's weights and cache. For a prompt, the first stage fetches them and does it. */
 function hostSeconds(load: Load, layer: LayerCosts, step: Step, { stages }: Placement, basis: Basis): number {

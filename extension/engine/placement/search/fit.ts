@@ -35,7 +35,8 @@ export function fit(problem: Problem): Placement | undefined {
   if (whole(shortest)) {
     const contextAt = (granules: number): number => Math.min(start.context, shortest + granules * cacheGranule);
     const most = Math.ceil((start.context - shortest) / cacheGranule);
-    if (leavesHostRoom(whole(start.context), problem)) return whole(start.context);
+    const longest = whole(start.context);
+    if (leavesHostRoom(longest, problem)) return longest;
     const tooMany = firstThat(1, most, (granules) => !leavesHostRoom(whole(contextAt(granules)), problem));
     return whole(contextAt(tooMany - 1));
   }
@@ -86,9 +87,10 @@ function leavesHostRoom(placement: Placement | undefined, problem: Problem): boo
 function withFewestOnHost(base: Placement, problem: Problem): Placement | undefined {
   const at = (hostLayers: number): Placement | undefined =>
     layOut({ ...base, hostLayers }, problem, problem.open.experts);
-  const most = problem.mostHostLayers;
-  const fewest = at(base.hostLayers) ? base.hostLayers : firstThat(base.hostLayers + 1, most, (count) => !!at(count));
-  return fewest <= Math.max(most, base.hostLayers) ? at(fewest) : undefined;
+  const withoutMoreLayers = at(base.hostLayers);
+  if (withoutMoreLayers) return withoutMoreLayers;
+  const fewest = firstThat(base.hostLayers + 1, problem.mostHostLayers, (count) => !!at(count));
+  return fewest > base.hostLayers && fewest <= problem.mostHostLayers ? at(fewest) : undefined;
 }
 
 function layOut(base: Placement, problem: Problem, movesExperts: boolean): Placement | undefined {

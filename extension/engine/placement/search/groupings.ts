@@ -10,7 +10,7 @@ export interface Grouping {
   groups: UsableDevice[][];
 }
 
-export function groupingOf(mode: Grouping['mode'], devices: UsableDevice[]): Grouping {
+function groupingOf(mode: Grouping['mode'], devices: UsableDevice[]): Grouping {
   const size = { single: 1, layer: 1, pipeline: 2, tensor: devices.length }[mode];
   const starts = devices.map((_, index) => index).filter((index) => index % size === 0);
   return { mode, groups: starts.map((start) => devices.slice(start, start + size)) };
